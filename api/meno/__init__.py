@@ -1,0 +1,1 @@
+"""Meno: a programming tutor that remembers each learner."""

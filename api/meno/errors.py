@@ -1,0 +1,26 @@
+"""Failures that carry a message for a person."""
+
+
+class SetupError(Exception):
+    """The server or a command cannot start. The message says what to fix."""
+
+
+class NotFoundError(Exception):
+    """No such thing exists for this learner. Another learner's is reported the same way."""
+
+
+class ConflictError(Exception):
+    """The request is well formed, but contradicts what is stored or running."""
+
+
+class InvalidError(Exception):
+    """One field of the input is unusable."""
+
+    def __init__(self, field: str, reason: str) -> None:
+        super().__init__(f"{field}: {reason}")
+        self.field = field
+        self.reason = reason
+
+
+class StorageError(Exception):
+    """The ledger cannot be read or written now. Nothing was saved, and nothing was damaged."""

@@ -1,0 +1,1 @@
+"""The SQL record of everything. Indexes and caches are derived from it."""

@@ -1,0 +1,100 @@
+"""What the tutor needs from a language model."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+# A stream is never silent for longer, so that its reader can notice a stop or a closed tab.
+TICK_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Token allowances. A prompt within `prompt` and a reply within `reply` fit the model's context."""
+
+    prompt: int
+    # The part of `prompt` that recalled memories may take. It is new on every turn, so never cached.
+    memories: int
+    reply: int
+
+
+@dataclass(frozen=True)
+class ModelStatus:
+    name: str
+    built_in: bool
+    state: Literal["ready", "downloading", "converting", "starting", "failed"]
+    # One sentence that anyone may read: no key, path or address.
+    detail: str = ""
+    # From 0 to 1, where it is known.
+    progress: float | None = None
+
+
+@dataclass(frozen=True)
+class Text:
+    """The next piece of the answer."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Retract:
+    """All text so far turned out to be reasoning; the answer starts over."""
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """Nothing new. `ahead` counts the requests that the model will serve before this one."""
+
+    ahead: int = 0
+
+
+@dataclass(frozen=True)
+class Finished:
+    """The answer is complete, or was cut at the reply budget."""
+
+    truncated: bool = False
+    prompt_tokens: int | None = None
+    reply_tokens: int | None = None
+
+
+ModelEvent = Text | Retract | Waiting | Finished
+
+FailureKind = Literal[
+    "not_ready", "busy", "unreachable", "timeout", "rate_limited", "quota", "auth", "refused", "bad_reply"
+]
+
+
+class ModelError(Exception):
+    """The model gave no usable answer. The message is for the learner and holds no provider text."""
+
+    def __init__(self, kind: FailureKind, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.retry_after = retry_after
+
+
+class ChatModel(Protocol):
+    @property
+    def budget(self) -> Budget: ...
+
+    def status(self) -> ModelStatus:
+        """Answers at once, without a network call."""
+
+    def count_tokens(self, text: str) -> int:
+        """A quick local count that errs on the high side, in any script."""
+
+    def stream(self, messages: Sequence[Message]) -> Generator[ModelEvent, None, None]:
+        """Yield an event at least every `TICK_SECONDS`; end with `Finished` or raise `ModelError`.
+
+        Closing the generator cancels the generation upstream. Reasoning is left out. An answer with
+        no visible text is an error.
+        """
+
+    def close(self) -> None:
+        """Release threads, connections and child processes."""

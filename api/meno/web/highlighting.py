@@ -1,0 +1,81 @@
+"""Code blocks as HTML, coloured by Pygments through CSS classes."""
+
+import time
+from html import escape
+
+from pygments import format as format_tokens
+from pygments.formatters.html import HtmlFormatter
+from pygments.lexer import Lexer
+from pygments.lexers import get_lexer_by_name
+
+# A regular expression cannot be interrupted, and some lexers take quadratic time in a line or a block.
+MAX_BLOCK_CHARS = 12_000
+MAX_LINE_CHARS = 400
+# Pygments reads about 12,000 characters of ordinary code in 20 ms, so honest text stays far below this.
+LEXING_SECONDS = 0.5
+MAX_LABEL_CHARS = 24
+
+# The fence names the lexer, so an open list would let any text pick the slowest of Pygments' 600.
+LEXER_NAMES = frozenset(
+    """
+    asm bash bat c c# c++ clojure cmake console cpp cs csharp css dart diff docker dockerfile elixir erlang
+    f# fortran fsharp go golang graphql groovy haskell hs html http ini java javascript jinja js json jsx
+    julia kotlin lisp lua make makefile matlab mysql nasm nginx objc objective-c ocaml pascal perl php
+    postgresql powershell prolog ps1 py pycon pytb python python3 r racket rb rs ruby rust scala scheme scss
+    sh shell solidity sql swift toml ts tsx typescript vb.net vue xml yaml yml zig zsh
+    """.split()  # noqa: SIM905
+)
+
+
+class Highlighter:
+    """Highlights the code of one text within one allowance of CPU time; the rest is shown plain."""
+
+    def __init__(self, previous: "Highlighter | None" = None) -> None:
+        """`previous` highlighted an earlier state of the same text, and its work is reused."""
+        self._inherited: dict[tuple[str, str], str] = previous._coloured if previous else {}
+        self._coloured: dict[tuple[str, str], str] = {}
+        self._seconds_left = LEXING_SECONDS
+
+    def block(self, code: str, info: str = "") -> str:
+        """One `<div class="code-block">`. `info` is what follows the opening fence."""
+        language = next(iter(info.split()), "").lower()[:MAX_LABEL_CHARS]
+        lines, _, unfinished = code.rpartition("\n")
+        # A line still being written stays plain, so a growing block is lexed once a line, not once a token.
+        body = self._colour(lines, language) if lines else ""
+        if unfinished:
+            body += ("\n" if "\n" in code else "") + escape(unfinished)
+        return (
+            f'<div class="code-block" data-language="{escape(language)}">'
+            f"<pre><code>{body}</code></pre></div>\n"
+        )
+
+    def _colour(self, code: str, language: str) -> str:
+        key = (language, code)
+        if key not in self._coloured:
+            self._coloured[key] = self._inherited.get(key) or self._lex(code, language) or escape(code)
+        return self._coloured[key]
+
+    def _lex(self, code: str, language: str) -> str | None:
+        if language not in LEXER_NAMES or self._seconds_left <= 0 or _is_too_big(code):
+            return None
+        lexer = _lexer_for(language, code)
+        deadline = time.thread_time() + self._seconds_left
+        tokens = []
+        for token in lexer.get_tokens(code + "\n"):
+            tokens.append(token)
+            self._seconds_left = deadline - time.thread_time()
+            if self._seconds_left <= 0:
+                return None
+        # Some lexers drop what they do not understand, and the learner copies what is shown.
+        if "".join(text for _, text in tokens) != code + "\n":
+            return None
+        return format_tokens(tokens, HtmlFormatter(nowrap=True)).removesuffix("\n")
+
+
+def _is_too_big(code: str) -> bool:
+    return len(code) > MAX_BLOCK_CHARS or max(map(len, code.split("\n"))) > MAX_LINE_CHARS
+
+
+def _lexer_for(language: str, code: str) -> Lexer:
+    # PHP examples often leave out the opening tag; the other lexers ignore the option.
+    return get_lexer_by_name(language, stripnl=False, startinline="<?" not in code)

@@ -1,0 +1,209 @@
+"""Questions and answers as HTML that is safe to put into the page, whoever wrote them."""
+
+import re
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from html import escape
+
+from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+from markdown_it.utils import EnvType, OptionsDict
+
+from meno.web.highlighting import Highlighter
+
+# A long honest answer parses in a few milliseconds; 200,000 brackets take many seconds.
+PARSING_SECONDS = 1.0
+# A list takes two levels, so this allows lists fifteen deep.
+MAX_NESTING = 32
+# Short rows are padded to the header's width, so a small text can ask for a vast table.
+MAX_TOKENS = 60_000
+# A half-written line can still join the block before it: "2" becomes "2." and continues a list.
+OPEN_BLOCKS = 2
+
+_ALLOWED_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
+_DUNDER = re.compile(r"__[a-z][a-z0-9_]{0,40}__")
+_OPENING_FENCE = re.compile(r" {0,3}(`{3,}+(?=[^`]*$)|~{3,}+)(.*)")
+
+
+@dataclass(frozen=True)
+class Patch:
+    """Keep the first `keep` top-level elements, and append `blocks`, one element each."""
+
+    keep: int
+    blocks: list[str]
+
+
+def render_answer(text: str) -> str:
+    """Markdown without raw HTML or images. Text too tangled to parse in time is shown as typed."""
+    source = _normalise(text).removesuffix("\n") + "\n"
+    return "".join(block.html for block in _render_blocks(source, Highlighter()))
+
+
+def render_question(text: str) -> str:
+    """The learner's text as typed; only fenced blocks become code."""
+    highlighter = Highlighter()
+    lines = iter(_normalise(text).split("\n"))
+    parts: list[str] = []
+    prose: list[str] = []
+    for line in lines:
+        if fence := _OPENING_FENCE.fullmatch(line):
+            parts.append(_as_typed("\n".join(prose)))
+            parts.append(highlighter.block(_read_fenced(lines, fence[1]), fence[2]))
+            prose = []
+        else:
+            prose.append(line)
+    return "".join(parts) + _as_typed("\n".join(prose))
+
+
+class StreamRenderer:
+    """Renders one growing answer, working only on the blocks that can still change."""
+
+    def __init__(self) -> None:
+        self._shown: list[str] = []
+        self._settled_source = ""
+        self._settled_count = 0
+        self._highlighter = Highlighter()
+
+    def update(self, text_so_far: str) -> Patch:
+        """What turns the previous rendering into that of `text_so_far`, which need not extend it."""
+        source = _normalise(text_so_far)
+        if not source.startswith(self._settled_source):
+            self._settled_source, self._settled_count = "", 0
+        tail = source[len(self._settled_source) :]
+        self._highlighter = Highlighter(self._highlighter)
+        blocks = _render_blocks(tail, self._highlighter)
+
+        current = self._shown[: self._settled_count] + [block.html for block in blocks]
+        keep = self._settled_count
+        while keep < min(len(current), len(self._shown)) and current[keep] == self._shown[keep]:
+            keep += 1
+        self._shown = current
+
+        if len(blocks) > OPEN_BLOCKS:
+            settled_lines = tail.split("\n")[: blocks[-OPEN_BLOCKS].first_line]
+            self._settled_source += "".join(line + "\n" for line in settled_lines)
+            self._settled_count += len(blocks) - OPEN_BLOCKS
+        return Patch(keep, current[keep:])
+
+
+@dataclass(frozen=True)
+class _Block:
+    first_line: int
+    html: str
+
+
+class _TooTangledError(Exception):
+    pass
+
+
+def _render_blocks(source: str, highlighter: Highlighter) -> list[_Block]:
+    env = {"highlighter": highlighter, "deadline": time.thread_time() + PARSING_SECONDS}
+    try:
+        tokens = _MARKDOWN.parse(source, env)
+    except _TooTangledError:
+        return [_Block(0, _as_typed(source))]
+    blocks = []
+    start = 0
+    for end, token in enumerate(tokens, 1):
+        if token.level == 0 and token.nesting <= 0:
+            html = _MARKDOWN.renderer.render(tokens[start:end], _MARKDOWN.options, env)
+            blocks.append(_Block((tokens[start].map or [0])[0], html))
+            start = end
+    return blocks
+
+
+def _normalise(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "\ufffd")
+
+
+def _as_typed(text: str) -> str:
+    text = text.strip("\n")
+    return f'<p class="as-typed">{escape(text)}</p>\n' if text.strip() else ""
+
+
+def _read_fenced(lines: Iterator[str], marker: str) -> str:
+    code = []
+    for line in lines:
+        bare = line.strip()
+        if bare.startswith(marker) and not bare.strip(marker[0]):
+            break
+        code.append(line + "\n")
+    return "".join(code)
+
+
+def _check_block_limits(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    # At its own nesting limit markdown-it drops the rest of the text, so stop just short of it.
+    if state.level >= MAX_NESTING - 2 or len(state.tokens) > MAX_TOKENS:
+        raise _TooTangledError
+    _check_deadline(state.env)
+    return False
+
+
+def _check_inline_limits(state: StateInline, silent: bool) -> bool:
+    _check_deadline(state.env)
+    return False
+
+
+def _check_deadline(env: EnvType) -> None:
+    if time.thread_time() > env["deadline"]:
+        raise _TooTangledError
+
+
+def _keep_dunder(state: StateInline, silent: bool) -> bool:
+    """In a programming answer `__init__` is a name, not bold text."""
+    name = _DUNDER.match(state.src, state.pos, state.posMax)
+    if not name:
+        return False
+    if not silent:
+        state.pending += name[0]
+    state.pos = name.end()
+    return True
+
+
+class _Renderer(RendererHTML):
+    def fence(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+        highlighter: Highlighter = env["highlighter"]
+        return highlighter.block(tokens[idx].content, tokens[idx].info)
+
+    code_block = fence
+
+    def renderToken(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+        token = tokens[idx]
+        if token.type == "link_open":
+            token.attrs.update(rel="noopener noreferrer", target="_blank")
+        elif token.type in ("heading_open", "heading_close"):
+            # The page's own headings take the first two levels.
+            token.tag = f"h{min(int(token.tag[1]) + 2, 6)}"
+        elif style := token.attrs.pop("style", None):
+            # The Content-Security-Policy forbids the style attribute that aligns a table's cells.
+            token.attrs["class"] = str(style).replace("text-align:", "align-")
+        html = super().renderToken(tokens, idx, options, env)
+        if token.type == "table_open":
+            return f'<div class="table-scroll" tabindex="0">{html}'
+        return f"{html}</div>\n" if token.type == "table_close" else html
+
+
+class _Markdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return bool(_ALLOWED_LINK.match(url))
+
+
+def _build_markdown() -> MarkdownIt:
+    options = {"html": False, "breaks": True, "xhtmlOut": False, "maxNesting": MAX_NESTING}
+    markdown = _Markdown("commonmark", options, renderer_cls=_Renderer)
+    markdown.enable(["table", "strikethrough"])
+    # Link definitions would let a late line change a finished block, and would hide `[0]: first`.
+    markdown.disable(["image", "reference"])
+    markdown.block.ruler.before("table", "limits", _check_block_limits, {"alt": ["blockquote"]})
+    markdown.inline.ruler.before("text", "limits", _check_inline_limits)
+    markdown.inline.ruler.before("emphasis", "dunder", _keep_dunder)
+    # The rule chains are compiled at first use, which two threads must not do at once.
+    markdown.parse("*a*", {"deadline": float("inf")})
+    return markdown
+
+
+_MARKDOWN = _build_markdown()

@@ -11,7 +11,8 @@ from pygments.lexers import get_lexer_by_name
 # A regular expression cannot be interrupted, and some lexers take quadratic time in a line or a block.
 MAX_BLOCK_CHARS = 12_000
 MAX_LINE_CHARS = 400
-# Pygments reads about 12,000 characters of ordinary code in 20 ms, so honest text stays far below this.
+# For a whole text. Highlighting can make code 25 times longer, and the browser has to lay that out.
+MAX_LEXED_CHARS = 50_000
 LEXING_SECONDS = 0.5
 MAX_LABEL_CHARS = 24
 
@@ -28,12 +29,13 @@ LEXER_NAMES = frozenset(
 
 
 class Highlighter:
-    """Highlights the code of one text within one allowance of CPU time; the rest is shown plain."""
+    """Highlights the code of one text within one allowance of size and CPU time; the rest is shown plain."""
 
     def __init__(self, previous: "Highlighter | None" = None) -> None:
         """`previous` highlighted an earlier state of the same text, and its work is reused."""
         self._inherited: dict[tuple[str, str], str] = previous._coloured if previous else {}
         self._coloured: dict[tuple[str, str], str] = {}
+        self._chars_left = MAX_LEXED_CHARS
         self._seconds_left = LEXING_SECONDS
 
     def block(self, code: str, info: str = "") -> str:
@@ -56,7 +58,10 @@ class Highlighter:
         return self._coloured[key]
 
     def _lex(self, code: str, language: str) -> str | None:
-        if language not in LEXER_NAMES or self._seconds_left <= 0 or _is_too_big(code):
+        if language not in LEXER_NAMES or _is_too_big(code):
+            return None
+        self._chars_left -= len(code)
+        if self._chars_left < 0 or self._seconds_left <= 0:
             return None
         lexer = _lexer_for(language, code)
         deadline = time.thread_time() + self._seconds_left

@@ -15,7 +15,7 @@ from markdown_it.utils import EnvType, OptionsDict
 
 from meno.web.highlighting import Highlighter
 
-# A long honest answer parses in a few milliseconds; 200,000 brackets take many seconds.
+# Far above what an honest answer needs; 200,000 brackets or asterisks would take longer.
 PARSING_SECONDS = 1.0
 # A list takes two levels, so this allows lists fifteen deep.
 MAX_NESTING = 32

@@ -1,0 +1,73 @@
+/** The tutor, language and difficulty pickers, remembered in this browser. */
+import { byId } from "../dom.js";
+import { browserStore } from "../storage.js";
+
+/** @typedef {import("../types.js").Choices} Choices */
+
+// The value of the language picker's last option, which opens a text field.
+const OTHER = "";
+
+export class Pickers {
+  /** @type {HTMLSelectElement} */
+  #tutor = byId("tutor");
+  /** @type {HTMLSelectElement} */
+  #language = byId("language");
+  /** @type {HTMLSelectElement} */
+  #difficulty = byId("difficulty");
+  /** @type {HTMLInputElement} */
+  #otherLanguage = byId("other-language");
+  #chosenLanguage = this.#language.value;
+
+  /** @param {(tutor: string) => void} onTutorChange */
+  constructor(onTutorChange) {
+    this.show(browserStore.get("choices") ?? {});
+    this.#tutor.addEventListener("change", () => onTutorChange(this.#tutor.value));
+    this.#difficulty.addEventListener("change", () => this.show({}));
+    this.#language.addEventListener("change", () => {
+      if (this.#language.value !== OTHER) return this.show({ language: this.#language.value });
+      this.#otherLanguage.hidden = false;
+      this.#otherLanguage.focus();
+    });
+    this.#otherLanguage.addEventListener("blur", () => this.#closeOtherLanguage());
+    this.#otherLanguage.addEventListener("keydown", (event) => {
+      if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
+      event.preventDefault();
+      if (event.key === "Escape") this.#otherLanguage.value = "";
+      this.#language.focus();
+    });
+  }
+
+  /** @returns {Choices} */
+  get choices() {
+    return { agent_type: this.#tutor.value, language: this.#chosenLanguage, difficulty: this.#difficulty.value };
+  }
+
+  /** Select and remember these; what is left out stays as it is. @param {Partial<Choices>} choices */
+  show({ agent_type, language, difficulty }) {
+    selectIfListed(this.#tutor, agent_type);
+    selectIfListed(this.#difficulty, difficulty);
+    if (language) {
+      if (!selectIfListed(this.#language, language)) {
+        this.#language.add(new Option(language, language, false, true), this.#language.length - 1);
+      }
+      this.#chosenLanguage = this.#language.value;
+    }
+    browserStore.set("choices", this.choices);
+  }
+
+  #closeOtherLanguage() {
+    this.show({ language: this.#otherLanguage.value.trim() || this.#chosenLanguage });
+    this.#otherLanguage.value = "";
+    this.#otherLanguage.hidden = true;
+  }
+}
+
+/** @param {HTMLSelectElement} select @param {string | undefined} name an option's value or label */
+function selectIfListed(select, name) {
+  const wanted = String(name).toLowerCase();
+  const option = [...select.options].find(
+    ({ value, text }) => value !== OTHER && [value.toLowerCase(), text.toLowerCase()].includes(wanted),
+  );
+  if (option) option.selected = true;
+  return Boolean(option);
+}

@@ -1,0 +1,54 @@
+/** One question on its way to the tutor, and the reply on its way back. */
+import { ensureSession, Problem, request } from "../api.js";
+import { readEvents } from "../event-stream.js";
+
+// How long the stream may take to bring its last event, after a stop, before it is cut.
+const LAST_EVENT_MS = 3000;
+// How long a stop may stay unanswered; on a dead connection it would wait for ever.
+const STOP_MS = 10_000;
+
+/** @param {string} requestId @returns {Promise<boolean>} whether such a turn was running and has now ended */
+export function stopOnServer(requestId) {
+  const options = { method: "POST", body: { request_id: requestId }, signal: AbortSignal.timeout(STOP_MS) };
+  return request("chat/stop", options).then(
+    () => true,
+    () => false,
+  );
+}
+
+export class Turn {
+  stopping = false;
+  #started = false;
+  #connection = new AbortController();
+
+  /** @param {import("../types.js").Question} question */
+  constructor(question) {
+    this.question = question;
+  }
+
+  /**
+   * @param {(name: string, data: any) => void} onEvent gets every event before the last
+   * @returns {Promise<any>} the `done` event, which is the only proof that the exchange is stored
+   */
+  async run(onEvent) {
+    if (!this.question.conversation_id) await ensureSession();
+    const { signal } = this.#connection;
+    const options = { method: "POST", body: this.question, accept: "text/event-stream", signal };
+    for await (const { name, data } of readEvents(await request("chat", options))) {
+      if (name === "done") return data;
+      if (name === "error") throw new Problem(data);
+      // The stop may have overtaken the question, and found no turn.
+      if (this.stopping && !this.#started) stopOnServer(this.question.request_id);
+      this.#started = true;
+      onEvent(name, data);
+    }
+    throw new Problem({ detail: "The connection broke before the reply was complete." });
+  }
+
+  async stop() {
+    if (this.stopping) return;
+    this.stopping = true;
+    await stopOnServer(this.question.request_id);
+    setTimeout(() => this.#connection.abort(), LAST_EVENT_MS);
+  }
+}

@@ -52,16 +52,16 @@ class Highlighter:
         )
 
     def _colour(self, code: str, language: str) -> str:
+        if language not in LEXER_NAMES or len(code) > self._chars_left or _is_too_big(code):
+            return escape(code)
+        self._chars_left -= len(code)
         key = (language, code)
         if key not in self._coloured:
             self._coloured[key] = self._inherited.get(key) or self._lex(code, language) or escape(code)
         return self._coloured[key]
 
     def _lex(self, code: str, language: str) -> str | None:
-        if language not in LEXER_NAMES or _is_too_big(code):
-            return None
-        self._chars_left -= len(code)
-        if self._chars_left < 0 or self._seconds_left <= 0:
+        if self._seconds_left <= 0:
             return None
         lexer = _lexer_for(language, code)
         deadline = time.thread_time() + self._seconds_left

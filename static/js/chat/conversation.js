@@ -53,7 +53,7 @@ export class Conversation {
       this.#moveTo(null);
       if (!error.isGone) {
         place.set(id);
-        banner.fail("Your conversation could not be loaded", error, () => location.reload());
+        banner.fail("Your conversation could not be loaded", error, () => this.open(id));
       }
     }
     if (page) pickers.show(page);
@@ -121,16 +121,17 @@ export class Conversation {
       return;
     }
     this.#giveBack(turn.question.message);
-    if (!(error instanceof Problem)) throw error;
+    if (!(error instanceof Problem)) reportError(error);
+    const problem = error instanceof Problem ? error : new Problem({ detail: "The reply could not be read." });
     const retry = () => composer.submit();
-    this.#lost = Boolean(this.id) && error.isGone;
+    this.#lost = Boolean(this.id) && problem.isGone;
     if (this.#lost) {
-      const signedOut = error.status === 401;
+      const signedOut = problem.status === 401;
       const title = signedOut ? "Your session has ended" : "This conversation no longer exists";
       const detail = `Retry sends your message in a new conversation${signedOut ? ", as a new guest" : ""}.`;
       banner.fail(title, new Problem({ detail }), retry);
     } else {
-      banner.fail("No reply. Your message is still below.", error, retry);
+      banner.fail("No reply, but your draft is kept", problem, retry);
       model.refresh();
     }
   }

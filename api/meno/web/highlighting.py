@@ -1,5 +1,6 @@
 """Code blocks as HTML, coloured by Pygments through CSS classes."""
 
+import re
 import time
 from html import escape
 
@@ -11,6 +12,8 @@ from pygments.lexers import get_lexer_by_name
 # A regular expression cannot be interrupted, and some lexers take quadratic time in a line or a block.
 MAX_BLOCK_CHARS = 12_000
 MAX_LINE_CHARS = 400
+# The C family's lexers backtrack for seconds over a few thousand blanks in a row.
+_LONG_BLANK = re.compile(r"\s{120}")
 # For a whole text. Highlighting can make code 25 times longer, and the browser has to lay that out.
 MAX_LEXED_CHARS = 50_000
 LEXING_SECONDS = 0.5
@@ -78,7 +81,8 @@ class Highlighter:
 
 
 def _is_too_big(code: str) -> bool:
-    return len(code) > MAX_BLOCK_CHARS or max(map(len, code.split("\n"))) > MAX_LINE_CHARS
+    longest_line = max(map(len, code.split("\n")))
+    return len(code) > MAX_BLOCK_CHARS or longest_line > MAX_LINE_CHARS or bool(_LONG_BLANK.search(code))
 
 
 def _lexer_for(language: str, code: str) -> Lexer:

@@ -1,0 +1,1 @@
+"""The built-in model: fetched once, and run by llama.cpp in a child process."""

@@ -1,0 +1,115 @@
+"""The server's connection to one running llama.cpp process."""
+
+import json
+import re
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from http.client import HTTPConnection, HTTPException
+from typing import Any
+from urllib.parse import urlsplit
+
+from meno.tutor.models.openai_api import OpenAIProvider
+from meno.tutor.models.protocol import Message
+
+SAMPLING = {
+    "temperature": 0.3,
+    "min_p": 0.1,
+    # DRY penalises only a long repeated run. A plain repeat penalty would also bend names in code.
+    "dry_multiplier": 0.8,
+    "dry_allowed_length": 6,
+    "dry_penalty_last_n": 256,
+    # By default a line break or a colon ends a run, and small models loop in whole lines.
+    "dry_sequence_breakers": ["```"],
+}
+# The shortest run of tokens that llama.cpp may move from its cache to another place in the prompt.
+REUSED_RUN_TOKENS = 8
+
+# What a chat template adds to each message; ChatML takes 5.
+TEMPLATE_TOKENS = 8
+# 50,000 characters of the costliest script took 0.2 s.
+TOKENIZE_SECONDS = 5.0
+
+_CONTROL_TOKEN = re.compile(r"[<\[].*[^\W\d_].*[>\]]")
+_ZERO_WIDTH_SPACE = "\u200b"
+
+
+class EngineError(Exception):
+    """The process did not answer."""
+
+
+class Connection:
+    def __init__(self, address: str, key: str, reply_tokens: int, connect_timeout: float) -> None:
+        self._host = urlsplit(address).netloc
+        self._key = key
+        # It can be less than was asked for, when the model was trained on less.
+        context: int = self._call("GET", "/props")["default_generation_settings"]["n_ctx"]
+        self._prompt_room = max(context - reply_tokens, context // 2)
+        self.provider = OpenAIProvider(
+            base_url=f"{address}/v1",
+            key=key,
+            model="built-in",
+            reply_tokens=reply_tokens,
+            connect_timeout=connect_timeout,
+            extra_options=SAMPLING,
+        )
+        # A follow-up's prompt is the last prompt without its memories, then the reply, then what is new.
+        # Moving the cached reply up spares reading it again.
+        self.follow_up_provider = self.provider.with_options(n_cache_reuse=REUSED_RUN_TOKENS)
+
+    def count_tokens(self, text: str) -> int:
+        return self._as_plain_text(text)[1]
+
+    def prepare(self, messages: Sequence[Message]) -> list[Message]:
+        """Keep control tokens as text, and cut a prompt that would overflow the context."""
+        prepared, sizes = [], []
+        for message in messages:
+            content, size = self._as_plain_text(message.content)
+            prepared.append(replace(message, content=content))
+            sizes.append(size + TEMPLATE_TOKENS)
+        while (excess := sum(sizes) + TEMPLATE_TOKENS - self._prompt_room) > 0:
+            history = [index for index, message in enumerate(prepared[:-1]) if message.role != "system"]
+            if history:
+                # Whole exchanges, since some templates insist that the roles alternate.
+                for index in reversed(history[:2]):
+                    del prepared[index], sizes[index]
+                continue
+            longest = sizes.index(max(sizes))
+            content = prepared[longest].content
+            keep = int(len(content) * max(1 - excess / sizes[longest], 0.1) * 0.45)
+            content, size = self._as_plain_text(f"{content[:keep]}\n…\n{content[len(content) - keep :]}")
+            prepared[longest], sizes[longest] = (
+                replace(prepared[longest], content=content),
+                size + TEMPLATE_TOKENS,
+            )
+            if not keep:
+                break
+        return prepared
+
+    def _as_plain_text(self, text: str) -> tuple[str, int]:
+        """llama.cpp reads `<|im_end|>` in a message as the end of that message, unless it is broken up."""
+        text = text.encode(errors="replace").decode()
+        pieces = self._tokenize(text)
+        control = {piece for piece in pieces if _CONTROL_TOKEN.fullmatch(piece)}
+        for token in control:
+            text = text.replace(token, token[0] + _ZERO_WIDTH_SPACE + token[1:])
+        return text, len(self._tokenize(text) if control else pieces)
+
+    def _tokenize(self, text: str) -> list[str]:
+        answer = self._call(
+            "POST", "/tokenize", {"content": text, "parse_special": True, "with_pieces": True}
+        )
+        # Part of a character comes as a list of bytes.
+        return [token["piece"] if isinstance(token["piece"], str) else "" for token in answer["tokens"]]
+
+    def _call(self, method: str, path: str, body: object = None) -> Any:
+        headers = {"Authorization": f"Bearer {self._key}", "Content-Type": "application/json"}
+        try:
+            with closing(HTTPConnection(self._host, timeout=TOKENIZE_SECONDS)) as http:
+                http.request(method, path, json.dumps(body).encode() if body else None, headers)
+                response = http.getresponse()
+                if response.status != 200:
+                    raise EngineError(f"llama.cpp answered {response.status}")
+                return json.load(response)
+        except (OSError, HTTPException) as error:
+            raise EngineError(f"llama.cpp did not answer ({type(error).__name__})") from None

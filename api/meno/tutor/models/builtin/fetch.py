@@ -1,0 +1,104 @@
+"""The child process that downloads and converts a model. Its memory goes back to the system when it ends."""
+
+import fcntl
+import io
+import os
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
+from tqdm import tqdm  # type: ignore[import-untyped]
+
+from meno.tutor.models.builtin import convert
+from meno.tutor.models.builtin.child import attach
+
+Report = Callable[..., None]
+
+
+def fetch(repo: str, file: str | None, target: Path, report: Report) -> None:
+    """`target` appears whole or not at all."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with (target.parent / "lock").open("w") as lock:
+        report(state="downloading", progress=None)
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if target.exists():
+            return
+        work = target.parent / "unfinished"
+        work.mkdir(exist_ok=True)
+        # An interrupted run's complete files are used again, but the hub client cannot resume the others.
+        for leftover in work.rglob("*.incomplete"):
+            leftover.unlink()
+        result = work / "model.incomplete"
+        if file is None:
+            _download_and_convert(repo, work, result, report)
+        else:
+            downloaded = _download(repo, file, work, report)
+            if downloaded.is_relative_to(work):
+                result = downloaded
+            else:
+                shutil.copyfile(downloaded, result)
+        with result.open("rb") as written:
+            os.fsync(written.fileno())
+        result.replace(target)
+        shutil.rmtree(work)
+
+
+def _download_and_convert(repo: str, work: Path, result: Path, report: Report) -> None:
+    small = (convert.CONFIG, convert.TOKENIZER, convert.TOKENIZER_CONFIG)
+    files = {name: _download(repo, name, work, lambda **_: None) for name in small}
+    convert.check_supported(files)
+    files[convert.WEIGHTS] = _download(repo, convert.WEIGHTS, work, report)
+    report(state="converting", progress=0.0)
+    convert.convert(files, result, lambda share: report(state="converting", progress=share))
+
+
+def _download(repo: str, file: str, work: Path, report: Report) -> Path:
+    """Uses Hugging Face's own cache, but adds nothing to it: the gigabytes would be left there for good."""
+    cached = try_to_load_from_cache(repo, file)
+    if isinstance(cached, str):
+        return Path(cached)
+
+    class Progress(tqdm):  # type: ignore[misc]
+        # The hub client may keep two bars for one file: bytes received and bytes written.
+        furthest = 0.0
+
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options | {"file": io.StringIO(), "disable": False})
+
+        def display(self, *_: object, **__: object) -> None:
+            if self.total:
+                Progress.furthest = max(Progress.furthest, min(self.n / self.total, 1.0))
+                report(state="downloading", progress=Progress.furthest)
+
+    return Path(hf_hub_download(repo, file, local_dir=work, tqdm_class=Progress))
+
+
+def _explain(error: Exception) -> str:
+    """The hub client's own messages run to many lines and may hold signed addresses."""
+    for cause in (error, error.__cause__):
+        if isinstance(cause, HfHubHTTPError):
+            return f"Hugging Face answered {cause.response.status_code}"
+    if isinstance(error, LocalEntryNotFoundError):
+        return "Hugging Face cannot be reached"
+    if isinstance(error, convert.UnsupportedModelError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror} (the model is kept in MENO_CACHE_DIR)"
+    return type(error).__name__
+
+
+def main() -> None:
+    orders, report = attach()
+    try:
+        fetch(orders["repo"], orders["file"], Path(orders["target"]), report)
+    except Exception as error:
+        report(error=_explain(error))
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    main()

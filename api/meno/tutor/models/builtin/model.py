@@ -1,0 +1,110 @@
+"""The built-in model as the tutor sees it."""
+
+import logging
+import time
+from collections.abc import Generator, Sequence
+from contextlib import closing, suppress
+
+from meno.model_settings import ModelSettings
+from meno.tutor.models.builtin.connection import Connection, EngineError
+from meno.tutor.models.builtin.line import Line, busy
+from meno.tutor.models.builtin.supervisor import Supervisor
+from meno.tutor.models.protocol import (
+    TICK_SECONDS,
+    Budget,
+    Finished,
+    Message,
+    ModelError,
+    ModelEvent,
+    ModelStatus,
+    Text,
+    Waiting,
+)
+from meno.tutor.models.streaming import Streamer
+from meno.tutor.models.tokens import choose_budget, estimate_tokens
+
+log = logging.getLogger(__name__)
+
+# Two cores read 41 tokens/s, so 10 s allow 410 new ones: instructions, these memories and a question of 100.
+# The rest of the prompt is for history, which is usually cached, and for pasted code.
+BUDGET = Budget(prompt=1024, memories=200, reply=400)
+
+LONGEST_WAIT_SECONDS = 240.0
+NOT_READY_RETRY_SECONDS = 10
+# Two learners could get the same shorter reply, and it would be quick to read again anyway.
+DISTINCTIVE_REPLY_CHARACTERS = 200
+
+
+class BuiltinModel:
+    def __init__(self, settings: ModelSettings) -> None:
+        self.budget = choose_budget(BUDGET, settings)
+        self._line = Line(settings.builtin_queue)
+        self._streamer = Streamer(settings, self.budget.reply)
+        self._supervisor = Supervisor(settings, self.budget, self._streamer)
+        self._last_reply: str | None = None
+
+    def status(self) -> ModelStatus:
+        return self._supervisor.status
+
+    def count_tokens(self, text: str) -> int:
+        if connection := self._supervisor.connection:
+            with suppress(EngineError):
+                return connection.count_tokens(text)
+        return estimate_tokens(text)
+
+    def stream(self, messages: Sequence[Message]) -> Generator[ModelEvent, None, None]:
+        outcome = Finished()
+        with self._line.join() as place:
+            connection, prompt = yield from self._await_turn(place, messages)
+            provider = connection.follow_up_provider if self._is_follow_up(messages) else connection.provider
+            self._last_reply, reply = None, ""
+            with closing(self._streamer.stream(provider, prompt)) as events:
+                for event in events:
+                    if isinstance(event, Finished):
+                        outcome = event
+                    else:
+                        reply += event.text if isinstance(event, Text) else ""
+                        yield event
+            self._last_reply = reply.strip()
+        # Outside the line, because a reader may hold on to a finished stream.
+        yield outcome
+
+    def close(self) -> None:
+        self._supervisor.close()
+        self._streamer.close()
+
+    def _await_turn(
+        self, place: object, messages: Sequence[Message]
+    ) -> Generator[Waiting, None, tuple[Connection, list[Message]]]:
+        deadline = time.monotonic() + LONGEST_WAIT_SECONDS
+        while time.monotonic() < deadline:
+            if self._supervisor.closed.is_set() or self.status().state not in ("ready", "starting"):
+                raise self._not_ready()
+            if ahead := self._line.wait(place, TICK_SECONDS):
+                yield Waiting(ahead)
+                continue
+            if connection := self._supervisor.connection:
+                # A process that has just died is about to be restarted.
+                with suppress(EngineError):
+                    return connection, connection.prepare(messages)
+            self._supervisor.closed.wait(TICK_SECONDS)
+            yield Waiting()
+        log.warning("A request gave up after waiting %d s for the built-in model", LONGEST_WAIT_SECONDS)
+        raise busy() if self.status().state == "ready" else self._not_ready()
+
+    def _is_follow_up(self, messages: Sequence[Message]) -> bool:
+        """Cached tokens carry traces of what preceded them, so only their own conversation may move them."""
+        last = self._last_reply
+        if last is None or len(last) < DISTINCTIVE_REPLY_CHARACTERS:
+            return False
+        return any(message.role == "assistant" and message.content.strip() == last for message in messages)
+
+    def _not_ready(self) -> ModelError:
+        status = self.status()
+        if self._supervisor.closed.is_set():
+            message = "The tutor is shutting down. Try again in a moment."
+        elif status.state == "failed":
+            message = status.detail
+        else:
+            message = f"The model is not ready yet. {status.detail}"
+        return ModelError("not_ready", message, NOT_READY_RETRY_SECONDS)

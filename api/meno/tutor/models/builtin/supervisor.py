@@ -1,0 +1,211 @@
+"""Gets the built-in model ready in the background, and keeps it running."""
+
+import logging
+import secrets
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Literal
+
+from meno.model_settings import ModelSettings
+from meno.tutor.models.builtin.child import Child
+from meno.tutor.models.builtin.connection import Connection, EngineError
+from meno.tutor.models.builtin.source import DEFAULT_CANDIDATES, Source, locate
+from meno.tutor.models.protocol import Budget, Message, ModelError, ModelStatus, Text
+from meno.tutor.models.streaming import CLOSE_SECONDS, Streamer
+
+log = logging.getLogger(__name__)
+
+# A damaged or unsupported model gives noise, and even the 135M model gets this right.
+TRIAL_QUESTION, TRIAL_ANSWER = "What is the capital of France? Answer in one word.", "paris"
+TRIAL_CHARACTERS = 200
+
+# Room for the chat template, and for a prompt that was sized by estimate while the model was starting.
+SPARE_CONTEXT_TOKENS = 256
+
+FIRST_RESTART_SECONDS, LONGEST_RESTART_SECONDS = 0.25, 30.0
+FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 5.0, 600.0
+# A process that lasted this long is not in a crash loop.
+STEADY_SECONDS = 60.0
+LOGGED_PROGRESS_STEPS = 10
+
+
+class _UnusableError(Exception):
+    """A model cannot be had or run. The message is for the operator."""
+
+
+class Supervisor:
+    def __init__(self, settings: ModelSettings, budget: Budget, streamer: Streamer) -> None:
+        self._settings, self._budget, self._streamer = settings, budget, streamer
+        self._choice_file = settings.cache_dir / "models" / "chosen"
+        chosen = settings.builtin_model or self._earlier_choice()
+        self._is_chosen = chosen is not None
+        self._candidates = [
+            locate(spec, settings.cache_dir) for spec in ([chosen] if chosen else DEFAULT_CANDIDATES)
+        ]
+        self._lock = threading.Lock()
+        self._child: Child | None = None
+        self._last_logged: object = None
+        self.closed = threading.Event()
+        self.connection: Connection | None = None
+        first = self._candidates[0]
+        self._announce(first, "downloading" if _needs_fetching(first) else "starting")
+        self._thread = threading.Thread(target=self._run, name="model-supervisor", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        with self._lock:
+            self.closed.set()
+            if self._child:
+                self._child.kill()
+        self._thread.join(CLOSE_SECONDS)
+
+    def _run(self) -> None:
+        pause = FIRST_RETRY_SECONDS
+        while not self.closed.is_set():
+            for source in list(self._candidates):
+                try:
+                    self._fetch(source)
+                    self._keep_running(source)
+                except (_UnusableError, EngineError, OSError) as error:
+                    if not self.closed.is_set():
+                        log.warning("%s cannot be used: %s", source.name, error)
+                except Exception:
+                    log.exception("%s cannot be used", source.name)
+                if self._is_chosen or self.closed.is_set():
+                    break
+            if not self.closed.is_set():
+                self._announce(source, "failed")
+                log.warning(
+                    "Trying again in %d s. OPENAI_API_KEY or ANTHROPIC_API_KEY needs no local model.", pause
+                )
+                self.closed.wait(pause)
+                pause = min(pause * 2, LONGEST_RETRY_SECONDS)
+
+    def _fetch(self, source: Source) -> None:
+        if not _needs_fetching(source):
+            return
+        self._announce(source, "downloading")
+        reason = "the download or conversion was interrupted"
+        with self._spawn("fetch", repo=source.repo, file=source.file, target=str(source.path)) as child:
+            for report in child.reports():
+                if "error" in report:
+                    reason = report["error"]
+                else:
+                    self._announce(source, report["state"], report["progress"])
+        if not source.path.exists():
+            raise _UnusableError(reason)
+
+    def _keep_running(self, source: Source) -> None:
+        pause = FIRST_RESTART_SECONDS
+        self._announce(source, "starting")
+        while True:
+            started = time.monotonic()
+            exit_status = self._run_engine(source)
+            if self.closed.is_set():
+                return
+            if time.monotonic() - started > STEADY_SECONDS:
+                pause = FIRST_RESTART_SECONDS
+            log.warning("llama.cpp ended with status %d; restarting it in %g s", exit_status, pause)
+            if self.closed.wait(pause):
+                return
+            pause = min(pause * 2, LONGEST_RESTART_SECONDS)
+
+    def _run_engine(self, source: Source) -> int:
+        """Returns the exit status of a process that was serving."""
+        key = secrets.token_urlsafe(32)
+        context = self._budget.prompt + self._budget.reply + SPARE_CONTEXT_TOKENS
+        threads = self._settings.builtin_threads
+        with self._spawn("engine", path=str(source.path), key=key, context=context, threads=threads) as child:
+            report = next(child.reports(), None)
+            if report is None:
+                raise _UnusableError(
+                    f"llama.cpp could not load {source.path} (status {child.wait()}); "
+                    "the file is damaged or unsupported, or memory ran out"
+                )
+            connection = Connection(
+                report["address"], key, self._budget.reply, self._settings.llm_connect_timeout
+            )
+            try:
+                if not self._is_chosen:
+                    self._put_on_trial(connection)
+                    self._choose(source)
+                self.connection = connection
+                self._announce(source, "ready")
+                exit_status = child.wait()
+                self._announce(source, "starting")
+                return exit_status
+            finally:
+                self.connection = None
+                self._streamer.release(connection.provider)
+
+    def _put_on_trial(self, connection: Connection) -> None:
+        reply = ""
+        events = self._streamer.stream(
+            connection.provider.with_options(temperature=0), [Message("user", TRIAL_QUESTION)]
+        )
+        with suppress(ModelError):
+            for event in events:
+                reply += event.text if isinstance(event, Text) else ""
+                if TRIAL_ANSWER in reply.lower() or len(reply) > TRIAL_CHARACTERS:
+                    events.close()
+        if TRIAL_ANSWER not in reply.lower():
+            raise _UnusableError("it failed a trial question")
+
+    def _choose(self, source: Source) -> None:
+        self._is_chosen, self._candidates = True, [source]
+        try:
+            self._choice_file.write_text(source.spec)
+        except OSError as error:
+            log.warning("The choice of model cannot be saved, so the next start repeats it: %s", error)
+
+    def _earlier_choice(self) -> str | None:
+        try:
+            spec = self._choice_file.read_text(errors="replace").strip()
+        except OSError:
+            return None
+        return (
+            spec
+            if spec in DEFAULT_CANDIDATES and locate(spec, self._settings.cache_dir).path.exists()
+            else None
+        )
+
+    @contextmanager
+    def _spawn(self, program: str, **orders: object) -> Iterator[Child]:
+        with self._lock:
+            if self.closed.is_set():
+                raise _UnusableError("the server is stopping")
+            child = self._child = Child(f"{__package__}.{program}", **orders)
+        try:
+            yield child
+        finally:
+            child.kill()
+            child.wait()
+
+    def _announce(
+        self,
+        source: Source,
+        state: Literal["ready", "downloading", "converting", "starting", "failed"],
+        progress: float | None = None,
+    ) -> None:
+        share = "" if progress is None else f" ({int(progress * 100)}%)"
+        detail = {
+            "downloading": f"Downloading {source.name}{share}, which happens only once.",
+            "converting": f"Converting {source.name}{share}, which happens only once.",
+            "starting": f"Starting {source.name}.",
+            "ready": f"{source.name} is ready.",
+            "failed": "The built-in model could not be started; the server's log says why.",
+        }[state]
+        self.status = ModelStatus(source.name, built_in=True, state=state, detail=detail, progress=progress)
+        step = (source, state, int((progress or 0) * LOGGED_PROGRESS_STEPS))
+        if step != self._last_logged and state != "failed" and not self.closed.is_set():
+            log.info("%s", detail)
+        self._last_logged = step
+
+
+def _needs_fetching(source: Source) -> bool:
+    try:
+        return source.repo is not None and not source.path.exists()
+    except OSError:
+        return True

@@ -1,0 +1,31 @@
+"""A model that another program serves."""
+
+from collections.abc import Generator, Sequence
+
+from meno.model_settings import ModelSettings
+from meno.tutor.models.protocol import Budget, Message, ModelEvent, ModelStatus
+from meno.tutor.models.provider import Provider
+from meno.tutor.models.streaming import Streamer
+from meno.tutor.models.tokens import estimate_tokens
+
+
+class HostedModel:
+    def __init__(self, name: str, provider: Provider, budget: Budget, settings: ModelSettings) -> None:
+        self.budget = budget
+        self._name = name
+        self._provider = provider
+        self._streamer = Streamer(settings, budget.reply)
+
+    def status(self) -> ModelStatus:
+        # vLLM and llama.cpp name a model by its path, which is not for everyone to read.
+        name = self._name.rpartition("/")[2] if self._name.startswith(("/", ".", "~")) else self._name
+        return ModelStatus(name, built_in=False, state="ready")
+
+    def count_tokens(self, text: str) -> int:
+        return estimate_tokens(text)
+
+    def stream(self, messages: Sequence[Message]) -> Generator[ModelEvent, None, None]:
+        return self._streamer.stream(self._provider, messages)
+
+    def close(self) -> None:
+        self._streamer.close(self._provider)

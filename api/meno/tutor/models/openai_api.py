@@ -1,0 +1,128 @@
+"""OpenAI's chat completions, as OpenAI, Ollama, OpenRouter, vLLM and llama.cpp serve them."""
+
+import copy
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+import openai
+from openai.types.chat import ChatCompletionChunk
+
+from meno.tutor.models.protocol import Finished, Message, Text
+from meno.tutor.models.provider import AttemptError, Reasoning, classify
+
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+# Without a key the SDK would send OPENAI_API_KEY. This stands in for one, and is never sent.
+_NO_KEY = "none"
+
+
+class OpenAIProvider:
+    def __init__(
+        self,
+        *,
+        base_url: str | None,
+        key: str | None,
+        model: str,
+        reply_tokens: int,
+        connect_timeout: float,
+        extra_options: Mapping[str, object] | None = None,
+    ) -> None:
+        """With no `base_url`, the server is OpenAI's own."""
+        self._client = openai.AsyncOpenAI(
+            base_url=base_url,
+            api_key=key or _NO_KEY,
+            max_retries=0,
+            timeout=openai.Timeout(None, connect=connect_timeout),
+            # A proxy named in the environment cannot reach loopback, and must not see what is sent there.
+            http_client=openai.DefaultAsyncHttpxClient(
+                trust_env=urlsplit(base_url or "").hostname not in _LOOPBACK
+            ),
+        )
+        self._headers: dict[str, str | openai.Omit] = {
+            "Authorization": f"Bearer {key}" if key else openai.omit
+        }
+        if base_url:
+            self._headers |= {"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit}
+        self._model = model
+        self._extra_options = dict(extra_options or {})
+        # Ollama reads only the old name of the limit, and OpenAI's newer models refuse it.
+        limit = "max_tokens" if base_url else "max_completion_tokens"
+        self._options: dict[str, Any] = {limit: reply_tokens, "stream_options": {"include_usage": True}}
+
+    def with_options(self, **extra_options: object) -> Self:
+        """The same connections, with further fields in each request."""
+        other = copy.copy(self)
+        other._extra_options = self._extra_options | extra_options
+        return other
+
+    async def attempt(self, messages: Sequence[Message]) -> AsyncGenerator[Text | Reasoning | Finished, None]:
+        finish, usage = None, None
+        try:
+            async with await self._open(messages) as chunks:
+                async for chunk in chunks:
+                    usage = getattr(chunk, "usage", None) or usage
+                    # The usage chunk and Azure's first have no choices, and Azure's may have no delta.
+                    for choice in (getattr(chunk, "choices", None) or [])[:1]:
+                        if getattr(choice.delta, "refusal", None):
+                            raise AttemptError("refused", "refusal")
+                        if text := _text_of(getattr(choice.delta, "content", None)):
+                            yield Text(text)
+                        elif any(getattr(choice.delta, f, None) for f in ("reasoning_content", "reasoning")):
+                            yield Reasoning()
+                        finish = choice.finish_reason or finish
+        except openai.APIStatusError as error:
+            raise classify(error.status_code, (error.code, error.type), error.response.headers) from None
+        except openai.APIConnectionError:
+            raise AttemptError("unreachable", "connection", transient=True) from None
+        except openai.APIError as error:
+            raise classify(None, (error.code, error.type), {}) from None
+        yield _outcome(finish, usage)
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def _open(self, messages: Sequence[Message]) -> openai.AsyncStream[ChatCompletionChunk]:
+        """Servers differ in the options they take. One that is refused by name is not sent again."""
+        turns: list[Any] = [{"role": message.role, "content": message.content} for message in messages]
+        while True:
+            options = dict(self._options)
+            try:
+                chunks: openai.AsyncStream[ChatCompletionChunk] = await self._client.chat.completions.create(
+                    model=self._model,
+                    messages=turns,
+                    stream=True,
+                    extra_headers=self._headers,
+                    extra_body=self._extra_options,
+                    **options,
+                )
+                return chunks
+            except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+                complaint = str(error.body)
+                wants_new_name = error.code == "unsupported_parameter" and "max_tokens" in complaint
+                if "max_tokens" in options and wants_new_name:
+                    options["max_completion_tokens"] = options.pop("max_tokens")
+                elif "stream_options" in options and "stream_options" in complaint:
+                    del options["stream_options"]
+                else:
+                    raise
+                self._options = options
+
+
+def _text_of(content: object) -> str:
+    # Mistral's reasoning models send a list of parts, some of them thinking.
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part.get("type") == "text")
+    return content if isinstance(content, str) else ""
+
+
+def _outcome(finish: str | None, usage: object) -> Finished:
+    if finish == "content_filter":
+        raise AttemptError("refused", finish)
+    # The SDK takes a stream that merely stops for a complete one, and that is how Ollama fails.
+    if finish in (None, "error", "abort"):
+        raise AttemptError("bad_reply", "unfinished", transient=True)
+    return Finished(
+        truncated=finish in ("length", "model_length"),
+        prompt_tokens=getattr(usage, "prompt_tokens", None),
+        reply_tokens=getattr(usage, "completion_tokens", None),
+    )

@@ -1,0 +1,31 @@
+"""Token budgets, and token counts for models whose tokenizer is not at hand."""
+
+import math
+import re
+
+from meno.model_settings import ModelSettings
+from meno.tutor.models.protocol import Budget
+
+# What byte-pair tokenizers split on: words and the humps of camelCase, indentation, and single characters.
+_PIECES = re.compile(r" ?[A-Z]?[a-z]+| {2,}| ?[!-/:-@\[-`{-~]|.", re.DOTALL)
+# English words average more letters a token; Finnish and German ones about this many.
+LETTERS_PER_TOKEN = 3.5
+
+
+def estimate_tokens(text: str) -> int:
+    """High for prose and code. Other scripts count a token a byte, which no tokenizer exceeds."""
+    return sum(
+        math.ceil(max(len(piece) - 1, 1) / LETTERS_PER_TOKEN)
+        if piece.isascii()
+        else len(piece.encode(errors="replace"))
+        for piece in _PIECES.findall(text)
+    )
+
+
+def choose_budget(default: Budget, settings: ModelSettings) -> Budget:
+    prompt = settings.llm_prompt_tokens or default.prompt
+    memories = settings.llm_memory_tokens
+    if memories is None:
+        memories = default.memories * prompt // default.prompt
+    # The instructions and the question need the other half.
+    return Budget(prompt, min(memories, prompt // 2), settings.llm_reply_tokens or default.reply)

@@ -12,16 +12,9 @@ from urllib.parse import urlsplit
 from meno.tutor.models.openai_api import OpenAIProvider
 from meno.tutor.models.protocol import Message
 
-SAMPLING = {
-    "temperature": 0.3,
-    "min_p": 0.1,
-    # DRY penalises only a long repeated run. A plain repeat penalty would also bend names in code.
-    "dry_multiplier": 0.8,
-    "dry_allowed_length": 6,
-    "dry_penalty_last_n": 256,
-    # By default a line break or a colon ends a run, and small models loop in whole lines.
-    "dry_sequence_breakers": ["```"],
-}
+# No repetition penalty, because a tutor must copy a learner's code exactly. With DRY on, SmolLM2-1.7B
+# changed three sound lines of a function that it was asked to fix in one; with it off, none.
+SAMPLING = {"temperature": 0.3, "min_p": 0.1}
 # The shortest run of tokens that llama.cpp may move from its cache to another place in the prompt.
 REUSED_RUN_TOKENS = 8
 

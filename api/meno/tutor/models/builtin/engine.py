@@ -54,7 +54,7 @@ def main() -> None:
     nowhere = os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, 1)
     os.dup2(nowhere, 2)
-    # llama.cpp's handlers stop serving but leave the process alive, so it would never be restarted.
+    # Whatever handlers llama.cpp installed, a signal must end the process: only then is it restarted.
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, signal.SIG_DFL)
     report(address=server.listening_address)

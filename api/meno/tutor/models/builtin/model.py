@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from meno.model_settings import ModelSettings
 from meno.tutor.models.builtin.connection import Connection, EngineError
 from meno.tutor.models.builtin.line import Line, busy
+from meno.tutor.models.builtin.repetition import ends_in_a_loop
 from meno.tutor.models.builtin.supervisor import Supervisor
 from meno.tutor.models.protocol import (
     TICK_SECONDS,
@@ -31,7 +32,7 @@ BUDGET = Budget(prompt=1024, memories=200, reply=400)
 
 LONGEST_WAIT_SECONDS = 240.0
 NOT_READY_RETRY_SECONDS = 10
-# Two learners could get the same shorter reply, and it would be quick to read again anyway.
+# Two learners could get the same replies if they are shorter, and those are quick to read again anyway.
 DISTINCTIVE_REPLY_CHARACTERS = 200
 
 
@@ -41,7 +42,7 @@ class BuiltinModel:
         self._line = Line(settings.builtin_queue)
         self._streamer = Streamer(settings, self.budget.reply)
         self._supervisor = Supervisor(settings, self.budget, self._streamer)
-        self._last_reply: str | None = None
+        self._cached_replies: list[str] = []
 
     def status(self) -> ModelStatus:
         return self._supervisor.status
@@ -53,11 +54,12 @@ class BuiltinModel:
         return estimate_tokens(text)
 
     def stream(self, messages: Sequence[Message]) -> Generator[ModelEvent, None, None]:
-        outcome = Finished()
+        # It stands if the reply is cut off in a loop.
+        outcome = Finished(truncated=True)
         with self._line.join() as place:
             connection, prompt = yield from self._await_turn(place, messages)
             provider = connection.follow_up_provider if self._is_follow_up(messages) else connection.provider
-            self._last_reply, reply = None, ""
+            self._cached_replies, reply = [], ""
             with closing(self._streamer.stream(provider, prompt)) as events:
                 for event in events:
                     if isinstance(event, Finished):
@@ -65,7 +67,9 @@ class BuiltinModel:
                     else:
                         reply += event.text if isinstance(event, Text) else ""
                         yield event
-            self._last_reply = reply.strip()
+                        if ends_in_a_loop(reply):
+                            break
+            self._cached_replies = [*_replies_in(messages), reply.strip()]
         # Outside the line, because a reader may hold on to a finished stream.
         yield outcome
 
@@ -94,10 +98,8 @@ class BuiltinModel:
 
     def _is_follow_up(self, messages: Sequence[Message]) -> bool:
         """Cached tokens carry traces of what preceded them, so only their own conversation may move them."""
-        last = self._last_reply
-        if last is None or len(last) < DISTINCTIVE_REPLY_CHARACTERS:
-            return False
-        return any(message.role == "assistant" and message.content.strip() == last for message in messages)
+        shared = set(self._cached_replies).intersection(_replies_in(messages))
+        return sum(map(len, shared)) >= DISTINCTIVE_REPLY_CHARACTERS
 
     def _not_ready(self) -> ModelError:
         status = self.status()
@@ -108,3 +110,7 @@ class BuiltinModel:
         else:
             message = f"The model is not ready yet. {status.detail}"
         return ModelError("not_ready", message, NOT_READY_RETRY_SECONDS)
+
+
+def _replies_in(messages: Sequence[Message]) -> list[str]:
+    return [message.content.strip() for message in messages if message.role == "assistant"]

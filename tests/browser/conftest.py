@@ -1,0 +1,48 @@
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.chat_page import ChatPage
+from tests.support.needs import program
+
+PATIENCE_MS = 20_000
+CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--no-proxy-server"]
+
+
+# Not session-wide: Playwright keeps an event loop running in this thread, which other tests would trip over.
+@pytest.fixture(scope="module")
+def browser():
+    executable = program("chromium")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable, args=CHROMIUM_FLAGS)
+
+
+@pytest.fixture
+def open_chat(browser, live_server, llm):
+    """Opens the page in a new profile. A script error or a breach of the CSP fails the test."""
+    contexts, faults = [], []
+
+    def note_breach(message):
+        if "Content Security Policy" in message.text:
+            faults.append(message.text)
+
+    def open_chat(url=live_server.url, prepare=None, **options):
+        context = browser.new_context(**options)
+        contexts.append(context)
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("weberror", lambda event: faults.append(event.error))
+        context.on("console", note_breach)
+        page = context.new_page()
+        if prepare:
+            prepare(page)
+        return ChatPage(page, url)
+
+    yield open_chat
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def chat(open_chat):
+    return open_chat()

@@ -24,3 +24,11 @@ class InvalidError(Exception):
 
 class StorageError(Exception):
     """The ledger cannot be read or written now. Nothing was saved, and nothing was damaged."""
+
+
+class NotSavedError(StorageError):
+    """The tutor answered, but the exchange could not be stored."""
+
+    def __init__(self, reply: str) -> None:
+        super().__init__("This exchange was not saved, because the server cannot write to its storage.")
+        self.reply = reply

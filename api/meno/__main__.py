@@ -1,0 +1,3 @@
+from meno.cli import main
+
+main(prog_name="meno")

@@ -1,0 +1,83 @@
+"""Conversations: a run of exchanges with one tutor."""
+
+from collections.abc import Iterable
+from dataclasses import fields
+
+from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select, update
+
+from meno.errors import NotFoundError
+from meno.ledger.paging import Page, page
+from meno.ledger.records import Conversation, Exchange
+from meno.ledger.tables import conversations, exchanges
+
+TITLE_CHARS = 60
+_WHOLE = select(*conversations.c[tuple(field.name for field in fields(Conversation))])
+
+
+def _is(learner: str, conversation_id: str) -> ColumnElement[bool]:
+    return (conversations.c.learner_id == learner) & (conversations.c.id == conversation_id)
+
+
+def title_from(question: str) -> str:
+    lines = [line for line in question.splitlines() if line.strip() and not line.lstrip().startswith("```")]
+    title = " ".join((lines[0] if lines else question).split())
+    return title if len(title) <= TITLE_CHARS else title[: TITLE_CHARS - 1].rstrip() + "…"
+
+
+def find(connection: Connection, learner: str, conversation_id: str) -> Conversation | None:
+    row = connection.execute(_WHOLE.where(_is(learner, conversation_id))).first()
+    return Conversation(*row) if row else None
+
+
+def require(connection: Connection, learner: str, conversation_id: str) -> Conversation:
+    if found := find(connection, learner, conversation_id):
+        return found
+    raise NotFoundError("There is no such conversation.")
+
+
+def every(connection: Connection, learner: str) -> list[Conversation]:
+    query = _WHOLE.where(conversations.c.learner_id == learner).order_by("created_at", "id")
+    return [Conversation(*row) for row in connection.execute(query)]
+
+
+def add(connection: Connection, learner: str, conversation: Conversation) -> None:
+    connection.execute(insert(conversations).values(learner_id=learner, **vars(conversation)))
+
+
+def extend(connection: Connection, learner: str, exchange: Exchange) -> None:
+    """Record that an exchange joined its conversation, which it starts if need be."""
+    if exchange.conversation_id is None:
+        return
+    moment = exchange.created_at
+    found = find(connection, learner, exchange.conversation_id)
+    if found is None:
+        title = title_from(exchange.question)
+        choices = (exchange.agent_type, exchange.language, exchange.difficulty)
+        add(connection, learner, Conversation(exchange.conversation_id, title, *choices, moment, moment))
+    elif moment > found.updated_at:
+        latest = {"language": exchange.language, "difficulty": exchange.difficulty, "updated_at": moment}
+        connection.execute(update(conversations).where(_is(learner, found.id)).values(latest))
+
+
+def turns(
+    connection: Connection, learner: str, conversation_id: str, limit: int, cursor: str | None = None
+) -> Page:
+    """The latest exchanges, newest first."""
+    return page(
+        connection, learner, exchanges.c.conversation_id == conversation_id, limit=limit, cursor=cursor
+    )
+
+
+def forget_text_of(connection: Connection, learner: str, gone: Iterable[Exchange]) -> None:
+    """After exchanges were deleted or edited: drop emptied conversations, and titles that quoted them."""
+    for exchange in gone:
+        found = find(connection, learner, exchange.conversation_id) if exchange.conversation_id else None
+        if found is None:
+            continue
+        within = exchanges.c.conversation_id == found.id
+        if not connection.scalar(select(exists().where(exchanges.c.learner_id == learner, within))):
+            connection.execute(delete(conversations).where(_is(learner, found.id)))
+        elif found.title == title_from(exchange.question):
+            first = page(connection, learner, within, limit=1, newest_first=False).exchanges[0]
+            retitle = update(conversations).values(title=title_from(first.question))
+            connection.execute(retitle.where(_is(learner, found.id)))

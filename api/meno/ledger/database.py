@@ -1,0 +1,27 @@
+"""The ledger's transactions, whichever database holds it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Protocol, TypeVar
+
+from sqlalchemy import Connection
+
+T = TypeVar("T")
+
+
+class Ledger(Protocol):
+    """Transactions raise `StorageError` when the database fails. Never open one inside another."""
+
+    def read(self) -> AbstractContextManager[Connection]:
+        """One consistent view."""
+
+    def write(self) -> AbstractContextManager[Connection]:
+        """Durable once the block ends without an error."""
+
+    def close(self) -> None: ...
+
+
+def batches(items: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
+    """The default size keeps `IN` lists within every database's limit on variables."""
+    for start in range(0, len(items), size):
+        yield items[start : start + size]

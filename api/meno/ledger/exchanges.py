@@ -1,0 +1,100 @@
+"""Exchanges: a question with its answer. Every query is confined to one learner."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, fields
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, insert, select, update
+
+from meno.errors import NotFoundError
+from meno.ledger import encodings
+from meno.ledger.database import batches
+from meno.ledger.records import Encoding, Exchange, Source
+from meno.ledger.tables import exchanges
+
+_FIELDS = tuple(field.name for field in fields(Exchange))
+IS_LEARNERS = exchanges.c.learner_id == bindparam("learner")
+WHOLE = select(*exchanges.c[_FIELDS], exchanges.c.key).where(IS_LEARNERS)
+_HAS_KEY = exchanges.c.key.in_(bindparam("keys", expanding=True))
+_BY_KEYS = WHOLE.where(_HAS_KEY)
+
+
+def from_row(row: Row[*tuple[Any, ...]]) -> Exchange:
+    values = dict(zip(_FIELDS, row, strict=False))
+    for name in ("tags", "topics", "notices"):
+        values[name] = tuple(values[name])
+    values["sources"] = tuple(Source(**s | {"reasons": tuple(s["reasons"])}) for s in values["sources"])
+    return Exchange(**values)
+
+
+def _columns(exchange: Exchange) -> dict[str, Any]:
+    return {**vars(exchange), "sources": [asdict(s) for s in exchange.sources], "digest": exchange.digest}
+
+
+def add(connection: Connection, learner: str, new: Sequence[tuple[Exchange, Encoding | None]]) -> None:
+    if not new:
+        return
+    keys = connection.scalars(
+        insert(exchanges).returning(exchanges.c.key, sort_by_parameter_order=True),
+        [{**_columns(exchange), "learner_id": learner} for exchange, _ in new],
+    )
+    encodings.add(connection, learner, {key: e for key, (_, e) in zip(keys, new, strict=True) if e})
+
+
+def rewrite(connection: Connection, learner: str, key: int, exchange: Exchange) -> None:
+    chosen = update(exchanges).where(exchanges.c.learner_id == learner, exchanges.c.key == key)
+    connection.execute(chosen.values(_columns(exchange)))
+
+
+def remove(connection: Connection, learner: str, keys: Sequence[int]) -> None:
+    encodings.remove(connection, learner, keys)
+    for batch in batches(keys):
+        connection.execute(
+            delete(exchanges).where(IS_LEARNERS, _HAS_KEY), {"learner": learner, "keys": batch}
+        )
+
+
+def keys_where(connection: Connection, learner: str, *conditions: ColumnElement[bool]) -> Sequence[int]:
+    query = select(exchanges.c.key).where(IS_LEARNERS, *conditions)
+    return connection.scalars(query, {"learner": learner}).all()
+
+
+def keys_of(connection: Connection, learner: str, ids: Sequence[str]) -> list[int]:
+    return [
+        key for batch in batches(ids) for key in keys_where(connection, learner, exchanges.c.id.in_(batch))
+    ]
+
+
+def by_keys(connection: Connection, learner: str, keys: Sequence[int]) -> Mapping[int, Exchange]:
+    return {
+        row.key: from_row(row)
+        for batch in batches(keys)
+        for row in connection.execute(_BY_KEYS, {"learner": learner, "keys": batch})
+    }
+
+
+def by_ids(connection: Connection, learner: str, ids: Sequence[str]) -> dict[str, Exchange]:
+    return {e.id: e for e in by_keys(connection, learner, keys_of(connection, learner, ids)).values()}
+
+
+def require(connection: Connection, learner: str, exchange_id: str) -> tuple[int, Exchange]:
+    row = connection.execute(WHOLE.where(exchanges.c.id == exchange_id), {"learner": learner}).first()
+    if row is None:
+        raise NotFoundError("There is no such memory.")
+    return row.key, from_row(row)
+
+
+def by_request(connection: Connection, learner: str, request_id: str) -> tuple[int, Exchange] | None:
+    row = connection.execute(WHOLE.where(exchanges.c.request_id == request_id), {"learner": learner}).first()
+    return (row.key, from_row(row)) if row else None
+
+
+def known(connection: Connection, learner: str, column: str, values: Sequence[str]) -> set[str]:
+    """Those of `values` that the learner already has in a column, such as `id` or `digest`."""
+    query = select(exchanges.c[column]).where(IS_LEARNERS, exchanges.c[column].in_(values))
+    return set(connection.scalars(query, {"learner": learner}))
+
+
+def record_use(connection: Connection, key: int, exchange: Exchange) -> None:
+    use = {name: getattr(exchange, name) for name in ("recall_count", "last_recalled_at", "long_term")}
+    connection.execute(update(exchanges).where(exchanges.c.key == key).values(use))

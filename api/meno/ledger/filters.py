@@ -1,0 +1,88 @@
+"""The conditions by which a learner narrows their exchanges."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import ColumnElement, Connection, Text, cast, select
+
+from meno.ledger.tables import exchanges
+
+# `archive` is what has left the other three. It is still recalled.
+Tier = Literal["conversation", "short_term", "long_term", "archive"]
+
+CONVERSATION_TURNS = 10
+SHORT_TERM_EXCHANGES = 50
+
+
+@dataclass(frozen=True)
+class Tiers:
+    """The ids in a learner's two moving tiers. Long-term is a mark on the exchange, and takes precedence."""
+
+    conversation: frozenset[str]
+    short_term: frozenset[str]
+
+    @classmethod
+    def of(cls, connection: Connection, learner: str) -> "Tiers":
+        newest = (
+            select(exchanges.c.id, exchanges.c.conversation_id)
+            .where(exchanges.c.learner_id == learner)
+            .order_by(exchanges.c.created_at.desc(), exchanges.c.key.desc())
+        )
+        latest = connection.execute(newest.limit(SHORT_TERM_EXCHANGES)).all()
+        current = latest[0].conversation_id if latest else None
+        turns = [row.id for row in latest if current and row.conversation_id == current][:CONVERSATION_TURNS]
+        return cls(frozenset(turns), frozenset(row.id for row in latest).difference(turns))
+
+    def tier(self, exchange_id: str, long_term: bool) -> Tier:
+        if long_term:
+            return "long_term"
+        if exchange_id in self.conversation:
+            return "conversation"
+        return "short_term" if exchange_id in self.short_term else "archive"
+
+    def condition(self, tier: Tier) -> ColumnElement[bool]:
+        if tier == "long_term":
+            return exchanges.c.long_term
+        if tier == "archive":
+            return ~exchanges.c.long_term & exchanges.c.id.not_in(self.conversation | self.short_term)
+        return ~exchanges.c.long_term & exchanges.c.id.in_(getattr(self, tier))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filter:
+    agent_type: str | None = None
+    language: str | None = None
+    difficulty: str | None = None
+    kind: str | None = None
+    mood: str | None = None
+    pinned: bool | None = None
+    conversation_id: str | None = None
+    tag: str | None = None
+    topic: str | None = None
+    tier: Tier | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    min_importance: float | None = None
+
+    @property
+    def scope_only(self) -> bool:
+        """Whether an index can apply all of it."""
+        return self == Filter(agent_type=self.agent_type, language=self.language)
+
+    def conditions(self, connection: Connection, learner: str) -> list[ColumnElement[bool]]:
+        equal = ("agent_type", "language", "difficulty", "kind", "mood", "pinned", "conversation_id")
+        found = [exchanges.c[name] == value for name in equal if (value := getattr(self, name)) is not None]
+        for column, member in ((exchanges.c.tags, self.tag), (exchanges.c.topics, self.topic)):
+            if member is not None:
+                found.append(cast(column, Text).contains(json.dumps(member), autoescape=True))
+        if self.tier is not None:
+            found.append(Tiers.of(connection, learner).condition(self.tier))
+        if self.since is not None:
+            found.append(exchanges.c.created_at >= self.since)
+        if self.until is not None:
+            found.append(exchanges.c.created_at <= self.until)
+        if self.min_importance is not None:
+            found.append(exchanges.c.importance >= self.min_importance)
+        return found

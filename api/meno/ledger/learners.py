@@ -1,0 +1,56 @@
+"""Learners, and the credentials that identify them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from meno.errors import NotFoundError
+from meno.ledger.tables import credentials, learners
+
+
+@dataclass(frozen=True)
+class LearnerState:
+    partition: int | None
+    vector_count: int
+    revision: int
+    rewrites: int
+
+
+_STATE = select(
+    learners.c.partition, learners.c.vector_count, learners.c.revision, learners.c.rewrites
+).where(learners.c.id == bindparam("learner"))
+_OWNER = select(credentials.c.learner_id).where(credentials.c.token_hash == bindparam("token_hash"))
+
+
+def create(connection: Connection, learner: str, now: datetime) -> None:
+    connection.execute(insert(learners).values(id=learner, created_at=now))
+
+
+def state(connection: Connection, learner: str) -> LearnerState:
+    row = connection.execute(_STATE, {"learner": learner}).first()
+    if row is None:
+        raise NotFoundError("This learner does not exist, or has been erased.")
+    return LearnerState(*row)
+
+
+def note_change(connection: Connection, learner: str, *, rewrite: bool) -> None:
+    """Tell every process's cache that the learner's memories changed."""
+    connection.execute(
+        update(learners)
+        .where(learners.c.id == learner)
+        .values(revision=learners.c.revision + 1, rewrites=learners.c.rewrites + int(rewrite))
+    )
+
+
+def remove(connection: Connection, learner: str) -> None:
+    """Everything that the learner owns goes with this row."""
+    connection.execute(delete(learners).where(learners.c.id == learner))
+
+
+def add_credential(connection: Connection, learner: str, token_hash: str, now: datetime) -> None:
+    connection.execute(insert(credentials).values(token_hash=token_hash, learner_id=learner, created_at=now))
+
+
+def owner_of(connection: Connection, token_hash: str) -> str | None:
+    return connection.scalars(_OWNER, {"token_hash": token_hash}).first()

@@ -1,0 +1,145 @@
+"""The first tables."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "facts",
+        sa.Column("name", sa.String(length=64), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "learners",
+        sa.Column("id", sa.String(length=32), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("partition", sa.Integer(), nullable=True),
+        sa.Column("vector_count", sa.Integer(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("rewrites", sa.Integer(), nullable=False),
+        sa.Column("retention_days", sa.Integer(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("learners_by_partition", "learners", ["partition"], unique=False)
+    op.create_table(
+        "outbox",
+        sa.Column("sequence", SERIAL, nullable=False),
+        sa.Column("action", sa.String(length=8), nullable=False),
+        sa.Column("learner_id", sa.String(length=32), nullable=False),
+        sa.Column("partition", sa.Integer(), nullable=False),
+        sa.Column("key", sa.BigInteger(), nullable=False),
+        sa.Column("salt", sa.String(length=8), nullable=False),
+        sa.Column("vector_count", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("sequence"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("outbox_by_learner", "outbox", ["learner_id"], unique=False)
+    op.create_table(
+        "partitions",
+        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("vector_count", sa.Integer(), nullable=False),
+        sa.Column("deleted_count", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("number"),
+    )
+    op.create_table(
+        "conversations",
+        sa.Column("learner_id", sa.String(length=32), nullable=False),
+        sa.Column("id", sa.String(length=128), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("agent_type", sa.String(length=16), nullable=False),
+        sa.Column("language", sa.String(length=64), nullable=False),
+        sa.Column("difficulty", sa.String(length=16), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["learner_id"], ["learners.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("learner_id", "id"),
+    )
+    op.create_index("conversations_by_time", "conversations", ["learner_id", "updated_at"], unique=False)
+    op.create_table(
+        "credentials",
+        sa.Column("token_hash", sa.String(length=64), nullable=False),
+        sa.Column("learner_id", sa.String(length=32), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["learner_id"], ["learners.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("token_hash"),
+    )
+    op.create_index("credentials_by_learner", "credentials", ["learner_id"], unique=False)
+    op.create_table(
+        "exchanges",
+        sa.Column("key", SERIAL, nullable=False),
+        sa.Column("learner_id", sa.String(length=32), nullable=False),
+        sa.Column("id", sa.String(length=128), nullable=False),
+        sa.Column("conversation_id", sa.String(length=128), nullable=True),
+        sa.Column("request_id", sa.String(length=64), nullable=True),
+        sa.Column("agent_type", sa.String(length=16), nullable=False),
+        sa.Column("language", sa.String(length=64), nullable=False),
+        sa.Column("difficulty", sa.String(length=16), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("stopped", sa.Boolean(), nullable=False),
+        sa.Column("kind", sa.String(length=16), nullable=False),
+        sa.Column("mood", sa.String(length=16), nullable=False),
+        sa.Column("importance", sa.Float(), nullable=False),
+        sa.Column("pinned", sa.Boolean(), nullable=False),
+        sa.Column("long_term", sa.Boolean(), nullable=False),
+        sa.Column("recall_count", sa.Integer(), nullable=False),
+        sa.Column("last_recalled_at", sa.BigInteger(), nullable=True),
+        sa.Column("digest", sa.String(length=32), nullable=False),
+        sa.Column("tags", sa.JSON(), nullable=False),
+        sa.Column("topics", sa.JSON(), nullable=False),
+        sa.Column("sources", sa.JSON(), nullable=False),
+        sa.Column("notices", sa.JSON(), nullable=False),
+        sa.Column("question", sa.Text(), nullable=False),
+        sa.Column("answer", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["learner_id"], ["learners.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "exchanges_by_conversation",
+        "exchanges",
+        ["learner_id", "conversation_id", "created_at"],
+        unique=False,
+    )
+    op.create_index("exchanges_by_digest", "exchanges", ["learner_id", "digest"], unique=False)
+    op.create_index("exchanges_by_id", "exchanges", ["learner_id", "id"], unique=True)
+    op.create_index("exchanges_by_request", "exchanges", ["learner_id", "request_id"], unique=True)
+    op.create_index("exchanges_by_time", "exchanges", ["learner_id", "created_at"], unique=False)
+    op.create_index(
+        "exchanges_counted", "exchanges", ["agent_type", "language", "long_term", "created_at"], unique=False
+    )
+    op.create_table(
+        "notes",
+        sa.Column("learner_id", sa.String(length=32), nullable=False),
+        sa.Column("id", sa.String(length=128), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("source_id", sa.String(length=128), nullable=True),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["learner_id"], ["learners.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("learner_id", "id"),
+    )
+    op.create_table(
+        "encodings",
+        sa.Column("key", SERIAL, nullable=False),
+        sa.Column("learner_id", sa.String(length=32), nullable=False),
+        sa.Column("model", sa.String(length=200), nullable=False),
+        sa.Column("salt", sa.String(length=8), nullable=False),
+        sa.Column("vector_count", sa.Integer(), nullable=False),
+        sa.Column("terms", sa.LargeBinary(), nullable=False),
+        sa.Column("spans", sa.LargeBinary(), nullable=False),
+        sa.Column("vectors", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["key"], ["exchanges.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_index(
+        "encodings_by_learner",
+        "encodings",
+        ["learner_id", "key", "model", "salt", "vector_count"],
+        unique=False,
+    )

@@ -1,0 +1,43 @@
+"""Pages through a learner's exchanges by time. A page costs the same however long the history is."""
+
+import re
+from dataclasses import dataclass
+
+from sqlalchemy import BigInteger, ColumnElement, Connection, tuple_, type_coerce
+
+from meno.errors import InvalidError
+from meno.ledger.exchanges import WHOLE, from_row
+from meno.ledger.records import Exchange
+from meno.ledger.tables import exchanges, microseconds
+
+CURSOR_PATTERN = r"^([0-9]{1,18})_([0-9]{1,18})$"
+
+
+@dataclass(frozen=True)
+class Page:
+    exchanges: list[Exchange]
+    # Continues after the last one; None at the end.
+    cursor: str | None
+
+
+def page(
+    connection: Connection,
+    learner: str,
+    *conditions: ColumnElement[bool],
+    limit: int,
+    cursor: str | None = None,
+    newest_first: bool = True,
+) -> Page:
+    order = (type_coerce(exchanges.c.created_at, BigInteger), exchanges.c.key)
+    query = WHOLE.where(*conditions).order_by(*(c.desc() if newest_first else c for c in order))
+    if cursor is not None:
+        if not (match := re.match(CURSOR_PATTERN, cursor)):
+            raise InvalidError("cursor", "is not one that this server gave out")
+        place = (int(match[1]), int(match[2]))
+        query = query.where(tuple_(*order) < place if newest_first else tuple_(*order) > place)
+    rows = connection.execute(query.limit(limit + 1), {"learner": learner}).all()
+    last = rows[limit - 1] if len(rows) > limit else None
+    return Page(
+        [from_row(row) for row in rows[:limit]],
+        f"{microseconds(last.created_at)}_{last.key}" if last else None,
+    )

@@ -1,0 +1,82 @@
+"""Which part of the index holds each learner's vectors."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, bindparam, func, insert, select, update
+
+from meno.ledger import learners as learner_rows
+from meno.ledger.tables import learners, partitions
+
+# A filtered query costs more with every vector in its collection, and each collection costs
+# about 3 MB and four open files.
+FULL_AT = 3000
+OVERGROWN_AT = 2 * FULL_AT
+
+
+@dataclass(frozen=True)
+class Partition:
+    number: int
+    vector_count: int
+    deleted_count: int
+
+
+_SIZE = select(partitions.c.vector_count).where(partitions.c.number == bindparam("number"))
+
+
+def every(connection: Connection) -> list[Partition]:
+    return [Partition(*row) for row in connection.execute(select(partitions).order_by(partitions.c.number))]
+
+
+def size(connection: Connection, number: int) -> int:
+    return connection.scalar(_SIZE, {"number": number}) or 0
+
+
+def open_new(connection: Connection) -> int:
+    number: int = (connection.scalar(select(func.max(partitions.c.number))) or 0) + 1
+    connection.execute(insert(partitions).values(number=number, vector_count=0, deleted_count=0))
+    return number
+
+
+def assign(connection: Connection, learner: str, number: int) -> None:
+    connection.execute(update(learners).where(learners.c.id == learner).values(partition=number))
+
+
+def place(connection: Connection, learner: str) -> int:
+    """The learner's partition, chosen at their first write."""
+    number = learner_rows.state(connection, learner).partition
+    if number is None:
+        with_room = select(func.max(partitions.c.number)).where(partitions.c.vector_count < FULL_AT)
+        number = connection.scalar(with_room) or open_new(connection)
+        assign(connection, learner, number)
+    return number
+
+
+def count_vectors(connection: Connection, learner: str, number: int, change: int) -> None:
+    connection.execute(
+        update(learners).where(learners.c.id == learner).values(vector_count=learners.c.vector_count + change)
+    )
+    connection.execute(
+        update(partitions)
+        .where(partitions.c.number == number)
+        .values(
+            vector_count=partitions.c.vector_count + change,
+            deleted_count=partitions.c.deleted_count + max(0, -change),
+        )
+    )
+
+
+def note_rebuilt(connection: Connection, number: int) -> None:
+    connection.execute(update(partitions).where(partitions.c.number == number).values(deleted_count=0))
+
+
+def residents(connection: Connection, number: int) -> list[tuple[str, int]]:
+    """Each learner with their vector count, smallest first."""
+    query = select(learners.c.id, learners.c.vector_count).where(learners.c.partition == number)
+    return [(learner, count) for learner, count in connection.execute(query.order_by("vector_count", "id"))]
+
+
+def overgrown(connection: Connection) -> int | None:
+    """A partition that is too large, and has more than one learner to part."""
+    sharing = select(func.count()).where(learners.c.partition == partitions.c.number).scalar_subquery()
+    query = select(partitions.c.number).where(partitions.c.vector_count > OVERGROWN_AT, sharing > 1)
+    return connection.scalars(query.limit(1)).first()

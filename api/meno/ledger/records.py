@@ -1,0 +1,109 @@
+"""What the ledger holds, as plain values."""
+
+import hashlib
+import uuid
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+from numpy.typing import NDArray
+
+from meno.vocabulary import AgentType, Difficulty, Kind, Mood
+
+Vectors = NDArray[np.float32]
+
+# A word's hash and how much it counts in its exchange.
+TERM = np.dtype([("hash", "<u4"), ("weight", "<f2")])
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex
+
+
+@dataclass(frozen=True)
+class Source:
+    """A memory that a reply drew on. It holds no text, so deleting the memory leaves none behind."""
+
+    id: str
+    similarity: float
+    score: float
+    reasons: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exchange:
+    id: str
+    question: str
+    answer: str
+    agent_type: AgentType
+    language: str
+    difficulty: Difficulty
+    created_at: datetime
+    conversation_id: str | None = None
+    request_id: str | None = None
+    # Cut off by the learner: still part of its conversation, but never recalled.
+    stopped: bool = False
+    kind: Kind = "question"
+    mood: Mood = "neutral"
+    importance: float = 5.0
+    pinned: bool = False
+    long_term: bool = False
+    recall_count: int = 0
+    last_recalled_at: datetime | None = None
+    tags: tuple[str, ...] = ()
+    topics: tuple[str, ...] = ()
+    sources: tuple[Source, ...] = ()
+    notices: tuple[str, ...] = ()
+
+    @property
+    def digest(self) -> str:
+        content = "\0".join((self.agent_type, self.language, self.question, self.answer))
+        return hashlib.blake2b(content.replace("\r\n", "\n").encode(), digest_size=16).hexdigest()
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """An exchange as recall sees it: one vector for each piece, and its keywords."""
+
+    model: str
+    vectors: Vectors
+    # Where each piece lies in the question, a line break and the answer, as (start, end) rows.
+    spans: NDArray[np.int32]
+    terms: NDArray[np.void]
+
+
+@dataclass(frozen=True)
+class Conversation:
+    id: str
+    title: str
+    agent_type: AgentType
+    language: str
+    difficulty: Difficulty
+    created_at: datetime
+    updated_at: datetime
+
+
+@dataclass(frozen=True)
+class Note:
+    id: str
+    text: str
+    source_id: str | None
+    created_at: datetime
+
+
+@dataclass(frozen=True)
+class IndexRow:
+    """One exchange's place in the index."""
+
+    partition: int
+    key: int
+    salt: str
+    vector_count: int
+
+    @property
+    def ids(self) -> list[str]:
+        return [f"{self.key}-{self.partition}-{self.salt}-{piece}" for piece in range(self.vector_count)]
+
+
+def key_of(index_id: str) -> int:
+    return int(index_id.partition("-")[0])

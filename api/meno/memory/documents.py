@@ -1,0 +1,36 @@
+"""Memories as JSON, in replies and in exports."""
+
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+
+from meno.ledger.records import Conversation, Exchange, Note
+from meno.memory.recall import Recalled
+
+Document = dict[str, Any]
+
+
+def _plain(values: Document) -> Document:
+    return {
+        name: value.isoformat() if isinstance(value, datetime) else value for name, value in values.items()
+    }
+
+
+def record_document(record: Conversation | Note) -> Document:
+    return _plain(vars(record))
+
+
+def memory_document(exchange: Exchange) -> Document:
+    return _plain({k: v for k, v in vars(exchange).items() if k not in ("request_id", "sources", "notices")})
+
+
+def result_document(found: Recalled) -> Document:
+    scores = {"similarity": found.similarity, "score": found.score, "reasons": found.reasons}
+    return memory_document(found.exchange) | scores
+
+
+def export_document(exchange: Exchange) -> Document:
+    return memory_document(exchange) | {
+        "sources": [asdict(s) for s in exchange.sources],
+        "notices": exchange.notices,
+    }

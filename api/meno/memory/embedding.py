@@ -1,0 +1,116 @@
+"""Turns text into unit vectors, with ONNX Runtime or sentence-transformers."""
+
+import logging
+import os
+import threading
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from meno.errors import SetupError
+from meno.ledger.records import Vectors
+from meno.settings import DEFAULT_EMBEDDING_MODEL, Settings
+
+log = logging.getLogger(__name__)
+
+ONNX_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+# What the model was trained to read; sentence-transformers cuts at the same length.
+_MAX_TOKENS = 256
+# More at once would only share the same cores, and each holds its own activations.
+_AT_ONCE = min(4, os.cpu_count() or 1)
+
+
+class Embedder(Protocol):
+    # Stored with every vector. Both engines give the same vectors, and the same name, for one model.
+    model: str
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """One unit-length row for each text."""
+
+
+def _fetch(filename: str) -> str:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    cached = try_to_load_from_cache(ONNX_REPOSITORY, filename)
+    if isinstance(cached, str):
+        return cached
+    log.info("Downloading %s of the embedding model %s", filename, ONNX_REPOSITORY)
+    try:
+        return hf_hub_download(ONNX_REPOSITORY, filename)
+    except Exception as error:
+        raise SetupError(
+            f"The embedding model {ONNX_REPOSITORY} could not be downloaded ({type(error).__name__}). "
+            "The first start needs to reach huggingface.co."
+        ) from error
+
+
+class OnnxEmbedder:
+    """The default model without PyTorch: a third of the memory, and a second to start."""
+
+    model = DEFAULT_EMBEDDING_MODEL
+
+    def __init__(self) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        self._tokenizer = Tokenizer.from_file(_fetch("tokenizer.json"))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(_MAX_TOKENS)
+        options = onnxruntime.SessionOptions()
+        # Requests run side by side, and idle pool threads would spin on the chat model's cores.
+        options.intra_op_num_threads = 1
+        options.enable_cpu_mem_arena = False
+        self._session = onnxruntime.InferenceSession(
+            _fetch("onnx/model.onnx"), options, providers=["CPUExecutionProvider"]
+        )
+        self._turns = threading.Semaphore(_AT_ONCE)
+
+    def _embed_one(self, text: str) -> Vectors:
+        ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        with self._turns:
+            pooled: Vectors = self._session.run(None, inputs)[0][0].mean(axis=0)
+        return pooled / np.linalg.norm(pooled)
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        # One at a time: no padding is computed, and a long import lets chats in between its texts.
+        return np.stack([self._embed_one(text) for text in texts])
+
+
+class SentenceTransformerEmbedder:
+    def __init__(self, model: str) -> None:
+        try:
+            from sentence_transformers import SentenceTransformer
+        except ImportError as error:
+            raise SetupError(
+                f"The embedding model {model} needs sentence-transformers. "
+                "Install it with: pip install '.[sentence-transformers]'"
+            ) from error
+        self.model = model
+        try:
+            try:
+                self._encoder = SentenceTransformer(model, device="cpu", local_files_only=True)
+            except (OSError, ValueError):
+                self._encoder = SentenceTransformer(model, device="cpu")
+        except Exception as error:
+            raise SetupError(
+                f"MENO_EMBEDDING_MODEL: {model} could not be loaded ({type(error).__name__}). "
+                "Name a sentence-transformers model on huggingface.co, or a folder that holds one."
+            ) from error
+        # Its tokenizer is reconfigured on every call, which two threads cannot do at once.
+        self._turn = threading.Lock()
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        with self._turn:
+            rows = self._encoder.encode(list(texts), normalize_embeddings=True, show_progress_bar=False)
+        return np.asarray(rows, dtype=np.float32)
+
+
+def open_embedder(settings: Settings) -> Embedder:
+    is_default = settings.embedding_model in (DEFAULT_EMBEDDING_MODEL, "all-MiniLM-L6-v2")
+    if is_default and settings.embedding_engine != "sentence-transformers":
+        return OnnxEmbedder()
+    if settings.embedding_engine == "onnx":
+        raise SetupError("MENO_EMBEDDING_ENGINE: onnx runs only the default model. Unset it.")
+    return SentenceTransformerEmbedder(DEFAULT_EMBEDDING_MODEL if is_default else settings.embedding_model)

@@ -1,0 +1,40 @@
+"""Everything of a learner's as one JSON document, written a page at a time."""
+
+import json
+from collections.abc import Iterator
+
+from meno.fields import now
+from meno.ledger import conversations
+from meno.ledger.database import Ledger
+from meno.ledger.paging import page
+from meno.ledger.records import Exchange
+from meno.memory.documents import export_document, record_document
+
+FORMAT = "meno-export"
+VERSION = 1
+_PAGE = 200
+
+
+def every_exchange(ledger: Ledger, learner: str) -> Iterator[Exchange]:
+    """Oldest first. No transaction stays open while a slow reader takes its time."""
+    cursor = None
+    while True:
+        with ledger.read() as connection:
+            found = page(connection, learner, limit=_PAGE, cursor=cursor, newest_first=False)
+        yield from found.exchanges
+        if (cursor := found.cursor) is None:
+            return
+
+
+def export_json(ledger: Ledger, learner: str) -> Iterator[str]:
+    with ledger.read() as connection:
+        head = {
+            "format": FORMAT,
+            "version": VERSION,
+            "exported_at": now().isoformat(),
+            "conversations": [record_document(c) for c in conversations.every(connection, learner)],
+        }
+    yield json.dumps(head, ensure_ascii=False)[:-1] + ', "exchanges": ['
+    for position, exchange in enumerate(every_exchange(ledger, learner)):
+        yield ("," if position else "") + "\n" + json.dumps(export_document(exchange), ensure_ascii=False)
+    yield "\n]}\n"

@@ -1,0 +1,56 @@
+"""Reads a learner's past back, with the memories that each reply drew on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from meno.ledger import conversations, exchanges
+from meno.ledger.database import Ledger
+from meno.ledger.records import Conversation, Exchange
+from meno.memory.recall import Recalled
+
+PAGE_TURNS = 20
+
+
+@dataclass(frozen=True)
+class Turn:
+    exchange: Exchange
+    # Those that still exist.
+    recalled: Sequence[Recalled]
+
+
+@dataclass(frozen=True)
+class Transcript:
+    conversation: Conversation
+    # Oldest first.
+    turns: Sequence[Turn]
+    earlier: str | None
+
+
+def _with_sources(connection: Connection, learner: str, found: Sequence[Exchange]) -> list[Turn]:
+    cited = exchanges.by_ids(connection, learner, [source.id for e in found for source in e.sources])
+    return [
+        Turn(e, [Recalled(cited[s.id], s.similarity, s.score, s.reasons) for s in e.sources if s.id in cited])
+        for e in found
+    ]
+
+
+class History:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+
+    def transcript(
+        self, learner: str, conversation_id: str, cursor: str | None = None, limit: int = PAGE_TURNS
+    ) -> Transcript:
+        with self._ledger.read() as connection:
+            conversation = conversations.require(connection, learner, conversation_id)
+            page = conversations.turns(connection, learner, conversation_id, limit, cursor)
+            return Transcript(
+                conversation, _with_sources(connection, learner, page.exchanges[::-1]), page.cursor
+            )
+
+    def answer_to(self, learner: str, request_id: str) -> Turn | None:
+        with self._ledger.read() as connection:
+            found = exchanges.by_request(connection, learner, request_id)
+            return _with_sources(connection, learner, [found[1]])[0] if found else None

@@ -1,0 +1,83 @@
+"""Adds a validated file to a learner's memory. Importing it again, or after a crash, adds only what is missing."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from meno.fields import now
+from meno.ledger import conversations, exchanges, learners
+from meno.ledger.database import batches
+from meno.ledger.records import Conversation, Exchange, Source, new_id
+from meno.memory.import_records import ExchangeRecord, ImportFile
+from meno.memory.lifecycle import consolidated
+from meno.memory.store import Store
+
+# Others' writes wait for at most one batch.
+_BATCH = 100
+_TRAITS = {"kind", "mood", "importance", "tags", "topics"}
+
+
+@dataclass(frozen=True)
+class Progress:
+    imported: int
+    skipped: int
+    total: int
+
+
+def _bare(record: ExchangeRecord, moment: datetime) -> Exchange:
+    given = record.model_dump(exclude=_TRAITS | {"sources"})
+    given.update(id=record.id or new_id(), created_at=record.created_at or moment)
+    return Exchange(
+        **given,
+        sources=tuple(Source(**source.model_dump()) for source in record.sources),
+    )
+
+
+def _described(store: Store, record: ExchangeRecord, bare: Exchange) -> Exchange:
+    given = record.model_dump(include=_TRAITS, exclude_none=True)
+    return consolidated(replace(bare if given.keys() == _TRAITS else store.described(bare), **given))
+
+
+def exchange_from(store: Store, record: ExchangeRecord) -> Exchange:
+    return _described(store, record, _bare(record, now()))
+
+
+def _unseen(
+    connection: Connection, learner: str, batch: Sequence[tuple[ExchangeRecord, Exchange]]
+) -> list[tuple[ExchangeRecord, Exchange]]:
+    ids = exchanges.known(connection, learner, "id", [exchange.id for _, exchange in batch])
+    digests = exchanges.known(connection, learner, "digest", [exchange.digest for _, exchange in batch])
+    unseen = []
+    for record, exchange in batch:
+        if exchange.id not in ids and (record.id or exchange.digest not in digests):
+            ids.add(exchange.id)
+            digests.add(exchange.digest)
+            unseen.append((record, exchange))
+    return unseen
+
+
+def import_file(store: Store, learner: str, file: ImportFile) -> Iterator[Progress]:
+    """Yields after each batch, which is then durable and searchable."""
+    moment, imported, seen = now(), 0, 0
+    titled = {record.id: Conversation(**record.model_dump()) for record in file.conversations}
+    yield Progress(0, 0, len(file.exchanges))
+    for records in batches(file.exchanges, _BATCH):
+        with store.ledger.read() as connection:
+            batch = _unseen(connection, learner, [(record, _bare(record, moment)) for record in records])
+        batch = [(record, _described(store, record, bare)) for record, bare in batch]
+        encoded = {exchange.id: store.encode(exchange) for _, exchange in batch}
+        with store.ledger.write() as connection:
+            learners.state(connection, learner)
+            # Again, because the same file may be arriving twice at once.
+            new = [exchange for _, exchange in _unseen(connection, learner, batch)]
+            exchanges.add(connection, learner, [(exchange, encoded[exchange.id]) for exchange in new])
+            for exchange in new:
+                conversation = titled.pop(exchange.conversation_id or "", None)
+                if conversation and not conversations.find(connection, learner, conversation.id):
+                    conversations.add(connection, learner, conversation)
+                conversations.extend(connection, learner, exchange)
+        store.changed()
+        imported, seen = imported + len(new), seen + len(records)
+        yield Progress(imported, seen - imported, len(file.exchanges))

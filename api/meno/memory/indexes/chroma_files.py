@@ -1,0 +1,88 @@
+"""Embedded Chroma's files, and whether they are as Chroma left them.
+
+Chroma overwrites its index files in place, and its native code can crash on a torn one. So a clean
+stop seals the files with checksums, and files that are unsealed or differ are never opened.
+"""
+
+import json
+import re
+import shutil
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from meno.set_aside import SET_ASIDE, set_aside
+
+DATABASE = "chroma.sqlite3"
+SEAL = "chroma.seal"
+_SEGMENT = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+Fingerprint = dict[Path, tuple[int, int, int]]
+
+
+def _checksum(path: Path) -> int:
+    total = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            total = zlib.crc32(block, total)
+    return total
+
+
+class ChromaFiles:
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+
+    def _segments(self) -> list[Path]:
+        return [path for path in self.directory.iterdir() if _SEGMENT.fullmatch(path.name) and path.is_dir()]
+
+    def entries(self) -> list[Path]:
+        return [*self.directory.glob(f"{DATABASE}*"), *self._segments()]
+
+    def _files(self) -> Iterator[Path]:
+        yield self.directory / DATABASE
+        for segment in self._segments():
+            yield from segment.iterdir()
+
+    def fingerprint(self) -> Fingerprint:
+        return {path: ((s := path.stat()).st_ino, s.st_size, s.st_mtime_ns) for path in self._files()}
+
+    def seal(self) -> None:
+        checksums = {str(path.relative_to(self.directory)): _checksum(path) for path in self._files()}
+        (self.directory / SEAL).write_text(json.dumps(checksums))
+
+    def unseal(self) -> bool:
+        """Whether the files are exactly those of a clean stop. Others, left under a restore, are removed."""
+        try:
+            sealed = json.loads((self.directory / SEAL).read_text())
+            found = {str(path.relative_to(self.directory)): path for path in self._files()}
+            intact = DATABASE in sealed and all(_checksum(found[name]) == sealed[name] for name in sealed)
+        except (OSError, ValueError, LookupError, TypeError):
+            intact = False
+        (self.directory / SEAL).unlink(missing_ok=True)
+        if intact:
+            for name in found.keys() - sealed.keys():
+                found[name].unlink()
+            for journal in self.directory.glob(f"{DATABASE}-*"):
+                journal.unlink()
+            for segment in self._segments():
+                if not any(segment.iterdir()):
+                    segment.rmdir()
+        return intact
+
+    def set_aside(self) -> None:
+        """Only the latest copy is kept, for diagnosis: the ledger has all that it held."""
+        for earlier in (self.directory / SET_ASIDE).glob("index-*"):
+            shutil.rmtree(earlier)
+        if entries := self.entries():
+            set_aside(self.directory, entries, "index")
+
+    def scrub(self) -> None:
+        """Remove what Chroma leaves of a deleted collection. Chroma must be closed."""
+        with closing(sqlite3.connect(self.directory / DATABASE, isolation_level=None)) as database:
+            live = {segment for (segment,) in database.execute("SELECT id FROM segments")}
+            database.execute("VACUUM")
+        for segment in self._segments():
+            if segment.name not in live:
+                shutil.rmtree(segment)

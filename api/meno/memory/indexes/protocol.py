@@ -1,0 +1,87 @@
+"""What recall needs from a vector index. An index holds no text, and nothing it says is trusted."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from meno.ledger.encodings import Indexable
+from meno.ledger.records import Vectors
+
+
+class IndexBusyError(Exception):
+    """The index is healthy, but cannot answer soon."""
+
+
+class IndexDamagedError(Exception):
+    """What the index holds is lost or wrong, and it must be emptied and refilled."""
+
+
+def opaque(*names: str) -> str:
+    """A filter value of hex digits only: safe in every engine's query language, and no learner's text."""
+    return hashlib.blake2b("\0".join(names).encode(), digest_size=12).hexdigest()
+
+
+@dataclass(frozen=True)
+class Scope:
+    learner: str
+    agent_type: str | None = None
+    language: str | None = None
+
+    def conditions(self) -> dict[str, str]:
+        """Fields that must all be equal. Chat's three filters are one field, which is several times faster."""
+        if self.agent_type and self.language:
+            return {"scope": opaque(self.learner, self.agent_type, self.language)}
+        found = {"learner": self.learner}
+        if self.agent_type:
+            found["agent_type"] = self.agent_type
+        if self.language:
+            found["language"] = opaque(self.language)
+        return found
+
+
+def filter_fields(entry: Indexable) -> dict[str, str | int]:
+    return {
+        "scope": opaque(entry.learner, entry.agent_type, entry.language),
+        "learner": entry.learner,
+        "agent_type": entry.agent_type,
+        "language": opaque(entry.language),
+        "difficulty": entry.difficulty,
+        "created_at": entry.seconds,
+    }
+
+
+@dataclass(frozen=True)
+class Hit:
+    id: str
+    # Cosine: 1 for the same direction.
+    similarity: float
+
+
+class Index(Protocol):
+    """One thread opens, checks and writes; any thread searches. Any call may raise anything."""
+
+    name: str
+
+    def open(self) -> None: ...
+
+    def check(self) -> None:
+        """A quick look for damage or an outage."""
+
+    def upsert(self, partition: int, entries: Sequence[Indexable]) -> None: ...
+
+    def delete(self, partition: int, ids: Sequence[str]) -> None:
+        """Unknown ids are ignored."""
+
+    def search(self, partition: int, vector: Vectors, scope: Scope | None, limit: int) -> list[Hit]:
+        """Nearest first. Without a scope, among all of the partition's learners."""
+
+    def ids(self, partition: int) -> set[str]: ...
+
+    def drop(self, partition: int) -> None:
+        """Empty one partition, leaving no trace of its vectors."""
+
+    def reset(self) -> None:
+        """Start again empty and open, however damaged."""
+
+    def close(self) -> None: ...

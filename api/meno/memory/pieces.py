@@ -1,0 +1,96 @@
+"""Cuts an exchange into the pieces that get embedded. The model reads about 1,000 characters of each."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from meno.memory.terms import split_identifiers
+
+# A question longer than this is a paste with some words around it.
+PASTE_CHARS = 800
+_GIST_CHARS = 1000
+_PASSAGE_CHARS = 800
+# Shorter blocks join the next one: alone they would match everything a little.
+_LEAST_PASSAGE_CHARS = 80
+
+_FENCED = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1[`~]*[ \t]*\r?$|\Z)", re.S | re.M)
+_CODE_LINE = re.compile(
+    r"^(?:[ \t]|[})\]@#]|//|/\*|(?:def|class|import|from|return|function|const|let|var|public|private)\s"
+    r"|[\w.\[\]]+\s*[-+*/]?=\s|[\w.]+\(.*\)\s*$)|[;{}]\s*$"
+)
+DEFINITION = re.compile(
+    r"^[ \t]{0,4}(?:(?:export|async|pub|public|private|protected|static|default)\s+){0,4}"
+    r"(?:(?:def|class|function|func|fn|fun|struct|interface)\s+(\w+)"
+    r"|(?:const|let|var)\s+(\w+)\s*=\s*(?:async\s*)?(?:\(|function)"
+    r"|(?!(?:else|return|new|await)\b)\w[\w<>\[\]*&:]{0,60}[ \t]+[*&]?(\w+)\([^;\n]{0,200}\)[ \t]*\{?\r?$)",
+    re.M,
+)
+
+
+@dataclass(frozen=True)
+class Piece:
+    text: str
+    start: int
+    end: int
+
+
+def whole_text(question: str, answer: str) -> str:
+    """What spans refer to."""
+    return f"{question}\n{answer}"
+
+
+def prose_of(text: str) -> str:
+    """The learner's own sentences: no fenced code, and no lines that look like code."""
+    lines = _FENCED.sub("", text).splitlines()
+    return "\n".join(line for line in lines if line.strip() and not _CODE_LINE.search(line[:300]))
+
+
+def asked(question: str) -> str:
+    """What is being asked: a short question whole, a long one without its paste."""
+    if len(question) <= PASTE_CHARS:
+        return question
+    words = prose_of(question) or question
+    if len(words) <= PASTE_CHARS:
+        return words
+    # People ask before or after what they paste, and a traceback ends with its error.
+    return f"{words[: PASTE_CHARS // 2]}\n{words[-PASTE_CHARS // 2 :]}"
+
+
+def passages(text: str) -> Iterator[tuple[int, int]]:
+    """Spans that cover the text: one for each function where it has them, else paragraphs or lines."""
+    start = position = 0
+    paragraph_end: int | None = None
+    for line in text.splitlines(keepends=True):
+        if position - start >= _LEAST_PASSAGE_CHARS and DEFINITION.match(line):
+            nested = line[0].isspace() and position - start < _PASSAGE_CHARS // 3
+            if not nested:
+                yield start, position
+                start = position
+        while position + len(line) - start > _PASSAGE_CHARS:
+            ends = (paragraph_end or 0, position)
+            end = next((e for e in ends if e - start >= _PASSAGE_CHARS // 2), start + _PASSAGE_CHARS)
+            yield start, end
+            start = end
+        position += len(line)
+        if not line.strip():
+            paragraph_end = position
+    if position > start:
+        yield start, position
+
+
+def pieces(question: str, answer: str) -> list[Piece]:
+    """First the gist (what was asked, and how the answer begins), then whatever that leaves out."""
+    whole, ask = whole_text(question, answer), asked(question)
+    room = _GIST_CHARS - len(ask)
+    spans = list(passages(question)) if ask != question else []
+    if len(answer) > room:
+        offset = len(question) + 1
+        spans += [(offset + start, offset + end) for start, end in passages(answer) if end > room]
+    return [
+        Piece(whole_text(ask, answer[:room]), 0, 0),
+        *(
+            Piece(split_identifiers(whole[start:end]), start, end)
+            for start, end in spans
+            if whole[start:end].strip("`~ \t\r\n") not in ("", ask.strip())
+        ),
+    ]

@@ -1,0 +1,248 @@
+"""From a question to ranked memories. Whatever proposes a candidate, the ledger has the last word."""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import numpy as np
+from sqlalchemy import Connection
+
+from meno import fields
+from meno.ledger import exchanges, learners, outbox, partitions
+from meno.ledger.database import Ledger, batches
+from meno.ledger.filters import Filter
+from meno.ledger.records import Exchange, Source, Vectors
+from meno.ledger.tables import microseconds
+from meno.memory import keywords
+from meno.memory.catalogue import Catalogue, Catalogues, code
+from meno.memory.dense import Closeness, Mask, measure, nearest_in_index
+from meno.memory.embedding import Embedder
+from meno.memory.follower import Follower
+from meno.memory.indexes.protocol import Scope
+from meno.memory.periods import Period, find_period
+from meno.memory.ranking import FLOOR, Weights, Wording, clears_floor, lexical_bonus, standing
+from meno.memory.small_talk import SmallTalk
+from meno.memory.terms import terms
+from meno.memory.wording import asks_for_last_time, search_text, substance
+
+# Candidates from each of the two searches. Twice as many changed no suite's recall.
+_CANDIDATES = 30
+# What counts as "last time": the latest exchange, and those this shortly before it.
+_LAST_TIME_MICROSECONDS = 6 * 3600 * 1_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Query:
+    text: str
+    limit: int = 5
+    filter: Filter = field(default_factory=Filter)
+    min_similarity: float | None = None
+    # Chat's rule: nothing for small talk, no small talk, and nothing that is merely the least irrelevant.
+    floor: bool = False
+    # Near-duplicates take one slot.
+    distinct: bool = True
+    # The conversation's questions so far, which say what a follow-up is about.
+    earlier: Sequence[str] = ()
+    exclude_ids: Sequence[str] = ()
+    # In the learner's time zone.
+    now: datetime = field(default_factory=fields.now)
+
+
+@dataclass(frozen=True)
+class Recalled:
+    exchange: Exchange
+    similarity: float
+    score: float
+    reasons: tuple[str, ...]
+    # The passage nearest to the question, or (0, 0).
+    span: tuple[int, int] = (0, 0)
+
+    @property
+    def source(self) -> Source:
+        return Source(self.exchange.id, self.similarity, self.score, self.reasons)
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    key: int
+    score: float
+    closeness: Closeness
+    reasons: tuple[str, ...]
+
+
+class Recall:
+    def __init__(self, ledger: Ledger, embedder: Embedder, follower: Follower, small_talk: SmallTalk) -> None:
+        self.weights = Weights()
+        self._ledger = ledger
+        self._embedder = embedder
+        self._follower = follower
+        self._small_talk = small_talk
+        self._catalogues = Catalogues(embedder.model)
+
+    def search(self, learner: str, query: Query) -> list[Recalled]:
+        text = search_text(query.text, query.earlier)
+        vector = self._embedder.embed([text])[0]
+        period = find_period(query.text, query.now) if len(query.text) <= 300 else None
+        by_time = not substance(period.rest) if period else asks_for_last_time(query.text)
+        own_vector = vector if text == query.text else None
+        if query.floor and not by_time and self._small_talk.matches(query.text, own_vector):
+            return []
+        with self._ledger.read() as connection:
+            state = learners.state(connection, learner)
+            catalogue = self._catalogues.current(connection, learner, state)
+            if state.partition is None or not len(catalogue.keys):
+                return []
+            search = _Search(
+                connection, learner, query, catalogue, self._embedder.model, vector, self.weights
+            )
+            if by_time:
+                return search.choose(search.by_time(period))
+            return search.choose(search.by_content(text, period, self._follower, state.partition))
+
+
+class _Search:
+    """One query against one consistent view of one learner's rows."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        learner: str,
+        query: Query,
+        catalogue: Catalogue,
+        model: str,
+        vector: Vectors,
+        weights: Weights,
+    ) -> None:
+        self._connection, self._learner, self._query = connection, learner, query
+        self._catalogue, self._model, self._vector, self._weights = catalogue, model, vector, weights
+        self._count = max(_CANDIDATES, 2 * query.limit)
+        self._allowed = self._apply_filters()
+
+    def _apply_filters(self) -> Mask:
+        query, rows = self._query, self._catalogue.rows
+        allowed = ~rows["small_talk"] if query.floor else np.ones(len(rows), dtype=bool)
+        for column, name in (("agent_type", query.filter.agent_type), ("language", query.filter.language)):
+            if name is not None:
+                allowed &= rows[column] == code(name)
+        if not query.filter.scope_only:
+            conditions = query.filter.conditions(self._connection, self._learner)
+            allowed &= self._catalogue.holding(
+                exchanges.keys_where(self._connection, self._learner, *conditions)
+            )
+        if query.exclude_ids:
+            allowed &= ~self._catalogue.holding(
+                exchanges.keys_of(self._connection, self._learner, query.exclude_ids)
+            )
+        return allowed
+
+    def _during(self, period: Period) -> Mask:
+        times = self._catalogue.rows["microseconds"]
+        return self._allowed & (times >= microseconds(period.start)) & (times < microseconds(period.end))
+
+    def _measure(self, rows: Mask) -> dict[int, Closeness]:
+        keys = self._catalogue.keys[rows].tolist()
+        return measure(self._connection, self._learner, self._model, keys, self._vector)
+
+    def _best(self, values: keywords.Floats, among: Mask) -> Mask:
+        rows = np.flatnonzero(among)
+        if len(rows) > self._count:
+            rows = rows[np.argpartition(values[rows], -self._count)[-self._count :]]
+        best = np.zeros_like(among)
+        best[rows] = True
+        return best
+
+    def by_time(self, period: Period | None) -> list[_Candidate]:
+        """The question names only a time. Importance, added later, picks among that time's exchanges."""
+        times = self._catalogue.rows["microseconds"]
+        if period:
+            during = self._during(period)
+        else:
+            during = self._allowed & (
+                times > times.max(where=self._allowed, initial=0) - _LAST_TIME_MICROSECONDS
+            )
+        latest = self._best(times.astype(float), during & ~self._catalogue.rows["small_talk"])
+        return [_Candidate(key, FLOOR, close, ("time",)) for key, close in self._measure(latest).items()]
+
+    def _to_measure(self, follower: Follower, partition: int) -> Mask:
+        """Index hits and unconfirmed rows; every row when the index cannot tell."""
+        chosen = self._query.filter
+        if not chosen.scope_only:
+            return self._allowed
+        unconfirmed = self._catalogue.holding(outbox.unconfirmed_keys(self._connection, self._learner))
+        hits = nearest_in_index(
+            follower,
+            self._catalogue,
+            partition=partition,
+            partition_size=partitions.size(self._connection, partition),
+            scope=Scope(self._learner, chosen.agent_type, chosen.language),
+            confirmed=self._allowed & ~unconfirmed,
+            vector=self._vector,
+            count=self._count,
+        )
+        return self._allowed if hits is None else hits | (self._allowed & unconfirmed)
+
+    def by_content(
+        self, text: str, period: Period | None, follower: Follower, partition: int
+    ) -> list[_Candidate]:
+        catalogue = self._catalogue
+        words = keywords.match(catalogue.segments, catalogue.lengths, terms(text))
+        bonus = lexical_bonus(words.scores, self._allowed, catalogue.continues, self._weights)
+        during = self._during(period) if period else np.zeros_like(self._allowed)
+        bonus += self._weights.period * during
+        by_words = self._best(bonus, self._allowed & (bonus > 0))
+        measured = self._measure(self._to_measure(follower, partition) | by_words)
+        # An exact scan measures more rows than an index proposes. Cutting both here makes them rank alike.
+        cosines = (cosine for close in measured.values() for cosine in close.cosines)
+        cut = min(heapq.nlargest(self._count, cosines), default=0.0)
+        # Rows that wait for a new embedding model are found by their words alone.
+        for key in catalogue.keys[by_words & (catalogue.rows["vector_count"] == 0)].tolist():
+            measured[key] = Closeness((), 0.0, 0.0, (0, 0))
+
+        found = []
+        for row, (key, close) in zip(
+            catalogue.keys.searchsorted(list(measured)), measured.items(), strict=True
+        ):
+            if close.similarity < cut and not by_words[row]:
+                continue
+            coverage, named = float(words.coverage[row]), bool(words.shares_rare_name[row])
+            if self._query.floor and not clears_floor(close.strength + during[row] * 0.1, coverage, named):
+                continue
+            signs = (close.strength >= FLOOR, coverage >= 0.3, named, during[row])
+            reasons = tuple(
+                r for r, sign in zip(("meaning", "words", "name", "time"), signs, strict=True) if sign
+            )
+            found.append(_Candidate(key, close.strength + float(bonus[row]), close, reasons or ("meaning",)))
+        return found
+
+    def _read_back(self, candidates: list[_Candidate]) -> Iterator[Recalled]:
+        """Best first. Text is read only for as many as turn out to be needed."""
+        query = self._query
+        candidates = sorted(candidates, key=lambda c: (c.score, c.key), reverse=True)
+        waiting: list[tuple[float, int, Recalled]] = []
+        for batch in batches(candidates, query.limit + 3):
+            while waiting and -waiting[0][0] > batch[0].score + self._weights.importance:
+                yield heapq.heappop(waiting)[2]
+            rows = exchanges.by_keys(self._connection, self._learner, [c.key for c in batch])
+            for c in batch:
+                score = c.score + standing(rows[c.key], query.now, self._weights)
+                found = Recalled(rows[c.key], c.closeness.similarity, score, c.reasons, c.closeness.span)
+                heapq.heappush(waiting, (-score, -c.key, found))
+        yield from (found for _, _, found in sorted(waiting))
+
+    def choose(self, candidates: list[_Candidate]) -> list[Recalled]:
+        query = self._query
+        if query.min_similarity is not None:
+            candidates = [c for c in candidates if c.closeness.similarity >= query.min_similarity]
+        chosen: list[Recalled] = []
+        wordings: list[Wording] = []
+        for found in self._read_back(candidates):
+            if query.distinct:
+                wording = Wording.of(found.exchange)
+                if any(wording.repeats(earlier) for earlier in wordings):
+                    continue
+                wordings.append(wording)
+            chosen.append(found)
+            if len(chosen) == query.limit:
+                break
+        return chosen

@@ -1,0 +1,70 @@
+"""The words that keyword search matches on, in any script."""
+
+import re
+import threading
+import unicodedata
+import zlib
+
+import Stemmer
+
+# Scripts written without spaces between words (Thai, Lao, Myanmar, Khmer, kana, Han), and Hangul,
+# whose particles attach to the word. They are matched by pairs of characters.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+# `\w` leaves out the vowel signs of Indic scripts.
+_WORD = re.compile(f"([{UNSPACED}]+)|((?:[^\\W{UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+)")
+_FENCE_LABEL = re.compile(r"```[\w+#-]*")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_LATIN_ACCENT = re.compile("(?<=[a-zA-Z])[\u0300-\u036f]+")
+# Cutting a word stands in for a stemmer in the languages that have none here.
+_FOREIGN_STEM_CHARS = 5
+
+STOP_WORDS = frozenset(
+    """a about am an and are as at be been being but by can could d did do does doing for from had has have he
+    her his how i if in into is it its just ll m me my of on or our re s she should so t than that the their
+    them then there these they this those to too ve very was we were what when where which who whom why will
+    with would you your""".split()  # noqa: SIM905
+)
+
+_per_thread = threading.local()
+
+
+def split_identifiers(text: str) -> str:
+    return _CAMEL_HUMP.sub(" ", text).replace("_", " ")
+
+
+def _stem(word: str) -> str:
+    if not word.isascii():
+        return word[:_FOREIGN_STEM_CHARS]
+    if not hasattr(_per_thread, "stemmer"):
+        # No cache: it would keep learners' words, once for each thread.
+        _per_thread.stemmer = Stemmer.Stemmer("english", 0)
+    return str(_per_thread.stemmer.stemWord(word))
+
+
+def fold(text: str) -> str:
+    """One spelling for full-width letters, and for Latin letters with or without their accents."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", text)))
+
+
+def terms(text: str) -> list[str]:
+    """Stemmed words in order. A compound name gives its parts, and itself whole, marked by `=`."""
+    found: list[str] = []
+    for unspaced, word in _WORD.findall(fold(_FENCE_LABEL.sub(" ", text))):
+        if unspaced:
+            found += [unspaced[i : i + 2] for i in range(max(1, len(unspaced) - 1))]
+            continue
+        parts = split_identifiers(word).casefold().split()
+        if len(parts) > 1:
+            found.append("=" + "".join(parts))
+        found += [_stem(part) for part in parts if part not in STOP_WORDS]
+    return found
+
+
+def is_name(term: str) -> bool:
+    return term.startswith("=")
+
+
+def term_hash(term: str) -> int:
+    return zlib.crc32(term.encode())

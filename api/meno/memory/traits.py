@@ -1,0 +1,84 @@
+"""Reads an exchange's kind, mood, importance and tags from the learner's own words."""
+
+import re
+from dataclasses import replace
+
+from meno.ledger.records import Exchange
+from meno.memory.lifecycle import consolidated
+from meno.memory.pieces import asked, prose_of
+from meno.vocabulary import Kind, Mood
+
+ERROR_NAME = re.compile(r"\b[A-Z][A-Za-z]{1,40}(?:Error|Exception)\b")
+_MOST_ERROR_TAGS = 3
+
+
+def _phrases(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern})\b".replace("'", "['’]?"), re.I)
+
+
+_ERROR = _phrases(
+    r"traceback|segmentation fault|segfault|crash(es|ed|ing)?|(an?|this|the|same|syntax|compile|runtime) error"
+    r"|error(?=[:\[ ]+[A-Z0-9])|(doesn't|does not|won't|isn't|not) (work|run|compile)(ing)?|fail(s|ed|ing)"
+    r"|bug|wrong (answer|output|result)|what's wrong|what is wrong|infinite loop|undefined reference"
+)
+_INSIGHT = _phrases(
+    r"aha|now i (get|understand|see)|i (get|understand|see) (it )?now|i finally (get|understand|got|see)"
+    r"|(i )?figured (it )?out(?! how)|i (fixed|solved) it|it (finally )?clicked|so that's why|turns out"
+    r"|the (problem|bug|mistake) was|i (just )?reali[sz]ed"
+)
+_MOODS: list[tuple[Mood, re.Pattern[str]]] = [
+    (
+        "frustrated",
+        _phrases(
+            r"u+gh+|a+rgh+|frustrat\w+|annoy\w+|i hate|give up|giving up|fed up|driving me (crazy|mad|nuts)"
+            r"|(for|spent) (\w+ )?hours|tried everything|nothing works|still (not working|doesn't|fails|broken|stuck)"
+            r"|so stuck|wtf|i'm (so |too )?(stupid|dumb)"
+        ),
+    ),
+    (
+        "confused",
+        _phrases(
+            r"confus\w+|(don't|do not|can't) (understand|get|follow)|i'm (lost|stuck)|no idea|makes no sense"
+        ),
+    ),
+    (
+        "pleased",
+        _phrases(r"thanks?|awesome|brilliant|perfect|yay|love (it|this)|it work(s|ed)|makes sense|great"),
+    ),
+]
+_STRESSED = _phrases(
+    r"(is|very|really) important|remember this|(my|the|an) (exam|interview)|don't (let me )?forget"
+)
+
+_BASE_IMPORTANCE: dict[Kind, float] = {"small_talk": 0, "question": 4, "error": 6, "insight": 8}
+_MOOD_IMPORTANCE: dict[Mood, float] = {"frustrated": 2, "confused": 1, "neutral": 0, "pleased": 0}
+
+
+def mood_of(question: str) -> Mood:
+    words = prose_of(asked(question))
+    if _INSIGHT.search(words):
+        return "pleased"
+    return next((mood for mood, signs in _MOODS if signs.search(words)), "neutral")
+
+
+def error_names(question: str) -> tuple[str, ...]:
+    """The last ones named, since a traceback ends with the error that escaped."""
+    return tuple(dict.fromkeys(ERROR_NAME.findall(question)))[-_MOST_ERROR_TAGS:]
+
+
+def _kind_of(question: str, small_talk: bool) -> Kind:
+    words = asked(question)
+    if small_talk:
+        return "small_talk"
+    if _INSIGHT.search(words):
+        return "insight"
+    return "error" if ERROR_NAME.search(question) or _ERROR.search(words) else "question"
+
+
+def with_traits(exchange: Exchange, *, small_talk: bool) -> Exchange:
+    kind, mood = _kind_of(exchange.question, small_talk), mood_of(exchange.question)
+    importance = _BASE_IMPORTANCE[kind]
+    if kind != "small_talk":
+        importance += _MOOD_IMPORTANCE[mood] + (4 if _STRESSED.search(asked(exchange.question)) else 0)
+    tags = tuple(name.lower()[:40] for name in error_names(exchange.question))
+    return consolidated(replace(exchange, kind=kind, mood=mood, importance=min(10.0, importance), tags=tags))

@@ -1,0 +1,80 @@
+"""Runs the app under gunicorn: one worker with many threads, because one process must own Chroma."""
+
+import logging
+import resource
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gunicorn.app.base import BaseApplication
+from gunicorn.arbiter import Arbiter
+
+from meno import data_directory
+from meno.errors import SetupError
+from meno.settings import Settings
+
+if TYPE_CHECKING:
+    from meno.service import Service
+
+log = logging.getLogger(__name__)
+
+# Threads beyond those for replies, so that health checks and pages never queue behind them.
+_SPARE_THREADS = 32
+_OPEN_FILES = 16384
+
+
+class _Server(BaseApplication):  # type: ignore[misc]
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._service: Service | None = None
+        host = f"[{settings.host}]" if ":" in settings.host else settings.host
+        self._address = f"{host}:{settings.port}"
+        super().__init__()
+
+    def load_config(self) -> None:
+        threads = self._settings.max_streams + _SPARE_THREADS
+        options = {
+            "bind": self._address,
+            # Stated, so that WEB_CONCURRENCY has no say.
+            "workers": 1,
+            "worker_class": "gthread",
+            "threads": threads,
+            "worker_connections": threads + 1000,
+            # It also covers starting up, which may download the embedding model.
+            "timeout": 300,
+            "graceful_timeout": 25,
+            # Longer than a proxy keeps an idle connection, so that the proxy is the one to close it.
+            "keepalive": 75,
+            "worker_tmp_dir": "/dev/shm" if Path("/dev/shm").is_dir() else None,
+            "control_socket_disable": True,
+            "loglevel": "warning",
+            "worker_exit": self._close,
+        }
+        for name, value in options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        # Imported after the fork, which native runtimes do not survive.
+        from meno.service import Service
+        from meno.web.app import create_app
+
+        try:
+            self._service = Service(self._settings)
+        except SetupError as error:
+            print(f"Error: {error}", file=sys.stderr)
+            sys.exit(Arbiter.WORKER_BOOT_ERROR)
+        log.info("Meno is serving at http://%s", self._address)
+        return create_app(self._service)
+
+    def _close(self, arbiter: Any, worker: Any) -> None:
+        if self._service is not None:
+            self._service.close()
+
+
+def serve(settings: Settings) -> None:
+    # The worker takes the lock for good; trying it here gives the refusal before the port is bound.
+    data_directory.claim(settings.data_dir).release()
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+    _Server(settings).run()

@@ -1,0 +1,20 @@
+"""The product's fixed terms and limits."""
+
+from typing import Literal, get_args
+
+AgentType = Literal["normal", "strict"]
+Difficulty = Literal["beginner", "intermediate", "advanced"]
+Kind = Literal["question", "error", "insight", "small_talk"]
+Mood = Literal["frustrated", "confused", "neutral", "pleased"]
+
+AGENT_TYPES: tuple[AgentType, ...] = get_args(AgentType)
+DIFFICULTIES: tuple[Difficulty, ...] = get_args(Difficulty)
+
+DEFAULT_AGENT_TYPE: AgentType = "normal"
+DEFAULT_LANGUAGE = "python"
+DEFAULT_DIFFICULTY: Difficulty = "beginner"
+
+MAX_MESSAGE_CHARS = 50_000
+MAX_ANSWER_CHARS = 200_000
+MAX_LANGUAGE_CHARS = 40
+MAX_ID_CHARS = 128

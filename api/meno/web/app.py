@@ -1,0 +1,38 @@
+"""Wires the routes to a service."""
+
+from pathlib import Path
+
+from flask import Flask
+from werkzeug.routing import PathConverter
+
+from meno.service import Service
+from meno.web import account, chat, conversations, memories, pages, protection, status, transfer
+from meno.web.context import MAX_BODY_BYTES
+from meno.web.limits import limit_rates
+from meno.web.problems import respond_to
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries the pages inside the package; a checkout has them at its root.
+PAGES = _PACKAGE / "pages" if (_PACKAGE / "pages").is_dir() else _PACKAGE.parents[1]
+
+
+class _IdConverter(PathConverter):
+    """An imported id may hold any printable character, slashes included."""
+
+    regex = r"[^\x00]+"
+    part_isolating = False
+
+
+def create_app(service: Service) -> Flask:
+    app = Flask("meno.web", static_folder=PAGES / "static", template_folder=PAGES / "templates")
+    app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
+    app.extensions["meno"] = service
+    app.url_map.converters["id"] = _IdConverter
+    app.url_map.merge_slashes = False
+    app.before_request(protection.refuse_cross_site)
+    app.after_request(protection.add_headers)
+    app.register_error_handler(Exception, respond_to)
+    limit_rates(app, service.settings)
+    for routes in (account, chat, conversations, memories, pages, status, transfer):
+        app.register_blueprint(routes.blueprint)
+    return app

@@ -1,0 +1,82 @@
+"""What every view needs: the service, the learner and the validated input."""
+
+import hmac
+from typing import Any, TypeVar, cast
+
+from flask import current_app, g, request
+from pydantic import BaseModel, ValidationError
+from werkzeug.exceptions import RequestEntityTooLarge, Unauthorized, UnsupportedMediaType
+
+from meno.fields import first_fault
+from meno.json_input import parse_json
+from meno.service import Service
+
+COOKIE = "meno_session"
+# Room for 50,000 characters of question and 200,000 of answer, however they are escaped.
+MAX_BODY_BYTES = 4 << 20
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def service() -> Service:
+    return cast(Service, current_app.extensions["meno"])
+
+
+def bearer_token() -> str | None:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else None
+
+
+def known_learner() -> str | None:
+    if "learner" not in g:
+        token = bearer_token() or request.cookies.get(COOKIE)
+        g.learner = service().accounts.identify(token) if token else None
+    return cast(str | None, g.learner)
+
+
+def learner() -> str:
+    """The only source of a learner's id: never a request field."""
+    if found := known_learner():
+        return found
+    raise Unauthorized("You are not signed in, or your session has ended.")
+
+
+def is_admin() -> bool:
+    expected, given = service().settings.admin_token, bearer_token()
+    return bool(
+        expected and given and hmac.compare_digest(expected.get_secret_value().encode(), given.encode())
+    )
+
+
+def raw_body(most: int = MAX_BODY_BYTES) -> bytes:
+    # One byte more, because a chunked body is cut at the limit without an error.
+    request.max_content_length = most + 1
+    too_large = RequestEntityTooLarge(f"body: is larger than the limit of {most >> 20} MiB.")
+    try:
+        data = request.get_data(cache=False)
+    except RequestEntityTooLarge:
+        raise too_large from None
+    if len(data) > most:
+        raise too_large
+    return data
+
+
+def validated(model: type[Model], data: Any) -> Model:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise first_fault(error) from None
+
+
+def body(model: type[Model], most: int = MAX_BODY_BYTES) -> Model:
+    if not request.is_json:
+        raise UnsupportedMediaType("body: send it as JSON, with Content-Type: application/json.")
+    return validated(model, parse_json(raw_body(most)))
+
+
+def arguments(model: type[Model]) -> Model:
+    return validated(model, request.args.to_dict())
+
+
+def prefers(mimetype: str) -> bool:
+    return request.accept_mimetypes.best_match(["application/json", mimetype]) == mimetype

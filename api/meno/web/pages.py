@@ -1,0 +1,18 @@
+"""The pages that learners see."""
+
+from flask import Blueprint, render_template
+
+from meno.languages import LABELS
+from meno.vocabulary import DIFFICULTIES, MAX_MESSAGE_CHARS
+
+blueprint = Blueprint("pages", __name__)
+
+
+@blueprint.get("/")
+def chat() -> str:
+    return render_template(
+        "chat.html",
+        languages=list(LABELS.items()),
+        difficulties=DIFFICULTIES,
+        max_message_chars=MAX_MESSAGE_CHARS,
+    )

@@ -1,0 +1,74 @@
+"""Every failure as an RFC 9457 problem document, or as a page for a browser."""
+
+import logging
+import math
+from http import HTTPStatus
+from typing import Any
+
+from flask import Response, jsonify, render_template, request
+from werkzeug.exceptions import HTTPException, MethodNotAllowed
+
+from meno.errors import ConflictError, InvalidError, NotFoundError, NotSavedError, StorageError
+from meno.tutor.models.protocol import ModelError
+from meno.web.context import prefers
+
+log = logging.getLogger(__name__)
+
+Problem = dict[str, Any]
+
+_MODEL_STATUS = {"not_ready": 503, "busy": 503, "rate_limited": 503, "timeout": 504}
+_RETRY_SECONDS = 5
+
+
+def _problem(status: int, detail: str, retry_after: float | None = None, **more: object) -> Problem:
+    found = {
+        "type": "about:blank",
+        "title": HTTPStatus(status).phrase,
+        "status": status,
+        "detail": detail,
+        **more,
+    }
+    if status in (429, 503):
+        found["retry_after"] = max(1, math.ceil(retry_after or _RETRY_SECONDS))
+    return found
+
+
+def problem_for(error: Exception) -> Problem:
+    match error:
+        case InvalidError():
+            return _problem(400, str(error), code="invalid", field=error.field)
+        case NotFoundError():
+            return _problem(404, str(error), code="not_found")
+        case ConflictError():
+            return _problem(409, str(error), code="conflict")
+        case ModelError():
+            return _problem(
+                _MODEL_STATUS.get(error.kind, 502), str(error), error.retry_after, code=f"model_{error.kind}"
+            )
+        case NotSavedError():
+            log.error("An exchange was not saved: %s", error.__cause__)
+            return _problem(503, str(error), code="not_saved", reply=error.reply)
+        case StorageError():
+            log.error("%s", error)
+            return _problem(503, f"{error} Nothing was saved. Try again shortly.", code="storage")
+        case HTTPException():
+            return _problem(error.code or 500, error.description or "", getattr(error, "retry_after", None))
+    log.error("A request failed", exc_info=error)
+    return _problem(500, "Something went wrong on the server. Try again.", code="internal")
+
+
+def respond_to(error: Exception) -> Response:
+    problem = problem_for(error)
+    if prefers("text/html") and not request.path.startswith("/api/"):
+        response = Response(render_template("error.html", **problem))
+    else:
+        response = jsonify(problem)
+        response.mimetype = "application/problem+json"
+    response.status_code = problem["status"]
+    if "retry_after" in problem:
+        response.headers["Retry-After"] = str(problem["retry_after"])
+    if response.status_code == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    if isinstance(error, MethodNotAllowed):
+        response.headers["Allow"] = ", ".join(sorted(error.valid_methods or ()))
+    return response

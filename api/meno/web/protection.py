@@ -1,0 +1,36 @@
+"""Keeps other sites from acting as a learner, and learners' text from acting as code."""
+
+from urllib.parse import urlsplit
+
+from flask import Response, request
+from werkzeug.exceptions import Forbidden
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+
+
+def _is_own(origin: str) -> bool:
+    try:
+        return urlsplit(origin).netloc in (request.host, request.headers.get("X-Forwarded-Host"))
+    except ValueError:
+        return False
+
+
+def refuse_cross_site() -> None:
+    """Browsers say where a request comes from; other clients send neither header and carry no cookie."""
+    if request.method in ("GET", "HEAD", "OPTIONS"):
+        return
+    site, origin = request.headers.get("Sec-Fetch-Site"), request.headers.get("Origin")
+    if site in ("same-origin", "none") or (site is None and (origin is None or _is_own(origin))):
+        return
+    raise Forbidden("Requests from another site are refused. A proxy must pass on the Host header.")
+
+
+def add_headers(response: Response) -> Response:
+    response.headers.setdefault("Content-Security-Policy", _POLICY)
+    response.headers.setdefault("Cache-Control", "no-store")
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers["Referrer-Policy"] = "same-origin"
+    return response

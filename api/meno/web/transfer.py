@@ -1,0 +1,24 @@
+"""Export and import."""
+
+from flask import Blueprint, Response, jsonify
+
+from meno.memory.exporting import export_json
+from meno.memory.import_records import ImportFile
+from meno.memory.importing import import_file
+from meno.web.context import body, learner, service
+
+blueprint = Blueprint("transfer", __name__, url_prefix="/api")
+
+MAX_IMPORT_BYTES = 64 << 20
+
+
+@blueprint.get("/export")
+def export() -> Response:
+    headers = {"Content-Disposition": 'attachment; filename="meno-export.json"'}
+    return Response(export_json(service().ledger, learner()), mimetype="application/json", headers=headers)
+
+
+@blueprint.post("/import")
+def import_() -> Response:
+    *_, last = import_file(service().memory.store, learner(), body(ImportFile, MAX_IMPORT_BYTES))
+    return jsonify(imported=last.imported, skipped=last.skipped)

@@ -1,0 +1,78 @@
+"""A turn as the page receives it."""
+
+import time
+from collections.abc import Generator
+from contextlib import closing
+
+from meno.memory.documents import Document, result_document
+from meno.memory.history import Turn
+from meno.tutor.models.protocol import Retract, Text, Waiting
+from meno.tutor.turn import Started, TurnEvent
+from meno.web.event_stream import HEARTBEAT, event
+from meno.web.markdown import StreamRenderer, render_answer, render_question
+
+# Markdown is parsed again for each frame, so fast models' tokens are sent a few at a time.
+_FRAME_SECONDS = 0.06
+# A closed tab shows only when a write fails, so silence is kept short.
+_HEARTBEAT_SECONDS = 0.4
+
+
+def turn_document(turn: Turn) -> Document:
+    exchange = turn.exchange
+    return {
+        "id": exchange.id,
+        "conversation_id": exchange.conversation_id,
+        "reply": exchange.answer,
+        "recalled": [result_document(found) for found in turn.recalled],
+        "notices": exchange.notices,
+        "stopped": exchange.stopped,
+    }
+
+
+class _Frames:
+    def __init__(self, question: str) -> None:
+        self._question = question
+        self._renderer = StreamRenderer()
+        self._text, self._sent, self._ahead = "", 0, 0
+        self._next_delta = 0.0
+
+    def _delta(self, *, now: bool = False) -> str:
+        started = time.monotonic()
+        if self._sent == len(self._text) or (started < self._next_delta and not now):
+            return ""
+        patch = self._renderer.update(self._text)
+        piece, self._sent = self._text[self._sent :], len(self._text)
+        # A long reply gets fewer frames, so that rendering takes a small share of the server's time.
+        self._next_delta = started + max(_FRAME_SECONDS, 20 * (time.monotonic() - started))
+        return event("delta", {"text": piece, "keep": patch.keep, "blocks": patch.blocks})
+
+    def of(self, happened: TurnEvent) -> str:
+        match happened:
+            case Started():
+                recalled = [result_document(found) for found in happened.recalled]
+                shown = {"question_html": render_question(self._question), "recalled": recalled}
+                return event("start", vars(happened) | shown)
+            case Text():
+                self._text += happened.text
+                return self._delta()
+            case Retract():
+                self._renderer, self._text, self._sent = StreamRenderer(), "", 0
+                return event("reset", {})
+            case Waiting():
+                moved, self._ahead = happened.ahead != self._ahead, happened.ahead
+                return event("waiting", {"ahead": happened.ahead}) if moved else self._delta()
+            case Turn():
+                done = turn_document(happened) | {"reply_html": render_answer(happened.exchange.answer)}
+                return self._delta(now=True) + event("done", done)
+
+
+def turn_frames(question: str, events: Generator[TurnEvent]) -> Generator[str]:
+    frames, held, last_write = _Frames(question), "", 0.0
+    with closing(events):
+        for happened in events:
+            frame = held + frames.of(happened)
+            # Held for one tick, so that a model's prompt refusal is still a real HTTP error.
+            held = frame if isinstance(happened, Started) else ""
+            if not held and (frame or time.monotonic() - last_write > _HEARTBEAT_SECONDS):
+                last_write = time.monotonic()
+                yield frame or HEARTBEAT

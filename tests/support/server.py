@@ -1,0 +1,92 @@
+"""A real `meno serve` in its own process group."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import requests
+
+_SETTINGS = ("MENO_", "RAILWAY_", "OPENAI_", "ANTHROPIC_", "PORT")
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def eventually(condition, seconds=60):
+    """The first true value that `condition` gives. The deadline only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+    return value
+
+
+def clean_environment(**settings):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(_SETTINGS)}
+    return inherited | {name: str(value) for name, value in settings.items() if value is not None}
+
+
+class Server:
+    def __init__(self, folder, llm=None, command=(sys.executable, "-m", "meno", "serve"), **env):
+        self.folder = Path(folder)
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.data_dir = self.folder / "chroma_memory"
+        self.log_path = self.folder / f"server-{self.port}.log"
+        self.command = command
+        model = {"MENO_LLM_BASE_URL": llm.base_url, "MENO_LLM_MODEL": "scripted"} if llm else {}
+        self.env = {
+            "PORT": self.port,
+            "MENO_DATA_DIR": self.data_dir,
+            "MENO_RATE_LIMITS": "off",
+            **model,
+            **env,
+        }
+        self.process = None
+
+    @property
+    def log(self):
+        return self.log_path.read_text()
+
+    def launch(self):
+        with self.log_path.open("a") as log:
+            self.process = subprocess.Popen(
+                self.command,
+                env=clean_environment(**self.env),
+                cwd=self.folder,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        return self.process
+
+    def answers(self):
+        assert self.process.poll() is None, self.log
+        with suppress(requests.RequestException):
+            return requests.get(f"{self.url}/healthz", timeout=2).ok
+
+    def start(self):
+        self.launch()
+        eventually(self.answers, 180)
+        return self
+
+    def stop(self):
+        if self.process and self.process.poll() is None:
+            self.process.terminate()
+            self.process.wait(60)
+
+    def kill(self):
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+    def stats(self):
+        return requests.get(f"{self.url}/stats", timeout=30).json()

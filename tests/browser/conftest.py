@@ -5,7 +5,13 @@ from tests.browser.chat_page import ChatPage
 from tests.support.needs import program
 
 PATIENCE_MS = 20_000
-CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--no-proxy-server"]
+CHROMIUM_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-proxy-server",
+    # Browsers trust loopback as they do HTTPS; under this name it is ordinary plain HTTP.
+    "--host-resolver-rules=MAP meno.test 127.0.0.1",
+]
 
 
 # Not session-wide: Playwright keeps an event loop running in this thread, which other tests would trip over.

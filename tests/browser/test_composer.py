@@ -68,3 +68,9 @@ def test_the_pickers_are_sent_and_remembered_and_take_any_language(chat):
     chat.ask("What is a pipe?")
     choices = [chat.sent[0][field] for field in ("agent_type", "language", "difficulty")]
     assert choices == ["strict", "Gleam", "advanced"]
+
+
+def test_a_question_carries_the_learners_time_zone(open_chat):
+    chat = open_chat(timezone_id="Asia/Tokyo")
+    chat.ask("What did I ask yesterday?")
+    assert chat.sent[0]["timezone"] == "Asia/Tokyo"

@@ -8,8 +8,6 @@ HOSTILE = (
     "Why does my page break? <script>window.hacked = 1</script> <img src=/bait onerror='window.hacked = 1'> "
     "[click](javascript:window.hacked=1) ![cat](https://example.invalid/bait.png)"
 )
-# What a page on plain HTTP lacks; browsers exempt loopback, where the test server is.
-INSECURE_CONTEXT = "delete Navigator.prototype.clipboard; delete Crypto.prototype.randomUUID;"
 
 
 def test_indented_code_without_a_fence_is_shown_stored_and_sent_with_its_indentation(chat, llm):
@@ -39,8 +37,9 @@ def test_a_code_block_in_a_list_item_is_highlighted_and_can_be_copied(chat, llm)
     assert chat.clipboard() == "if a < b:\n    pass"
 
 
-def test_sending_and_copying_work_without_a_secure_context(open_chat, llm):
-    chat = open_chat(prepare=lambda page: page.add_init_script(INSECURE_CONTEXT))
+def test_sending_and_copying_work_on_plain_http(open_chat, live_server, llm):
+    chat = open_chat(f"http://meno.test:{live_server.port}")
+    assert chat.page.evaluate("navigator.clipboard") is None
     llm.script("Use **this**:\n\n```python\nprint(1)\n```")
     chat.ask("How do I print?")
     chat.button("Copy the code").click()

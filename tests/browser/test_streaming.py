@@ -39,7 +39,8 @@ def test_stopping_before_the_first_word_loses_no_question(chat, llm):
     chat.send("What is a closure?")
     chat.wait_until(lambda: llm.requests)
     chat.box.press("Escape")
-    chat.wait_until(lambda: chat.saved.count() or chat.box.input_value() == "What is a closure?")
+    expect(chat.page.locator(".activity")).to_have_text("Stopped before the tutor had written anything.")
+    assert chat.stored_questions() == ["What is a closure?"]
     expect(chat.banner).to_be_hidden()
     chat.ask("What is a decorator?")
 

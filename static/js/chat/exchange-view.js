@@ -73,7 +73,7 @@ export class ExchangeView {
     this.#patchAnswer(0, parse(answer_html));
     this.#showActivity(stopped && !answer.trim() ? "Stopped before the tutor had written anything." : "");
     this.#showNotices(notices);
-    parts.recalled.hidden = !recalled.length;
+    parts.recalled.hidden = !recalled.length || !answer.trim();
     parts["recalled-title"].textContent = `Drew on ${countMemories(recalled)}`;
     parts.memories.replaceChildren(...recalled.map(memoryItem));
     parts.footer.hidden = false;

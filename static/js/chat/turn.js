@@ -33,7 +33,9 @@ export class Turn {
   async run(onEvent) {
     if (!this.question.conversation_id) await ensureSession();
     const { signal } = this.#connection;
-    const options = { method: "POST", body: this.question, accept: "text/event-stream", signal };
+    // So that "yesterday" means the learner's yesterday.
+    const body = { ...this.question, timezone: Intl.DateTimeFormat().resolvedOptions().timeZone };
+    const options = { method: "POST", body, accept: "text/event-stream", signal };
     for await (const { name, data } of readEvents(await request("chat", options))) {
       if (name === "done") return data;
       if (name === "error") throw new Problem(data);

@@ -36,7 +36,7 @@ class StrictGuard:
     def _finish_line(self, line: str, ending: str) -> str:
         released, self._released = self._released, 0
         if self._closer:
-            bare = line.strip("> \t\r")
+            bare = line.lstrip("> \t").rstrip()
             if (
                 bare.endswith("</pre>")
                 if self._closer == "</pre>"

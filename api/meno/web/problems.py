@@ -6,7 +6,7 @@ from http import HTTPStatus
 from typing import Any
 
 from flask import Response, jsonify, render_template, request
-from werkzeug.exceptions import HTTPException, MethodNotAllowed
+from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
 from meno.errors import ConflictError, InvalidError, NotFoundError, NotSavedError, StorageError
 from meno.tutor.models.protocol import ModelError
@@ -51,6 +51,8 @@ def problem_for(error: Exception) -> Problem:
         case StorageError():
             log.error("%s", error)
             return _problem(503, f"{error} Nothing was saved. Try again shortly.", code="storage")
+        case NotFound():
+            return _problem(404, "There is nothing at this address.", code="not_found")
         case HTTPException():
             return _problem(error.code or 500, error.description or "", getattr(error, "retry_after", None))
     log.error("A request failed", exc_info=error)

@@ -26,6 +26,7 @@ def turn_document(turn: Turn) -> Document:
         "recalled": [result_document(found) for found in turn.recalled],
         "notices": exchange.notices,
         "stopped": exchange.stopped,
+        "created_at": exchange.created_at.isoformat(),
     }
 
 

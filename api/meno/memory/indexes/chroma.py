@@ -37,7 +37,7 @@ class EmbeddedChroma:
         self._loaded: set[int] = set()
 
     def _connect(self) -> None:
-        settings = Settings(anonymized_telemetry=False, _env_file=None)  # type: ignore[call-arg]
+        settings = Settings(anonymized_telemetry=False, _env_file=None)
         self._client = chromadb.PersistentClient(self._files.directory, settings)
         self._collections = ChromaCollections(self._client, self._client.get_max_batch_size())
         self._collections.collection(1)

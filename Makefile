@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint requirements.txt
+
+.PHONY: run install test lint requirements
+
+run: install
+	@exec $(BIN)/meno serve
+
+install: .venv/.installed
+
+test: .venv/.installed-dev
+	$(BIN)/pytest $(TESTS)
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# PyTorch brings its own GPU packages where it needs them, so they are not pinned here.
+requirements: .venv/.installed-dev
+	$(BIN)/uv pip compile pyproject.toml --extra sentence-transformers --python-version 3.11 --universal \
+		--no-annotate --custom-compile-command "make requirements" --output-file requirements.txt --quiet
+	grep -vE '^(nvidia-|cuda-|triton)' requirements.txt > requirements.tmp && mv requirements.tmp requirements.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Meno needs Python 3.11 or later: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml requirements.txt | $(BIN)/python
+	@echo "Installing Meno into .venv; the first time takes a minute or two."
+	$(PIP) --editable .
+	@touch $@
+
+.venv/.installed-dev: pyproject.toml requirements.txt | $(BIN)/python
+	$(PIP) --editable '.[dev,sentence-transformers]'
+	@touch $@ .venv/.installed

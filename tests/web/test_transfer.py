@@ -1,0 +1,81 @@
+import json
+from urllib.parse import quote
+
+import pytest
+
+from tests.support.learner import document
+
+SORT = {"id": "sort", "question": "How do I sort a list?", "answer": "Call sorted(items)."}
+FILE = {"question": "How do I read a file?", "answer": "Use open(path)."}
+
+
+def test_an_import_is_searchable_at_once_and_adds_nothing_the_second_time(ada):
+    assert ada.remember(SORT, FILE, FILE) == {"imported": 2, "skipped": 1}
+    assert ada.finds("ordering a list")[0] == "sort"
+    assert ada.remember(SORT, FILE) == {"imported": 0, "skipped": 2}
+
+
+def test_an_export_imports_whole_for_another_learner(ada, outsider):
+    ada.remember(SORT)
+    conversation = ada.chat("How do I sort a list backwards?")["conversation_id"]
+    ada.chat("And in place?", conversation_id=conversation, difficulty="advanced")
+    exported = ada.get("/api/export")
+    assert outsider.post("/api/import", **exported) == {"imported": 3, "skipped": 0}
+    assert outsider.get("/api/export") | {"exported_at": 0} == exported | {"exported_at": 0}
+
+
+@pytest.mark.parametrize(
+    ("change", "field"),
+    [
+        ({"answer": None}, "answer"),
+        ({"question": " "}, "question"),
+        ({"created_at": "03/04/2025"}, "created_at"),
+        ({"agent_type": "gentle"}, "agent_type"),
+        ({"id": "sort"}, "id"),
+    ],
+)
+def test_a_bad_record_is_named_and_nothing_is_imported(ada, change, field):
+    problem = ada.post("/api/import", 400, exchanges=[SORT, FILE | change])
+    assert problem["field"] == f"exchanges[1].{field}"
+    assert ada.exchanges() == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_saved_on_windows_reads_like_a_clean_one(ada, encoding):
+    record = {
+        "Question": "Qué es ñ?",
+        "ANSWER": "A letter.",
+        "Agent Type": "Strict",
+        "createdAt": "5 Jan 2026",
+    }
+    data = (
+        json.dumps({"Exchanges": [record]}, indent=1, ensure_ascii=False)
+        .replace("\n", "\r\n")
+        .encode(encoding)
+    )
+    document(ada.request("POST", "/api/import", data=data, content_type="application/json"))
+    [stored] = ada.exchanges()
+    assert (stored["question"], stored["agent_type"]) == ("Qué es ñ?", "strict")
+    assert stored["created_at"] == "2026-01-05T00:00:00+00:00"
+
+
+def test_an_export_from_a_newer_release_is_refused(ada):
+    assert "newer" in ada.post("/api/import", 400, version=99, exchanges=[SORT])["detail"]
+
+
+@pytest.mark.parametrize("memory_id", ["D1:3", "a/b", "/x//y/", "été 100%", "search"])
+def test_any_given_id_can_be_read_and_deleted_by_its_owner_alone(ada, outsider, memory_id):
+    ada.remember(SORT | {"id": memory_id})
+    path = f"/api/memories/{quote(memory_id, safe='')}"
+    outsider.get(path, 404), outsider.delete(path, 404)
+    assert ada.get(path)["id"] == memory_id
+    ada.delete(path), ada.get(path, 404)
+    assert ada.finds("sort a list") == []
+
+
+def test_erasing_one_learner_costs_nobody_else_anything(ada, outsider, app):
+    ada.remember(SORT, FILE), outsider.remember(SORT)
+    ada.delete("/api/me")
+    ada.get("/api/export", 401)
+    assert outsider.finds("sort a list") == ["sort"]
+    assert app.test_client().get("/stats").json["memory_store"]["total_memories"] == 1

@@ -1,0 +1,132 @@
+"""Decides whether one note makes another out of date. In doubt, both stay."""
+
+import re
+from dataclasses import dataclass
+
+from meno.memory.note_clauses import SENTENCE_END, after_lead, clauses, predicate_of, request_in, spelt_out
+from meno.memory.note_setup import Setup, outdates, setup_in
+from meno.memory.terms import fold, terms
+from meno.vocabulary import MAX_NOTE_CHARS
+
+# Unlike search terms, these keep C, C++ and C# apart, and a version in one piece.
+_WORD = re.compile(r"[^\s,;:!?\"'’“”`()-]+")
+_NEGATION = re.compile(r"\b(?:no longer|not|never|stopped)\b")
+_IDLE_WORDS = frozenset(
+    """i a an the am is are do does have has been my their his her me to that really now currently still also
+    already just very anymore please""".split()  # noqa: SIM905
+)
+# Synonyms and opposites alike: either way the newer note is the one to keep.
+_SAME_MATTER = {
+    word: group[0]
+    for group in (
+        ("prefer", "prefers", "like", "likes", "love", "loves", "hate", "hates", "dislike", "dislikes"),
+        ("short", "shorter", "brief", "concise", "long", "longer", "detailed"),
+        ("answers", "replies", "responses", "explanations"),
+        ("learning", "studying"),
+        ("favourite", "favorite", "preferred"),
+        ("goal", "aim"),
+    )
+    for word in group
+}
+_ATTRIBUTE = re.compile(
+    r"(?:(?:my|their|his|her|(?:the )?(?:learner|user)['’]s) (?P<thing>.{1,60}?) (?:is|are|(?:has )?moved to) "
+    r"|(?P<label>name|goal|project|level|editor|os|exam|course)(?: is|:) )(?P<value>.+)"
+)
+_REPHRASED = [
+    (re.compile(pattern), words)
+    for pattern, words in (
+        (r"^(?:you can )?call me |^i (?:am called|go by) ", "my name is "),
+        (r"^(?:i am|is) (\d+) years old$", r"my age is \1"),
+        (
+            r"^(?:i am |is )?(?:now )?(?:an? )?(?:complete |total |absolute )?"
+            r"(beginner|novice|intermediate|advanced|expert)(?: (?:programmer|developer|learner|level))?"
+            r"(?: (?:in|at|with) (\S+))?(?: now)?$",
+            r"my \2 level is \1",
+        ),
+    )
+]
+_SETUP_ATTRIBUTE = re.compile(r"os|operating system|editor|ide|(?P<tool>\S+) version")
+# "My exam is on Friday" and "my exam is about loops" answer different questions.
+_WHEN = re.compile(
+    r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|today|tomorrow|tonight|weeks?|months?|days|\d+(?:st|nd|rd|th)"
+    r"|january|february|march|april|may|june|july|august|september|october|november|december)\b"
+)
+_FACET = re.compile(r"(?:written )?(in|about|on|due|called|for|at|with|worth) ")
+_SINGLE_VALUED = re.compile(r"\b(?:goal|aim|name|level|age|deadline|birthday)$")
+
+
+@dataclass(frozen=True)
+class _Claim:
+    words: frozenset[str]
+    # For "my <thing> is <value>": which question about the thing it answers.
+    attribute: tuple[frozenset[str], str] | None = None
+    setup: Setup | None = None
+
+
+def _words(text: str) -> frozenset[str]:
+    found = (word.rstrip(".") for word in _WORD.findall(_NEGATION.sub(" ", text)))
+    kept = (_SAME_MATTER.get(word, word) for word in found if word and word not in _IDLE_WORDS)
+    return frozenset(
+        "".join(terms(word)) or word if word.isascii() and word.isalpha() else word for word in kept
+    )
+
+
+def _facet(thing: str, value: str) -> str:
+    if _SINGLE_VALUED.search(thing):
+        return ""
+    if _WHEN.search(value):
+        return "when"
+    facet = _FACET.match(value)
+    return facet[1] if facet else ""
+
+
+def _claim(clause: str) -> _Claim:
+    for pattern, words in _REPHRASED:
+        clause = pattern.sub(words, clause)
+    if not (match := _ATTRIBUTE.match(clause)):
+        predicate = predicate_of(clause)
+        return _Claim(_words(predicate), setup=setup_in(predicate))
+    thing = re.sub(r"^(?:new|current) ", "", match["thing"] or match["label"]).strip()
+    value = match["value"].removeprefix("now ")
+    setup = None
+    if part := _SETUP_ATTRIBUTE.fullmatch(thing):
+        setup = setup_in(f"now use {part['tool']} {value}" if part["tool"] else f"now use {value}")
+    # "My name is not Sam" rules out one value, and "my goal is also..." adds one.
+    exclusive = not value.startswith(("not ", "no longer ", "also "))
+    attribute = (_words(thing), _facet(thing, value)) if exclusive else None
+    return _Claim(_words(f"{thing} {value}"), attribute, setup)
+
+
+def _claims(note: str) -> list[_Claim]:
+    found = []
+    for sentence in SENTENCE_END.split(" ".join(note[:MAX_NOTE_CHARS].split())):
+        sentence = after_lead(spelt_out(fold(sentence)).casefold())
+        if request := request_in(sentence):
+            sentence = sentence[request.end() :]
+        found += [_claim(clause.strip(" .!")) for _, clause in clauses(sentence)]
+    return [claim for claim in found if claim.words]
+
+
+def _setup_is_outdated(old: Setup, news: list[Setup]) -> bool:
+    # "At work" and "at home" are different setups, but giving a tool up altogether holds for both.
+    rivals = [
+        new for new in news if _words(new.setting) == _words(old.setting) or not (new.used or new.setting)
+    ]
+    return all(
+        any(outdates(new, thing, was_used=bool(old.used)) for new in rivals)
+        for thing in old.used or old.dropped
+    )
+
+
+def _is_outdated(old: _Claim, news: list[_Claim]) -> bool:
+    if any(new.words == old.words or (old.attribute and new.attribute == old.attribute) for new in news):
+        return True
+    return old.setup is not None and _setup_is_outdated(old.setup, [new.setup for new in news if new.setup])
+
+
+def replaces(new: str, old: str) -> bool:
+    """Whether the newer note repeats or contradicts every fact in the older one."""
+    if new.casefold().split() == old.casefold().split():
+        return True
+    news, olds = _claims(new), _claims(old)
+    return bool(olds) and all(_is_outdated(claim, news) for claim in olds)

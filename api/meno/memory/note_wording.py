@@ -1,0 +1,213 @@
+"""Finds lasting facts about the learner in what they wrote. A wrong note costs more than a missed one."""
+
+import re
+from collections.abc import Iterator
+
+from meno.memory.note_claims import replaces
+from meno.memory.note_clauses import (
+    QUESTION,
+    SENTENCE_END,
+    after_lead,
+    clauses,
+    predicate_of,
+    request_in,
+    spelt_out,
+)
+from meno.memory.note_setup import Setup, setup_in
+from meno.memory.pieces import prose_of
+
+__all__ = ["notes_in", "replaces"]
+
+MOST_NOTES = 5
+MOST_CHARS = 300
+# People speak of themselves before or after what they paste, so the middle of a long message is not read.
+_READ_CHARS = 2000
+
+# One quoted word is a name. More are somebody else's words, or code.
+_QUOTED = re.compile(
+    r'""".*?(?:"""|\Z)|\'\'\'.*?(?:\'\'\'|\Z)|/\*.*?(?:\*/|\Z)|"[^"]*(?:"|\Z)|“[^”]*(?:”|\Z)|«[^»]*(?:»|\Z)|`[^`]*`'
+    r"|(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,300}['’](?!\w)",
+    re.S,
+)
+_HIDDEN = "\ufffc"
+_PASTE_FOLLOWS = re.compile(
+    r"\b(?:says?|said|wrote|reads|prints?|outputs?|text|e-?mail|essay|letter|string|sentence|message|example"
+    r"|translate|proofread|assignment|exercise|task|input|file|readme|post)\b[^.:\n]{0,30}:(?=\s)",
+    re.I,
+)
+_UNREAL = re.compile(
+    r"\b(?:if|unless|suppose|supposing|imagine|pretend|assum(?:e|ing)|say|says|said|wrote|hypothetically|maybe"
+    r"|wish|whether|for example|prints?)\b|^when\b",
+    re.I,
+)
+_CODE_OR_PASSING = re.compile(
+    rf"[{_HIDDEN}={{}}]|\w[(\[]|\b(?:line \d+|(?:task|step|question|problem) ?\d+|right now|for now|this time"
+    r"|just kidding|(?:this|that|the|my) (?:code|function|loop|line|error|bug|variable|output|list|one))\b",
+    re.I,
+)
+_SETTING = re.compile(
+    r"(?:at|for|in|on) (?:my |the |our )?(?:\w+ )?"
+    r"(?:work|home|school|uni|university|college|class|course|job|laptop|desktop|pc|server|projects?)",
+    re.I,
+)
+_SUBJECTS = (
+    r"(?:python|javascript|typescript|java|js|c|c\+\+|c#|go|rust|ruby|php|sql|r|kotlin|swift|html|css|matlab"
+    r"|haskell|react|django|programming|coding|computer science|cs|data science|machine learning"
+    r"|web development|algorithms|data structures)(?![\w+#])"
+)
+_ROLES = (
+    r"beginner|novice|newbie|noob|student|freshman|sophomore|undergrad(?:uate)?|developer|dev|programmer|engineer"
+    r"|teacher|scientist|analyst|designer|researcher|hobbyist|major|nurse|accountant|biologist|expert|learner"
+)
+_TEACHING = (
+    r"explanations?|examples?|hints?|answers|replies|analog(?:y|ies)|diagrams?|step.by.step|exercises|jargon"
+    r"|theory|solutions|visuals?"
+)
+_WORKS = (
+    r"app|application|game|website|site|bot|api|scraper|compiler|interpreter|engine|dashboard|project|tracker"
+)
+_EXAMS = r"exams?|midterms?|finals?|interviews?|certification"
+_COURSES = r"course|bootcamp|degree|cs ?\d{2,3}\w?"
+_STATEMENT = re.compile(
+    "|".join(
+        (
+            r"my name is (?!not\b)[^\W\d]+(?:[ '-][^\W\d]+){0,2}$",
+            r"(?:you can call me|call me|i am called|i go by) (?!back|later|crazy|stupid|dumb|maybe)[^\W\d]+$",
+            rf"i am (?:still |now |just )?an? (?:[\w+#-]+ ){{0,3}}(?:{_ROLES})(?:$| (?:at|in|with|to|who|now)\b)",
+            r"i am (?:a |an )?(?:intermediate|advanced|self.taught|colou?r.?blind|dyslexic)(?:$| (?:at|in|now)\b)",
+            rf"i am (?:\w+ )?new to {_SUBJECTS}",
+            rf"i (?:am (?:\w+ )?(?:learning|studying)|(?:just )?started learning|want to learn) {_SUBJECTS}",
+            rf"i (?:already |only |also |do not )?know (?:some |a bit of |basic )?{_SUBJECTS}"
+            rf"(?:(?:,| and|, and) {_SUBJECTS}){{0,5}}(?: \w+ well| well| already)?$",
+            r"i have (?:\w+ ){1,3}(?:years?|months?) of (?:\S+ ){0,2}experience",
+            rf"i have (?:no|some|a) (?:{_SUBJECTS} )?(?:experience|background) (?:in|with) {_SUBJECTS}",
+            rf"i have (?:no|some|a) {_SUBJECTS} (?:experience|background)",
+            r"i have never (?:programmed|coded)",
+            rf"i have been (?:coding|programming|(?:learning|using|writing) {_SUBJECTS}) (?:for|since) ",
+            rf"i (?:come|am coming) from (?:an? )?{_SUBJECTS}|i work as an? ",
+            r"my (?:(?:new|main|long.term|career) )?(?:goal|aim) is (?:now )?(?!to (?:print|sort|return|reverse"
+            r"|fix|count|find|remove|convert|check|get (?:the|all|it)|make (?:the|it|this))\b)",
+            r"i (?:want|hope|plan|would like) to (?:become an? |get an? (?:\w+ ){0,2}(?:job|internship))",
+            r"my (?:\w+ )?project is (?:an? |about |called |due |written in |to build )",
+            rf"i am (?:building|making|working on|developing|writing) (?:an?|my) (?:[\w+#-]+ ){{0,3}}(?:{_WORKS})"
+            r"(?:$| (?:in|with|for|using|that|called)\b)",
+            rf"i am (?:taking|doing|enrolled in) (?:[\w+#-]+ ){{0,4}}(?:{_COURSES})\b",
+            r"i am (?:taking|enrolled in) an? (?:[\w+#-]+ ){{1,3}}class\b",
+            rf"i am (?:preparing|studying|revising|practi[cs]ing) for (?:[\w+#-]+ ){{0,4}}(?:{_EXAMS})\b",
+            rf"i have (?:an?|my) (?:[\w+#-]+ ){{0,3}}(?:{_EXAMS}) (?:on|in|next|tomorrow|this|coming)\b",
+            rf"my (?:[\w+#-]+ )?(?:{_EXAMS}|deadline) (?:is|are) (?:now )?(?:on|in|next|tomorrow|this|about)\b",
+            r"my course (?:is|uses) |my (?:native|first|main|favou?rite) (?:programming )?language is ",
+            r"my (?:os|operating system|editor|ide|\w+ version) is (?:now )?"
+            r"(?!\w+ing\b|not|slow|broken|too)\S+(?: \S+)?$",
+            rf"i (?:\w+ )?(?:prefer|like|hate|dislike|do not like) (?!(?:this|that|the|your|these|those)\b)"
+            rf"(?:\S+ ){{0,4}}(?:{_TEACHING})\b",
+            r"i learn (?:best|better) |i prefer to learn ",
+            rf"(?:always|never) (?:give|show|use|explain|include) (?:\S+ ){{0,4}}(?:{_TEACHING})\b",
+        )
+    ),
+    re.I,
+)
+_ABOUT_THE_LEARNER = re.compile(r"\b(?:i|my|me|we|our)\b", re.I)
+_NO_FACT = re.compile(
+    r"(?:to|when|how|what|why|where|the time|me|this|it)\b|i (?:asked|said|told|tried)\b", re.I
+)
+_FROM_NOW_ON = re.compile(r"from now on,? \w", re.I)
+_TAG_QUESTION = re.compile(r", (?:right|correct|no|yes|remember|am i|aren['’]t i|isn['’]t it) ?\?", re.I)
+
+
+def _own_words(message: str) -> str:
+    def hide(quoted: re.Match[str]) -> str:
+        return quoted[0].strip("`") if len(quoted[0].split()) == 1 else _HIDDEN
+
+    prose = prose_of(message if "\n" in message.strip() else message.strip())
+    lines = [
+        " ".join(line.split()) for line in prose.splitlines() if not line.startswith((">", "--", "<!--"))
+    ]
+    text = _QUOTED.sub(hide, "\n".join(lines))
+    if paste := _PASTE_FOLLOWS.search(text):
+        text = text[: paste.start()] + _HIDDEN
+    if len(text) > 2 * _READ_CHARS:
+        # The marks spoil the two sentences that the cut goes through.
+        text = f"{text[:_READ_CHARS]}{_HIDDEN}\n{_HIDDEN}{text[-_READ_CHARS:]}"
+    return text
+
+
+def _setup_notes(clause: str, setup: Setup) -> list[str]:
+    """One for each thing, unless they would then replace each other, as in "I use Windows and Linux"."""
+    if setup.dropped or len(setup.used) < 2:
+        return [clause]
+    verb = f"I {setup.verb}".replace("I am ", "I'm ")
+    notes = []
+    for thing in setup.used:
+        opening = (
+            verb if thing is setup.used[0] or setup.changed else "I'm on " if thing.is_system else "I use "
+        )
+        notes.append(f"{opening}{thing.written} {setup.setting}".strip())
+    clash = any(replaces(later, note) for place, note in enumerate(notes) for later in notes[place + 1 :])
+    return [clause] if clash or setup.additional else notes
+
+
+def _is_lasting(setup: Setup) -> bool:
+    # "I'm on page 3.2" has the shape of a version, and "I don't use Python" is often about one task.
+    things = (*setup.used, *setup.dropped)
+    plausible = all(
+        thing.kind != "unlisted" or re.match(r"[A-Z]\S+ v?\d+\.", thing.written) for thing in things
+    )
+    in_a_book = any(thing.name in ("chapter", "section", "exercise", "lesson", "task") for thing in things)
+    return plausible and not in_a_book and (not setup.setting or bool(_SETTING.fullmatch(setup.setting)))
+
+
+def _facts(clause: str, *, requested: bool) -> list[str]:
+    plain = spelt_out(clause)
+    if len(clause) >= MOST_CHARS or _HIDDEN in clause:
+        return []
+    setup = setup_in(predicate_of(plain)) if plain.lower().startswith("i ") else None
+    if setup and _is_lasting(setup) and len(setup.used) <= MOST_NOTES:
+        return _setup_notes(clause, setup)
+    if requested:
+        return [clause] if len(plain.split()) > 2 and not _NO_FACT.match(plain) else []
+    stated = _STATEMENT.match(plain) or _FROM_NOW_ON.match(plain)
+    return [clause] if stated and not _CODE_OR_PASSING.search(plain) else []
+
+
+def _facts_in_sentence(sentence: str) -> Iterator[str]:
+    if len(sentence) > 3 * MOST_CHARS or _TAG_QUESTION.search(sentence):
+        return
+    requested = asking = polite = False
+    for joint, clause in clauses(after_lead(sentence.strip())):
+        clause = after_lead(clause)
+        # A request or a question runs on through "and", and ends at any other joint.
+        if joint not in ("and", "but"):
+            asking = polite = False
+            requested = requested and joint in ("", ":")
+        mine = bool(_ABOUT_THE_LEARNER.match(spelt_out(clause)))
+        wanted = requested and mine
+        if request := request_in(clause):
+            clause, polite = clause[request.end() :], bool(request["polite"])
+            # "Note" and "FYI" also introduce remarks on the code at hand; "remember" asks for more.
+            firm = request["verb"].lower().startswith(("rem", "do", "never"))
+            about_them = bool(_ABOUT_THE_LEARNER.search(spelt_out(clause)))
+            requested = not clause or (about_them or (firm and bool(request["that"])))
+            wanted = requested and (firm or not _CODE_OR_PASSING.search(clause))
+        elif wanted and _CODE_OR_PASSING.search(clause):
+            wanted = False
+        asking = asking or bool(QUESTION.match(clause))
+        if _UNREAL.search(clause) and not (request and wanted and not _UNREAL.match(clause)):
+            return
+        if not asking and (polite or "?" not in clause):
+            yield from _facts(re.sub(r",? please$", "", clause.rstrip(" .,!?:;")), requested=wanted)
+
+
+def _as_sentence(fact: str) -> str:
+    return f"{fact[0].upper()}{fact[1:]}"[: MOST_CHARS - 1] + "."
+
+
+def notes_in(message: str) -> list[str]:
+    """Lasting facts in the learner's own words, one to a note."""
+    notes: dict[str, str] = {}
+    for sentence in SENTENCE_END.split(_own_words(message)):
+        for fact in _facts_in_sentence(sentence):
+            notes.setdefault(spelt_out(fact).casefold(), _as_sentence(fact))
+            if len(notes) == MOST_NOTES:
+                return list(notes.values())
+    return list(notes.values())

@@ -1,0 +1,154 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from meno.memory.note_wording import notes_in, replaces
+
+
+@pytest.mark.parametrize(
+    ("message", "notes"),
+    [
+        ("remember that I'm on Windows", ["I'm on Windows."]),
+        ("Please don't forget I have a newborn at home", ["I have a newborn at home."]),
+        ("Can you remember that my teacher bans recursion?", ["My teacher bans recursion."]),
+        ("Keep in mind: I only have a phone", ["I only have a phone."]),
+        ("FYI, I study in the evenings", ["I study in the evenings."]),
+        ("Note that I use a screen reader.", ["I use a screen reader."]),
+        ("I'm on Windows, why does this path fail?", ["I'm on Windows."]),
+        ("im on a mac how do i install pip?", ["Im on a mac."]),
+        ("How do I install it? I use Python 3.9", ["I use Python 3.9."]),
+        ("I moved to 3.13", ["I moved to 3.13."]),
+        ("I no longer use vim", ["I no longer use vim."]),
+        ("I switched from vim to VS Code", ["I switched from vim to VS Code."]),
+        ("Hi, my name is Ada and I'm a complete beginner", ["My name is Ada.", "I'm a complete beginner."]),
+        ("I'm on Linux and use vim", ["I'm on Linux.", "I use vim."]),
+        (
+            "I use Python 3.9 and Django 5 on Windows",
+            ["I use Python 3.9.", "I use Django 5.", "I'm on Windows."],
+        ),
+        ("I use Windows and Linux", ["I use Windows and Linux."]),
+        ("My goal is to get a backend job.", ["My goal is to get a backend job."]),
+        ("I'm building a chess game in Java. What is a class?", ["I'm building a chess game in Java."]),
+        ("I'm taking CS50, and my exam is on Friday", ["I'm taking CS50.", "My exam is on Friday."]),
+        ("I prefer short answers with examples", ["I prefer short answers with examples."]),
+        ("I know Java", ["I know Java."]),
+        ("```\nx = 1\n```\nI use Node 18", ["I use Node 18."]),
+    ],
+)
+def test_lasting_facts_become_notes_of_one_fact_each(message, notes):
+    assert notes_in(message) == notes
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "do you remember that I'm on Windows?",
+        "Do you remember that I'm on Windows and I use vim",
+        "I can't remember how to open a file",
+        "remember when we did loops?",
+        "I'm on Windows, right?",
+        "If I'm on Windows, does this work?",
+        "Suppose it is a new laptop, and I use Python 3.9",
+        "I'm using a for loop",
+        "I'm on line 3",
+        "I'm on Chapter 3.2",
+        "I'm trying to sort a list",
+        "My goal is to print the list backwards",
+        "I know Python has lists",
+        "I use c as the counter",
+        "I have 3.9 in the variable",
+        "I like this example",
+        "Note that the list is empty",
+        "Note that my function returns None",
+        "don't forget to close the file",
+        'Why does "Hello. My name is Bob. Bye" not split?',
+        "print('Hi. I use vim. Bye')",
+        "```\nI'm on Windows\n```",
+        "# remember that I use vim",
+        "> I'm on Windows",
+        "My friend said: I use Linux",
+        "Translate this text:\nMy name is Bob.\nI am a student.",
+        "",
+    ],
+)
+def test_questions_quotes_code_and_passing_states_leave_no_note(message):
+    assert notes_in(message) == []
+
+
+@pytest.mark.parametrize(
+    ("new", "old"),
+    [
+        ("I moved to 3.13", "I use Python 3.9"),
+        ("I moved to 3.13.", "Uses Python 3.9"),
+        ("I use Python 3.14", "I moved to 3.13"),
+        ("I use Bun 1.2", "I use Bun 1.1"),
+        ("I switched to Linux", "I'm on Windows"),
+        ("I'm on Ubuntu", "I use Linux"),
+        ("I no longer use vim", "I use vim"),
+        ("I don't use vim anymore", "Uses Vim"),
+        ("I use vim", "I no longer use vim"),
+        ("I switched to VS Code", "My editor is vim"),
+        ("My goal is to learn Rust", "My goal is a job in 3 months"),
+        ("My cat is Tom", "my cat is Felix"),
+        ("My exam is tomorrow", "My exam is on Friday"),
+        ("Call me Sam", "My name is Samuel"),
+        ("I'm intermediate now", "I'm a beginner"),
+        ("I prefer detailed explanations", "Prefers short answers"),
+        ("I AM ON WINDOWS.", "remember that I'm using windows"),
+        ("Я учу Python", "я учу python"),
+    ],
+)
+def test_a_note_replaces_one_that_it_repeats_or_contradicts(new, old):
+    assert replaces(new, old)
+
+
+@pytest.mark.parametrize(
+    ("new", "old"),
+    [
+        ("I moved to 3.13", "I use Node 18"),
+        ("I moved to 3.13", "I use Flask 3.0"),
+        ("I use Python 3.12", "I use Django 5"),
+        ("I use Python", "I use Python 3.9"),
+        ("I use Linux", "I'm on Ubuntu"),
+        ("I know Java", "I know C"),
+        ("I know C++", "I know C"),
+        ("I also use Linux", "I'm on Windows"),
+        ("I use Linux at work", "I use Windows at home"),
+        ("I use Jupyter", "I use VS Code"),
+        ("I no longer use Linux", "I'm on Windows"),
+        ("I switched to Linux", "I use Python 3.9 on Windows"),
+        ("I switched to Linux", "I'm on Windows and I have dyslexia"),
+        ("My friend uses Linux", "I'm on Windows"),
+        ("My project is due on Friday", "My project is a chess game"),
+        ("My maths exam is on Monday", "My Java exam is on Friday"),
+        ("I'm a beginner in Rust", "I'm an expert in Java"),
+        ("Я учу Java", "Я учу Python"),
+    ],
+)
+def test_compatible_notes_both_stay(new, old):
+    assert not replaces(new, old)
+
+
+FRAGMENTS = ["I use ", "I'm on ", "remember that ", "my goal is ", "Python 3.9", "Windows", "vim", "FYI"]
+JOINTS = [" and ", ", ", ". ", "?", "\n", '"', "`", "'", " ", "x" * 140]
+messages = st.lists(st.sampled_from(FRAGMENTS + JOINTS) | st.text(max_size=5), max_size=30).map("".join)
+
+
+@given(messages)
+def test_any_message_gives_at_most_five_short_notes_and_each_replaces_itself(message):
+    notes = notes_in(message)
+    assert len(notes) == len(set(notes)) <= 5
+    for note in notes:
+        assert 1 < len(note) <= 300
+        assert "\n" not in note
+        assert replaces(note, note)
+
+
+@given(messages)
+def test_nothing_in_fenced_code_becomes_a_note(message):
+    assert notes_in(f"~~~~\n{message.replace('~', '')}\n~~~~") == []
+
+
+@given(messages)
+def test_no_note_replaces_an_unrelated_one(note):
+    assert not replaces(note, "I keep bees in Lisbon")

@@ -38,10 +38,10 @@ _REPHRASED = [
         (r"^(?:you can )?call me |^i (?:am called|go by) ", "my name is "),
         (r"^(?:i am|is) (\d+) years old$", r"my age is \1"),
         (
-            r"^(?:i am |is )?(?:now )?(?:an? )?(?:complete |total |absolute )?"
+            r"^(?:i am |is )?(?:now )?(not |no longer )?(?:an? )?(?:complete |total |absolute )?"
             r"(beginner|novice|intermediate|advanced|expert)(?: (?:programmer|developer|learner|level))?"
-            r"(?: (?:in|at|with) (\S+))?(?: now)?$",
-            r"my \2 level is \1",
+            r"(?: (?:in|at|with) (\S+))?(?: now| anymore)?$",
+            r"my \3 level is \1\2",
         ),
     )
 ]

@@ -16,9 +16,9 @@ _REQUEST = re.compile(
 _ASKS = r"why|how|what|where|which|can|could|should|would|do|does|is|are|will|any"
 _VERBS = r"use|uses|am|prefer|prefers|know|knows|work|works|have|has"
 _BREAK = re.compile(
-    rf"(?:[,;:]| [-–—]) (?:(?:and|but|so|because) )?(?=(?:i|im|my|please|{_ASKS}|it|this|the|just"
+    rf"(?:[,;:]| [-–—]) (?:(?:and|but|so|because) )?(?=(?:i|im|my|please|{_ASKS}|it|this|(?<!and )the|just"
     r"|explain|help|show|tell|give|keep|remember|thanks|call me)\b)"
-    rf"|,? (?:and|but) (?=(?:i|im|my|please|it|this|when|get|getting|need|want|{_ASKS}|{_VERBS})\b)"
+    rf"|,? (?:and|but) (?=(?:i|im|my|please|it|this|when|get(?= an? error| this)|getting|need|want|{_ASKS}|{_VERBS})\b)"
     r"|,? (?:so (?!that|much|far)|(?:because|since) (?=i\b|my\b))|; "
     r"| (?=(?:why|how|what) (?:do|does|is|can|should) (?:i|this|it|my|the)\b)",
     re.I,

@@ -29,6 +29,7 @@ _QUOTED = re.compile(
     r"|(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,300}['’](?!\w)",
     re.S,
 )
+_TITLE_WORDS = 6
 _HIDDEN = "\ufffc"
 _PASTE_FOLLOWS = re.compile(
     r"\b(?:says?|said|wrote|reads|prints?|outputs?|text|e-?mail|essay|letter|string|sentence|message|example"
@@ -61,7 +62,7 @@ _ROLES = (
 )
 _TEACHING = (
     r"explanations?|examples?|hints?|answers|replies|analog(?:y|ies)|diagrams?|step.by.step|exercises|jargon"
-    r"|theory|solutions|visuals?"
+    r"|theory|solutions?|visuals?"
 )
 _WORKS = (
     r"app|application|game|website|site|bot|api|scraper|compiler|interpreter|engine|dashboard|project|tracker"
@@ -73,7 +74,8 @@ _STATEMENT = re.compile(
         (
             r"my name is (?!not\b)[^\W\d]+(?:[ '-][^\W\d]+){0,2}$",
             r"(?:you can call me|call me|i am called|i go by) (?!back|later|crazy|stupid|dumb|maybe)[^\W\d]+$",
-            rf"i am (?:still |now |just )?an? (?:[\w+#-]+ ){{0,3}}(?:{_ROLES})(?:$| (?:at|in|with|to|who|now)\b)",
+            rf"i am (?:still |now |just )?an? (?:[\w+#-]+ ){{0,3}}(?:{_ROLES})"
+            r"(?:$| (?:at|in|with|to|who|now|learning)\b)",
             r"i am (?:a |an )?(?:intermediate|advanced|self.taught|colou?r.?blind|dyslexic)(?:$| (?:at|in|now)\b)",
             rf"i am (?:\w+ )?new to {_SUBJECTS}",
             rf"i (?:am (?:\w+ )?(?:learning|studying)|(?:just )?started learning|want to learn) {_SUBJECTS}",
@@ -97,8 +99,7 @@ _STATEMENT = re.compile(
             rf"i have (?:an?|my) (?:[\w+#-]+ ){{0,3}}(?:{_EXAMS}) (?:on|in|next|tomorrow|this|coming)\b",
             rf"my (?:[\w+#-]+ )?(?:{_EXAMS}|deadline) (?:is|are) (?:now )?(?:on|in|next|tomorrow|this|about)\b",
             r"my course (?:is|uses) |my (?:native|first|main|favou?rite) (?:programming )?language is ",
-            r"my (?:os|operating system|editor|ide|\w+ version) is (?:now )?"
-            r"(?!\w+ing\b|not|slow|broken|too)\S+(?: \S+)?$",
+            r"my \w+ version is (?:now )?\d[\d.]*$|i am \d\d years old$",
             rf"i (?:\w+ )?(?:prefer|like|hate|dislike|do not like) (?!(?:this|that|the|your|these|those)\b)"
             rf"(?:\S+ ){{0,4}}(?:{_TEACHING})\b",
             r"i learn (?:best|better) |i prefer to learn ",
@@ -107,9 +108,13 @@ _STATEMENT = re.compile(
     ),
     re.I,
 )
+_MY_SETUP = re.compile(r"my (?:os|operating system|editor|ide) is (?:now )?", re.I)
+_RUNS_ON = re.compile(r",? (?:and|but) |, ")
 _ABOUT_THE_LEARNER = re.compile(r"\b(?:i|my|me|we|our)\b", re.I)
 _NO_FACT = re.compile(
-    r"(?:to|when|how|what|why|where|the time|me|this|it)\b|i (?:asked|said|told|tried)\b", re.I
+    r"(?:to|when|how|what|why|where|the time|me|this|it)\b|i (?:asked|said|told|tried|\w+ (?:it|this|that))\b"
+    r"|(?!my |i )\w+ (?:we|you|i) |my (?:\w+ )?(?:question|code|problem)$",
+    re.I,
 )
 _FROM_NOW_ON = re.compile(r"from now on,? \w", re.I)
 _TAG_QUESTION = re.compile(r", (?:right|correct|no|yes|remember|am i|aren['’]t i|isn['’]t it) ?\?", re.I)
@@ -117,7 +122,8 @@ _TAG_QUESTION = re.compile(r", (?:right|correct|no|yes|remember|am i|aren['’]t
 
 def _own_words(message: str) -> str:
     def hide(quoted: re.Match[str]) -> str:
-        return quoted[0].strip("`") if len(quoted[0].split()) == 1 else _HIDDEN
+        titled = quoted.string.endswith(("called ", "named ", "titled "), 0, quoted.start())
+        return quoted[0].strip("`") if len(quoted[0].split()) <= (_TITLE_WORDS if titled else 1) else _HIDDEN
 
     prose = prose_of(message if "\n" in message.strip() else message.strip())
     lines = [
@@ -166,6 +172,12 @@ def _facts(clause: str, *, requested: bool) -> list[str]:
         return _setup_notes(clause, setup)
     if requested:
         return [clause] if len(plain.split()) > 2 and not _NO_FACT.match(plain) else []
+    if setup and (joints := list(_RUNS_ON.finditer(clause))):
+        # "I'm on Windows and pip fails": the fact ends where the trouble begins.
+        return _facts(clause[: joints[-1].start()], requested=False)
+    if mine := _MY_SETUP.match(plain):
+        setup = setup_in(f"use {plain[mine.end() :]}")
+        return [clause] if setup and _is_lasting(setup) else []
     stated = _STATEMENT.match(plain) or _FROM_NOW_ON.match(plain)
     return [clause] if stated and not _CODE_OR_PASSING.search(plain) else []
 
@@ -192,7 +204,12 @@ def _facts_in_sentence(sentence: str) -> Iterator[str]:
         elif wanted and _CODE_OR_PASSING.search(clause):
             wanted = False
         asking = asking or bool(QUESTION.match(clause))
-        if _UNREAL.search(clause) and not (request and wanted and not _UNREAL.match(clause)):
+        unreal = _UNREAL.search(clause)
+        if unreal and not (request and wanted and unreal.start()):
+            # Only what was complete before the supposing or reporting began is still the learner's own.
+            before = _RUNS_ON.split(clause[: unreal.start()], maxsplit=1)
+            if len(before) > 1 and not asking:
+                yield from _facts(before[0], requested=False)
             return
         if not asking and (polite or "?" not in clause):
             yield from _facts(re.sub(r",? please$", "", clause.rstrip(" .,!?:;")), requested=wanted)

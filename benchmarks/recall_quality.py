@@ -1,0 +1,125 @@
+"""Recall@5 through Meno's own search, what each ingredient adds, and what chat's floor costs.
+
+python -m benchmarks.recall_quality DATA/recall [--model NAME] [--brief]
+"""
+
+import argparse
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+import numpy as np
+
+from benchmarks.stores import learner_with, open_memory
+from meno.ledger.filters import Filter
+from meno.ledger.records import Vectors
+from meno.memory.embedding import Embedder, open_embedder
+from meno.memory.ranking import Weights
+from meno.memory.recall import Query
+from meno.memory.small_talk import SmallTalk
+from meno.memory.system import Memory
+from meno.settings import DEFAULT_EMBEDDING_MODEL, Settings
+
+WRITTEN = Path(__file__).parent / "data"
+WITHOUT = {
+    "keywords": Weights(keywords=0),
+    "neighbouring turns": Weights(turn_before=0, turn_after=0),
+    "dates in the question": Weights(period=0),
+    "importance and age": Weights(importance=0),
+}
+
+
+class Remembering:
+    """Each query is asked once for every row of the table, but embedded only once."""
+
+    def __init__(self, embedder: Embedder) -> None:
+        self.model = embedder.model
+        self._one = cache(lambda text: embedder.embed([text])[0])
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        return np.stack([self._one(text) for text in texts])
+
+
+@dataclass(frozen=True)
+class Case:
+    learner: str
+    query: Query
+    relevant: frozenset[str]
+
+
+def load(memory: Memory, suite: dict[str, Any]) -> list[Case]:
+    cases = []
+    for given in suite["learners"]:
+        learner = learner_with(memory, [e | {"language": given["language"]} for e in given["exchanges"]])
+        scope = Filter(agent_type="normal", language=given["language"])
+        cases += [
+            Case(learner, Query(text=q["text"], filter=scope), frozenset(q["relevant"]))
+            for q in given["queries"]
+        ]
+    return cases
+
+
+def recall_at_five(memory: Memory, cases: Sequence[Case], **changes: Any) -> float:
+    def share(case: Case) -> float:
+        found = memory.recall.search(case.learner, replace(case.query, **changes))
+        return len(case.relevant & {result.exchange.id for result in found}) / len(case.relevant)
+
+    return 100 * mean(share(case) for case in cases)
+
+
+def lines_of(name: str) -> list[str]:
+    return [line for line in (WRITTEN / name).read_text().splitlines() if line and not line.startswith("#")]
+
+
+def report_small_talk(memory: Memory, suites: dict[str, list[Case]]) -> None:
+    chatter = lines_of("small_talk.txt")
+    for name, cases in suites.items():
+        first = cases[0]
+        found = [
+            memory.recall.search(first.learner, replace(first.query, text=t, floor=True)) for t in chatter
+        ]
+        print(f"Small talk that recalls nothing, {name}: {100 * mean(not f for f in found):.1f}%")
+    questions, small_talk = lines_of("short_questions.txt"), SmallTalk(memory.embedder)
+    print(
+        f"Short questions taken for small talk: {sum(map(small_talk.matches, questions))} of {len(questions)}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--model", default=DEFAULT_EMBEDDING_MODEL)
+    parser.add_argument("--brief", action="store_true", help="leave out the ingredients")
+    arguments = parser.parse_args()
+    with open_memory(Remembering(open_embedder(Settings(embedding_model=arguments.model)))) as memory:
+        suites = {
+            p.stem: load(memory, json.loads(p.read_text())) for p in sorted(arguments.folder.glob("*.json"))
+        }
+
+        def row(label: str, **changes: Any) -> None:
+            scores = [recall_at_five(memory, cases, **changes) for cases in suites.values()]
+            print(
+                f"| {label} | " + " | ".join(f"{s:.1f}" for s in [*scores, mean(scores)]) + " |", flush=True
+            )
+
+        print(f"| | {' | '.join(suites)} | mean |\n|{' --- |' * (len(suites) + 2)}")
+        if not arguments.brief:
+            row("Exact scan, no index")
+        memory.catch_up()
+        row("Meno")
+        row("With chat's floor", floor=True)
+        if not arguments.brief:
+            row("Without merging near-duplicates", distinct=False)
+            for ingredient, weights in WITHOUT.items():
+                memory.recall.weights = weights
+                row(f"Without {ingredient}")
+            memory.recall.weights = Weights()
+        report_small_talk(memory, suites)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,38 @@
+"""A throwaway Meno store for a benchmark."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from meno.memory.curriculum import Curriculum
+
+from meno.accounts import Accounts
+from meno.ledger.sqlite import SqliteLedger
+from meno.memory.embedding import Embedder
+from meno.memory.import_records import ImportFile
+from meno.memory.importing import import_file
+from meno.memory.indexes.chroma import EmbeddedChroma
+from meno.memory.system import Memory
+from meno.settings import Settings
+
+
+@contextmanager
+def open_memory(embedder: Embedder, directory: Path | None = None) -> Iterator[Memory]:
+    with ExitStack() as stack:
+        directory = directory or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        directory.mkdir(parents=True, exist_ok=True)
+        ledger = SqliteLedger(directory)
+        stack.callback(ledger.close)
+        index = EmbeddedChroma(directory, Settings.model_fields["open_partitions"].default)
+        memory = Memory(ledger, embedder, index, Curriculum.load())
+        stack.callback(memory.close)
+        yield memory
+
+
+def learner_with(memory: Memory, records: Sequence[dict[str, Any]]) -> str:
+    learner = Accounts(memory.ledger).new_guest().learner_id
+    for _ in import_file(memory.store, learner, ImportFile.model_validate({"exchanges": records})):
+        pass
+    return learner

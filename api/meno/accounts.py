@@ -34,3 +34,11 @@ class Accounts:
     def identify(self, token: str) -> str | None:
         with self._ledger.read() as connection:
             return learners.owner_of(connection, _hash(token))
+
+    def retention(self, learner: str) -> int | None:
+        with self._ledger.read() as connection:
+            return learners.retention(connection, learner)
+
+    def set_retention(self, learner: str, days: int | None) -> None:
+        with self._ledger.write() as connection:
+            learners.set_retention(connection, learner, days)

@@ -22,6 +22,8 @@ def _zone(name: str | None, offset: int | None) -> int:
 
 def _readings(text: str) -> set[datetime]:
     """More than one if day and month could be swapped, or a part of the date is missing."""
+    # People and JavaScript mean "ahead" by GMT+2; dateutil follows POSIX, where it means "behind".
+    text = re.sub(r"\b(?:GMT|UTC) ?(?=[+-]\d)|\([A-Za-z ]+\)$", "", text)
     year_first = re.match(r"\d{4}", text) is not None
     return {
         parser.parse(text, default=default.replace(tzinfo=None), dayfirst=day_first, tzinfos=_zone)

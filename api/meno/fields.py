@@ -14,6 +14,7 @@ from meno.vocabulary import (
     MAX_ID_CHARS,
     MAX_LANGUAGE_CHARS,
     MAX_MESSAGE_CHARS,
+    MAX_NOTE_CHARS,
     AgentType,
     Difficulty,
 )
@@ -36,7 +37,8 @@ def _lowered(value: object) -> object:
 
 
 def _normalised_language(value: object) -> object:
-    return normalise_language(storable(value)) if isinstance(value, str) else value
+    short = isinstance(value, str) and len(value) <= 5 * MAX_LANGUAGE_CHARS
+    return normalise_language(storable(str(value))) if short else value
 
 
 def _not_blank(text: str) -> str:
@@ -71,6 +73,7 @@ Printable = AfterValidator(_printable)
 
 MessageText = Annotated[str, length(MAX_MESSAGE_CHARS, 1), Cleaned, NotBlank]
 AnswerText = Annotated[str, length(MAX_ANSWER_CHARS), Cleaned]
+NoteText = Annotated[str, length(MAX_NOTE_CHARS, 1), Cleaned, NotBlank]
 Id = Annotated[str, length(MAX_ID_CHARS, 1), BeforeValidator(_id_text), NotBlank, Printable]
 Language = Annotated[str, length(MAX_LANGUAGE_CHARS, 1), BeforeValidator(_normalised_language), Printable]
 AgentTypeName = Annotated[AgentType, Lowered]
@@ -78,6 +81,7 @@ DifficultyName = Annotated[Difficulty, Lowered]
 Tag = Annotated[str, length(40, 1), Lowered, Printable]
 Tags = Annotated[tuple[Tag, ...], Field(max_length=MAX_TAGS), AfterValidator(_without_repeats)]
 Importance = Annotated[float, Field(ge=0, le=10, strict=True)]
+Days = Annotated[int, Field(ge=1, le=36_500, strict=True)]
 Moment = Annotated[datetime, BeforeValidator(read_moment)]
 
 

@@ -49,8 +49,12 @@ _OTHER_SPELLINGS = {
 }
 
 
+# CS50 and CS101 are courses, not versions of C#.
+_VERSION = re.compile(r"(?<![\d.])(?<!^cs)(?<!^cs )\s?\d[\d.]*x?$")
+
+
 def _squeeze(name: str) -> str:
-    return re.sub(r"[\s._-]+", "", name.casefold().replace("♯", "#"))
+    return re.sub(r"[\s._-]+(?=[\w+#♯])", "", name.casefold().replace("♯", "#"))
 
 
 _KNOWN = {
@@ -63,7 +67,7 @@ _KNOWN = {
 def normalise_language(name: str) -> str:
     """A known language's id, whatever its version; any other name in lower case with single spaces."""
     plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-    return _KNOWN.get(_squeeze(plain).rstrip("0123456789"), plain)
+    return _KNOWN.get(_squeeze(_VERSION.sub("", plain)), plain)
 
 
 def language_label(language: str) -> str:

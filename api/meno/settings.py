@@ -35,6 +35,9 @@ class Settings(ModelSettings):
     index: Annotated[Literal["chroma"], Lowered] = "chroma"
     open_partitions: int = Field(48, ge=1, le=2000)
 
+    curriculum: Path | None = None
+    retention_days: int | None = Field(None, ge=1, le=36_500)
+
     rate_limits: bool = True
     chat_rate: Rate = "20/minute"
     learner_rate: Rate = "300/minute"

@@ -14,6 +14,7 @@
  * @property {boolean} stopped
  * @property {Memory[]} recalled
  * @property {string[]} notices
+ * @property {{id: string, text: string}[]} noted
  *
  * @typedef {Choices & {id: string, title: string, exchanges: Exchange[], earlier: string | null}} ConversationPage
  *

@@ -70,7 +70,15 @@ def test_earlier_exchanges_load_on_request_without_moving_the_page(chat):
 
 
 def test_notices_from_the_server_are_shown_under_the_reply(chat):
-    done = {"id": "1", "conversation_id": "1", "reply": "Hi", "reply_html": "<p>Hi</p>", "stopped": False}
+    done = {
+        "id": "1",
+        "noted": [],
+        "created_at": "2026-01-05T10:00:00Z",
+        "conversation_id": "1",
+        "reply": "Hi",
+        "reply_html": "<p>Hi</p>",
+        "stopped": False,
+    }
     chat.answer_once_with(("done", {**done, "recalled": [], "notices": ["Your paste was shortened."]}))
     chat.ask("A very long paste")
     expect(chat.page.locator(".notices")).to_have_text("Your paste was shortened.")

@@ -4,6 +4,7 @@ import random
 import shutil
 
 import pytest
+from meno.memory.curriculum import Curriculum
 
 from meno.accounts import Accounts
 from meno.ledger import encodings, exchanges, outbox, partitions
@@ -25,7 +26,7 @@ class Bench:
         directory.mkdir(exist_ok=True)
         self.directory, self.ledger = directory, SqliteLedger(directory)
         self.index = EmbeddedChroma(directory, open_partitions=2)
-        self.memory = Memory(self.ledger, embedder, self.index)
+        self.memory = Memory(self.ledger, embedder, self.index, Curriculum.load())
 
     def learner_with(self, count, learner=None, first=0):
         learner = learner or Accounts(self.ledger).new_guest().learner_id

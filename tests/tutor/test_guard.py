@@ -12,6 +12,9 @@ BLOCKS = [
     "> ```\n> SECRET\n> ```",
     "Here: ```SECRET```",
     "\n    SECRET\n\tSECRET",
+    "\n-     SECRET",
+    "\r\r    SECRET",
+    "```\nSECRET\n    ```\nSECRET\n```",
     "<pre><code>\nSECRET\n</code></pre>",
 ]
 
@@ -36,4 +39,5 @@ def test_an_unclosed_block_is_withheld_to_the_end():
 @given(st.integers(1, 30))
 def test_a_hint_passes_unchanged(size):
     hint = "Look at `range`.\n\n1. Is 2 < 3?\n    - What does ~5 give?\n\nTry it."
+    hint += "\n1. Look at the loop.\n    What is i?\nPut code between ``` marks. Python shows ~~~^^^ there."
     assert guarded(hint, size) == hint

@@ -115,6 +115,7 @@ def test_a_retried_send_is_answered_once_and_stored_once(ada, llm):
     assert replies == [replies[0]] * 3
     assert (len(llm.requests), len(ada.exchanges())) == (1, 1)
     ada.chat("Something else", 409, request_id="r1")
+    ada.chat(BUG, 409, request_id="r1", agent_type="strict")
 
 
 def test_a_paste_beyond_the_budget_is_shortened_aloud_and_stored_whole(ada, llm, service):
@@ -183,10 +184,13 @@ def test_a_closed_tab_cancels_generation_and_a_retry_replaces_the_partial_reply(
 
 def test_a_plain_json_client_that_hangs_up_cancels_generation(live_server, llm):
     llm.script(Reply(chunks=["a", "b"], hang_after=1))
-    headers = {"Authorization": f"Bearer {Learner(live_server.url).token}"}
+    ada = Learner(live_server.url)
+    headers = {"Authorization": f"Bearer {ada.token}"}
     with pytest.raises(requests.Timeout):
         requests.post(f"{live_server.url}/api/chat", json={"message": BUG}, headers=headers, timeout=1)
     eventually(lambda: llm.cancelled == 1)
+    ada.chat(BUG)
+    assert len(ada.exchanges()) == 1
 
 
 def test_the_model_is_named_without_a_credential(app):

@@ -13,6 +13,11 @@ def test_an_import_is_searchable_at_once_and_adds_nothing_the_second_time(ada):
     assert ada.remember(SORT, FILE, FILE) == {"imported": 2, "skipped": 1}
     assert ada.finds("ordering a list")[0] == "sort"
     assert ada.remember(SORT, FILE) == {"imported": 0, "skipped": 2}
+    assert ada.remember(SORT | {"answer": "Other text."}) == {
+        "imported": 0,
+        "skipped": 1,
+        "conflicts": ["sort"],
+    }
 
 
 def test_an_export_imports_whole_for_another_learner(ada, outsider):

@@ -7,6 +7,7 @@ from typing import Literal
 
 from sqlalchemy import ColumnElement, Connection, Text, cast, select
 
+from meno.ledger.records import Exchange
 from meno.ledger.tables import exchanges
 
 # `archive` is what has left the other three. It is still recalled.
@@ -35,12 +36,12 @@ class Tiers:
         turns = [row.id for row in latest if current and row.conversation_id == current][:CONVERSATION_TURNS]
         return cls(frozenset(turns), frozenset(row.id for row in latest).difference(turns))
 
-    def tier(self, exchange_id: str, long_term: bool) -> Tier:
-        if long_term:
+    def tier(self, exchange: Exchange) -> Tier:
+        if exchange.long_term:
             return "long_term"
-        if exchange_id in self.conversation:
+        if exchange.id in self.conversation:
             return "conversation"
-        return "short_term" if exchange_id in self.short_term else "archive"
+        return "short_term" if exchange.id in self.short_term else "archive"
 
     def condition(self, tier: Tier) -> ColumnElement[bool]:
         if tier == "long_term":

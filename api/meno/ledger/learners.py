@@ -54,3 +54,17 @@ def add_credential(connection: Connection, learner: str, token_hash: str, now: d
 
 def owner_of(connection: Connection, token_hash: str) -> str | None:
     return connection.scalars(_OWNER, {"token_hash": token_hash}).first()
+
+
+def retention(connection: Connection, learner: str) -> int | None:
+    return connection.scalars(select(learners.c.retention_days).where(learners.c.id == learner)).first()
+
+
+def set_retention(connection: Connection, learner: str, days: int | None) -> None:
+    connection.execute(update(learners).where(learners.c.id == learner).values(retention_days=days))
+
+
+def retention_periods(connection: Connection, *, everyone: bool) -> list[tuple[str, int | None]]:
+    query = select(learners.c.id, learners.c.retention_days)
+    rows = connection.execute(query if everyone else query.where(learners.c.retention_days.is_not(None)))
+    return [(learner, days) for learner, days in rows]

@@ -53,6 +53,10 @@ class Catalogue:
     segments: tuple[Postings, ...]
     lengths: Floats
 
+    @classmethod
+    def empty(cls) -> "Catalogue":
+        return cls(-1, -1, np.empty(0, dtype=_ROW), (), np.empty(0))
+
     @cached_property
     def keys(self) -> NDArray[np.int64]:
         return np.ascontiguousarray(self.rows["key"])
@@ -104,9 +108,6 @@ class Catalogue:
         return _ENTRY_BYTES + 2 * self.rows.nbytes + sum(segment.nbytes for segment in self.segments)
 
 
-_EMPTY = Catalogue(-1, -1, np.empty(0, dtype=_ROW), (), np.empty(0))
-
-
 class Catalogues:
     """The most recently used catalogues, checked against the ledger at every use."""
 
@@ -119,12 +120,12 @@ class Catalogues:
 
     def current(self, connection: Connection, learner: str, state: LearnerState) -> Catalogue:
         with self._lock:
-            catalogue = self._cached.get(learner, _EMPTY)
+            catalogue = self._cached.get(learner) or Catalogue.empty()
             if catalogue.revision == state.revision:
                 self._cached.move_to_end(learner)
                 return catalogue
         if catalogue.rewrites != state.rewrites or catalogue.revision > state.revision:
-            catalogue = _EMPTY
+            catalogue = Catalogue.empty()
         last_key = int(catalogue.keys[-1]) if len(catalogue.keys) else 0
         catalogue = catalogue.extended(encodings.summaries(connection, learner, last_key), self._model, state)
         with self._lock:

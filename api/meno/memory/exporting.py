@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from meno.fields import now
-from meno.ledger import conversations
+from meno.ledger import conversations, learners, notes
 from meno.ledger.database import Ledger
 from meno.ledger.paging import page
 from meno.ledger.records import Exchange
@@ -32,6 +32,8 @@ def export_json(ledger: Ledger, learner: str) -> Iterator[str]:
             "format": FORMAT,
             "version": VERSION,
             "exported_at": now().isoformat(),
+            "retention_days": learners.retention(connection, learner),
+            "notes": [record_document(note) for note in notes.every(connection, learner)],
             "conversations": [record_document(c) for c in conversations.every(connection, learner)],
         }
     yield json.dumps(head, ensure_ascii=False)[:-1] + ', "exchanges": ['

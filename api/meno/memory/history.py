@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from meno.ledger import conversations, exchanges
+from meno.ledger import conversations, exchanges, notes
 from meno.ledger.database import Ledger
-from meno.ledger.records import Conversation, Exchange
+from meno.ledger.records import Conversation, Exchange, Note
 from meno.memory.recall import Recalled
 
 PAGE_TURNS = 20
@@ -18,6 +18,8 @@ class Turn:
     exchange: Exchange
     # Those that still exist.
     recalled: Sequence[Recalled]
+    # The notes that were taken from it.
+    noted: Sequence[Note]
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,13 @@ class Transcript:
 
 def _with_sources(connection: Connection, learner: str, found: Sequence[Exchange]) -> list[Turn]:
     cited = exchanges.by_ids(connection, learner, [source.id for e in found for source in e.sources])
+    notebook = notes.every(connection, learner)
     return [
-        Turn(e, [Recalled(cited[s.id], s.similarity, s.score, s.reasons) for s in e.sources if s.id in cited])
+        Turn(
+            e,
+            [Recalled(cited[s.id], s.similarity, s.score, s.reasons) for s in e.sources if s.id in cited],
+            [note for note in notebook if note.source_id == e.id],
+        )
         for e in found
     ]
 

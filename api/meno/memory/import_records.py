@@ -8,7 +8,7 @@ from meno import fields
 from meno.errors import InvalidError
 from meno.fields import Cleaned, Lowered, length
 from meno.memory.exporting import VERSION
-from meno.vocabulary import DEFAULT_AGENT_TYPE, DEFAULT_DIFFICULTY, DEFAULT_LANGUAGE, Kind, Mood
+from meno.vocabulary import DEFAULT_AGENT_TYPE, DEFAULT_DIFFICULTY, DEFAULT_LANGUAGE, MAX_NOTES, Kind, Mood
 
 MAX_RECORDS = 200_000
 Sentence = Annotated[str, length(500), Cleaned]
@@ -73,10 +73,19 @@ class ConversationRecord(Record):
     updated_at: fields.Moment
 
 
+class NoteRecord(Record):
+    id: fields.Id | None = None
+    text: fields.NoteText
+    source_id: fields.Id | None = None
+    created_at: fields.Moment | None = None
+
+
 class ImportFile(Record):
     version: int = VERSION
+    retention_days: fields.Days | None = None
     exchanges: list[ExchangeRecord] = Field(max_length=MAX_RECORDS, fail_fast=True)
     conversations: list[ConversationRecord] = Field([], max_length=MAX_RECORDS, fail_fast=True)
+    notes: list[NoteRecord] = Field([], max_length=MAX_NOTES, fail_fast=True)
 
     @field_validator("version")
     @classmethod

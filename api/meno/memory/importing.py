@@ -9,9 +9,10 @@ from sqlalchemy import Connection
 from meno.fields import now
 from meno.ledger import conversations, exchanges, learners
 from meno.ledger.database import batches
-from meno.ledger.records import Conversation, Exchange, Source, new_id
+from meno.ledger.records import Conversation, Exchange, Note, Source, new_id
 from meno.memory.import_records import ExchangeRecord, ImportFile
 from meno.memory.lifecycle import consolidated
+from meno.memory.notebook import import_notes
 from meno.memory.store import Store
 
 # Others' writes wait for at most one batch.
@@ -24,6 +25,8 @@ class Progress:
     imported: int
     skipped: int
     total: int
+    # Ids that were skipped although the learner's memory of that id has other text.
+    conflicts: Sequence[str] = ()
 
 
 def _bare(record: ExchangeRecord, moment: datetime) -> Exchange:
@@ -61,11 +64,21 @@ def _unseen(
 def import_file(store: Store, learner: str, file: ImportFile) -> Iterator[Progress]:
     """Yields after each batch, which is then durable and searchable."""
     moment, imported, seen = now(), 0, 0
+    conflicts: list[str] = []
     titled = {record.id: Conversation(**record.model_dump()) for record in file.conversations}
+    with store.ledger.write() as connection:
+        # A period that came with a file must not start deleting what the learner already had here.
+        if learners.state(connection, learner).revision == 0 and file.retention_days:
+            learners.set_retention(connection, learner, file.retention_days)
+        given = [Note(n.id or new_id(), n.text, n.source_id, n.created_at or moment) for n in file.notes]
+        import_notes(connection, learner, given)
     yield Progress(0, 0, len(file.exchanges))
     for records in batches(file.exchanges, _BATCH):
         with store.ledger.read() as connection:
-            batch = _unseen(connection, learner, [(record, _bare(record, moment)) for record in records])
+            batch = [(record, _bare(record, moment)) for record in records]
+            held = exchanges.by_ids(connection, learner, [bare.id for _, bare in batch])
+            conflicts += [bare.id for _, bare in batch if held.get(bare.id, bare).digest != bare.digest]
+            batch = _unseen(connection, learner, batch)
         batch = [(record, _described(store, record, bare)) for record, bare in batch]
         encoded = {exchange.id: store.encode(exchange) for _, exchange in batch}
         with store.ledger.write() as connection:
@@ -80,4 +93,4 @@ def import_file(store: Store, learner: str, file: ImportFile) -> Iterator[Progre
                 conversations.extend(connection, learner, exchange)
         store.changed()
         imported, seen = imported + len(new), seen + len(records)
-        yield Progress(imported, seen - imported, len(file.exchanges))
+        yield Progress(imported, seen - imported, len(file.exchanges), conflicts)

@@ -10,6 +10,8 @@ from meno.memory.terms import split_identifiers
 PASTE_CHARS = 800
 _GIST_CHARS = 1000
 _PASSAGE_CHARS = 800
+# A passage ends at the first blank line after this much, so that it stays on one subject.
+_PARAGRAPHS_CHARS = 350
 # Shorter blocks join the next one: alone they would match everything a little.
 _LEAST_PASSAGE_CHARS = 80
 
@@ -59,7 +61,6 @@ def asked(question: str) -> str:
 def passages(text: str) -> Iterator[tuple[int, int]]:
     """Spans that cover the text: one for each function where it has them, else paragraphs or lines."""
     start = position = 0
-    paragraph_end: int | None = None
     for line in text.splitlines(keepends=True):
         if position - start >= _LEAST_PASSAGE_CHARS and DEFINITION.match(line):
             nested = line[0].isspace() and position - start < _PASSAGE_CHARS // 3
@@ -67,13 +68,13 @@ def passages(text: str) -> Iterator[tuple[int, int]]:
                 yield start, position
                 start = position
         while position + len(line) - start > _PASSAGE_CHARS:
-            ends = (paragraph_end or 0, position)
-            end = next((e for e in ends if e - start >= _PASSAGE_CHARS // 2), start + _PASSAGE_CHARS)
+            end = position if position - start >= _PARAGRAPHS_CHARS else start + _PASSAGE_CHARS
             yield start, end
             start = end
         position += len(line)
-        if not line.strip():
-            paragraph_end = position
+        if not line.strip() and position - start >= _PARAGRAPHS_CHARS:
+            yield start, position
+            start = position
     if position > start:
         yield start, position
 

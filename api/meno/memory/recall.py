@@ -21,7 +21,7 @@ from meno.memory.embedding import Embedder
 from meno.memory.follower import Follower
 from meno.memory.indexes.protocol import Scope
 from meno.memory.periods import Period, find_period
-from meno.memory.ranking import FLOOR, Weights, Wording, clears_floor, lexical_bonus, standing
+from meno.memory.ranking import FLOOR, Weights, clears_floor, lexical_bonus, standing, wording
 from meno.memory.small_talk import SmallTalk
 from meno.memory.terms import terms
 from meno.memory.wording import asks_for_last_time, search_text, substance
@@ -96,8 +96,8 @@ class Recall:
             search = _Search(
                 connection, learner, query, catalogue, self._embedder.model, vector, self.weights
             )
-            if by_time:
-                return search.choose(search.by_time(period))
+            if by_time and ((found := search.choose(search.by_time(period))) or query.floor):
+                return found
             return search.choose(search.by_content(text, period, self._follower, state.partition))
 
 
@@ -187,7 +187,7 @@ class _Search:
     ) -> list[_Candidate]:
         catalogue = self._catalogue
         words = keywords.match(catalogue.segments, catalogue.lengths, terms(text))
-        bonus = lexical_bonus(words.scores, self._allowed, catalogue.continues, self._weights)
+        bonus = lexical_bonus(words, self._allowed, catalogue.continues, self._weights)
         during = self._during(period) if period else np.zeros_like(self._allowed)
         bonus += self._weights.period * during
         by_words = self._best(bonus, self._allowed & (bonus > 0))
@@ -206,7 +206,7 @@ class _Search:
             if close.similarity < cut and not by_words[row]:
                 continue
             coverage, named = float(words.coverage[row]), bool(words.shares_rare_name[row])
-            if self._query.floor and not clears_floor(close.strength + during[row] * 0.1, coverage, named):
+            if self._query.floor and not clears_floor(close.similarity + during[row] * 0.1, coverage, named):
                 continue
             signs = (close.strength >= FLOOR, coverage >= 0.3, named, during[row])
             reasons = tuple(
@@ -234,15 +234,9 @@ class _Search:
         query = self._query
         if query.min_similarity is not None:
             candidates = [c for c in candidates if c.closeness.similarity >= query.min_similarity]
-        chosen: list[Recalled] = []
-        wordings: list[Wording] = []
+        chosen: dict[object, Recalled] = {}
         for found in self._read_back(candidates):
-            if query.distinct:
-                wording = Wording.of(found.exchange)
-                if any(wording.repeats(earlier) for earlier in wordings):
-                    continue
-                wordings.append(wording)
-            chosen.append(found)
+            chosen.setdefault(wording(found.exchange) if query.distinct else found.exchange.id, found)
             if len(chosen) == query.limit:
                 break
-        return chosen
+        return list(chosen.values())

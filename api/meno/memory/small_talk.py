@@ -10,8 +10,17 @@ from meno.memory.embedding import Embedder
 from meno.memory.terms import terms
 
 _DATA = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-_SOCIAL = frozenset(terms(_DATA["words"]))
-_OPENERS = frozenset(terms(_DATA["openers"])) | {term for term in _SOCIAL if not term.isascii()}
+
+
+def _words(text: str) -> frozenset[str]:
+    """However far their letters are stretched or doubled: "heyyy", "helo"."""
+    return frozenset(
+        re.sub(r"(.)\1+", r"\1", term) for term in terms(re.sub(r"(.)\1{2,}", r"\1", text.lower()))
+    )
+
+
+_OPENERS = _words(_DATA["openers"])
+_SOCIAL = _OPENERS | _words(_DATA["words"])
 _CODE_SIGN = re.compile(r"[`_={}\[\]]|\w\(|[a-z]\.[a-z]{2}|[a-z][A-Z]")
 _MAX_CHARS = 160
 # With more words of substance than this, a message is about something, however it opens.
@@ -33,7 +42,7 @@ class SmallTalk:
             return False
         if not re.search(r"[\w?]", text):
             return True
-        words = set(terms(text))
+        words = _words(text)
         other = words - _SOCIAL
         if not other and words & _OPENERS and not re.search(r"\bwhy\b", text, re.I):
             return True

@@ -1,15 +1,20 @@
 """Writes to a learner's memory. Each call is one ledger transaction, and the index follows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 from sqlalchemy import Connection
 
-from meno.ledger import conversations, encodings, exchanges, learners
+from meno.errors import ConflictError
+from meno.ledger import conversations, encodings, exchanges, learners, notes
 from meno.ledger.database import Ledger, batches
 from meno.ledger.records import Encoding, Exchange
+from meno.memory.curriculum import Curriculum
 from meno.memory.embedding import Embedder
 from meno.memory.encoding import encode
-from meno.memory.lifecycle import used
+from meno.memory.lifecycle import consolidated, used
+from meno.memory.notebook import take_notes
 from meno.memory.small_talk import SmallTalk
 from meno.memory.traits import with_traits
 
@@ -22,19 +27,32 @@ def remove_exchanges(connection: Connection, learner: str, keys: Sequence[int]) 
         gone = exchanges.by_keys(connection, learner, batch).values()
         exchanges.remove(connection, learner, batch)
         conversations.forget_text_of(connection, learner, gone)
+        notes.remove_taken_from(connection, learner, [exchange.id for exchange in gone])
 
 
 class Store:
     def __init__(
-        self, ledger: Ledger, embedder: Embedder, small_talk: SmallTalk, changed: Callable[[], None]
+        self,
+        ledger: Ledger,
+        embedder: Embedder,
+        small_talk: SmallTalk,
+        curriculum: Curriculum,
+        changed: Callable[[], None],
     ) -> None:
         self.ledger = ledger
         self.changed = changed
         self._embedder = embedder
         self._small_talk = small_talk
+        self._curriculum = curriculum
 
     def described(self, exchange: Exchange) -> Exchange:
-        return with_traits(exchange, small_talk=self._small_talk.matches(exchange.question))
+        small_talk = self._small_talk.matches(exchange.question)
+        topics = (
+            ()
+            if small_talk
+            else self._curriculum.topics(exchange.question, exchange.answer, exchange.language)
+        )
+        return with_traits(replace(exchange, topics=topics), small_talk=small_talk)
 
     def encode(self, exchange: Exchange) -> Encoding | None:
         return encode(self._embedder, exchange)
@@ -47,11 +65,18 @@ class Store:
             if exchange.request_id and (
                 earlier := exchanges.by_request(connection, learner, exchange.request_id)
             ):
-                if not earlier[1].stopped:
+                if not earlier[1].stopped or (
+                    exchange.stopped and len(exchange.answer) <= len(earlier[1].answer)
+                ):
                     return earlier[1]
+                exchange = replace(exchange, id=earlier[1].id, created_at=earlier[1].created_at)
                 exchanges.remove(connection, learner, [earlier[0]])
+                notes.remove_taken_from(connection, learner, [earlier[1].id])
+            if exchanges.keys_of(connection, learner, [exchange.id]):
+                raise ConflictError("id: you already have a memory with this id.")
             exchanges.add(connection, learner, [(exchange, encoding)])
             conversations.extend(connection, learner, exchange)
+            take_notes(connection, learner, exchange)
             drawn_on = exchanges.keys_of(connection, learner, [source.id for source in exchange.sources])
             for key, source in exchanges.by_keys(connection, learner, drawn_on).items():
                 exchanges.record_use(connection, key, used(source, exchange.created_at))
@@ -61,6 +86,30 @@ class Store:
     def get(self, learner: str, exchange_id: str) -> Exchange:
         with self.ledger.read() as connection:
             return exchanges.require(connection, learner, exchange_id)[1]
+
+    def edit(self, learner: str, exchange_id: str, changes: Mapping[str, Any]) -> Exchange:
+        before = self.get(learner, exchange_id)
+        draft = replace(before, **changes)
+        reworded = (draft.question, draft.answer) != (before.question, before.answer)
+        if reworded:
+            read = self.described(draft)
+            changes = {"kind": read.kind, "mood": read.mood, "topics": read.topics, **changes}
+        encoding = self.encode(draft) if reworded else None
+        with self.ledger.write() as connection:
+            key, current = exchanges.require(connection, learner, exchange_id)
+            if reworded and current.digest != before.digest:
+                raise ConflictError("This memory was edited from somewhere else meanwhile. Try again.")
+            edited = consolidated(replace(current, **changes))
+            exchanges.rewrite(connection, learner, key, edited)
+            if encoding:
+                encodings.remove(connection, learner, [key])
+                encodings.add(connection, learner, {key: encoding})
+            if edited.question != current.question:
+                conversations.forget_text_of(connection, learner, [current])
+                notes.remove_taken_from(connection, learner, [exchange_id])
+                take_notes(connection, learner, edited)
+        self.changed()
+        return edited
 
     def delete(self, learner: str, exchange_id: str) -> None:
         with self.ledger.write() as connection:

@@ -5,10 +5,13 @@ import logging
 from meno.background import Background
 from meno.ledger import encodings
 from meno.ledger.database import Ledger
+from meno.memory.curriculum import Curriculum
 from meno.memory.embedding import Embedder
 from meno.memory.follower import Follower
 from meno.memory.history import History
 from meno.memory.indexes.protocol import Index
+from meno.memory.library import Library
+from meno.memory.notebook import Notebook
 from meno.memory.recall import Recall
 from meno.memory.small_talk import SmallTalk
 from meno.memory.store import Store
@@ -19,15 +22,17 @@ log = logging.getLogger(__name__)
 class Memory:
     """Complete as soon as it is built. `start` sets the index following the ledger in the background."""
 
-    def __init__(self, ledger: Ledger, embedder: Embedder, index: Index) -> None:
+    def __init__(self, ledger: Ledger, embedder: Embedder, index: Index, curriculum: Curriculum) -> None:
         small_talk = SmallTalk(embedder)
         self.ledger = ledger
         self.embedder = embedder
         self.follower = Follower(ledger, index, embedder.model)
         self._background = Background("index", self._step, rest_seconds=1)
-        self.store = Store(ledger, embedder, small_talk, self._background.wake)
+        self.store = Store(ledger, embedder, small_talk, curriculum, self._background.wake)
         self.recall = Recall(ledger, embedder, self.follower, small_talk)
         self.history = History(ledger)
+        self.library = Library(ledger, self.recall)
+        self.notebook = Notebook(ledger)
         with ledger.read() as connection:
             self.reembedding = bool(encodings.made_by_other_models(connection, embedder.model, 1))
         if self.reembedding:

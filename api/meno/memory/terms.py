@@ -14,6 +14,7 @@ UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\ua
 _WORD = re.compile(f"([{UNSPACED}]+)|((?:[^\\W{UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+)")
 _FENCE_LABEL = re.compile(r"```[\w+#-]*")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_RUN = re.compile(r".{1,200}(?:\s|$)|.{1,200}", re.S)
 _LATIN_ACCENT = re.compile("(?<=[a-zA-Z])[\u0300-\u036f]+")
 # Cutting a word stands in for a stemmer in the languages that have none here.
 _FOREIGN_STEM_CHARS = 5
@@ -41,14 +42,19 @@ def _stem(word: str) -> str:
     return str(_per_thread.stemmer.stemWord(word))
 
 
+def _fold_run(text: str) -> str:
+    return unicodedata.normalize("NFC", _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", text)))
+
+
 def fold(text: str) -> str:
     """One spelling for full-width letters, and for Latin letters with or without their accents."""
     if text.isascii():
         return text
-    return unicodedata.normalize("NFC", _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", text)))
+    # In short runs, because normalising takes quadratic time over a long row of combining marks.
+    return _RUN.sub(lambda run: _fold_run(run[0]), text)
 
 
-def terms(text: str) -> list[str]:
+def terms(text: str, stop_words: frozenset[str] = STOP_WORDS) -> list[str]:
     """Stemmed words in order. A compound name gives its parts, and itself whole, marked by `=`."""
     found: list[str] = []
     for unspaced, word in _WORD.findall(fold(_FENCE_LABEL.sub(" ", text))):
@@ -58,7 +64,7 @@ def terms(text: str) -> list[str]:
         parts = split_identifiers(word).casefold().split()
         if len(parts) > 1:
             found.append("=" + "".join(parts))
-        found += [_stem(part) for part in parts if part not in STOP_WORDS]
+        found += [_stem(part) for part in parts if part not in stop_words]
     return found
 
 

@@ -14,15 +14,16 @@ _EMPTY = frozenset(
         get give go going got happen happened help here hint idea isn know last learn learned learnt lesson like
         look matter mean more need next no not now ok okay one other over please question really recap remember
         remind review said same say see session show simple simpler simply something spoke still stuck studied
-        study stuff summarise summarize summary sure take talk talked tell thing things think time told topic try
-        understand us use way work worked working wrong yes"""
+        study stuff summarise summarize summary sure take talk talked tell thing things think time told topic
+        understand us use way work worked working wrong yes hi hello hey thanks thank morning"""
     )
 )
 _POINTS_BACK = re.compile(
     r"\b(it|that|this|these|those|them|they|there|instead|the same)\b|^\W*(and|what about)\b", re.I
 )
 _LAST_TIME = re.compile(
-    r"\b(last|previous) (time|session|lesson|conversation|chat)\b|\b(leave|left) off\b|\b(did|were|have) (we|I)\b",
+    r"\b(last|previous) (time|session|lesson|conversation|chat)\b|\b(leave|left) off\b"
+    r"|\b(what|where) (did|were|was|have) (we|I)\b",
     re.I,
 )
 # A message with more words of substance than this stands on its own, pronouns or not.

@@ -4,10 +4,18 @@ import re
 
 WITHHELD = "*(Code withheld: this part is yours to write.)*"
 
-_FENCE = re.compile(r"`{3,}|~{3,}|<pre\b", re.I)
-_INDENTED = re.compile(r"[> ]*?(?: {4}|\t)\s*(?![-*+] |\d+[.)] )\S")
-# The end of a line that could still grow into a fence or an indented block.
-_UNDECIDED = re.compile(r"^[>\s]*(?:[-*+]|\d+[.)]?)?$|[`~]+$|<(?:p|pr|pre)?$", re.I)
+# Quotation marks and list markers, which a block may stand inside.
+_CONTAINERS = re.compile(r"(?: {0,3}+>| {0,3}+(?:[-*+]|\d{1,9}[.)])(?= |$)){0,8}+")
+_OPENER = re.compile(r"`{3,}+(?=\s*+$|\S)|^\s*+(?:`{3,}+|~{3,}+(?!\^))|<pre\b", re.I)
+_UNDECIDED = re.compile(r"(?<![`~])[`~]++\s*+$|<(?:p|pr|pre)?$|^\s*+\d*+$", re.I)
+
+
+def _parts(line: str) -> tuple[int, int, str]:
+    """The width of a line's markers, the indent after them, and the rest."""
+    markers = _CONTAINERS.match(line)
+    width = markers.end() if markers else 0
+    content = line[width:].lstrip(" \t")
+    return width, len(line[width : len(line) - len(content)].expandtabs(4)), content
 
 
 class StrictGuard:
@@ -18,15 +26,21 @@ class StrictGuard:
         self._line = ""
         self._released = 0
         self._closer: str | None = None
+        self._opened_at = 0
+        self._after_item = False
         self._just_withheld = False
 
     def feed(self, text: str) -> str:
-        *complete, self._line = (self._line + text).split("\n")
+        *complete, self._line = (self._line + text.replace("\r", "\n")).split("\n")
         shown = "".join(self._finish_line(line, "\n") for line in complete)
-        if self._closer or _INDENTED.match(self._line):
+        width, indent, _ = _parts(self._line)
+        if self._closer or indent >= 4:
             return shown
-        stop = _FENCE.search(self._line) or _UNDECIDED.search(self._line)
-        safe = self._line[self._released : stop.start() if stop else None]
+        rest = self._line[width:]
+        stop = min(
+            (m.start() for m in (_OPENER.search(rest), _UNDECIDED.search(rest)) if m), default=len(rest)
+        )
+        safe = self._line[self._released : width + stop] if stop else ""
         self._released += len(safe)
         return shown + safe
 
@@ -35,24 +49,25 @@ class StrictGuard:
 
     def _finish_line(self, line: str, ending: str) -> str:
         released, self._released = self._released, 0
+        width, indent, content = _parts(line)
         if self._closer:
-            bare = line.lstrip("> \t").rstrip()
-            if (
-                bare.endswith("</pre>")
-                if self._closer == "</pre>"
-                else re.fullmatch(f"{self._closer}+", bare)
-            ):
+            closes = re.fullmatch(f"{self._closer}+\\s*", content) and width + indent < self._opened_at + 4
+            if "</pre>" in line.lower() if self._closer == "</pre>" else closes:
                 self._closer = None
             return ""
-        if fence := _FENCE.search(line):
-            closer = "</pre>" if fence[0].startswith("<") else fence[0]
-            self._closer = None if closer in line[fence.end() :] else closer
-            before = "" if _INDENTED.match(line) else line[: fence.start()]
+        if fence := _OPENER.search(line[width:]):
+            closer = "</pre>" if fence[0].startswith("<") else fence[0].strip()
+            self._closer = None if closer in line[width + fence.end() :] else closer
+            self._opened_at = width + indent
+            before = "" if indent >= 4 or not fence.start() else line[: width + fence.start()]
             self._just_withheld &= not before.strip()
             return before[released:] + self._withhold()
-        if _INDENTED.match(line):
+        item = _parts(content)[0] > 0
+        sentence = self._after_item and re.fullmatch(r"[A-Z][^=;{}]*[.?!:]\s*", content)
+        if content and indent >= 4 and (width or not (item or sentence)):
             return self._withhold()
-        self._just_withheld &= not line.strip()
+        self._after_item = bool(width or item) or (self._after_item and (indent > 0 or not content))
+        self._just_withheld &= not content
         return line[released:] + ending
 
     def _withhold(self) -> str:

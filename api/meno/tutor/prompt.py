@@ -12,18 +12,22 @@ from pathlib import Path
 import jinja2
 
 from meno.languages import language_label
-from meno.ledger.records import Exchange
+from meno.ledger.records import Exchange, Note
 from meno.memory.pieces import asked, whole_text
 from meno.memory.recall import Recalled
+from meno.memory.terms import terms
 from meno.tutor.fitting import Counter, both_ends, opening
 from meno.tutor.models.protocol import Budget, Message
-from meno.vocabulary import AgentType, Difficulty
+from meno.vocabulary import AgentType, Difficulty, Mood
 
 # Role markers and separators around each message.
 _MESSAGE_TOKENS = 6
 # A memory cut shorter than this no longer says what the fix was.
 _LEAST_MEMORY_TOKENS = 100
 _MEMORY_FRAME_TOKENS = 30
+_TONE_TOKENS = 24
+# Notes take at most this part of the prompt.
+_NOTES_PART = 6
 _STOPPED = "[The learner stopped this reply.]"
 
 
@@ -49,6 +53,8 @@ class Situation:
     difficulty: Difficulty
     # In the learner's time zone.
     now: datetime
+    mood: Mood = "neutral"
+    notes: Sequence[Note] = ()
 
 
 @dataclass(frozen=True)
@@ -69,6 +75,19 @@ def _date(moment: datetime) -> str:
     return f"{moment:%Y-%m-%d}"
 
 
+def _notes_that_fit(situation: Situation, tokens: int, count: Counter) -> list[Note]:
+    """If not all: those that share words with the question, then the newest. Their order never changes."""
+    words = set(terms(asked(situation.message)))
+    chosen = set()
+    for note in sorted(
+        situation.notes, key=lambda n: (len(words & set(terms(n.text))), n.created_at), reverse=True
+    ):
+        if (cost := count(_quoted(note.text)) + 1) <= tokens:
+            tokens -= cost
+            chosen.add(note)
+    return [note for note in situation.notes if note in chosen]
+
+
 class PromptBuilder:
     """Lays out the question and the earlier turns first, so that recall can leave those turns out."""
 
@@ -78,8 +97,11 @@ class PromptBuilder:
         self._situation, self._count = situation, count
         language = language_label(situation.language)
         instructions = TEMPLATES.get_template(f"{situation.agent_type}.txt")
-        self._system = instructions.render(language=language, difficulty=situation.difficulty).strip()
-        room = budget.prompt - count(self._system) - 2 * _MESSAGE_TOKENS
+        self.notes = _notes_that_fit(situation, budget.prompt // _NOTES_PART, count)
+        self._system = instructions.render(
+            language=language, difficulty=situation.difficulty, notes=self.notes
+        ).strip()
+        room = budget.prompt - count(self._system) - 2 * _MESSAGE_TOKENS - _TONE_TOKENS
         # The question comes before all else, except a little room for one memory.
         self._message = both_ends(situation.message, room - min(budget.memories, room // 5), count)
         self.shortened = self._message != situation.message
@@ -125,12 +147,15 @@ class PromptBuilder:
 
     def _question(self, quotations: Sequence[_Quotation]) -> str:
         return TEMPLATES.get_template("question.txt").render(
-            memories=quotations, message=self._message, today=_date(self._situation.now)
+            memories=quotations,
+            message=self._message,
+            mood=self._situation.mood,
+            today=_date(self._situation.now),
         )
 
     def build(self, recalled: Sequence[Recalled]) -> Prompt:
         quotations: list[_Quotation] = []
-        limit = self._count(self._message) + self._memory_room
+        limit = self._count(self._question([])) + self._memory_room
         for position, found in enumerate(recalled):
             room = (
                 limit

@@ -10,10 +10,11 @@ from threading import Event
 from meno.errors import ConflictError, NotSavedError, StorageError
 from meno.fields import now
 from meno.ledger.filters import CONVERSATION_TURNS, Filter
-from meno.ledger.records import Exchange, new_id
-from meno.memory.history import History, Turn
-from meno.memory.recall import Query, Recall, Recalled
-from meno.memory.store import Store
+from meno.ledger.records import Exchange, Note, new_id
+from meno.memory.history import Turn
+from meno.memory.recall import Query, Recalled
+from meno.memory.system import Memory
+from meno.memory.traits import mood_of
 from meno.tutor.models.protocol import TICK_SECONDS, ChatModel, Retract, Text, Waiting
 from meno.tutor.prompt import PromptBuilder, Situation
 from meno.tutor.reply import Reply
@@ -37,6 +38,13 @@ class Ask:
     conversation_id: str | None = None
     request_id: str = field(default_factory=new_id)
     zone: tzinfo = UTC
+    # Whether the learner sees the reply as it is written, and so has something to keep if they leave.
+    watched: bool = True
+
+    def repeats(self, exchange: Exchange) -> bool:
+        choices = ("agent_type", "language", "conversation_id")
+        same = all(getattr(self, name) in (None, getattr(exchange, name)) for name in choices)
+        return same and self.message == exchange.question
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,7 @@ class Started:
     agent_type: AgentType
     language: str
     recalled: Sequence[Recalled]
+    notes: Sequence[Note]
     notices: Sequence[str]
 
 
@@ -55,9 +64,7 @@ TurnEvent = Started | Text | Retract | Waiting | Turn
 @dataclass(frozen=True)
 class Tutor:
     model: ChatModel
-    recall: Recall
-    store: Store
-    history: History
+    memory: Memory
     running: RunningTurns
 
     def answer(self, learner: str, ask: Ask) -> Generator[TurnEvent]:
@@ -67,8 +74,8 @@ class Tutor:
                 time.sleep(TICK_SECONDS)
                 yield Waiting()
             try:
-                earlier = self.history.answer_to(learner, ask.request_id)
-                if earlier and earlier.exchange.question != ask.message:
+                earlier = self.memory.history.answer_to(learner, ask.request_id)
+                if earlier and not ask.repeats(earlier.exchange):
                     raise ConflictError("request_id: it was already used for another message.")
                 if earlier and not earlier.exchange.stopped:
                     yield from _replay(earlier)
@@ -92,7 +99,7 @@ class Tutor:
             exclude_ids=builder.turn_ids,
             now=situation.now,
         )
-        prompt = builder.build(self.recall.search(learner, query))
+        prompt = builder.build(self.memory.recall.search(learner, query))
         notices = [SHORTENED] if builder.shortened else []
         reply = Reply(self.model, strict=situation.agent_type == "strict")
 
@@ -112,16 +119,26 @@ class Tutor:
                 notices=(*notices, *reply.notices),
             )
             try:
-                return Turn(self.store.add(learner, self.store.described(exchange)), prompt.recalled)
+                stored = self.memory.store.add(learner, self.memory.store.described(exchange))
+                noted = [note for note in self.memory.notebook.every(learner) if note.source_id == stored.id]
+                return Turn(stored, prompt.recalled, noted)
             except StorageError as error:
                 raise NotSavedError(reply.text) from error
 
         try:
-            yield Started(conversation_id, situation.agent_type, situation.language, prompt.recalled, notices)
+            yield Started(
+                conversation_id,
+                situation.agent_type,
+                situation.language,
+                prompt.recalled,
+                builder.notes,
+                notices,
+            )
             with closing(reply.stream(prompt.messages, stop)) as events:
                 yield from events
         except GeneratorExit:
-            save()
+            if ask.watched:
+                save()
             raise
         yield save()
 
@@ -131,7 +148,7 @@ class Tutor:
         agent_type, language, difficulty = DEFAULT_AGENT_TYPE, DEFAULT_LANGUAGE, DEFAULT_DIFFICULTY
         history = []
         if conversation_id is not None:
-            transcript = self.history.transcript(learner, conversation_id, limit=CONVERSATION_TURNS)
+            transcript = self.memory.history.transcript(learner, conversation_id, limit=CONVERSATION_TURNS)
             so_far = transcript.conversation
             agent_type, language, difficulty = so_far.agent_type, so_far.language, so_far.difficulty
             if ask.agent_type not in (None, agent_type):
@@ -147,12 +164,16 @@ class Tutor:
             language=ask.language or language,
             difficulty=ask.difficulty or difficulty,
             now=now().astimezone(ask.zone),
+            mood=mood_of(ask.message),
+            notes=self.memory.notebook.every(learner),
         )
         return situation, history
 
 
 def _replay(turn: Turn) -> Generator[TurnEvent]:
     exchange = turn.exchange
-    yield Started(exchange.conversation_id or "", exchange.agent_type, exchange.language, turn.recalled, ())
+    yield Started(
+        exchange.conversation_id or "", exchange.agent_type, exchange.language, turn.recalled, (), ()
+    )
     yield Text(exchange.answer)
     yield turn

@@ -6,8 +6,19 @@ from flask import Flask
 from werkzeug.routing import PathConverter
 
 from meno.service import Service
-from meno.web import account, chat, conversations, memories, pages, protection, status, transfer
-from meno.web.context import MAX_BODY_BYTES
+from meno.web import (
+    account,
+    chat,
+    conversations,
+    memories,
+    notes,
+    openapi,
+    pages,
+    protection,
+    status,
+    transfer,
+)
+from meno.web.context import MAX_BODY_BYTES, require_learner
 from meno.web.limits import limit_rates
 from meno.web.problems import respond_to
 
@@ -33,6 +44,7 @@ def create_app(service: Service) -> Flask:
     app.after_request(protection.add_headers)
     app.register_error_handler(Exception, respond_to)
     limit_rates(app, service.settings)
-    for routes in (account, chat, conversations, memories, pages, status, transfer):
+    app.before_request(require_learner)
+    for routes in (account, chat, conversations, memories, notes, openapi, pages, status, transfer):
         app.register_blueprint(routes.blueprint)
     return app

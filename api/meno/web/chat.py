@@ -9,11 +9,11 @@ from werkzeug.exceptions import ClientDisconnected
 
 from meno.ledger.records import new_id
 from meno.memory.history import Turn
-from meno.tutor.turn import Ask
-from meno.web.context import body, learner, prefers, service
+from meno.tutor.turn import Ask, Started
+from meno.web.context import accepts, learner, open_to_all, prefers, service
 from meno.web.event_stream import event_response
 from meno.web.request_models import ChatBody, StopBody
-from meno.web.turn_stream import turn_document, turn_frames
+from meno.web.turn_stream import notes_seen, turn_document, turn_frames
 
 blueprint = Blueprint("chat", __name__, url_prefix="/api")
 
@@ -32,29 +32,38 @@ def _client_left() -> bool:
 
 
 @blueprint.post("/chat")
-def send() -> Response:
-    who, given = learner(), body(ChatBody)
+@accepts(ChatBody)
+def send(given: ChatBody) -> Response:
+    """Ask the tutor. With `Accept: text/event-stream`, the reply streams."""
+    streamed = prefers("text/event-stream")
     choices = given.model_dump(exclude={"timezone", "request_id"})
     events = service().tutor.answer(
-        who, Ask(**choices, request_id=given.request_id or new_id(), zone=given.zone)
+        learner(), Ask(**choices, request_id=given.request_id or new_id(), zone=given.zone, watched=streamed)
     )
-    if prefers("text/event-stream"):
+    if streamed:
         return event_response(turn_frames(given.message, events))
+    seen = {}
     with closing(events):
         for happened in events:
+            if isinstance(happened, Started):
+                seen = notes_seen(happened)
             if isinstance(happened, Turn):
-                return jsonify(turn_document(happened))
+                return jsonify(turn_document(happened) | seen)
             if _client_left():
                 break
     raise ClientDisconnected
 
 
 @blueprint.post("/chat/stop")
-def stop() -> Response:
-    service().tutor.running.stop(learner(), body(StopBody).request_id)
+@accepts(StopBody)
+def stop(given: StopBody) -> Response:
+    """Stop a reply, and keep what was written so far."""
+    service().tutor.running.stop(learner(), given.request_id)
     return Response(status=204)
 
 
 @blueprint.get("/model")
+@open_to_all
 def model() -> Response:
+    """The language model's name and state."""
     return jsonify(service().model.status())

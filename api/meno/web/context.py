@@ -1,6 +1,8 @@
 """What every view needs: the service, the learner and the validated input."""
 
 import hmac
+from collections.abc import Callable
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 from flask import current_app, g, request
@@ -16,6 +18,7 @@ COOKIE = "meno_session"
 MAX_BODY_BYTES = 4 << 20
 
 Model = TypeVar("Model", bound=BaseModel)
+View = Callable[..., Any]
 
 
 def service() -> Service:
@@ -68,14 +71,41 @@ def validated(model: type[Model], data: Any) -> Model:
         raise first_fault(error) from None
 
 
-def body(model: type[Model], most: int = MAX_BODY_BYTES) -> Model:
-    if not request.is_json:
-        raise UnsupportedMediaType("body: send it as JSON, with Content-Type: application/json.")
-    return validated(model, parse_json(raw_body(most)))
+def accepts(model: type[BaseModel], most: int = MAX_BODY_BYTES) -> Callable[[View], View]:
+    """Hands a view its validated body (for GET, its query string), and tells the OpenAPI document."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def with_input(**path: str) -> Any:
+            if request.method in ("GET", "HEAD"):
+                return view(validated(model, request.args.to_dict()), **path)
+            if not request.is_json:
+                raise UnsupportedMediaType("body: send it as JSON, with Content-Type: application/json.")
+            return view(validated(model, parse_json(raw_body(most))), **path)
+
+        with_input.__dict__["request_model"] = model
+        return with_input
+
+    return decorate
 
 
-def arguments(model: type[Model]) -> Model:
-    return validated(model, request.args.to_dict())
+def open_to_all(view: View) -> View:
+    view.__dict__["open_to_all"] = True
+    return view
+
+
+def is_open(view: View) -> bool:
+    return "open_to_all" in view.__dict__
+
+
+def require_learner() -> None:
+    """A route needs a learner unless it says otherwise, and no stranger's body is ever read."""
+    if (
+        request.endpoint
+        and request.endpoint != "static"
+        and not is_open(current_app.view_functions[request.endpoint])
+    ):
+        learner()
 
 
 def prefers(mimetype: str) -> bool:

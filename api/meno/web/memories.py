@@ -1,36 +1,107 @@
 """A learner's memories."""
 
+from collections.abc import Iterable
+from dataclasses import asdict
+
 from flask import Blueprint, Response, jsonify
 
 from meno.fields import now
-from meno.ledger.filters import Filter
-from meno.memory.documents import memory_document, result_document
-from meno.memory.recall import Query
-from meno.web.context import body, learner, service
-from meno.web.request_models import SearchBody
+from meno.ledger.records import Exchange
+from meno.memory.documents import Document, memory_document, result_document
+from meno.memory.forgetting import Rule, forget
+from meno.memory.import_records import ExchangeRecord
+from meno.memory.importing import exchange_from
+from meno.memory.lifecycle import current_importance
+from meno.memory.recall import Query, Recalled
+from meno.web.context import accepts, learner, service
+from meno.web.request_models import EditBody, ForgetBody, RecentArguments, SearchBody
 
 blueprint = Blueprint("memories", __name__, url_prefix="/api/memories")
 
 
+def _documents(found: Iterable[Exchange | Recalled]) -> list[Document]:
+    """With what depends on the moment of asking."""
+    tiers, moment, documents = service().memory.library.tiers(learner()), now(), []
+    for item in found:
+        exchange = item.exchange if isinstance(item, Recalled) else item
+        documents.append(
+            (result_document(item) if isinstance(item, Recalled) else memory_document(item))
+            | {
+                "tier": tiers.tier(exchange),
+                "current_importance": round(current_importance(exchange, moment), 2),
+            }
+        )
+    return documents
+
+
 @blueprint.post("/search")
-def search() -> Response:
-    who, given = learner(), body(SearchBody)
+@accepts(SearchBody)
+def search(given: SearchBody) -> Response:
+    """Search by meaning and by words, best first."""
     query = Query(
         text=given.query,
-        limit=given.limit or Query.limit,
-        filter=Filter(agent_type=given.agent_type, language=given.language),
+        limit=given.limit,
+        filter=given.filter,
         min_similarity=given.min_similarity,
+        floor=given.floor,
+        distinct=given.distinct,
         now=now().astimezone(given.zone),
     )
-    return jsonify(results=[result_document(found) for found in service().memory.recall.search(who, query)])
+    return jsonify(results=_documents(service().memory.recall.search(learner(), query)))
+
+
+@blueprint.get("")
+@blueprint.get("/recent")
+@accepts(RecentArguments)
+def recent(given: RecentArguments) -> Response:
+    """List memories, newest first."""
+    page = service().memory.library.recent(learner(), given.filter, given.limit, given.cursor)
+    return jsonify(results=_documents(page.exchanges), next=page.cursor)
+
+
+@blueprint.post("")
+@accepts(ExchangeRecord)
+def store(given: ExchangeRecord) -> tuple[Response, int]:
+    """Store one exchange without asking the tutor."""
+    memory = service().memory
+    stored = memory.store.add(learner(), exchange_from(memory.store, given))
+    return jsonify(_documents([stored])[0]), 201
+
+
+@blueprint.post("/forget")
+@accepts(ForgetBody)
+def forget_old(given: ForgetBody) -> Response:
+    """Preview forgetting old, unimportant memories; with `preview: false`, forget them."""
+    rule = Rule(given.older_than_days, None if given.any_importance else given.importance_below)
+    result = forget(service().memory.store, learner(), rule, now(), preview=given.preview)
+    return jsonify(preview=given.preview, count=result.count, examples=_documents(result.examples))
 
 
 @blueprint.get("/<id:memory_id>")
 def read(memory_id: str) -> Response:
-    return jsonify(memory_document(service().memory.store.get(learner(), memory_id)))
+    """One memory, with those related to it."""
+    memory = service().memory
+    exchange = memory.store.get(learner(), memory_id)
+    own, *related = _documents([exchange, *memory.library.related(learner(), exchange)])
+    return jsonify(own | {"related": related})
+
+
+@blueprint.patch("/<id:memory_id>")
+@accepts(EditBody)
+def edit(given: EditBody, memory_id: str) -> Response:
+    """Pin, tag, rate or reword a memory."""
+    edited = service().memory.store.edit(learner(), memory_id, given.model_dump(exclude_none=True))
+    return jsonify(_documents([edited])[0])
 
 
 @blueprint.delete("/<id:memory_id>")
 def delete(memory_id: str) -> Response:
+    """Delete a memory, and any note taken from it."""
     service().memory.store.delete(learner(), memory_id)
     return Response(status=204)
+
+
+@blueprint.get("/summary")
+def summary() -> Response:
+    """Counts by tier, tutor, language, kind, mood, tag and topic."""
+    return jsonify(asdict(service().memory.library.summary(learner())))

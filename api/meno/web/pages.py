@@ -4,11 +4,13 @@ from flask import Blueprint, render_template
 
 from meno.languages import LABELS
 from meno.vocabulary import DIFFICULTIES, MAX_MESSAGE_CHARS
+from meno.web.context import open_to_all
 
 blueprint = Blueprint("pages", __name__)
 
 
 @blueprint.get("/")
+@open_to_all
 def chat() -> str:
     return render_template(
         "chat.html",

@@ -1,15 +1,35 @@
 """What each route accepts. Unknown fields are ignored, and null means absent."""
 
+import re
+from dataclasses import fields as fields_of
 from datetime import UTC, tzinfo
-from typing import Annotated
+from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictBool,
+    StringConstraints,
+    model_validator,
+)
 
 from meno import fields
+from meno.fields import Lowered
+from meno.ledger.filters import Filter, Tier
 from meno.ledger.paging import CURSOR_PATTERN
+from meno.memory.forgetting import OLD_AFTER_DAYS, UNIMPORTANT_BELOW
+from meno.vocabulary import Kind, Mood
 
 MAX_RESULTS = 100
+
+
+def _end_of_day(value: object) -> object:
+    is_day = isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", value)
+    return f"{value}T23:59:59.999999" if is_day else value
+
 
 RequestId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_.:-]{1,64}$")]
 Cursor = Annotated[str, StringConstraints(pattern=CURSOR_PATTERN)]
@@ -17,6 +37,15 @@ Cursor = Annotated[str, StringConstraints(pattern=CURSOR_PATTERN)]
 
 class RequestModel(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, data: Any) -> Any:
+        return (
+            {name: value for name, value in data.items() if value is not None}
+            if isinstance(data, dict)
+            else data
+        )
 
 
 class Zoned(RequestModel):
@@ -28,7 +57,7 @@ class Zoned(RequestModel):
     def zone(self) -> tzinfo:
         try:
             return ZoneInfo(self.timezone) if self.timezone else UTC
-        except (LookupError, ValueError, OSError):
+        except (LookupError, ValueError, OSError, TypeError, ImportError):
             return UTC
 
 
@@ -51,9 +80,61 @@ class TranscriptArguments(RequestModel):
     before: Cursor | None = None
 
 
-class SearchBody(Zoned):
-    query: fields.MessageText
-    limit: Annotated[int, Field(ge=1, le=MAX_RESULTS, strict=True)] | None = None
+class Filtered(RequestModel):
     agent_type: fields.AgentTypeName | None = None
     language: fields.Language | None = None
-    min_similarity: Annotated[float, Field(ge=-1, le=1, strict=True)] | None = None
+    difficulty: fields.DifficultyName | None = None
+    kind: Annotated[Kind, Lowered] | None = None
+    mood: Annotated[Mood, Lowered] | None = None
+    tier: Annotated[Tier, Lowered] | None = None
+    tag: fields.Tag | None = None
+    topic: fields.Tag | None = None
+    pinned: bool | None = None
+    conversation_id: fields.Id | None = None
+    since: fields.Moment | None = None
+    until: Annotated[fields.Moment, BeforeValidator(_end_of_day)] | None = Field(
+        None, description="Inclusive. A date without a time covers that whole day, in UTC."
+    )
+    min_importance: float | None = Field(None, ge=0, le=10)
+
+    @property
+    def filter(self) -> Filter:
+        return Filter(**{field.name: getattr(self, field.name) for field in fields_of(Filter)})
+
+
+class SearchBody(Filtered, Zoned):
+    query: fields.MessageText
+    limit: int = Field(5, ge=1, le=MAX_RESULTS, strict=True)
+    min_similarity: float | None = Field(None, ge=-1, le=1, strict=True)
+    floor: StrictBool = Field(False, description="Apply chat's relevance floor.")
+    distinct: StrictBool = Field(True, description="Give near-duplicates one slot.")
+
+
+class RecentArguments(Filtered):
+    limit: int = Field(20, ge=1, le=MAX_RESULTS)
+    cursor: Cursor | None = Field(None, description="The `next` of the page before.")
+
+
+class EditBody(RequestModel):
+    question: fields.MessageText | None = None
+    answer: fields.AnswerText | None = None
+    pinned: StrictBool | None = None
+    tags: fields.Tags | None = None
+    importance: fields.Importance | None = None
+
+
+class ForgetBody(RequestModel):
+    preview: StrictBool = True
+    older_than_days: fields.Days = OLD_AFTER_DAYS
+    importance_below: fields.Importance = UNIMPORTANT_BELOW
+    any_importance: StrictBool = Field(
+        False, description="Forget all but the pinned, as a retention period would."
+    )
+
+
+class RetentionBody(BaseModel):
+    days: fields.Days | None = Field(description="Forget unpinned memories after this long. Null keeps them.")
+
+
+class NoteBody(RequestModel):
+    text: fields.NoteText

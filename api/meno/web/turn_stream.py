@@ -4,7 +4,7 @@ import time
 from collections.abc import Generator
 from contextlib import closing
 
-from meno.memory.documents import Document, result_document
+from meno.memory.documents import Document, record_document, result_document
 from meno.memory.history import Turn
 from meno.tutor.models.protocol import Retract, Text, Waiting
 from meno.tutor.turn import Started, TurnEvent
@@ -17,6 +17,10 @@ _FRAME_SECONDS = 0.06
 _HEARTBEAT_SECONDS = 0.4
 
 
+def notes_seen(started: Started) -> Document:
+    return {"notes": [record_document(note) for note in started.notes]}
+
+
 def turn_document(turn: Turn) -> Document:
     exchange = turn.exchange
     return {
@@ -24,6 +28,7 @@ def turn_document(turn: Turn) -> Document:
         "conversation_id": exchange.conversation_id,
         "reply": exchange.answer,
         "recalled": [result_document(found) for found in turn.recalled],
+        "noted": [record_document(note) for note in turn.noted],
         "notices": exchange.notices,
         "stopped": exchange.stopped,
         "created_at": exchange.created_at.isoformat(),
@@ -52,7 +57,7 @@ class _Frames:
             case Started():
                 recalled = [result_document(found) for found in happened.recalled]
                 shown = {"question_html": render_question(self._question), "recalled": recalled}
-                return event("start", vars(happened) | shown)
+                return event("start", vars(happened) | shown | notes_seen(happened))
             case Text():
                 self._text += happened.text
                 return self._delta()

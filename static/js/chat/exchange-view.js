@@ -59,8 +59,7 @@ export class ExchangeView {
 
   /** @param {any} done the stream's last event */
   finish(done) {
-    const created_at = new Date().toISOString();
-    this.#showStored({ created_at, ...done, answer: done.reply, answer_html: done.reply_html });
+    this.#showStored({ ...done, answer: done.reply, answer_html: done.reply_html });
     this.root.removeAttribute("aria-busy");
     // Spoken once and whole: a live transcript would restart the screen reader at every word.
     const spoken = parse(done.reply_html).map((block) => block.textContent);
@@ -68,11 +67,11 @@ export class ExchangeView {
   }
 
   /** @param {import("../types.js").Exchange} exchange */
-  #showStored({ answer, answer_html, created_at, notices, recalled, stopped }) {
+  #showStored({ answer, answer_html, created_at, noted, notices, recalled, stopped }) {
     const parts = this.#parts;
     this.#patchAnswer(0, parse(answer_html));
     this.#showActivity(stopped && !answer.trim() ? "Stopped before the tutor had written anything." : "");
-    this.#showNotices(notices);
+    this.#showNotices([...notices, ...noted.map((note) => `Noted for next time: ${note.text}`)]);
     parts.recalled.hidden = !recalled.length || !answer.trim();
     parts["recalled-title"].textContent = `Drew on ${countMemories(recalled)}`;
     parts.memories.replaceChildren(...recalled.map(memoryItem));

@@ -1,0 +1,28 @@
+"""Notes: lasting facts about a learner."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, delete, insert, select
+
+from meno.ledger.records import Note
+from meno.ledger.tables import notes
+
+
+def every(connection: Connection, learner: str) -> list[Note]:
+    """Oldest first."""
+    query = select(*notes.c["id", "text", "source_id", "created_at"]).where(notes.c.learner_id == learner)
+    return [Note(*row) for row in connection.execute(query.order_by("created_at", "id"))]
+
+
+def add(connection: Connection, learner: str, note: Note) -> None:
+    connection.execute(insert(notes).values(learner_id=learner, **vars(note)))
+
+
+def remove(connection: Connection, learner: str, ids: Sequence[str]) -> int:
+    return connection.execute(
+        delete(notes).where(notes.c.learner_id == learner, notes.c.id.in_(ids))
+    ).rowcount
+
+
+def remove_taken_from(connection: Connection, learner: str, source_ids: Sequence[str]) -> None:
+    connection.execute(delete(notes).where(notes.c.learner_id == learner, notes.c.source_id.in_(source_ids)))

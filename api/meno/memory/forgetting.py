@@ -1,0 +1,73 @@
+"""Retention. Nothing is forgotten unless a learner or the operator asks, and a pinned memory never is."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection
+
+from meno.ledger import exchanges, learners, notes
+from meno.ledger.database import batches
+from meno.ledger.filters import Filter
+from meno.ledger.records import Exchange
+from meno.memory.lifecycle import current_importance
+from meno.memory.store import Store, remove_exchanges
+
+# A plain question starts at 4, and so falls below this after five idle weeks.
+UNIMPORTANT_BELOW = 3.0
+OLD_AFTER_DAYS = 90
+_PREVIEWED = 20
+
+
+@dataclass(frozen=True)
+class Rule:
+    older_than_days: int = OLD_AFTER_DAYS
+    # None is a retention period: age alone decides. Otherwise long-term memories and notes' sources stay.
+    importance_below: float | None = UNIMPORTANT_BELOW
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    count: int
+    examples: list[Exchange]
+
+
+def _doomed(
+    connection: Connection, learner: str, keys: list[int], rule: Rule, now: datetime
+) -> dict[int, Exchange]:
+    found = {key: e for key, e in exchanges.by_keys(connection, learner, keys).items() if not e.pinned}
+    if (limit := rule.importance_below) is None:
+        return found
+    noted = {note.source_id for note in notes.every(connection, learner)}
+    return {
+        key: exchange
+        for key, exchange in found.items()
+        if not exchange.long_term and exchange.id not in noted and current_importance(exchange, now) < limit
+    }
+
+
+def forget(store: Store, learner: str, rule: Rule, now: datetime, *, preview: bool) -> Forgotten:
+    """In batches, so that others' writes are not held up."""
+    old = Filter(until=now - timedelta(days=rule.older_than_days), pinned=False)
+    with store.ledger.read() as connection:
+        candidates = exchanges.keys_where(connection, learner, *old.conditions(connection, learner))
+    count = 0
+    examples: list[Exchange] = []
+    for keys in batches(candidates):
+        with store.ledger.read() if preview else store.ledger.write() as connection:
+            doomed = _doomed(connection, learner, list(keys), rule, now)
+            if doomed and not preview:
+                remove_exchanges(connection, learner, list(doomed))
+        count += len(doomed)
+        examples = [*examples, *doomed.values()][:_PREVIEWED]
+    store.changed()
+    return Forgotten(count, examples)
+
+
+def apply_retention(store: Store, operator_days: int | None, now: datetime) -> Iterator[int]:
+    """Yields how many each learner lost. The shorter of the learner's and the operator's period holds."""
+    with store.ledger.read() as connection:
+        periods = learners.retention_periods(connection, everyone=operator_days is not None)
+    for learner, own_days in periods:
+        days = min(filter(None, (own_days, operator_days)))
+        yield forget(store, learner, Rule(days, None), now, preview=False).count

@@ -1,0 +1,86 @@
+"""A learner's notes, which both tutors see in every language."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+
+from sqlalchemy import Connection
+
+from meno.errors import ConflictError, NotFoundError
+from meno.fields import now
+from meno.ledger import learners, notes
+from meno.ledger.database import Ledger
+from meno.ledger.records import Exchange, Note, new_id
+from meno.memory.note_wording import notes_in, replaces
+from meno.vocabulary import MAX_NOTES
+
+
+def _write(connection: Connection, learner: str, note: Note) -> bool:
+    """False if it is out of date already, or the notebook is full: no other note is dropped to make room."""
+    present = notes.every(connection, learner)
+    if any(other.created_at > note.created_at and replaces(other.text, note.text) for other in present):
+        return False
+    outdated = [old.id for old in present if replaces(note.text, old.text)]
+    if len(present) - len(outdated) >= MAX_NOTES:
+        return False
+    notes.remove(connection, learner, outdated)
+    notes.add(connection, learner, note)
+    return True
+
+
+def take_notes(connection: Connection, learner: str, exchange: Exchange) -> None:
+    for place, text in enumerate(notes_in(exchange.question)):
+        moment = exchange.created_at + timedelta(microseconds=place)
+        _write(connection, learner, Note(new_id(), text, exchange.id, moment))
+
+
+def import_notes(connection: Connection, learner: str, given: Sequence[Note]) -> None:
+    """Notes of one file never replace each other; against those already here, the newer wins."""
+    present = notes.every(connection, learner)
+    ids, count = {note.id for note in present}, len(present)
+    for note in given:
+        rivals = [old for old in present if replaces(note.text, old.text) or replaces(old.text, note.text)]
+        if note.id in ids or any(
+            old.created_at >= note.created_at or old.text == note.text for old in rivals
+        ):
+            continue
+        count += 1 - notes.remove(connection, learner, [old.id for old in rivals])
+        if count > MAX_NOTES:
+            raise ConflictError(f"notes: together with those already here, there would be over {MAX_NOTES}.")
+        notes.add(connection, learner, note)
+        ids.add(note.id)
+
+
+def _require(connection: Connection, learner: str, note_id: str) -> Note:
+    for note in notes.every(connection, learner):
+        if note.id == note_id:
+            return note
+    raise NotFoundError("There is no such note.")
+
+
+class Notebook:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+
+    def every(self, learner: str) -> list[Note]:
+        with self._ledger.read() as connection:
+            return notes.every(connection, learner)
+
+    def add(self, learner: str, text: str) -> Note:
+        note = Note(new_id(), text, None, now())
+        with self._ledger.write() as connection:
+            learners.state(connection, learner)
+            if not _write(connection, learner, note):
+                raise ConflictError(f"You have {MAX_NOTES} notes, which is the limit. Delete one first.")
+        return note
+
+    def correct(self, learner: str, note_id: str, text: str) -> Note:
+        with self._ledger.write() as connection:
+            note = replace(_require(connection, learner, note_id), text=text, created_at=now())
+            notes.remove(connection, learner, [note_id])
+            _write(connection, learner, note)
+        return note
+
+    def delete(self, learner: str, note_id: str) -> None:
+        with self._ledger.write() as connection:
+            notes.remove(connection, learner, [_require(connection, learner, note_id).id])

@@ -1,0 +1,36 @@
+"""A learner's notes."""
+
+from flask import Blueprint, Response, jsonify
+
+from meno.memory.documents import record_document
+from meno.web.context import accepts, learner, service
+from meno.web.request_models import NoteBody
+
+blueprint = Blueprint("notes", __name__, url_prefix="/api/notes")
+
+
+@blueprint.get("")
+def every() -> Response:
+    """All notes, oldest first."""
+    return jsonify(notes=[record_document(note) for note in service().memory.notebook.every(learner())])
+
+
+@blueprint.post("")
+@accepts(NoteBody)
+def add(given: NoteBody) -> tuple[Response, int]:
+    """Add a note. It replaces any that it repeats or contradicts."""
+    return jsonify(record_document(service().memory.notebook.add(learner(), given.text))), 201
+
+
+@blueprint.patch("/<id:note_id>")
+@accepts(NoteBody)
+def correct(given: NoteBody, note_id: str) -> Response:
+    """Correct a note."""
+    return jsonify(record_document(service().memory.notebook.correct(learner(), note_id, given.text)))
+
+
+@blueprint.delete("/<id:note_id>")
+def delete(note_id: str) -> Response:
+    """Delete a note."""
+    service().memory.notebook.delete(learner(), note_id)
+    return Response(status=204)

@@ -6,10 +6,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from meno.memory.curriculum import Curriculum
-
 from meno.accounts import Accounts
 from meno.ledger.sqlite import SqliteLedger
+from meno.memory.curriculum import Curriculum
 from meno.memory.embedding import Embedder
 from meno.memory.import_records import ImportFile
 from meno.memory.importing import import_file
@@ -23,7 +22,7 @@ def open_memory(embedder: Embedder, directory: Path | None = None) -> Iterator[M
     with ExitStack() as stack:
         directory = directory or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         directory.mkdir(parents=True, exist_ok=True)
-        ledger = SqliteLedger(directory)
+        ledger = SqliteLedger(directory, keep=directory)
         stack.callback(ledger.close)
         index = EmbeddedChroma(directory, Settings.model_fields["open_partitions"].default)
         memory = Memory(ledger, embedder, index, Curriculum.load())

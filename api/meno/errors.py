@@ -32,3 +32,11 @@ class NotSavedError(StorageError):
     def __init__(self, reply: str) -> None:
         super().__init__("This exchange was not saved, because the server cannot write to its storage.")
         self.reply = reply
+
+
+class QuotaError(Exception):
+    """A limit on use has been reached, for now."""
+
+    def __init__(self, message: str, retry_after: float) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after

@@ -2,7 +2,9 @@
 
 import logging
 import resource
+import signal
 import sys
+import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +12,7 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 
 from meno import data_directory
+from meno.deployment import require_fit_to_serve
 from meno.errors import SetupError
 from meno.settings import Settings
 
@@ -20,6 +23,8 @@ log = logging.getLogger(__name__)
 
 # Threads beyond those for replies, so that health checks and pages never queue behind them.
 _SPARE_THREADS = 32
+# After draining: to store the replies that were cut off, snapshot the ledger and seal the index.
+_CLOSING_SECONDS = 9
 _OPEN_FILES = 16384
 
 
@@ -42,7 +47,8 @@ class _Server(BaseApplication):  # type: ignore[misc]
             "worker_connections": threads + 1000,
             # It also covers starting up, which may download the embedding model.
             "timeout": 300,
-            "graceful_timeout": 25,
+            "graceful_timeout": self._settings.drain_seconds + _CLOSING_SECONDS,
+            "post_worker_init": self._drain_on_sigterm,
             # Longer than a proxy keeps an idle connection, so that the proxy is the one to close it.
             "keepalive": 75,
             "worker_tmp_dir": "/dev/shm" if Path("/dev/shm").is_dir() else None,
@@ -63,8 +69,21 @@ class _Server(BaseApplication):  # type: ignore[misc]
         except SetupError as error:
             print(f"Error: {error}", file=sys.stderr)
             sys.exit(Arbiter.WORKER_BOOT_ERROR)
+        self._service.start_upkeep()
         log.info("Meno is serving at http://%s", self._address)
         return create_app(self._service)
+
+    def _drain_on_sigterm(self, worker: Any) -> None:
+        """Gunicorn lets replies finish. Those still running when time is up are stored as stopped."""
+
+        def drain(number: int, frame: object) -> None:
+            if self._service is not None:
+                timer = threading.Timer(self._settings.drain_seconds, self._service.tutor.running.stop_all)
+                timer.daemon = True
+                timer.start()
+            worker.handle_exit(number, frame)
+
+        signal.signal(signal.SIGTERM, drain)
 
     def _close(self, arbiter: Any, worker: Any) -> None:
         if self._service is not None:
@@ -72,6 +91,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
 
 
 def serve(settings: Settings) -> None:
+    require_fit_to_serve(settings)
     # The worker takes the lock for good; trying it here gives the refusal before the port is bound.
     data_directory.claim(settings.data_dir).release()
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)

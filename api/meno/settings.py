@@ -1,16 +1,22 @@
 """Every setting, read from the environment or `.env` and validated at start."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from limits import parse_many
-from pydantic import AfterValidator, Field, SecretStr, ValidationError
+from pydantic import AfterValidator, AliasChoices, Field, SecretStr, ValidationError, model_validator
 
 from meno.errors import SetupError
 from meno.fields import Lowered
 from meno.model_settings import ModelSettings
 
 DEFAULT_EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+_RAILWAY_SIGNS = tuple(
+    f"RAILWAY_{name}"
+    for name in ("ENVIRONMENT", "ENVIRONMENT_ID", "ENVIRONMENT_NAME", "PROJECT_ID", "SERVICE_ID")
+)
 
 
 def _rate(text: str) -> str:
@@ -29,6 +35,12 @@ class Settings(ModelSettings):
     host: str = "127.0.0.1"
     data_dir: Annotated[Path, AfterValidator(Path.expanduser)] = Path("chroma_memory")
     admin_token: SecretStr | None = None
+    trust_proxy: bool = False
+    disposable_data: bool = False
+    run_as: str | None = None
+    drain_seconds: int = Field(20, ge=0, le=900)
+    railway_volume: Path | None = Field(None, validation_alias="RAILWAY_VOLUME_MOUNT_PATH")
+    railway_name: str | None = Field(None, validation_alias=AliasChoices(*_RAILWAY_SIGNS))
 
     embedding_model: str = Field(DEFAULT_EMBEDDING_MODEL, max_length=200)
     embedding_engine: Annotated[Literal["auto", "onnx", "sentence-transformers"], Lowered] = "auto"
@@ -38,6 +50,15 @@ class Settings(ModelSettings):
     curriculum: Path | None = None
     retention_days: int | None = Field(None, ge=1, le=36_500)
 
+    backup_dir: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
+    backup_hours: int = Field(24, ge=0, le=8760)
+    backup_keep: int = Field(7, ge=1, le=1000)
+    backup_days: int = Field(30, ge=1, le=36_500)
+
+    log_format: Annotated[Literal["auto", "json", "text"], Lowered] = "auto"
+
+    learner_daily_turns: int = Field(500, ge=0)
+    service_daily_turns: int = Field(20_000, ge=0)
     rate_limits: bool = True
     chat_rate: Rate = "20/minute"
     learner_rate: Rate = "300/minute"
@@ -46,6 +67,34 @@ class Settings(ModelSettings):
     address_rate: Rate = "12000/minute"
     session_rate: Rate = "120/minute;1000/hour"
     max_streams: int = Field(128, ge=1, le=2000)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_railway_defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
+        volume = given.get("RAILWAY_VOLUME_MOUNT_PATH")
+        if not volume and given.keys().isdisjoint(_RAILWAY_SIGNS):
+            return given
+        on_volume = (
+            {"data_dir": Path(volume, "chroma_memory"), "backup_dir": Path(volume, "backups")}
+            if volume
+            else {}
+        )
+        return {"host": "0.0.0.0", "trust_proxy": True, **on_volume, **given}
+
+    @property
+    def on_railway(self) -> bool:
+        return bool(self.railway_name or self.railway_volume)
+
+    @property
+    def has_hosted_model(self) -> bool:
+        return bool(self.llm_base_url or self.anthropic_api_key or self.openai_api_key)
+
+    @property
+    def backups(self) -> Path:
+        """Beside the data directory, so that neither a tar of it nor an erasure has to reckon with them."""
+        directory = self.data_dir.absolute()
+        name = "backups" if directory.name == "chroma_memory" else f"{directory.name}-backups"
+        return self.backup_dir or directory.parent / name
 
     @property
     def loopback_only(self) -> bool:

@@ -16,7 +16,7 @@ def put(ledger, value):
 
 
 def state_in(directory):
-    ledger = SqliteLedger(directory)
+    ledger = SqliteLedger(directory, keep=directory.parent)
     with ledger.read() as connection:
         assert connection.exec_driver_sql("PRAGMA integrity_check").scalar() == "ok"
         state = facts.get(connection, "state")
@@ -31,14 +31,14 @@ def live(tmp_path):
 
 
 def test_the_migrations_build_exactly_the_tables(live):
-    ledger = SqliteLedger(live)
+    ledger = SqliteLedger(live, keep=live.parent)
     with ledger.read() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
     ledger.close()
 
 
 def test_commits_that_are_only_in_the_log_survive_a_crash(live, tmp_path):
-    ledger = SqliteLedger(live)
+    ledger = SqliteLedger(live, keep=live.parent)
     for step in range(3):
         put(ledger, "checkpointed")
         ledger.checkpoint()
@@ -49,12 +49,12 @@ def test_commits_that_are_only_in_the_log_survive_a_crash(live, tmp_path):
 
 @pytest.mark.parametrize("stopped", [True, False])
 def test_a_crashed_log_is_not_replayed_into_a_restored_ledger(live, tmp_path, stopped):
-    ledger = SqliteLedger(live)
+    ledger = SqliteLedger(live, keep=live.parent)
     put(ledger, "backed up")
     ledger.close() if stopped else ledger.checkpoint()
     backup = shutil.copy(live / "ledger.sqlite3", tmp_path / "backup")
     if stopped:
-        ledger = SqliteLedger(live)
+        ledger = SqliteLedger(live, keep=live.parent)
     else:
         put(ledger, "later")
         ledger.checkpoint()
@@ -66,7 +66,7 @@ def test_a_crashed_log_is_not_replayed_into_a_restored_ledger(live, tmp_path, st
 
 
 def test_nothing_is_acknowledged_into_a_replaced_file(live, tmp_path):
-    ledger = SqliteLedger(live)
+    ledger = SqliteLedger(live, keep=live.parent)
     shutil.copy(live / "ledger.sqlite3", tmp_path / "copy")
     with pytest.raises(StorageError, match="replaced"), ledger.write():
         (tmp_path / "copy").rename(live / "ledger.sqlite3")
@@ -74,7 +74,7 @@ def test_nothing_is_acknowledged_into_a_replaced_file(live, tmp_path):
 
 
 def test_a_second_process_shares_the_ledger_and_may_outlive_the_first(live, tmp_path):
-    first, second = SqliteLedger(live), SqliteLedger(live)
+    first, second = SqliteLedger(live, keep=live.parent), SqliteLedger(live, keep=live.parent)
     put(first, "first")
     first.close()
     put(second, "second")

@@ -4,16 +4,16 @@ import random
 import shutil
 
 import pytest
-from meno.memory.curriculum import Curriculum
 
 from meno.accounts import Accounts
 from meno.ledger import encodings, exchanges, outbox, partitions
+from meno.ledger.erasure import remove_exchanges
 from meno.ledger.sqlite import SqliteLedger
+from meno.memory.curriculum import Curriculum
 from meno.memory.import_records import ImportFile
 from meno.memory.importing import import_file
 from meno.memory.indexes.chroma import EmbeddedChroma
 from meno.memory.recall import Query
-from meno.memory.store import remove_exchanges
 from meno.memory.system import Memory
 from tests.support.server import eventually
 
@@ -24,7 +24,7 @@ THINGS = ["list", "dict", "string", "tuple", "set", "file", "matrix", "queue", "
 class Bench:
     def __init__(self, directory, embedder):
         directory.mkdir(exist_ok=True)
-        self.directory, self.ledger = directory, SqliteLedger(directory)
+        self.directory, self.ledger = directory, SqliteLedger(directory, keep=directory)
         self.index = EmbeddedChroma(directory, open_partitions=2)
         self.memory = Memory(self.ledger, embedder, self.index, Curriculum.load())
 

@@ -175,7 +175,7 @@ def test_forgetting_shows_a_preview_and_spares_what_matters(aged):
 
 def test_retention_forgets_nothing_by_default_and_never_the_pinned(aged, outsider, service):
     def forgotten(operator_days):
-        return sum(apply_retention(service.memory.store, operator_days, datetime.now(UTC)))
+        return sum(apply_retention(service.ledger, operator_days, datetime.now(UTC)))
 
     assert forgotten(None) == 0
     aged.request("PUT", "/api/me/retention", json={"days": 30})

@@ -1,20 +1,70 @@
 """Counts of exchanges."""
 
+from collections import Counter
 from collections.abc import Sequence
+from datetime import UTC, date, datetime, timedelta
+from itertools import groupby
 from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import BigInteger, Connection, Table, func, literal_column, select, type_coerce
 
-from meno.ledger.tables import exchanges
+from meno.ledger.filters import SHORT_TERM_EXCHANGES, Tiers
+from meno.ledger.tables import exchanges, learners
+
+TRAITS = ("agent_type", "language", "difficulty", "kind", "mood", "tags", "topics")
+_DAY_MICROSECONDS = literal_column("86400000000", BigInteger)
+_FIRST_DAY = datetime.fromtimestamp(0, UTC).date()
+
+
+def _rows(connection: Connection, table: Table) -> int:
+    return connection.scalar(select(func.count()).select_from(table)) or 0
 
 
 def total_exchanges(connection: Connection) -> int:
-    return connection.scalar(select(func.count()).select_from(exchanges)) or 0
+    return _rows(connection, exchanges)
 
 
-TRAITS = ("agent_type", "language", "difficulty", "kind", "mood", "tags", "topics")
+def total_learners(connection: Connection) -> int:
+    return _rows(connection, learners)
 
 
 def traits_of(connection: Connection, learner: str) -> Sequence[Sequence[Any]]:
     """The `TRAITS` of each of a learner's exchanges."""
     return connection.execute(select(*exchanges.c[TRAITS]).where(exchanges.c.learner_id == learner)).all()
+
+
+def grouped(connection: Connection) -> list[tuple[str, str, bool, date, int]]:
+    """How many exchanges there are of each agent type, language, long-term mark and UTC day."""
+    day = type_coerce(exchanges.c.created_at, BigInteger) // _DAY_MICROSECONDS
+    groups = (exchanges.c.agent_type, exchanges.c.language, exchanges.c.long_term, day)
+    rows = connection.execute(select(*groups, func.count()).group_by(*groups))
+    return [
+        (agent, language, kept, _FIRST_DAY + timedelta(days), n) for agent, language, kept, days, n in rows
+    ]
+
+
+def in_moving_tiers(connection: Connection) -> Counter[str]:
+    """Reads each learner's latest exchanges only."""
+    own = exchanges.alias()
+    latest = (
+        select(own.c.key)
+        .where(own.c.learner_id == learners.c.id)
+        .order_by(own.c.created_at.desc(), own.c.key.desc())
+        .limit(SHORT_TERM_EXCHANGES)
+        .correlate(learners)
+    )
+    query = (
+        select(
+            learners.c.id.label("learner"), exchanges.c.id, exchanges.c.conversation_id, exchanges.c.long_term
+        )
+        .select_from(learners.join(exchanges, exchanges.c.key.in_(latest)))
+        .order_by(learners.c.id, exchanges.c.created_at.desc(), exchanges.c.key.desc())
+    )
+    found: Counter[str] = Counter()
+    for _, group in groupby(connection.execute(query), lambda row: row[0]):
+        rows = list(group)
+        tiers = Tiers.among([(row[1], row[2]) for row in rows])
+        found.update(
+            "conversation" if row[1] in tiers.conversation else "short_term" for row in rows if not row[3]
+        )
+    return found

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, insert
 from meno.errors import NotFoundError
 from meno.ledger import encodings
 from meno.ledger.database import batches
+from meno.ledger.erasure_log import note_erasure
 from meno.ledger.records import Encoding, Exchange, Source
 from meno.ledger.tables import exchanges
 
@@ -47,6 +48,7 @@ def rewrite(connection: Connection, learner: str, key: int, exchange: Exchange) 
 
 
 def remove(connection: Connection, learner: str, keys: Sequence[int]) -> None:
+    note_erasure(connection, "exchange", learner, keys)
     encodings.remove(connection, learner, keys)
     for batch in batches(keys):
         connection.execute(

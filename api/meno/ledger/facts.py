@@ -1,8 +1,14 @@
 """Named values about the whole store."""
 
+from datetime import datetime
+
 from sqlalchemy import Connection, delete, insert, select
 
 from meno.ledger.tables import facts
+
+INDEXED_MODEL = "indexed_model"
+BACKED_UP = "backed_up_at"
+BACKUP_SCHEDULED = "backup_scheduled_at"
 
 
 def get(connection: Connection, name: str) -> str | None:
@@ -12,3 +18,12 @@ def get(connection: Connection, name: str) -> str | None:
 def put(connection: Connection, name: str, value: str) -> None:
     connection.execute(delete(facts).where(facts.c.name == name))
     connection.execute(insert(facts).values(name=name, value=value))
+
+
+def get_time(connection: Connection, name: str) -> datetime | None:
+    value = get(connection, name)
+    return datetime.fromisoformat(value) if value else None
+
+
+def put_time(connection: Connection, name: str, moment: datetime) -> None:
+    put(connection, name, moment.isoformat())

@@ -1,6 +1,7 @@
 """The conditions by which a learner narrows their exchanges."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -31,10 +32,16 @@ class Tiers:
             .where(exchanges.c.learner_id == learner)
             .order_by(exchanges.c.created_at.desc(), exchanges.c.key.desc())
         )
-        latest = connection.execute(newest.limit(SHORT_TERM_EXCHANGES)).all()
-        current = latest[0].conversation_id if latest else None
-        turns = [row.id for row in latest if current and row.conversation_id == current][:CONVERSATION_TURNS]
-        return cls(frozenset(turns), frozenset(row.id for row in latest).difference(turns))
+        return cls.among(connection.execute(newest.limit(SHORT_TERM_EXCHANGES)).all())
+
+    @classmethod
+    def among(cls, latest: Sequence[tuple[str, str | None]]) -> "Tiers":
+        """From the ids and conversations of the latest exchanges, newest first."""
+        current = latest[0][1] if latest else None
+        turns = [one for one, conversation in latest if current and conversation == current][
+            :CONVERSATION_TURNS
+        ]
+        return cls(frozenset(turns), frozenset(one for one, _ in latest).difference(turns))
 
     def tier(self, exchange: Exchange) -> Tier:
         if exchange.long_term:

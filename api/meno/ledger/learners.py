@@ -6,6 +6,7 @@ from datetime import datetime
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from meno.errors import NotFoundError
+from meno.ledger.erasure_log import note_erasure
 from meno.ledger.tables import credentials, learners
 
 
@@ -45,6 +46,7 @@ def note_change(connection: Connection, learner: str, *, rewrite: bool) -> None:
 
 def remove(connection: Connection, learner: str) -> None:
     """Everything that the learner owns goes with this row."""
+    note_erasure(connection, "learner", learner)
     connection.execute(delete(learners).where(learners.c.id == learner))
 
 

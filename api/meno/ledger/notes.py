@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, delete, insert, select
 
+from meno.ledger.erasure_log import note_erasure
 from meno.ledger.records import Note
 from meno.ledger.tables import notes
 
@@ -19,6 +20,7 @@ def add(connection: Connection, learner: str, note: Note) -> None:
 
 
 def remove(connection: Connection, learner: str, ids: Sequence[str]) -> int:
+    note_erasure(connection, "note", learner, ids)
     return connection.execute(
         delete(notes).where(notes.c.learner_id == learner, notes.c.id.in_(ids))
     ).rowcount

@@ -18,6 +18,7 @@ class Partition:
     number: int
     vector_count: int
     deleted_count: int
+    stale: bool
 
 
 _SIZE = select(partitions.c.vector_count).where(partitions.c.number == bindparam("number"))
@@ -33,7 +34,7 @@ def size(connection: Connection, number: int) -> int:
 
 def open_new(connection: Connection) -> int:
     number: int = (connection.scalar(select(func.max(partitions.c.number))) or 0) + 1
-    connection.execute(insert(partitions).values(number=number, vector_count=0, deleted_count=0))
+    connection.execute(insert(partitions).values(number=number, vector_count=0, deleted_count=0, stale=False))
     return number
 
 
@@ -65,7 +66,16 @@ def count_vectors(connection: Connection, learner: str, number: int, change: int
     )
 
 
+def mark_stale(connection: Connection, *, only_with_deletions: bool) -> None:
+    least = 1 if only_with_deletions else 0
+    connection.execute(update(partitions).where(partitions.c.deleted_count >= least).values(stale=True))
+
+
 def note_rebuilt(connection: Connection, number: int) -> None:
+    connection.execute(update(partitions).where(partitions.c.number == number).values(stale=False))
+
+
+def note_emptied(connection: Connection, number: int) -> None:
     connection.execute(update(partitions).where(partitions.c.number == number).values(deleted_count=0))
 
 

@@ -16,6 +16,10 @@ Vectors = NDArray[np.float32]
 TERM = np.dtype([("hash", "<u4"), ("weight", "<f2")])
 
 
+def content_digest(content: bytes) -> str:
+    return hashlib.blake2b(content.replace(b"\r\n", b"\n"), digest_size=16).hexdigest()
+
+
 def new_id() -> str:
     return uuid.uuid4().hex
 
@@ -57,8 +61,9 @@ class Exchange:
 
     @property
     def digest(self) -> str:
-        content = "\0".join((self.agent_type, self.language, self.question, self.answer))
-        return hashlib.blake2b(content.replace("\r\n", "\n").encode(), digest_size=16).hexdigest()
+        return content_digest(
+            "\0".join((self.agent_type, self.language, self.question, self.answer)).encode()
+        )
 
 
 @dataclass(frozen=True)

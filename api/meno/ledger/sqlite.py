@@ -1,7 +1,7 @@
 """The ledger in a SQLite file, which operators copy and untar while it is in use."""
 
-import logging
 import secrets
+import shutil
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -11,33 +11,41 @@ from pathlib import Path
 from sqlalchemy import Connection, QueuePool, create_engine, exc
 
 from meno.errors import StorageError
+from meno.ledger import erasure, erasure_log
+from meno.ledger.erasure_log import ERASURES_FILE
 from meno.ledger.schema import known_formats, migrate, require_known_format
-from meno.ledger.write_ahead_log import CLOSED, log_is_foreign, log_of
+from meno.ledger.snapshot import SNAPSHOT_FILE, write_snapshot
+from meno.ledger.sqlite_files import (
+    LEDGER_FILE,
+    LOCK_FILE,
+    RECOVERY_MARK,
+    format_of,
+    put_in_order,
+    put_in_place,
+)
+from meno.ledger.write_ahead_log import CLOSED, read_stamp
 from meno.locks import PathLock
-from meno.set_aside import set_aside
 
-log = logging.getLogger(__name__)
-
-LEDGER_FILE = "ledger.sqlite3"
-LOCK_FILE = "ledger.lock"
 _CONNECTIONS = 6
 _WAIT_SECONDS = 30
+_CHECKPOINT_WAIT_MILLISECONDS = 2000
+# About 8 MB, which holds other writers up for a few milliseconds.
+_SHRINK_PAGES = 2000
 
 
-def format_of(path: Path) -> str | None:
-    """Read without touching any file. None if the ledger is new or unreadable."""
-    uri = f"{path.resolve().as_uri()}?immutable=1"
-    with suppress(sqlite3.DatabaseError, TypeError), closing(sqlite3.connect(uri, uri=True)) as database:
-        return str(database.execute("SELECT version_num FROM alembic_version").fetchone()[0])
-    return None
+def _commits(connection: Connection) -> int:
+    return int(connection.exec_driver_sql("PRAGMA user_version").scalar_one())
 
 
 class SqliteLedger:
     """Several processes may hold it open. The first to come checks the files; the last to go seals them."""
 
-    def __init__(self, directory: Path) -> None:
+    def __init__(self, directory: Path, keep: Path) -> None:
+        """Files that have to leave the directory go under `keep`."""
         self.path = directory / LEDGER_FILE
-        self._writing = threading.Lock()
+        self._snapshot = directory / SNAPSHOT_FILE
+        self._erasures = directory / ERASURES_FILE
+        self._writing, self._snapshotting = threading.Lock(), threading.Lock()
         self._engine = create_engine(
             "sqlite://",
             creator=self._connect,
@@ -56,11 +64,16 @@ class SqliteLedger:
             lock_path.touch()
         self._users = PathLock(lock_path)
         try:
-            if self._users.try_exclusive():
+            if first := self._users.try_exclusive():
                 lock_path.touch()
-                self._start_run()
-            self._users.share()
+                put_in_order(directory, keep)
+                self.path.touch(0o600)
+            else:
+                self._users.share()
             self._identity = self._identify()
+            if first:
+                self._start_run()
+                self._users.share()
         except BaseException:
             self._engine.dispose()
             self._users.release()
@@ -73,18 +86,25 @@ class SqliteLedger:
         return database
 
     def _start_run(self) -> None:
-        shared_memory = self.path.with_name(f"{LEDGER_FILE}-shm")
-        shared_memory.unlink(missing_ok=True)
-        if self.path.exists() and log_is_foreign(self.path):
-            target = set_aside(self.path.parent, [log_of(self.path)], "foreign-log")
-            log.warning("The write-ahead log belongs to another copy of the ledger; moved it to %s", target)
         with self._connection() as connection:
+            if not self.path.stat().st_size:
+                connection.exec_driver_sql("PRAGMA auto_vacuum=INCREMENTAL")
             connection.exec_driver_sql("PRAGMA journal_mode=WAL")
         self._stamp_run(1 + secrets.randbelow(2**31 - 1))
         if format_of(self.path) != known_formats()[0]:
-            with self._transaction() as connection:
+            with self.write() as connection:
                 migrate(connection)
             self.checkpoint()
+        if (mark := self.path.with_name(RECOVERY_MARK)).exists():
+            with self.write() as connection:
+                erasure.repeat(
+                    connection, list(erasure_log.since(self._erasures, self._snapshot_commits() or 0))
+                )
+            mark.unlink()
+        # What lies here may be another copy's. A full disk must not keep the server from starting.
+        with suppress(StorageError):
+            self.refresh_snapshot(always=self._erasures.exists() and self._erasures.stat().st_size > 0)
+            self._erasures.write_bytes(b"")
 
     def _stamp_run(self, run: int) -> None:
         """The stamp reaches the file alone, so a crash at any point leaves file and log in agreement."""
@@ -96,7 +116,57 @@ class SqliteLedger:
     def checkpoint(self) -> bool:
         """Move the log into the file and empty it. False if a long reader stood in the way."""
         with self._writing, self._connection() as connection:
-            return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
+            connection.exec_driver_sql(f"PRAGMA busy_timeout={_CHECKPOINT_WAIT_MILLISECONDS}")
+            blocked = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
+            connection.exec_driver_sql(f"PRAGMA busy_timeout={1000 * _WAIT_SECONDS}")
+            return not blocked
+
+    def _snapshot_commits(self) -> int | None:
+        stamp = read_stamp(self._snapshot) if self._snapshot.exists() else None
+        return stamp.commits if stamp else None
+
+    def refresh_snapshot(self, *, always: bool = False) -> None:
+        """Afterwards, neither the snapshot nor the log holds what had been deleted."""
+        draft = self._snapshot.with_name(f"{SNAPSHOT_FILE}.draft")
+        with self._snapshotting:
+            with self.read() as connection:
+                changed = _commits(connection) != self._snapshot_commits()
+            self.checkpoint()
+            if not (changed or always):
+                return
+            try:
+                last_size = self._snapshot.stat().st_size if self._snapshot.exists() else 0
+                if shutil.disk_usage(self.path.parent).free < 2 * last_size:
+                    raise StorageError("The disk is too full for a new snapshot of the ledger.")
+                draft.touch(0o600)
+                write_snapshot(self.path, draft)
+                self._require_own_files()
+                put_in_place(draft, self._snapshot)
+            except (sqlite3.DatabaseError, OSError) as error:
+                raise StorageError(f"The ledger's snapshot failed: {error}.") from error
+            finally:
+                with suppress(OSError):
+                    draft.unlink()
+
+    def copy_to(self, target: Path) -> None:
+        """An exact copy of one moment, complete in one file."""
+        with self._connection() as connection:
+            self._require_own_files()
+            connection.exec_driver_sql("VACUUM INTO ?", (str(target),))
+        with closing(sqlite3.connect(target)) as copy:
+            copy.execute(f"PRAGMA application_id={CLOSED}")
+
+    def shrink(self) -> int:
+        """Give some free pages back to the disk. Returns how many remain."""
+        with self.read() as connection:
+            free = int(connection.exec_driver_sql("PRAGMA freelist_count").scalar_one())
+        if free:
+            with self.write() as connection:
+                # The pragma frees one page for each row that is fetched.
+                connection.connection.cursor().execute(
+                    f"PRAGMA incremental_vacuum({_SHRINK_PAGES})"
+                ).fetchall()
+        return max(0, free - _SHRINK_PAGES)
 
     def _identify(self) -> tuple[int, ...]:
         # The lock file is never written to, so its time also betrays a copy made in place.
@@ -111,29 +181,27 @@ class SqliteLedger:
 
     def _require_own_files(self) -> None:
         if self.replaced():
-            raise StorageError("The data directory was replaced while the server was running.")
+            raise StorageError("The data directory was replaced, and the server is restarting.")
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
         try:
             with self._engine.connect() as connection:
-                yield connection
+                try:
+                    yield connection
+                except exc.OperationalError:
+                    # One that was opened while the disk was read-only would stay read-only.
+                    if not self.replaced():
+                        connection.invalidate()
+                    raise
         except (exc.IntegrityError, exc.ProgrammingError):
             raise
         except exc.DatabaseError as error:
             raise StorageError(f"The ledger failed: {error.orig}.") from error
+        except (sqlite3.OperationalError, OSError) as error:
+            raise StorageError(f"The ledger failed: {getattr(error, 'strerror', error)}.") from error
         except exc.TimeoutError as error:
             raise StorageError("The ledger is overloaded.") from error
-
-    @contextmanager
-    def _transaction(self) -> Iterator[Connection]:
-        # Threads queue here; SQLite's own waiting is by sleeping and polling.
-        with self._writing, self._connection() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield connection
-            commits = connection.exec_driver_sql("PRAGMA user_version").scalar_one()
-            connection.exec_driver_sql(f"PRAGMA user_version={(commits + 1) % 2**31}")
-            connection.commit()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -145,14 +213,24 @@ class SqliteLedger:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         self._require_own_files()
-        with self._transaction() as connection:
+        # Threads queue here; SQLite's own waiting is by sleeping and polling.
+        with self._writing, self._connection() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            erasure_log.take_noted(connection)
             yield connection
+            commit = (_commits(connection) + 1) % 2**31
+            connection.exec_driver_sql(f"PRAGMA user_version={commit}")
+            if erased := erasure_log.take_noted(connection):
+                erasure_log.append(self._erasures, commit, erased)
+            connection.commit()
         self._require_own_files()
 
     def close(self) -> None:
         # Closing a connection deletes the log by name, and after a restore that name is the backup's.
         if not self.replaced():
             if self._users.try_exclusive():
+                with suppress(StorageError):
+                    self.refresh_snapshot()
                 with suppress(StorageError):
                     self._stamp_run(CLOSED)
             self._engine.dispose()

@@ -66,6 +66,8 @@ partitions = Table(
     Column("vector_count", Integer, nullable=False),
     # Deleted since the partition was last rebuilt. An index may only have marked them.
     Column("deleted_count", Integer, nullable=False),
+    # Asks whichever process owns the index to rebuild this partition.
+    Column("stale", Boolean, nullable=False),
 )
 
 learners = Table(
@@ -182,4 +184,13 @@ notes = Table(
     Column("text", Text, nullable=False),
     Column("source_id", String(128)),
     Column("created_at", Moment, nullable=False),
+)
+
+# Turns taken on a UTC day, by one learner or (with an empty id) by all.
+usage = Table(
+    "usage",
+    metadata,
+    Column("day", String(10), primary_key=True),
+    Column("learner_id", String(32), primary_key=True),
+    Column("turns", Integer, nullable=False),
 )

@@ -36,7 +36,7 @@ class Follower:
         self._retry_at = 0.0
         self._verify_at = 0.0
         self._to_verify: list[int] = []
-        self._to_rebuild: list[int] = []
+        self._rebuilding: int | None = None
         self._missing: list[IndexRow] = []
         # Partitions that may lack rows which the outbox calls done.
         self._doubted: frozenset[int] = frozenset()
@@ -83,10 +83,6 @@ class Follower:
                 self._failures, self._repairing = 0, False
             return busy
 
-    def request_rebuild(self, numbers: Sequence[int]) -> None:
-        with self._work:
-            self._to_rebuild = sorted({*self._to_rebuild, *numbers})
-
     def _fail(self, error: BaseException) -> None:
         if self._failure is None or self._failures:
             log.error("The index %s failed, and recall scans the ledger: %r", self.index.name, error)
@@ -97,7 +93,7 @@ class Follower:
     def _open(self) -> None:
         with self._ledger.read() as connection:
             numbers = [partition.number for partition in partitions.every(connection)]
-            indexed_model = facts.get(connection, "indexed_model")
+            indexed_model = facts.get(connection, facts.INDEXED_MODEL)
         self._doubted, self._to_verify, self._missing = frozenset(numbers), numbers, []
         self._verify_at = time.monotonic() + VERIFY_SECONDS
         if self._failure is not None or indexed_model not in (None, self._model):
@@ -107,7 +103,7 @@ class Follower:
             self.index.open()
         if indexed_model != self._model:
             with self._ledger.write() as connection:
-                facts.put(connection, "indexed_model", self._model)
+                facts.put(connection, facts.INDEXED_MODEL, self._model)
         self._opened, self._failure = True, None
 
     def _add(self, rows: Sequence[IndexRow]) -> None:
@@ -151,7 +147,7 @@ class Follower:
             self._verify_at = time.monotonic() + VERIFY_SECONDS
         if not self._to_verify:
             return False
-        if self._compare(self._to_verify[0]):
+        if self._compare(self._to_verify[0]) and self._rebuilding is None:
             self._repairing = True
         del self._to_verify[0]
         return True
@@ -169,25 +165,28 @@ class Follower:
         return bool(self._missing)
 
     def _rebuild(self) -> bool:
+        """Empty the next stale partition. Later steps fill it, and come back here."""
         with self._ledger.read() as connection:
-            if outbox.backlog(connection):
-                return False
-            self._to_rebuild += [
+            stale = [
                 p.number
                 for p in partitions.every(connection)
-                if p.deleted_count >= max(_REBUILD_AT_LEAST, _REBUILD_AT_DELETED_SHARE * p.vector_count)
-                and p.number not in self._to_rebuild
+                if p.stale
+                or p.deleted_count >= max(_REBUILD_AT_LEAST, _REBUILD_AT_DELETED_SHARE * p.vector_count)
             ]
-        if not self._to_rebuild:
-            return False
-        number = self._to_rebuild[0]
-        self._doubted |= {number}
-        self.index.drop(number)
-        self._compare(number)
-        with self._ledger.write() as connection:
-            partitions.note_rebuilt(connection, number)
-        del self._to_rebuild[0]
-        return True
+        if (done := self._rebuilding) is not None:
+            if not set(stale) - {done}:
+                self.index.scrub()
+            with self._ledger.write() as connection:
+                partitions.note_rebuilt(connection, done)
+            self._rebuilding = None
+        elif stale:
+            self._doubted |= {stale[0]}
+            self._to_verify.append(stale[0])
+            self.index.drop(stale[0])
+            with self._ledger.write() as connection:
+                partitions.note_emptied(connection, stale[0])
+            self._rebuilding = stale[0]
+        return done is not None or bool(stale)
 
     def _split(self) -> bool:
         """Move about half of an overgrown partition to a new one. Its largest learner stays."""

@@ -7,11 +7,11 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection
 
 from meno.ledger import exchanges, learners, notes
-from meno.ledger.database import batches
+from meno.ledger.database import Ledger, batches
+from meno.ledger.erasure import remove_exchanges
 from meno.ledger.filters import Filter
 from meno.ledger.records import Exchange
 from meno.memory.lifecycle import current_importance
-from meno.memory.store import Store, remove_exchanges
 
 # A plain question starts at 4, and so falls below this after five idle weeks.
 UNIMPORTANT_BELOW = 3.0
@@ -46,28 +46,27 @@ def _doomed(
     }
 
 
-def forget(store: Store, learner: str, rule: Rule, now: datetime, *, preview: bool) -> Forgotten:
+def forget(ledger: Ledger, learner: str, rule: Rule, now: datetime, *, preview: bool) -> Forgotten:
     """In batches, so that others' writes are not held up."""
     old = Filter(until=now - timedelta(days=rule.older_than_days), pinned=False)
-    with store.ledger.read() as connection:
+    with ledger.read() as connection:
         candidates = exchanges.keys_where(connection, learner, *old.conditions(connection, learner))
     count = 0
     examples: list[Exchange] = []
     for keys in batches(candidates):
-        with store.ledger.read() if preview else store.ledger.write() as connection:
+        with ledger.read() if preview else ledger.write() as connection:
             doomed = _doomed(connection, learner, list(keys), rule, now)
             if doomed and not preview:
                 remove_exchanges(connection, learner, list(doomed))
         count += len(doomed)
         examples = [*examples, *doomed.values()][:_PREVIEWED]
-    store.changed()
     return Forgotten(count, examples)
 
 
-def apply_retention(store: Store, operator_days: int | None, now: datetime) -> Iterator[int]:
+def apply_retention(ledger: Ledger, operator_days: int | None, now: datetime) -> Iterator[int]:
     """Yields how many each learner lost. The shorter of the learner's and the operator's period holds."""
-    with store.ledger.read() as connection:
+    with ledger.read() as connection:
         periods = learners.retention_periods(connection, everyone=operator_days is not None)
     for learner, own_days in periods:
         days = min(filter(None, (own_days, operator_days)))
-        yield forget(store, learner, Rule(days, None), now, preview=False).count
+        yield forget(ledger, learner, Rule(days, None), now, preview=False).count

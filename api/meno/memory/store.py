@@ -1,14 +1,13 @@
 """Writes to a learner's memory. Each call is one ledger transaction, and the index follows."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection
-
 from meno.errors import ConflictError
 from meno.ledger import conversations, encodings, exchanges, learners, notes
-from meno.ledger.database import Ledger, batches
+from meno.ledger.database import Ledger
+from meno.ledger.erasure import remove_exchanges, remove_learner
 from meno.ledger.records import Encoding, Exchange
 from meno.memory.curriculum import Curriculum
 from meno.memory.embedding import Embedder
@@ -19,15 +18,6 @@ from meno.memory.small_talk import SmallTalk
 from meno.memory.traits import with_traits
 
 _REEMBED_BATCH = 20
-
-
-def remove_exchanges(connection: Connection, learner: str, keys: Sequence[int]) -> None:
-    """Along with the text that was derived from them."""
-    for batch in batches(keys):
-        gone = exchanges.by_keys(connection, learner, batch).values()
-        exchanges.remove(connection, learner, batch)
-        conversations.forget_text_of(connection, learner, gone)
-        notes.remove_taken_from(connection, learner, [exchange.id for exchange in gone])
 
 
 class Store:
@@ -118,8 +108,7 @@ class Store:
 
     def erase(self, learner: str) -> None:
         with self.ledger.write() as connection:
-            encodings.remove(connection, learner, exchanges.keys_where(connection, learner))
-            learners.remove(connection, learner)
+            remove_learner(connection, learner)
         self.changed()
 
     def reembed_some(self) -> bool:

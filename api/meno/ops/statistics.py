@@ -1,22 +1,125 @@
 """What `/stats` reports. None of it is a learner's text or name."""
 
+import shutil
+import threading
+import time
+from collections import Counter
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
-from meno.ledger import counts, outbox
+from meno.fields import now
+from meno.languages import LABELS
+from meno.ledger import counts, facts, outbox, usage
+from meno.measurements import Measurements
 from meno.memory.system import Memory
+from meno.settings import Settings
+from meno.tutor.turn import Tutor
+from meno.vocabulary import AGENT_TYPES
+
+GROWTH_DAYS = 30
+# Counts that take longer than this are reused, so that they take at most a hundredth of the server's time.
+_CHEAP_SECONDS = 0.05
+_REUSE_FACTOR = 100
+
+Report = dict[str, Any]
+
+
+def bytes_in(directory: Path) -> int:
+    total = 0
+    for path in directory.rglob("*"):
+        with suppress(FileNotFoundError):
+            total += path.stat().st_size if path.is_file() else 0
+    return total
+
+
+def _ratio(part: float, whole: int) -> float | None:
+    return round(part / whole, 3) if whole else None
 
 
 class Statistics:
-    def __init__(self, memory: Memory) -> None:
-        self._memory = memory
+    def __init__(self, settings: Settings, memory: Memory, tutor: Tutor, measurements: Measurements) -> None:
+        self._settings, self._memory, self._tutor, self._measurements = settings, memory, tutor, measurements
+        self._counting = threading.Lock()
+        self._counted: tuple[Report, list[Report]] = ({}, [])
+        self._reuse_until = 0.0
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> Report:
         with self._memory.ledger.read() as connection:
             total = counts.total_exchanges(connection)
         status = "operational" if self._memory.healthy else "degraded"
         return {"memory_store": {"total_memories": total, "status": status}}
 
-    def full(self) -> dict[str, Any]:
+    def _count(self) -> tuple[Report, list[Report]]:
         with self._memory.ledger.read() as connection:
-            backlog = outbox.backlog(connection)
-        return self.summary() | {"index": {"name": self._memory.follower.index.name, "backlog": backlog}}
+            groups, moving = counts.grouped(connection), counts.in_moving_tiers(connection)
+            learners = counts.total_learners(connection)
+        agents, languages = Counter[str](dict.fromkeys(AGENT_TYPES, 0)), Counter[str]()
+        days, long_term = Counter[object](), 0
+        for agent_type, language, kept, day, count in groups:
+            agents[agent_type] += count
+            # An unknown language's name is a learner's text.
+            languages[language if language in LABELS else "other"] += count
+            days[day] += count
+            long_term += count * kept
+        tiers = {
+            "conversation": moving["conversation"],
+            "short_term": moving["short_term"],
+            "long_term": long_term,
+        }
+        tiers["archive"] = agents.total() - sum(tiers.values())
+        recent = [now().date() - timedelta(ago) for ago in reversed(range(GROWTH_DAYS))]
+        breakdown = {
+            "learners": learners,
+            "by_agent_type": agents,
+            "by_language": languages,
+            "by_tier": tiers,
+        }
+        return breakdown, [{"day": day.isoformat(), "exchanges": days[day]} for day in recent]
+
+    def _counts(self) -> tuple[Report, list[Report]]:
+        with self._counting:
+            if time.monotonic() >= self._reuse_until:
+                started = time.thread_time()
+                self._counted = self._count()
+                took = time.thread_time() - started
+                self._reuse_until = time.monotonic() + _REUSE_FACTOR * took if took > _CHEAP_SECONDS else 0
+            return self._counted
+
+    def full(self) -> Report:
+        breakdown, growth = self._counts()
+        measured, totals, directory = self._measurements, self._measurements.totals, self._settings.data_dir
+        with self._memory.ledger.read() as connection:
+            backlog, backed_up = outbox.backlog(connection), facts.get_time(connection, facts.BACKED_UP)
+            turns_today = usage.turns(connection, now().date().isoformat(), usage.EVERYONE)
+        model = self._tutor.model.status()
+        return {
+            "memory_store": self.summary()["memory_store"] | breakdown,
+            "growth": growth,
+            "recall": {
+                "count": totals["recalls"],
+                "hit_rate": _ratio(totals["hits"], totals["recalls"]),
+                "average_similarity": _ratio(measured.similarity_sum, totals["memories"]),
+                "latency_ms": measured.recall.milliseconds(),
+            },
+            "replies": {
+                "count": totals["replies"],
+                "in_progress": self._tutor.running.count,
+                "latency_ms": measured.reply.milliseconds(),
+                "first_token_ms": measured.first_token.milliseconds(),
+                "today": turns_today,
+                "daily_quota": self._tutor.quotas.whole_service or None,
+            },
+            "model": {
+                "name": model.name,
+                "state": model.state,
+                "errors": measured.errors.total(),
+                "errors_by_kind": measured.errors,
+                "prompt_tokens": totals["prompt_tokens"],
+                "reply_tokens": totals["reply_tokens"],
+            },
+            "index": {"name": self._memory.follower.index.name, "backlog": backlog},
+            "storage": {"bytes": bytes_in(directory), "free_bytes": shutil.disk_usage(directory).free},
+            "backup": {"age_seconds": round((now() - backed_up).total_seconds()) if backed_up else None},
+        }

@@ -56,3 +56,8 @@ class RunningTurns:
             raise NotFoundError("No reply to that request is being written.")
         turn.stop.set()
         turn.ended.wait(_STOP_WAIT_SECONDS)
+
+    def stop_all(self) -> None:
+        with self._lock:
+            for turn in self._turns.values():
+                turn.stop.set()

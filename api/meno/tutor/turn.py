@@ -11,12 +11,14 @@ from meno.errors import ConflictError, NotSavedError, StorageError
 from meno.fields import now
 from meno.ledger.filters import CONVERSATION_TURNS, Filter
 from meno.ledger.records import Exchange, Note, new_id
+from meno.measurements import Measurements
 from meno.memory.history import Turn
 from meno.memory.recall import Query, Recalled
 from meno.memory.system import Memory
 from meno.memory.traits import mood_of
 from meno.tutor.models.protocol import TICK_SECONDS, ChatModel, Retract, Text, Waiting
 from meno.tutor.prompt import PromptBuilder, Situation
+from meno.tutor.quotas import Quotas
 from meno.tutor.reply import Reply
 from meno.tutor.running import RunningTurns
 from meno.vocabulary import DEFAULT_AGENT_TYPE, DEFAULT_DIFFICULTY, DEFAULT_LANGUAGE, AgentType, Difficulty
@@ -66,6 +68,8 @@ class Tutor:
     model: ChatModel
     memory: Memory
     running: RunningTurns
+    quotas: Quotas
+    measurements: Measurements
 
     def answer(self, learner: str, ask: Ask) -> Generator[TurnEvent]:
         """Closing the generator cancels the model, and stores the reply so far as stopped."""
@@ -99,7 +103,10 @@ class Tutor:
             exclude_ids=builder.turn_ids,
             now=situation.now,
         )
-        prompt = builder.build(self.memory.recall.search(learner, query))
+        started = time.monotonic()
+        recalled = self.memory.recall.search(learner, query)
+        self.measurements.recalled(time.monotonic() - started, [found.similarity for found in recalled])
+        prompt = builder.build(recalled)
         notices = [SHORTENED] if builder.shortened else []
         reply = Reply(self.model, strict=situation.agent_type == "strict")
 
@@ -125,21 +132,22 @@ class Tutor:
             except StorageError as error:
                 raise NotSavedError(reply.text) from error
 
-        try:
-            yield Started(
-                conversation_id,
-                situation.agent_type,
-                situation.language,
-                prompt.recalled,
-                builder.notes,
-                notices,
-            )
-            with closing(reply.stream(prompt.messages, stop)) as events:
-                yield from events
-        except GeneratorExit:
-            if ask.watched:
-                save()
-            raise
+        with self.quotas.turn(learner, now()):
+            try:
+                yield Started(
+                    conversation_id,
+                    situation.agent_type,
+                    situation.language,
+                    prompt.recalled,
+                    builder.notes,
+                    notices,
+                )
+                with closing(reply.stream(prompt.messages, stop)) as events:
+                    yield from events
+            except GeneratorExit:
+                if ask.watched:
+                    save()
+                raise
         yield save()
 
     def _situation(

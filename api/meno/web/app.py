@@ -8,6 +8,7 @@ from werkzeug.routing import PathConverter
 from meno.service import Service
 from meno.web import (
     account,
+    backups,
     chat,
     conversations,
     memories,
@@ -15,12 +16,14 @@ from meno.web import (
     openapi,
     pages,
     protection,
+    request_log,
     status,
     transfer,
 )
 from meno.web.context import MAX_BODY_BYTES, require_learner
 from meno.web.limits import limit_rates
 from meno.web.problems import respond_to
+from meno.web.proxy import behind_proxy
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the pages inside the package; a checkout has them at its root.
@@ -40,11 +43,15 @@ def create_app(service: Service) -> Flask:
     app.extensions["meno"] = service
     app.url_map.converters["id"] = _IdConverter
     app.url_map.merge_slashes = False
+    if service.settings.trust_proxy:
+        app.wsgi_app = behind_proxy(app.wsgi_app, always_https=service.settings.on_railway)  # type: ignore[method-assign, assignment]
+    app.before_request(request_log.begin)
+    app.after_request(request_log.end)
     app.before_request(protection.refuse_cross_site)
     app.after_request(protection.add_headers)
     app.register_error_handler(Exception, respond_to)
     limit_rates(app, service.settings)
     app.before_request(require_learner)
-    for routes in (account, chat, conversations, memories, notes, openapi, pages, status, transfer):
+    for routes in (account, backups, chat, conversations, memories, notes, openapi, pages, status, transfer):
         app.register_blueprint(routes.blueprint)
     return app

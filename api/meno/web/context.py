@@ -51,6 +51,11 @@ def is_admin() -> bool:
     )
 
 
+def require_admin() -> None:
+    if not is_admin():
+        raise Unauthorized("This needs the server's MENO_ADMIN_TOKEN, sent as a bearer token.")
+
+
 def raw_body(most: int = MAX_BODY_BYTES) -> bytes:
     # One byte more, because a chunked body is cut at the limit without an error.
     request.max_content_length = most + 1

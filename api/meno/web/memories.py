@@ -73,7 +73,7 @@ def store(given: ExchangeRecord) -> tuple[Response, int]:
 def forget_old(given: ForgetBody) -> Response:
     """Preview forgetting old, unimportant memories; with `preview: false`, forget them."""
     rule = Rule(given.older_than_days, None if given.any_importance else given.importance_below)
-    result = forget(service().memory.store, learner(), rule, now(), preview=given.preview)
+    result = forget(service().ledger, learner(), rule, now(), preview=given.preview)
     return jsonify(preview=given.preview, count=result.count, examples=_documents(result.examples))
 
 

@@ -1,10 +1,16 @@
 """Routes for operators and their monitors."""
 
-from flask import Blueprint, Response, jsonify
+from flask import Blueprint, Response, jsonify, render_template
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from meno.web.context import is_admin, open_to_all, service
+from meno.web.context import is_admin, open_to_all, prefers, require_admin, service
 
 blueprint = Blueprint("status", __name__)
+
+
+def _is_local() -> bool:
+    settings = service().settings
+    return settings.loopback_only and not settings.trust_proxy and settings.admin_token is None
 
 
 @blueprint.get("/healthz")
@@ -18,8 +24,18 @@ def health() -> Response:
 
 @blueprint.get("/stats")
 @open_to_all
-def stats() -> Response:
-    """The total and status; everything, with the admin token."""
-    settings, statistics = service().settings, service().statistics
-    unlocked = is_admin() or (settings.loopback_only and settings.admin_token is None)
-    return jsonify(statistics.full() if unlocked else statistics.summary())
+def stats() -> Response | str:
+    """The total and status; everything, with the admin token. A browser gets a dashboard."""
+    if prefers("text/html"):
+        return render_template("stats.html")
+    statistics = service().statistics
+    return jsonify(statistics.full() if _is_local() or is_admin() else statistics.summary())
+
+
+@blueprint.get("/metrics")
+@open_to_all
+def metrics() -> Response:
+    """For Prometheus. Needs the admin token."""
+    if not _is_local():
+        require_admin()
+    return Response(generate_latest(service().measurements.registry), content_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -107,8 +107,13 @@ class EmbeddedChroma:
             return collections.ids(partition)
 
     def drop(self, partition: int) -> None:
+        with self._lock, self._changing(partition) as collections:
+            collections.drop(partition)
+            self._loaded.discard(partition)
+
+    def scrub(self) -> None:
         with self._lock:
-            self._intact().drop(partition)
+            self._intact()
             self._disconnect()
             self._files.scrub()
             self._connect()

@@ -10,7 +10,7 @@ import shutil
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from meno.set_aside import SET_ASIDE, set_aside
@@ -52,29 +52,44 @@ class ChromaFiles:
         checksums = {str(path.relative_to(self.directory)): _checksum(path) for path in self._files()}
         (self.directory / SEAL).write_text(json.dumps(checksums))
 
-    def unseal(self) -> bool:
-        """Whether the files are exactly those of a clean stop. Others, left under a restore, are removed."""
+    def sealed_files(self) -> set[Path] | None:
+        """The files of the last clean stop, if they are all still exactly so."""
         try:
             sealed = json.loads((self.directory / SEAL).read_text())
             found = {str(path.relative_to(self.directory)): path for path in self._files()}
-            intact = DATABASE in sealed and all(_checksum(found[name]) == sealed[name] for name in sealed)
+            if DATABASE in sealed and all(_checksum(found[name]) == sealed[name] for name in sealed):
+                return {found[name] for name in sealed}
         except (OSError, ValueError, LookupError, TypeError):
-            intact = False
+            pass
+        return None
+
+    def look_whole(self) -> bool:
+        """As far as can be seen while another process has them open."""
+        with suppress(OSError), (self.directory / DATABASE).open("rb") as file:
+            return file.read(6) == b"SQLite"
+        return False
+
+    def unseal(self) -> bool:
+        """Whether the files may be opened. Any others, left under a restore, are removed."""
+        sealed = self.sealed_files()
         (self.directory / SEAL).unlink(missing_ok=True)
-        if intact:
-            for name in found.keys() - sealed.keys():
-                found[name].unlink()
-            for journal in self.directory.glob(f"{DATABASE}-*"):
-                journal.unlink()
-            for segment in self._segments():
-                if not any(segment.iterdir()):
-                    segment.rmdir()
-        return intact
+        if sealed is None:
+            return False
+        for path in {*self._files(), *self.directory.glob(f"{DATABASE}-*")} - sealed:
+            path.unlink()
+        for segment in self._segments():
+            if not any(segment.iterdir()):
+                segment.rmdir()
+        return True
+
+    def discard_set_aside(self) -> None:
+        for earlier in (self.directory / SET_ASIDE).glob("index-*"):
+            shutil.rmtree(earlier, ignore_errors=True)
 
     def set_aside(self) -> None:
-        """Only the latest copy is kept, for diagnosis: the ledger has all that it held."""
-        for earlier in (self.directory / SET_ASIDE).glob("index-*"):
-            shutil.rmtree(earlier)
+        """Only the latest copy is kept, until the next maintenance pass: the ledger has all that it held."""
+        self.discard_set_aside()
+        (self.directory / SEAL).unlink(missing_ok=True)
         if entries := self.entries():
             set_aside(self.directory, entries, "index")
 

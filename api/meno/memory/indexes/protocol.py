@@ -79,7 +79,10 @@ class Index(Protocol):
     def ids(self, partition: int) -> set[str]: ...
 
     def drop(self, partition: int) -> None:
-        """Empty one partition, leaving no trace of its vectors."""
+        """Empty one partition."""
+
+    def scrub(self) -> None:
+        """Remove what emptied partitions left on disk."""
 
     def reset(self) -> None:
         """Start again empty and open, however damaged."""

@@ -1,0 +1,24 @@
+FROM python:3.11-slim-bookworm
+
+ENV HF_HOME=/opt/meno/huggingface \
+    MENO_CACHE_DIR=/opt/meno/cache \
+    MENO_HOST=0.0.0.0 \
+    PYTHONUNBUFFERED=1
+
+WORKDIR /app
+COPY pyproject.toml requirements.txt README.md LICENSE ./
+COPY api api
+COPY templates templates
+COPY static static
+# As constraints, the pins leave out PyTorch, which only an extra asks for.
+RUN pip install --no-cache-dir --constraint requirements.txt .
+
+# Name a model here to bake in a built-in chat model, such as HuggingFaceTB/SmolLM2-1.7B-Instruct.
+ARG MENO_BUILTIN_MODEL=""
+ENV MENO_BUILTIN_MODEL=$MENO_BUILTIN_MODEL
+RUN useradd --system --create-home meno
+RUN meno prepare ${MENO_BUILTIN_MODEL:+--built-in} && chown -R meno /opt/meno
+
+# It starts as root, to take over a volume that is mounted as root's, and then runs as this user.
+ENV MENO_RUN_AS=meno
+CMD ["meno", "serve"]

@@ -1,0 +1,43 @@
+"""The `meno` command. Each command imports what it needs when it runs, to keep gunicorn's master small."""
+
+from typing import Any
+
+import click
+
+from meno import logs
+from meno.cli import backups, learners, setup, upkeep
+from meno.deployment import drop_privileges
+from meno.errors import ConflictError, InvalidError, NotFoundError, SetupError, StorageError
+from meno.settings import load_settings
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (SetupError, StorageError, NotFoundError, ConflictError, InvalidError) as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=_Commands)
+@click.version_option(package_name="meno-tutor")
+def main() -> None:
+    """A programming tutor that remembers each learner. Settings come from the environment or .env."""
+    settings = load_settings()
+    logs.configure(
+        settings.log_format if click.get_current_context().invoked_subcommand == "serve" else "text"
+    )
+    drop_privileges(settings)
+
+
+@main.command()
+def serve() -> None:
+    """Run the server in the foreground."""
+    from meno import server
+
+    server.serve(load_settings())
+
+
+for group in (backups, learners, setup, upkeep):
+    for command in group.COMMANDS:
+        main.add_command(command)

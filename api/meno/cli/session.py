@@ -1,0 +1,41 @@
+"""What commands share: the ledger, which they may open beside a running server, and progress bars."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, Any
+
+from meno.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from meno.ledger.sqlite import SqliteLedger
+    from meno.ops.progress import Progress
+
+
+@contextmanager
+def opened() -> Iterator[tuple[Settings, "SqliteLedger"]]:
+    from meno.ledger.opening import open_ledger
+
+    settings = load_settings()
+    with closing(open_ledger(settings, create=False)) as ledger:
+        yield settings, ledger
+
+
+@contextmanager
+def progress_bars() -> Iterator["Progress"]:
+    """One bar for each label, on standard error."""
+    from tqdm import tqdm  # type: ignore[import-untyped]
+
+    bars: dict[str, Any] = {}
+
+    def show(label: str, done: int, total: int) -> None:
+        if label not in bars:
+            for bar in bars.values():
+                bar.close()
+            bars[label] = tqdm(desc=label, total=total, unit="", unit_scale=total > 9999)
+        bars[label].update(done - bars[label].n)
+
+    try:
+        yield show
+    finally:
+        for bar in bars.values():
+            bar.close()

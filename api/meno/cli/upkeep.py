@@ -1,0 +1,57 @@
+"""Rebuilding, compacting and forgetting."""
+
+import click
+
+from meno.cli.session import opened, progress_bars
+from meno.fields import now
+
+
+@click.command()
+def reindex() -> None:
+    """Rebuild the index from the ledger, with no embedding. Recall goes on meanwhile."""
+    from meno.ledger import partitions
+    from meno.ops.rebuilding import see_rebuilt
+
+    with opened() as (settings, ledger), progress_bars() as progress:
+        with ledger.write() as connection:
+            partitions.mark_stale(connection, only_with_deletions=False)
+        see_rebuilt(settings, ledger, progress)
+    click.echo("The index is rebuilt.")
+
+
+@click.command()
+def compact() -> None:
+    """Give back the space of what was deleted, and remove its last traces."""
+    from meno.ops import maintenance
+    from meno.ops.rebuilding import see_rebuilt
+
+    with opened() as (settings, ledger), progress_bars() as progress:
+        maintenance.compact(ledger, progress)
+        see_rebuilt(settings, ledger, progress)
+        ledger.checkpoint()
+    click.echo("The data directory is compacted.")
+
+
+@click.command()
+@click.option(
+    "--older-than", "days", type=click.IntRange(1, 36_500), default=90, show_default=True, help="Days."
+)
+@click.option("--yes", is_flag=True, help="Forget them. Without this, only count them.")
+def forget(days: int, yes: bool) -> None:
+    """Forget every learner's old, unimportant memories. Pinned and long-term ones stay."""
+    from meno.ledger import learners
+    from meno.memory import forgetting
+
+    count = 0
+    with opened() as (_, ledger), progress_bars() as progress:
+        with ledger.read() as connection:
+            everyone = learners.retention_periods(connection, everyone=True)
+        for done, (learner, _own_period) in enumerate(everyone, 1):
+            count += forgetting.forget(ledger, learner, forgetting.Rule(days), now(), preview=not yes).count
+            progress("Learners", done, len(everyone))
+    click.echo(
+        f"Forgot {count:,} memories." if yes else f"This would forget {count:,} memories. Add --yes to do it."
+    )
+
+
+COMMANDS = (reindex, compact, forget)

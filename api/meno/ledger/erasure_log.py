@@ -1,0 +1,42 @@
+"""What was deleted since the snapshot, so that a recovery from it does not bring that back.
+
+Entries hold keys and ids, never text. They are written before the deletion commits.
+"""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from sqlalchemy import Connection
+
+ERASURES_FILE = "ledger.erasures"
+
+Erased = Literal["learner", "exchange", "note"]
+Erasure = tuple[Erased, str, list[str]]
+
+
+def note_erasure(connection: Connection, kind: Erased, learner: str, ids: Iterable[object] = ()) -> None:
+    connection.info.setdefault("erasures", []).append((kind, learner, [str(one) for one in ids]))
+
+
+def take_noted(connection: Connection) -> list[Erasure]:
+    return [entry for entry in connection.info.pop("erasures", []) if entry[2] or entry[0] == "learner"]
+
+
+def append(path: Path, commit: int, erasures: list[Erasure]) -> None:
+    with path.open("a", encoding="ascii") as file:
+        # The line break comes first, so that a line torn by a crash spoils no later one.
+        file.writelines("\n" + json.dumps([commit, *erasure]) for erasure in erasures)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def since(path: Path, commit: int) -> Iterator[Erasure]:
+    for line in path.read_bytes().splitlines() if path.exists() else []:
+        with suppress(ValueError, TypeError):
+            at, kind, learner, ids = json.loads(line)
+            if at > commit:
+                yield kind, learner, ids

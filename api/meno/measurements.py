@@ -1,0 +1,72 @@
+"""What the server has done since it started, for `/stats` and for Prometheus."""
+
+import statistics
+from collections import Counter as Tally
+from collections import deque
+from collections.abc import Sequence
+from threading import Lock
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
+
+# Medians and percentiles are over this many of the latest.
+WINDOW = 1000
+_SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180)
+
+
+class Timings:
+    def __init__(self, name: str, meaning: str, registry: CollectorRegistry) -> None:
+        self._histogram = Histogram(name, meaning, buckets=_SECONDS, registry=registry)
+        self._latest: deque[float] = deque(maxlen=WINDOW)
+
+    def add(self, seconds: float) -> None:
+        self._histogram.observe(seconds)
+        self._latest.append(seconds)
+
+    def milliseconds(self) -> dict[str, float | None]:
+        ordered = sorted(self._latest.copy())
+        if not ordered:
+            return {"median": None, "p95": None}
+        p95 = ordered[min(len(ordered) - 1, int(0.95 * len(ordered)))]
+        return {"median": round(1000 * statistics.median(ordered), 1), "p95": round(1000 * p95, 1)}
+
+
+class Measurements:
+    def __init__(self) -> None:
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        self.recall = Timings(
+            "meno_recall_seconds", "From a chat's question to its ranked memories", registry
+        )
+        self.first_token = Timings(
+            "meno_first_token_seconds", "From a question to the reply's first text", registry
+        )
+        self.reply = Timings("meno_reply_seconds", "From a question to the end of the reply", registry)
+        self.requests = Counter("meno_requests", "HTTP requests", ["route", "status"], registry=registry)
+        self._recalls = Counter("meno_recalls", "Recalls for a chat", ["hit"], registry=registry)
+        self._errors = Counter(
+            "meno_model_errors", "Replies that the model failed", ["kind"], registry=registry
+        )
+        self._tokens = Counter("meno_model_tokens", "Tokens read and written", ["part"], registry=registry)
+        self._lock = Lock()
+        self.totals: Tally[str] = Tally()
+        self.errors: Tally[str] = Tally()
+        self.similarity_sum = 0.0
+
+    def recalled(self, seconds: float, similarities: Sequence[float]) -> None:
+        self.recall.add(seconds)
+        self._recalls.labels(str(bool(similarities)).lower()).inc()
+        with self._lock:
+            self.totals.update(recalls=1, hits=bool(similarities), memories=len(similarities))
+            self.similarity_sum += sum(similarities)
+
+    def replied(self, seconds: float, prompt_tokens: int, reply_tokens: int) -> None:
+        self.reply.add(seconds)
+        self._tokens.labels("prompt").inc(prompt_tokens)
+        self._tokens.labels("reply").inc(reply_tokens)
+        with self._lock:
+            self.totals.update(replies=1, prompt_tokens=prompt_tokens, reply_tokens=reply_tokens)
+
+    def model_failed(self, kind: str) -> None:
+        self._errors.labels(kind).inc()
+        with self._lock:
+            self.errors = self.errors + Tally([kind])

@@ -1,0 +1,149 @@
+"""Checks an installation, and says what to fix. It may run beside a server."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+from typing import Literal
+
+from meno import data_directory
+from meno.deployment import require_fit_to_serve
+from meno.errors import SetupError, StorageError
+from meno.fields import now
+from meno.ledger import counts, facts, outbox
+from meno.ledger.opening import open_ledger, require_own_directory
+from meno.ledger.schema import require_known_format
+from meno.ledger.soundness import fault_in
+from meno.ledger.sqlite_files import LEDGER_FILE, format_of
+from meno.ledger.write_ahead_log import log_is_foreign
+from meno.memory.curriculum import Curriculum
+from meno.memory.embedding import open_embedder
+from meno.memory.indexes.chroma_files import ChromaFiles
+from meno.ops.statistics import bytes_in
+from meno.settings import Settings
+from meno.tutor.models.choose import open_model
+from meno.tutor.models.protocol import Message, ModelError
+
+_LEAST_FREE_BYTES = 100 << 20
+_BACKLOG_OF_NOTE = 1000
+_BACKUP_OF_NOTE = timedelta(days=7)
+
+Verdict = Literal["ok", "warning", "problem"]
+Result = tuple[Verdict, str]
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    verdict: Verdict
+    text: str
+
+
+def _settings(settings: Settings) -> Result:
+    require_fit_to_serve(settings)
+    Curriculum.load(settings.curriculum)
+    if not settings.loopback_only and not settings.admin_token:
+        return "warning", "Set MENO_ADMIN_TOKEN to see the full statistics and download backups."
+    return "ok", "They are valid."
+
+
+def _directory(settings: Settings) -> Result:
+    directory = settings.data_dir.absolute()
+    nearest = next(path for path in (directory, *directory.parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+        return (
+            "problem",
+            f"{nearest} is not a directory that this user can write to. Fix it, or set MENO_DATA_DIR.",
+        )
+    require_own_directory(directory)
+    return "ok", str(directory) if nearest == directory else f"{directory} will be created at first start."
+
+
+def _disk(settings: Settings) -> Result:
+    directory = settings.data_dir.absolute()
+    free = shutil.disk_usage(next(path for path in (directory, *directory.parents) if path.exists())).free
+    used = bytes_in(directory)
+    sizes = f"{free / 1e6:,.0f} MB free, {used / 1e6:,.0f} MB of data."
+    if free < _LEAST_FREE_BYTES:
+        return "problem", f"{sizes} Grow the volume, or delete old backups in {settings.backups}."
+    return (
+        ("warning", f"{sizes} A backup may not fit; grow the volume.") if free < 3 * used else ("ok", sizes)
+    )
+
+
+def _ledger(settings: Settings, *, serving: bool) -> Result:
+    path = settings.data_dir / LEDGER_FILE
+    if not path.exists():
+        return "ok", "There is none yet."
+    require_known_format(format_of(path), str(settings.data_dir))
+    if not serving and log_is_foreign(path):
+        return "warning", "A backup was untarred over a crashed directory. The next start puts that in order."
+    if fault := fault_in(path):
+        return (
+            "problem",
+            f"It is damaged ({fault}). Restart to recover from the snapshot, or use `meno restore`.",
+        )
+    with closing(open_ledger(settings)) as ledger, ledger.read() as connection:
+        total, backlog = counts.total_exchanges(connection), outbox.backlog(connection)
+        backed_up = facts.get_time(connection, facts.BACKED_UP)
+    if backlog > _BACKLOG_OF_NOTE:
+        return (
+            "warning",
+            f"{backlog:,} changes wait for the index. If that does not fall, see the server's log.",
+        )
+    if total and (backed_up is None or now() - backed_up > _BACKUP_OF_NOTE):
+        return "warning", f"{total:,} exchanges, all sound, but no backup this week. Run `meno backup FILE`."
+    return "ok", f"{total:,} exchanges, all sound."
+
+
+def _index(settings: Settings, *, serving: bool) -> Result:
+    files = ChromaFiles(settings.data_dir)
+    if not (settings.data_dir / LEDGER_FILE).exists():
+        return "ok", "There is none yet."
+    if serving and files.look_whole():
+        return "ok", "The running server checks it against the ledger; /stats shows its state."
+    if not serving and files.sealed_files() is not None:
+        return "ok", "Its files are as the last clean stop left them."
+    return (
+        "warning",
+        "Its files are missing, damaged or not from a clean stop. A server rebuilds them, as does `meno reindex`.",
+    )
+
+
+def _embedding(settings: Settings) -> Result:
+    embedder = open_embedder(settings)
+    return "ok", f"{embedder.model} gives vectors of {embedder.embed(['test']).shape[1]} dimensions."
+
+
+def _model(settings: Settings) -> Result:
+    if not settings.has_hosted_model:
+        if (settings.cache_dir / "models").exists() and any((settings.cache_dir / "models").rglob("*.gguf")):
+            return "ok", "The built-in model is downloaded. `meno prepare --built-in` tries it."
+        return "warning", "No key is set, so the first start downloads a built-in model. See docs/models.md."
+    with closing(open_model(settings)) as model:
+        try:
+            list(model.stream([Message("user", "Reply with the word OK.")]))
+        except ModelError as error:
+            return "problem", f"{error} ({error.kind}) Check the key, MENO_LLM_MODEL and MENO_LLM_BASE_URL."
+        return "ok", f"{model.status().name} answers."
+
+
+def examine(settings: Settings) -> Iterator[Finding]:
+    serving = data_directory.in_use(settings.data_dir)
+    checks: dict[str, Callable[[Settings], Result]] = {
+        "settings": _settings,
+        "directory": _directory,
+        "disk": _disk,
+        "ledger": partial(_ledger, serving=serving),
+        "index": partial(_index, serving=serving),
+        "embedding": _embedding,
+        "model": _model,
+    }
+    for subject, check in checks.items():
+        try:
+            yield Finding(subject, *check(settings))
+        except (SetupError, StorageError, OSError) as error:
+            yield Finding(subject, "problem", str(error))

@@ -1,0 +1,101 @@
+"""What a server does by itself: snapshots, retention, compaction and scheduled backups."""
+
+import logging
+import shutil
+import time
+from collections.abc import Callable
+from datetime import timedelta
+
+from meno.errors import SetupError, StorageError
+from meno.fields import now
+from meno.ledger import facts, partitions
+from meno.ledger.sqlite import SqliteLedger
+from meno.memory.forgetting import apply_retention
+from meno.memory.indexes.chroma_files import ChromaFiles
+from meno.ops.backup import write_backup
+from meno.ops.progress import Progress, quietly
+from meno.set_aside import expire
+from meno.settings import Settings
+
+log = logging.getLogger(__name__)
+
+PASS_SECONDS = 3600
+# Snapshots take at most a twentieth of the time, within these bounds. The upper one keeps the
+# promises that are stated as five minutes.
+_SNAPSHOT_SECONDS = (20, 150)
+_RETRY_SECONDS = 60
+_SCHEDULED = "meno-*.tar.gz"
+
+
+def compact(ledger: SqliteLedger, progress: Progress = quietly) -> None:
+    """Give the ledger's free pages back, and mark for rebuilding the partitions that hold deleted vectors."""
+    total = left = ledger.shrink()
+    while left:
+        progress("Shrinking the ledger", total - left, total)
+        before, left = left, ledger.shrink()
+        if left >= before:
+            break
+    with ledger.write() as connection:
+        partitions.mark_stale(connection, only_with_deletions=True)
+    ChromaFiles(ledger.path.parent).discard_set_aside()
+
+
+class Schedule:
+    """Calls a job when it is due. The job returns the seconds until the next time."""
+
+    def __init__(self, job: Callable[[], float], first_in: float) -> None:
+        self._job = job
+        self._due = time.monotonic() + first_in
+
+    def step(self) -> bool:
+        if time.monotonic() >= self._due:
+            self._due = time.monotonic() + _RETRY_SECONDS
+            try:
+                self._due = self._job() + time.monotonic()
+            except (SetupError, StorageError, OSError) as error:
+                log.error("Maintenance failed, and will be tried again: %s", error)
+        return False
+
+
+class Maintenance:
+    def __init__(self, settings: Settings, ledger: SqliteLedger) -> None:
+        self._settings, self._ledger = settings, ledger
+
+    def snapshot(self) -> float:
+        started = time.monotonic()
+        self._ledger.refresh_snapshot()
+        return min(max(_SNAPSHOT_SECONDS[0], 20 * (time.monotonic() - started)), _SNAPSHOT_SECONDS[1])
+
+    def full_pass(self) -> float:
+        if forgotten := sum(apply_retention(self._ledger, self._settings.retention_days, now())):
+            log.info("Retention removed %d exchanges", forgotten)
+        compact(self._ledger)
+        expire(self._settings.backups, timedelta(days=self._settings.backup_days))
+        self._back_up()
+        return PASS_SECONDS
+
+    def _back_up(self) -> None:
+        settings = self._settings
+        oldest_kept = time.time() - timedelta(days=settings.backup_days).total_seconds()
+        for path in settings.backups.glob(_SCHEDULED):
+            if path.stat().st_mtime < oldest_kept:
+                path.unlink()
+        if not settings.backup_hours:
+            return
+        with self._ledger.write() as connection:
+            if (last := facts.get_time(connection, facts.BACKUP_SCHEDULED)) is None:
+                facts.put_time(connection, facts.BACKUP_SCHEDULED, now())
+        if last is None or now() - last < timedelta(hours=settings.backup_hours):
+            return
+        settings.backups.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if shutil.disk_usage(settings.backups).free < 3 * self._ledger.path.stat().st_size:
+            raise SetupError(
+                f"No backup was made, because it could fill the disk that holds {settings.backups}."
+            )
+        target = settings.backups / _SCHEDULED.replace("*", f"{now():%Y%m%dT%H%M%SZ}")
+        write_backup(self._ledger, target)
+        log.info("Backed up to %s", target)
+        with self._ledger.write() as connection:
+            facts.put_time(connection, facts.BACKUP_SCHEDULED, now())
+        for path in sorted(settings.backups.glob(_SCHEDULED))[: -settings.backup_keep]:
+            path.unlink()

@@ -1,0 +1,56 @@
+"""Any model, with its replies timed and counted."""
+
+import time
+from collections.abc import Generator, Sequence
+from contextlib import closing
+
+from meno.measurements import Measurements
+from meno.tutor.models.protocol import (
+    Budget,
+    ChatModel,
+    Finished,
+    Message,
+    ModelError,
+    ModelEvent,
+    ModelStatus,
+    Text,
+)
+
+
+class MeasuredModel:
+    def __init__(self, model: ChatModel, measurements: Measurements) -> None:
+        self._model = model
+        self._measurements = measurements
+
+    @property
+    def budget(self) -> Budget:
+        return self._model.budget
+
+    def status(self) -> ModelStatus:
+        return self._model.status()
+
+    def count_tokens(self, text: str) -> int:
+        return self._model.count_tokens(text)
+
+    def stream(self, messages: Sequence[Message]) -> Generator[ModelEvent, None, None]:
+        started = time.monotonic()
+        pieces: list[str] = []
+        try:
+            with closing(self._model.stream(messages)) as events:
+                for event in events:
+                    if isinstance(event, Text):
+                        if not pieces:
+                            self._measurements.first_token.add(time.monotonic() - started)
+                        pieces.append(event.text)
+                    elif isinstance(event, Finished):
+                        # Not every server reports its usage.
+                        read = event.prompt_tokens or sum(self.count_tokens(m.content) for m in messages)
+                        written = event.reply_tokens or self.count_tokens("".join(pieces))
+                        self._measurements.replied(time.monotonic() - started, read, written)
+                    yield event
+        except ModelError as error:
+            self._measurements.model_failed(error.kind)
+            raise
+
+    def close(self) -> None:
+        self._model.close()

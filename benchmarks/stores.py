@@ -14,7 +14,7 @@ from meno.memory.import_records import ImportFile
 from meno.memory.importing import import_file
 from meno.memory.indexes.chroma import EmbeddedChroma
 from meno.memory.system import Memory
-from meno.settings import Settings
+from meno.settings import default_open_partitions
 
 
 @contextmanager
@@ -24,7 +24,7 @@ def open_memory(embedder: Embedder, directory: Path | None = None) -> Iterator[M
         directory.mkdir(parents=True, exist_ok=True)
         ledger = SqliteLedger(directory, keep=directory)
         stack.callback(ledger.close)
-        index = EmbeddedChroma(directory, Settings.model_fields["open_partitions"].default)
+        index = EmbeddedChroma(directory, default_open_partitions())
         memory = Memory(ledger, embedder, index, Curriculum.load())
         stack.callback(memory.close)
         yield memory

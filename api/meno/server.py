@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 
-from meno import data_directory
+from meno import allocator, data_directory
 from meno.deployment import require_fit_to_serve
 from meno.errors import SetupError
 from meno.settings import Settings
@@ -91,6 +91,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
 
 
 def serve(settings: Settings) -> None:
+    allocator.limit_arenas()
     require_fit_to_serve(settings)
     # The worker takes the lock for good; trying it here gives the refusal before the port is bound.
     data_directory.claim(settings.data_dir).release()

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from functools import partial
 
-from meno import data_directory
+from meno import allocator, data_directory
 from meno.accounts import Accounts
 from meno.background import Background
 from meno.ledger.opening import open_ledger
@@ -62,6 +62,7 @@ class Service:
         maintenance = Maintenance(self.settings, self.ledger)
         for name, step in (
             ("watchdog", partial(restart_if_replaced, self.ledger)),
+            ("allocator", allocator.give_back),
             ("snapshot", Schedule(maintenance.snapshot, first_in=5).step),
             ("maintenance", Schedule(maintenance.full_pass, first_in=2).step),
         ):

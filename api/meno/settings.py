@@ -19,6 +19,14 @@ _RAILWAY_SIGNS = tuple(
 )
 
 
+def default_open_partitions(limit_file: Path = Path("/sys/fs/cgroup/memory.max")) -> int:
+    """Each takes about 12 MB, and the rest of the server up to 400 MB of a container's limit."""
+    try:
+        return max(4, min(48, (int(limit_file.read_text()) - 400_000_000) // 12_000_000))
+    except (OSError, ValueError):
+        return 48
+
+
 def _rate(text: str) -> str:
     try:
         parse_many(text)
@@ -45,7 +53,7 @@ class Settings(ModelSettings):
     embedding_model: str = Field(DEFAULT_EMBEDDING_MODEL, max_length=200)
     embedding_engine: Annotated[Literal["auto", "onnx", "sentence-transformers"], Lowered] = "auto"
     index: Annotated[Literal["chroma"], Lowered] = "chroma"
-    open_partitions: int = Field(48, ge=1, le=2000)
+    open_partitions: int = Field(default_factory=default_open_partitions, ge=1, le=2000)
 
     curriculum: Path | None = None
     retention_days: int | None = Field(None, ge=1, le=36_500)

@@ -9,7 +9,7 @@ from meno.ledger.tables import learners, partitions
 
 # A filtered query costs more with every vector in its collection, and each collection costs
 # about 3 MB and four open files.
-FULL_AT = 3000
+FULL_AT = 4000
 OVERGROWN_AT = 2 * FULL_AT
 
 

@@ -3,9 +3,6 @@
 from functools import cache
 from pathlib import Path
 
-from alembic import command
-from alembic.config import Config
-from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
 
 from meno.errors import SetupError
@@ -15,8 +12,8 @@ _MIGRATIONS = Path(__file__).parent / "migrations"
 
 @cache
 def known_formats() -> tuple[str, ...]:
-    """Newest first."""
-    return tuple(script.revision for script in ScriptDirectory(_MIGRATIONS).walk_revisions())
+    """Newest first. A migration's file name begins with its revision."""
+    return tuple(sorted((path.name[:4] for path in _MIGRATIONS.glob("versions/[0-9]*.py")), reverse=True))
 
 
 def require_known_format(found: str | None, where: str) -> None:
@@ -28,6 +25,10 @@ def require_known_format(found: str | None, where: str) -> None:
 
 
 def migrate(connection: Connection) -> None:
+    # Imported here, because it takes 10 MB that most starts do not need.
+    from alembic import command
+    from alembic.config import Config
+
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
     command.upgrade(config, "head")

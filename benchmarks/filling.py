@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from meno.accounts import Accounts, Session
+from meno.accounts.sessions import Session, Sessions
 from meno.ledger import exchanges
 from meno.ledger.database import batches
 from meno.ledger.records import Encoding, Exchange, Vectors, new_id
@@ -68,7 +68,7 @@ class Pool:
 
 
 def add_learner(memory: Memory, drawn: list[tuple[Exchange, Encoding]]) -> Session:
-    session = Accounts(memory.ledger).new_guest()
+    session = Sessions(memory.ledger).new_guest()
     for batch in batches(drawn):
         with memory.ledger.write() as connection:
             exchanges.add(connection, session.learner_id, batch)

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from meno.accounts import Accounts
+from meno.accounts.sessions import Sessions
 from meno.ledger.sqlite import SqliteLedger
 from meno.memory.curriculum import Curriculum
 from meno.memory.embedding import Embedder
@@ -31,7 +31,7 @@ def open_memory(embedder: Embedder, directory: Path | None = None) -> Iterator[M
 
 
 def learner_with(memory: Memory, records: Sequence[dict[str, Any]]) -> str:
-    learner = Accounts(memory.ledger).new_guest().learner_id
+    learner = Sessions(memory.ledger).new_guest().learner_id
     for _ in import_file(memory.store, learner, ImportFile.model_validate({"exchanges": records})):
         pass
     return learner

@@ -40,3 +40,11 @@ class QuotaError(Exception):
     def __init__(self, message: str, retry_after: float) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+
+
+class WrongSecretError(Exception):
+    """A password or code was wrong or missing."""
+
+    def __init__(self, message: str, code: str = "wrong_secret") -> None:
+        super().__init__(message)
+        self.code = code

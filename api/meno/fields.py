@@ -41,6 +41,10 @@ def _normalised_language(value: object) -> object:
     return normalise_language(storable(str(value))) if short else value
 
 
+def one_line(value: object) -> object:
+    return " ".join(storable(value).split()) if isinstance(value, str) else value
+
+
 def _not_blank(text: str) -> str:
     if not text.strip():
         raise ValueError("must not be empty")

@@ -4,7 +4,8 @@ from contextlib import ExitStack
 from functools import partial
 
 from meno import allocator, data_directory
-from meno.accounts import Accounts
+from meno.accounts.logins import Logins
+from meno.accounts.sessions import Sessions
 from meno.background import Background
 from meno.ledger.opening import open_ledger
 from meno.measurements import Measurements
@@ -44,7 +45,7 @@ class Service:
             self.measurements = Measurements()
             self.model = MeasuredModel(open_model(settings), self.measurements)
             stack.callback(self.model.close)
-            self.accounts = Accounts(self.ledger)
+            self.sessions, self.logins = Sessions(self.ledger), Logins(self.ledger)
             running = RunningTurns(settings.max_streams)
             daily = (
                 (settings.learner_daily_turns, settings.service_daily_turns)

@@ -43,6 +43,9 @@ class Settings(ModelSettings):
     host: str = "127.0.0.1"
     data_dir: Annotated[Path, AfterValidator(Path.expanduser)] = Path("chroma_memory")
     admin_token: SecretStr | None = None
+    access_code: SecretStr | None = None
+    guests: bool = True
+    max_import_mb: int = Field(64, ge=1, le=4096)
     trust_proxy: bool = False
     disposable_data: bool = False
     run_as: str | None = None
@@ -74,6 +77,9 @@ class Settings(ModelSettings):
     address_chat_rate: Rate = "800/minute"
     address_rate: Rate = "12000/minute"
     session_rate: Rate = "120/minute;1000/hour"
+    # Failed attempts at one account: from one address, and from anywhere.
+    password_rate: Rate = "5/minute;30/hour"
+    account_password_rate: Rate = "100/hour"
     max_streams: int = Field(128, ge=1, le=2000)
 
     @model_validator(mode="before")

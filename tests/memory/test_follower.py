@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from meno.accounts import Accounts
+from meno.accounts.sessions import Sessions
 from meno.ledger import encodings, exchanges, outbox, partitions
 from meno.ledger.erasure import remove_exchanges
 from meno.ledger.sqlite import SqliteLedger
@@ -29,7 +29,7 @@ class Bench:
         self.memory = Memory(self.ledger, embedder, self.index, Curriculum.load())
 
     def learner_with(self, count, learner=None, first=0):
-        learner = learner or Accounts(self.ledger).new_guest().learner_id
+        learner = learner or Sessions(self.ledger).new_guest().learner_id
         records = [
             {
                 "id": n,

@@ -2,8 +2,9 @@ import json
 from urllib.parse import quote
 
 import pytest
+from markdown_it import MarkdownIt
 
-from tests.support.learner import document
+from tests.support.learner import document, events_of
 
 SORT = {"id": "sort", "question": "How do I sort a list?", "answer": "Call sorted(items)."}
 FILE = {"question": "How do I read a file?", "answer": "Use open(path)."}
@@ -84,3 +85,36 @@ def test_erasing_one_learner_costs_nobody_else_anything(ada, outsider, app):
     ada.get("/api/export", 401)
     assert outsider.finds("sort a list") == ["sort"]
     assert app.test_client().get("/stats").json["memory_store"]["total_memories"] == 1
+
+
+def upload(learner, text, status=200, **headers):
+    return document(learner.request("POST", "/api/import", headers, data=text.encode()), status)
+
+
+@pytest.mark.parametrize("shape", ["{0}\n{1}\n", "\ufeff{0}\r\n\r\n\ufeff{1}", "{0}\r{1}\r", "[{0},\n{1}]"])
+def test_json_lines_and_plain_lists_are_read(ada, shape):
+    records = [SORT, FILE | {"answer": "One\u2028line"}]
+    upload(ada, shape.format(*(json.dumps(record, ensure_ascii=False) for record in records)))
+    assert [exchange["answer"] for exchange in ada.exchanges()] == [record["answer"] for record in records]
+
+
+@pytest.mark.parametrize("line", ['{"question": "q"}', '{"question": ', "7"])
+def test_a_bad_line_is_named_and_changes_nothing(ada, line):
+    assert "line 3" in upload(ada, f"{json.dumps(SORT)}\n\n{line}\n", 400)["detail"]
+    assert ada.exchanges() == []
+
+
+def test_a_long_import_reports_progress(ada):
+    records = [{"question": f"Question {n}", "answer": "a"} for n in range(150)]
+    events = events_of(ada.request("POST", "/api/import", {"Accept": "text/event-stream"}, json=records).text)
+    assert [data["done"] for name, data in events if name == "progress"] == [0, 100, 150]
+    assert events[-1] == ("done", {"imported": 150, "skipped": 0})
+
+
+def test_the_markdown_export_keeps_the_learners_words_as_text(ada, llm):
+    llm.script("Try:\n```python\nunclosed(")
+    ada.chat("Remember that I'm on Windows. <img src=x> and ``` and __init__")
+    ada.remember(SORT)
+    html = MarkdownIt().render(ada.request("GET", "/api/export?format=markdown").text)
+    assert "<img" not in html and "&lt;img src=x&gt; and ``` and __init__" in html
+    assert "<li>I'm on Windows.</li>" in html and "<h2>Other memories</h2>" in html

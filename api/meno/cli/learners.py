@@ -1,23 +1,41 @@
 """Commands about one learner."""
 
-from typing import IO
+from contextlib import suppress
+from typing import IO, TYPE_CHECKING
 
 import click
 
 from meno.cli.session import opened, progress_bars
+from meno.errors import NotFoundError
+
+if TYPE_CHECKING:
+    from meno.ledger.database import Ledger
+
+
+def _id_of(ledger: "Ledger", name_or_id: str) -> str:
+    """An id comes first: anyone could choose another learner's id as their name."""
+    from meno.accounts.logins import Logins
+    from meno.ledger import learners
+
+    with suppress(NotFoundError), ledger.read() as connection:
+        learners.state(connection, name_or_id)
+        return name_or_id
+    if login := Logins(ledger).find(name_or_id):
+        return login.learner_id
+    raise NotFoundError("No learner has that name or id.")
 
 
 @click.command()
 @click.argument("learner")
 @click.argument("file", type=click.File("w", encoding="utf-8", atomic=True, lazy=True), default="-")
 def export(learner: str, file: IO[str]) -> None:
-    """Write one learner's data as JSON. LEARNER is their id."""
-    from meno.ledger import exchanges, learners
+    """Write one learner's data as JSON. LEARNER is their account name or id."""
+    from meno.ledger import exchanges
     from meno.memory.exporting import export_json
 
     with opened() as (_, ledger), progress_bars() as progress:
+        learner = _id_of(ledger, learner)
         with ledger.read() as connection:
-            learners.state(connection, learner)
             total = len(exchanges.keys_where(connection, learner))
         for done, part in enumerate(export_json(ledger, learner)):
             file.write(part)
@@ -28,13 +46,13 @@ def export(learner: str, file: IO[str]) -> None:
 @click.argument("learner")
 @click.confirmation_option(prompt="Erase this learner and everything of theirs?")
 def erase(learner: str) -> None:
-    """Erase one learner. LEARNER is their id."""
-    from meno.ledger import erasure, exchanges, learners
+    """Erase one learner. LEARNER is their account name or id."""
+    from meno.ledger import erasure, exchanges
     from meno.ledger.database import batches
 
     with opened() as (_, ledger), progress_bars() as progress:
+        learner = _id_of(ledger, learner)
         with ledger.read() as connection:
-            learners.state(connection, learner)
             keys = exchanges.keys_where(connection, learner)
         done = 0
         for batch in batches(keys):
@@ -46,4 +64,15 @@ def erase(learner: str) -> None:
     click.echo(f"Erased the learner and {len(keys):,} exchanges.")
 
 
-COMMANDS = (export, erase)
+@click.command()
+@click.argument("name")
+def reset_password(name: str) -> None:
+    """Give an account a new password and recovery code, and end its sessions and tokens."""
+    from meno.accounts.logins import Logins
+
+    with opened() as (_, ledger):
+        password, code = Logins(ledger).reset_by_operator(name)
+    click.echo(f"Password: {password}\nRecovery code: {code}")
+
+
+COMMANDS = (export, erase, reset_password)

@@ -1,14 +1,25 @@
 """Conversations: a run of exchanges with one tutor."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select, update
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    delete,
+    exists,
+    insert,
+    select,
+    tuple_,
+    type_coerce,
+    update,
+)
 
 from meno.errors import NotFoundError
 from meno.ledger.paging import Page, page
 from meno.ledger.records import Conversation, Exchange
-from meno.ledger.tables import conversations, exchanges
+from meno.ledger.tables import conversations, exchanges, microseconds
 
 TITLE_CHARS = 60
 _WHOLE = select(*conversations.c[tuple(field.name for field in fields(Conversation))])
@@ -38,6 +49,32 @@ def require(connection: Connection, learner: str, conversation_id: str) -> Conve
 def every(connection: Connection, learner: str) -> list[Conversation]:
     query = _WHOLE.where(conversations.c.learner_id == learner).order_by("created_at", "id")
     return [Conversation(*row) for row in connection.execute(query)]
+
+
+def latest(
+    connection: Connection,
+    learner: str,
+    limit: int,
+    cursor: str | None,
+    titled: str | None,
+    or_ids: Sequence[str],
+) -> tuple[list[Conversation], str | None]:
+    order = (type_coerce(conversations.c.updated_at, BigInteger), conversations.c.id)
+    query = _WHOLE.where(conversations.c.learner_id == learner).order_by(*(column.desc() for column in order))
+    if titled:
+        query = query.where(
+            conversations.c.title.icontains(titled, autoescape=True) | conversations.c.id.in_(or_ids)
+        )
+    if cursor:
+        moment, _, last_id = cursor.partition("_")
+        query = query.where(tuple_(*order) < (int(moment), last_id))
+    found = [Conversation(*row) for row in connection.execute(query.limit(limit + 1))]
+    last = found[limit - 1] if len(found) > limit else None
+    return found[:limit], f"{microseconds(last.updated_at)}_{last.id}" if last else None
+
+
+def rename(connection: Connection, learner: str, conversation_id: str, title: str) -> None:
+    connection.execute(update(conversations).where(_is(learner, conversation_id)).values(title=title))
 
 
 def add(connection: Connection, learner: str, conversation: Conversation) -> None:
@@ -79,5 +116,4 @@ def forget_text_of(connection: Connection, learner: str, gone: Iterable[Exchange
             connection.execute(delete(conversations).where(_is(learner, found.id)))
         elif found.title == title_from(exchange.question):
             first = page(connection, learner, within, limit=1, newest_first=False).exchanges[0]
-            retitle = update(conversations).values(title=title_from(first.question))
-            connection.execute(retitle.where(_is(learner, found.id)))
+            rename(connection, learner, found.id, title_from(first.question))

@@ -11,7 +11,7 @@ from sqlalchemy import BigInteger, Connection, bindparam, delete, insert, select
 from meno.ledger import learners as learner_rows
 from meno.ledger import outbox, partitions
 from meno.ledger.database import batches
-from meno.ledger.records import Encoding, IndexRow, Vectors
+from meno.ledger.records import TERM, Encoding, IndexRow, Vectors
 from meno.ledger.tables import encodings, exchanges, learners
 
 
@@ -123,6 +123,16 @@ def vectors(
     """Batches of (key, vectors, spans), as stored, for those keys that are this learner's."""
     for batch in batches(keys):
         yield connection.execute(_VECTORS, {"learner": learner, "model": model, "keys": batch}).all()
+
+
+def load(connection: Connection, learner: str, key: int, model: str) -> Encoding | None:
+    query = select(encodings).where(_IS_LEARNERS, encodings.c.key == key, encodings.c.model == model)
+    if (row := connection.execute(query, {"learner": learner}).first()) is None:
+        return None
+    vectors = np.frombuffer(row.vectors, "<f4").reshape(row.vector_count, -1)
+    return Encoding(
+        model, vectors, np.frombuffer(row.spans, "<i4").reshape(-1, 2), np.frombuffer(row.terms, TERM)
+    )
 
 
 def rows_in(connection: Connection, partition: int, model: str) -> list[IndexRow]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from sqlalchemy import Connection
 
-from meno.ledger import conversations, encodings, exchanges, learners, notes
+from meno.ledger import conversations, credentials, encodings, exchanges, learners, notes, usage
 from meno.ledger.database import batches
 from meno.ledger.erasure_log import Erasure
 
@@ -19,6 +19,7 @@ def remove_exchanges(connection: Connection, learner: str, keys: Sequence[int]) 
 
 def remove_learner(connection: Connection, learner: str) -> None:
     encodings.remove(connection, learner, exchanges.keys_where(connection, learner))
+    usage.forget(connection, learner)
     learners.remove(connection, learner)
 
 
@@ -30,3 +31,5 @@ def repeat(connection: Connection, erasures: Iterable[Erasure]) -> None:
             remove_exchanges(connection, learner, [int(key) for key in ids])
         elif kind == "note":
             notes.remove(connection, learner, ids)
+        elif kind == "credential":
+            credentials.revoke(connection, learner, ids)

@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 
 ERASURES_FILE = "ledger.erasures"
 
-Erased = Literal["learner", "exchange", "note"]
+Erased = Literal["learner", "exchange", "note", "credential"]
 Erasure = tuple[Erased, str, list[str]]
 
 

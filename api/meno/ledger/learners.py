@@ -1,4 +1,4 @@
-"""Learners, and the credentials that identify them."""
+"""Learners, with what caches and the index need to know of each."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from meno.errors import NotFoundError
 from meno.ledger.erasure_log import note_erasure
-from meno.ledger.tables import credentials, learners
+from meno.ledger.tables import learners
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,6 @@ class LearnerState:
 _STATE = select(
     learners.c.partition, learners.c.vector_count, learners.c.revision, learners.c.rewrites
 ).where(learners.c.id == bindparam("learner"))
-_OWNER = select(credentials.c.learner_id).where(credentials.c.token_hash == bindparam("token_hash"))
 
 
 def create(connection: Connection, learner: str, now: datetime) -> None:
@@ -48,14 +47,6 @@ def remove(connection: Connection, learner: str) -> None:
     """Everything that the learner owns goes with this row."""
     note_erasure(connection, "learner", learner)
     connection.execute(delete(learners).where(learners.c.id == learner))
-
-
-def add_credential(connection: Connection, learner: str, token_hash: str, now: datetime) -> None:
-    connection.execute(insert(credentials).values(token_hash=token_hash, learner_id=learner, created_at=now))
-
-
-def owner_of(connection: Connection, token_hash: str) -> str | None:
-    return connection.scalars(_OWNER, {"token_hash": token_hash}).first()
 
 
 def retention(connection: Connection, learner: str) -> int | None:

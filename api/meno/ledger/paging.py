@@ -20,6 +20,10 @@ class Page:
     cursor: str | None
 
 
+def cursor_at(key: int, exchange: Exchange) -> str:
+    return f"{microseconds(exchange.created_at)}_{key}"
+
+
 def page(
     connection: Connection,
     learner: str,
@@ -36,8 +40,5 @@ def page(
         place = (int(match[1]), int(match[2]))
         query = query.where(tuple_(*order) < place if newest_first else tuple_(*order) > place)
     rows = connection.execute(query.limit(limit + 1), {"learner": learner}).all()
-    last = rows[limit - 1] if len(rows) > limit else None
-    return Page(
-        [from_row(row) for row in rows[:limit]],
-        f"{microseconds(last.created_at)}_{last.key}" if last else None,
-    )
+    found = [from_row(row) for row in rows[:limit]]
+    return Page(found, cursor_at(rows[limit - 1].key, found[-1]) if len(rows) > limit else None)

@@ -51,6 +51,8 @@ class Exchange:
     mood: Mood = "neutral"
     importance: float = 5.0
     pinned: bool = False
+    # The learner's verdict on the answer, if they gave one.
+    helpful: bool | None = None
     long_term: bool = False
     recall_count: int = 0
     last_recalled_at: datetime | None = None

@@ -81,6 +81,12 @@ learners = Table(
     Column("revision", Integer, nullable=False, default=0),
     Column("rewrites", Integer, nullable=False, default=0),
     Column("retention_days", Integer),
+    # A guest has none of these four.
+    Column("name", Text),
+    Column("name_key", String(64)),
+    Column("password_hash", Text),
+    Column("recovery_hash", String(64)),
+    Index("learners_by_name", "name_key", unique=True),
     Index("learners_by_partition", "partition"),
 )
 
@@ -89,6 +95,9 @@ credentials = Table(
     metadata,
     Column("token_hash", String(64), primary_key=True),
     _owner(),
+    Column("id", String(32), nullable=False),
+    Column("kind", String(8), nullable=False),
+    Column("label", Text, nullable=False),
     Column("created_at", Moment, nullable=False),
     Index("credentials_by_learner", "learner_id"),
 )
@@ -124,6 +133,7 @@ exchanges = Table(
     Column("mood", String(16), nullable=False),
     Column("importance", Float, nullable=False),
     Column("pinned", Boolean, nullable=False),
+    Column("helpful", Boolean),
     Column("long_term", Boolean, nullable=False),
     Column("recall_count", Integer, nullable=False),
     Column("last_recalled_at", Moment),

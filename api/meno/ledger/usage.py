@@ -18,3 +18,7 @@ def count(connection: Connection, day: str, learner: str, change: int) -> None:
         if not connection.execute(counted.values(turns=usage.c.turns + change)).rowcount and change > 0:
             connection.execute(delete(usage).where(usage.c.day < day))
             connection.execute(insert(usage).values(day=day, learner_id=who, turns=change))
+
+
+def forget(connection: Connection, learner: str) -> None:
+    connection.execute(delete(usage).where(usage.c.learner_id == learner))

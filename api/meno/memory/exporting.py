@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterator
 
+from sqlalchemy import ColumnElement
+
 from meno.fields import now
 from meno.ledger import conversations, learners, notes
 from meno.ledger.database import Ledger
@@ -15,12 +17,12 @@ VERSION = 1
 _PAGE = 200
 
 
-def every_exchange(ledger: Ledger, learner: str) -> Iterator[Exchange]:
+def every_exchange(ledger: Ledger, learner: str, *conditions: ColumnElement[bool]) -> Iterator[Exchange]:
     """Oldest first. No transaction stays open while a slow reader takes its time."""
     cursor = None
     while True:
         with ledger.read() as connection:
-            found = page(connection, learner, limit=_PAGE, cursor=cursor, newest_first=False)
+            found = page(connection, learner, *conditions, limit=_PAGE, cursor=cursor, newest_first=False)
         yield from found.exchanges
         if (cursor := found.cursor) is None:
             return

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from meno.ledger import conversations, exchanges, notes
 from meno.ledger.database import Ledger
+from meno.ledger.paging import cursor_at
 from meno.ledger.records import Conversation, Exchange, Note
 from meno.memory.recall import Recalled
 
@@ -56,6 +57,15 @@ class History:
             return Transcript(
                 conversation, _with_sources(connection, learner, page.exchanges[::-1]), page.cursor
             )
+
+    def turn_of(self, learner: str, exchange: Exchange) -> Turn:
+        with self._ledger.read() as connection:
+            return _with_sources(connection, learner, [exchange])[0]
+
+    def cursor_before(self, learner: str, exchange_id: str) -> tuple[Exchange, str]:
+        with self._ledger.read() as connection:
+            key, exchange = exchanges.require(connection, learner, exchange_id)
+        return exchange, cursor_at(key, exchange)
 
     def answer_to(self, learner: str, request_id: str) -> Turn | None:
         with self._ledger.read() as connection:

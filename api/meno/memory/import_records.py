@@ -57,6 +57,7 @@ class ExchangeRecord(Record):
     tags: fields.Tags | None = None
     topics: fields.Tags | None = None
     pinned: bool = False
+    helpful: bool | None = None
     recall_count: int = Field(0, ge=0, le=10**9)
     last_recalled_at: fields.Moment | None = None
     sources: Annotated[tuple[SourceRecord, ...], Field(max_length=50)] = ()

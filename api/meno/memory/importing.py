@@ -1,6 +1,6 @@
 """Adds a validated file to a learner's memory. Importing it again, or after a crash, adds only what is missing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from meno.fields import now
 from meno.ledger import conversations, exchanges, learners
 from meno.ledger.database import batches
-from meno.ledger.records import Conversation, Exchange, Note, Source, new_id
+from meno.ledger.records import Conversation, Encoding, Exchange, Note, Source, new_id
 from meno.memory.import_records import ExchangeRecord, ImportFile
 from meno.memory.lifecycle import consolidated
 from meno.memory.notebook import import_notes
@@ -61,7 +61,9 @@ def _unseen(
     return unseen
 
 
-def import_file(store: Store, learner: str, file: ImportFile) -> Iterator[Progress]:
+def import_file(
+    store: Store, learner: str, file: ImportFile, encode: Callable[[Exchange], Encoding | None] | None = None
+) -> Iterator[Progress]:
     """Yields after each batch, which is then durable and searchable."""
     moment, imported, seen = now(), 0, 0
     conflicts: list[str] = []
@@ -80,7 +82,7 @@ def import_file(store: Store, learner: str, file: ImportFile) -> Iterator[Progre
             conflicts += [bare.id for _, bare in batch if held.get(bare.id, bare).digest != bare.digest]
             batch = _unseen(connection, learner, batch)
         batch = [(record, _described(store, record, bare)) for record, bare in batch]
-        encoded = {exchange.id: store.encode(exchange) for _, exchange in batch}
+        encoded = {exchange.id: (encode or store.encode)(exchange) for _, exchange in batch}
         with store.ledger.write() as connection:
             learners.state(connection, learner)
             # Again, because the same file may be arriving twice at once.

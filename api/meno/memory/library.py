@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
-from meno.ledger import counts, exchanges, notes
+from meno.ledger import conversations, counts, exchanges, learners, notes
 from meno.ledger.database import Ledger
 from meno.ledger.filters import Filter, Tier, Tiers
 from meno.ledger.paging import Page, page
-from meno.ledger.records import Exchange
+from meno.ledger.records import Conversation, Exchange
 from meno.memory.pieces import asked
 from meno.memory.recall import Query, Recall, Recalled
 
@@ -40,6 +40,27 @@ class Library:
             return page(
                 connection, learner, *chosen.conditions(connection, learner), limit=limit, cursor=cursor
             )
+
+    def has_any(self, learner: str) -> bool:
+        with self._ledger.read() as connection:
+            return bool(page(connection, learner, limit=1).exchanges or notes.every(connection, learner))
+
+    def retention(self, learner: str) -> int | None:
+        with self._ledger.read() as connection:
+            return learners.retention(connection, learner)
+
+    def conversations(
+        self, learner: str, text: str | None, limit: int, cursor: str | None
+    ) -> tuple[list[Conversation], str | None]:
+        """Latest first. A search matches titles, and what was said by meaning and by words."""
+        hits = (
+            self._recall.search(learner, Query(text=text, limit=50, floor=True, distinct=False))
+            if text
+            else []
+        )
+        said_in = [found.exchange.conversation_id for found in hits if found.exchange.conversation_id]
+        with self._ledger.read() as connection:
+            return conversations.latest(connection, learner, limit, cursor, text, said_in)
 
     def tiers(self, learner: str) -> Tiers:
         with self._ledger.read() as connection:

@@ -35,6 +35,12 @@ class Weights:
     period: float = 0.25
     # Small, so that importance and age decide only between near equals.
     importance: float = 0.01
+    # An answer marked helpful gains this, and one marked not helpful loses three times as much.
+    helpful: float = 0.05
+
+    @property
+    def most_standing(self) -> float:
+        return self.importance + self.helpful
 
 
 def lexical_bonus(
@@ -56,7 +62,8 @@ def clears_floor(similarity: float, coverage: float, shares_rare_name: bool) -> 
 
 
 def standing(exchange: Exchange, now: datetime, weights: Weights) -> float:
-    return weights.importance * current_importance(exchange, now) / 10
+    verdict = {True: 1, None: 0, False: -3}[exchange.helpful]
+    return weights.importance * current_importance(exchange, now) / 10 + verdict * weights.helpful
 
 
 def wording(exchange: Exchange) -> tuple[str, ...]:

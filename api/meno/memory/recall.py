@@ -221,12 +221,13 @@ class _Search:
         candidates = sorted(candidates, key=lambda c: (c.score, c.key), reverse=True)
         waiting: list[tuple[float, int, Recalled]] = []
         for batch in batches(candidates, query.limit + 3):
-            while waiting and -waiting[0][0] > batch[0].score + self._weights.importance:
+            while waiting and -waiting[0][0] > batch[0].score + self._weights.most_standing:
                 yield heapq.heappop(waiting)[2]
             rows = exchanges.by_keys(self._connection, self._learner, [c.key for c in batch])
             for c in batch:
                 score = c.score + standing(rows[c.key], query.now, self._weights)
-                found = Recalled(rows[c.key], c.closeness.similarity, score, c.reasons, c.closeness.span)
+                reasons = (*c.reasons, "helpful") if rows[c.key].helpful else c.reasons
+                found = Recalled(rows[c.key], c.closeness.similarity, score, reasons, c.closeness.span)
                 heapq.heappush(waiting, (-score, -c.key, found))
         yield from (found for _, _, found in sorted(waiting))
 

@@ -5,10 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from meno.errors import ConflictError
+from meno.fields import MAX_TAGS, now
 from meno.ledger import conversations, encodings, exchanges, learners, notes
 from meno.ledger.database import Ledger
 from meno.ledger.erasure import remove_exchanges, remove_learner
-from meno.ledger.records import Encoding, Exchange
+from meno.ledger.filters import Filter
+from meno.ledger.records import Conversation, Encoding, Exchange
 from meno.memory.curriculum import Curriculum
 from meno.memory.embedding import Embedder
 from meno.memory.encoding import encode
@@ -18,6 +20,14 @@ from meno.memory.small_talk import SmallTalk
 from meno.memory.traits import with_traits
 
 _REEMBED_BATCH = 20
+
+
+def _in_place_of(old: Exchange, new: Exchange) -> Exchange:
+    """It keeps the old one's place in its conversation, and what the learner did to that."""
+    tags = (
+        tuple(dict.fromkeys((*old.tags, *new.tags)))[:MAX_TAGS] if old.question == new.question else new.tags
+    )
+    return consolidated(replace(new, created_at=old.created_at, pinned=old.pinned, tags=tags))
 
 
 class Store:
@@ -31,6 +41,7 @@ class Store:
     ) -> None:
         self.ledger = ledger
         self.changed = changed
+        self.model = embedder.model
         self._embedder = embedder
         self._small_talk = small_talk
         self._curriculum = curriculum
@@ -47,29 +58,42 @@ class Store:
     def encode(self, exchange: Exchange) -> Encoding | None:
         return encode(self._embedder, exchange)
 
-    def add(self, learner: str, exchange: Exchange) -> Exchange:
-        """Returns what is stored: for a request that was already answered, the earlier exchange."""
+    def add(
+        self, learner: str, exchange: Exchange, *, replacing: str | None = None, continuing: bool = False
+    ) -> Exchange:
+        """Returns what is stored: for a request that was already answered, the earlier exchange.
+
+        `replacing` names an exchange whose place it takes. `continuing` refuses a conversation that has
+        been deleted meanwhile.
+        """
         encoding = self.encode(exchange)
         with self.ledger.write() as connection:
             learners.state(connection, learner)
-            if exchange.request_id and (
-                earlier := exchanges.by_request(connection, learner, exchange.request_id)
-            ):
-                if not earlier[1].stopped or (
-                    exchange.stopped and len(exchange.answer) <= len(earlier[1].answer)
-                ):
-                    return earlier[1]
-                exchange = replace(exchange, id=earlier[1].id, created_at=earlier[1].created_at)
-                exchanges.remove(connection, learner, [earlier[0]])
-                notes.remove_taken_from(connection, learner, [earlier[1].id])
+            if continuing and exchange.conversation_id:
+                conversations.require(connection, learner, exchange.conversation_id)
+            earlier = (
+                exchanges.by_request(connection, learner, exchange.request_id)
+                if exchange.request_id
+                else None
+            )
+            if earlier and not earlier[1].stopped:
+                return earlier[1]
+            if earlier := exchanges.require(connection, learner, replacing) if replacing else earlier:
+                key, old = earlier
+                if exchange.stopped and (not old.stopped or len(exchange.answer) <= len(old.answer)):
+                    return old
+                exchange = _in_place_of(old, exchange)
+                exchanges.remove(connection, learner, [key])
+                notes.remove_taken_from(connection, learner, [old.id])
             if exchanges.keys_of(connection, learner, [exchange.id]):
                 raise ConflictError("id: you already have a memory with this id.")
             exchanges.add(connection, learner, [(exchange, encoding)])
             conversations.extend(connection, learner, exchange)
+            conversations.forget_text_of(connection, learner, [earlier[1]] if earlier else [])
             take_notes(connection, learner, exchange)
             drawn_on = exchanges.keys_of(connection, learner, [source.id for source in exchange.sources])
             for key, source in exchanges.by_keys(connection, learner, drawn_on).items():
-                exchanges.record_use(connection, key, used(source, exchange.created_at))
+                exchanges.record_use(connection, key, used(source, now()))
         self.changed()
         return exchange
 
@@ -105,6 +129,22 @@ class Store:
         with self.ledger.write() as connection:
             remove_exchanges(connection, learner, [exchanges.require(connection, learner, exchange_id)[0]])
         self.changed()
+
+    def rename_conversation(self, learner: str, conversation_id: str, title: str) -> Conversation:
+        with self.ledger.write() as connection:
+            conversations.rename(connection, learner, conversation_id, title)
+            return conversations.require(connection, learner, conversation_id)
+
+    def delete_conversation(self, learner: str, conversation_id: str) -> None:
+        with self.ledger.write() as connection:
+            conversations.require(connection, learner, conversation_id)
+            within = Filter(conversation_id=conversation_id).conditions(connection, learner)
+            remove_exchanges(connection, learner, exchanges.keys_where(connection, learner, *within))
+        self.changed()
+
+    def set_retention(self, learner: str, days: int | None) -> None:
+        with self.ledger.write() as connection:
+            learners.set_retention(connection, learner, days)
 
     def erase(self, learner: str) -> None:
         with self.ledger.write() as connection:

@@ -2,61 +2,51 @@
 
 import time
 from collections.abc import Generator, Sequence
-from contextlib import closing
-from dataclasses import dataclass, field
-from datetime import UTC, tzinfo
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from threading import Event
 
-from meno.errors import ConflictError, NotSavedError, StorageError
+from meno.errors import ConflictError, NotFoundError, NotSavedError, StorageError
 from meno.fields import now
-from meno.ledger.filters import CONVERSATION_TURNS, Filter
-from meno.ledger.records import Exchange, Note, new_id
+from meno.ledger.filters import Filter
+from meno.ledger.records import Exchange, Note
 from meno.measurements import Measurements
 from meno.memory.history import Turn
 from meno.memory.recall import Query, Recalled
 from meno.memory.system import Memory
-from meno.memory.traits import mood_of
+from meno.tutor.asking import Ask, Setting, setting_for
 from meno.tutor.models.protocol import TICK_SECONDS, ChatModel, Retract, Text, Waiting
-from meno.tutor.prompt import PromptBuilder, Situation
+from meno.tutor.prompt import Prompt, PromptBuilder
 from meno.tutor.quotas import Quotas
 from meno.tutor.reply import Reply
 from meno.tutor.running import RunningTurns
-from meno.vocabulary import DEFAULT_AGENT_TYPE, DEFAULT_DIFFICULTY, DEFAULT_LANGUAGE, AgentType, Difficulty
+from meno.vocabulary import AgentType
 
 SHORTENED = (
     "Your message was too long for this model, so the tutor saw only its start and end. "
-    "All of it is saved. Send just the part that matters for a better answer."
+    "Send just the part that matters for a better answer."
 )
-
-
-@dataclass(frozen=True, kw_only=True)
-class Ask:
-    """A choice left out is the conversation's, or else the default."""
-
-    message: str
-    agent_type: AgentType | None = None
-    language: str | None = None
-    difficulty: Difficulty | None = None
-    conversation_id: str | None = None
-    request_id: str = field(default_factory=new_id)
-    zone: tzinfo = UTC
-    # Whether the learner sees the reply as it is written, and so has something to keep if they leave.
-    watched: bool = True
-
-    def repeats(self, exchange: Exchange) -> bool:
-        choices = ("agent_type", "language", "conversation_id")
-        same = all(getattr(self, name) in (None, getattr(exchange, name)) for name in choices)
-        return same and self.message == exchange.question
 
 
 @dataclass(frozen=True)
 class Started:
-    conversation_id: str
+    conversation_id: str | None
     agent_type: AgentType
     language: str
     recalled: Sequence[Recalled]
     notes: Sequence[Note]
     notices: Sequence[str]
+
+    @classmethod
+    def of(cls, exchange: Exchange, recalled: Sequence[Recalled], notes: Sequence[Note]) -> "Started":
+        return cls(
+            exchange.conversation_id,
+            exchange.agent_type,
+            exchange.language,
+            recalled,
+            notes,
+            exchange.notices,
+        )
 
 
 # A `Turn` comes last, once it is stored.
@@ -78,110 +68,71 @@ class Tutor:
                 time.sleep(TICK_SECONDS)
                 yield Waiting()
             try:
-                earlier = self.memory.history.answer_to(learner, ask.request_id)
-                if earlier and not ask.repeats(earlier.exchange):
+                earlier = None if ask.incognito else self.memory.history.answer_to(learner, ask.request_id)
+                if earlier is None:
+                    yield from self._take_turn(learner, ask, running.stop)
+                elif not ask.repeats(stored := earlier.exchange):
                     raise ConflictError("request_id: it was already used for another message.")
-                if earlier and not earlier.exchange.stopped:
-                    yield from _replay(earlier)
+                elif stored.stopped:
+                    yield from self._take_turn(learner, replace(ask, replaces=stored.id), running.stop)
                 else:
-                    resumed = earlier.exchange.conversation_id if earlier else None
-                    yield from self._take_turn(learner, ask, resumed or ask.conversation_id, running.stop)
+                    yield from (Started.of(stored, earlier.recalled, ()), Text(stored.answer), earlier)
             finally:
                 self.running.release(learner, ask.request_id)
 
-    def _take_turn(
-        self, learner: str, ask: Ask, conversation_id: str | None, stop: Event
-    ) -> Generator[TurnEvent]:
-        situation, history = self._situation(learner, ask, conversation_id)
-        conversation_id = conversation_id or new_id()
-        builder = PromptBuilder(situation, history, self.model.budget, self.model.count_tokens)
-        query = Query(
-            text=ask.message,
-            filter=Filter(agent_type=situation.agent_type, language=situation.language),
-            floor=True,
-            earlier=[exchange.question for exchange in history if exchange.kind != "small_talk"],
-            exclude_ids=builder.turn_ids,
-            now=situation.now,
+    def _take_turn(self, learner: str, ask: Ask, stop: Event) -> Generator[TurnEvent]:
+        setting = setting_for(self.memory, learner, ask)
+        builder = PromptBuilder(
+            setting.situation, setting.history, self.model.budget, self.model.count_tokens
         )
-        started = time.monotonic()
-        recalled = self.memory.recall.search(learner, query)
-        self.measurements.recalled(time.monotonic() - started, [found.similarity for found in recalled])
-        prompt = builder.build(recalled)
-        notices = [SHORTENED] if builder.shortened else []
-        reply = Reply(self.model, strict=situation.agent_type == "strict")
-
-        def save() -> Turn:
-            exchange = Exchange(
-                id=new_id(),
-                question=ask.message,
-                answer=reply.text,
-                agent_type=situation.agent_type,
-                language=situation.language,
-                difficulty=situation.difficulty,
-                created_at=now(),
-                conversation_id=conversation_id,
-                request_id=ask.request_id,
-                stopped=reply.finished is None,
-                sources=tuple(found.source for found in prompt.recalled),
-                notices=(*notices, *reply.notices),
-            )
-            try:
-                stored = self.memory.store.add(learner, self.memory.store.described(exchange))
-                noted = [note for note in self.memory.notebook.every(learner) if note.source_id == stored.id]
-                return Turn(stored, prompt.recalled, noted)
-            except StorageError as error:
-                raise NotSavedError(reply.text) from error
-
+        prompt = builder.build([] if ask.incognito else self._recall(learner, ask, setting, builder.turn_ids))
+        setting = replace(
+            setting, draft=replace(setting.draft, notices=(SHORTENED,) if builder.shortened else ())
+        )
+        reply = Reply(self.model, strict=setting.draft.agent_type == "strict")
         with self.quotas.turn(learner, now()):
             try:
-                yield Started(
-                    conversation_id,
-                    situation.agent_type,
-                    situation.language,
-                    prompt.recalled,
-                    builder.notes,
-                    notices,
-                )
+                yield Started.of(setting.draft, prompt.recalled, builder.notes)
                 with closing(reply.stream(prompt.messages, stop)) as events:
                     yield from events
             except GeneratorExit:
                 if ask.watched:
-                    save()
+                    # Nobody is left to tell if it cannot be stored.
+                    with suppress(NotFoundError, StorageError):
+                        self._store(learner, ask, setting, prompt, reply)
                 raise
-        yield save()
+        yield self._store(learner, ask, setting, prompt, reply)
 
-    def _situation(
-        self, learner: str, ask: Ask, conversation_id: str | None
-    ) -> tuple[Situation, list[Exchange]]:
-        agent_type, language, difficulty = DEFAULT_AGENT_TYPE, DEFAULT_LANGUAGE, DEFAULT_DIFFICULTY
-        history = []
-        if conversation_id is not None:
-            transcript = self.memory.history.transcript(learner, conversation_id, limit=CONVERSATION_TURNS)
-            so_far = transcript.conversation
-            agent_type, language, difficulty = so_far.agent_type, so_far.language, so_far.difficulty
-            if ask.agent_type not in (None, agent_type):
-                raise ConflictError(
-                    f"agent_type: this conversation is with the {agent_type} tutor. Start a new one."
-                )
-            history = [
-                turn.exchange for turn in transcript.turns if turn.exchange.request_id != ask.request_id
-            ]
-        situation = Situation(
-            message=ask.message,
-            agent_type=ask.agent_type or agent_type,
-            language=ask.language or language,
-            difficulty=ask.difficulty or difficulty,
-            now=now().astimezone(ask.zone),
-            mood=mood_of(ask.message),
-            notes=self.memory.notebook.every(learner),
+    def _recall(self, learner: str, ask: Ask, setting: Setting, in_prompt: Sequence[str]) -> list[Recalled]:
+        query = Query(
+            text=ask.message,
+            filter=Filter(agent_type=setting.draft.agent_type, language=setting.draft.language),
+            floor=True,
+            earlier=[exchange.question for exchange in setting.history if exchange.kind != "small_talk"],
+            exclude_ids=[*in_prompt, *filter(None, [ask.replaces])],
+            now=setting.situation.now,
         )
-        return situation, history
+        started = time.monotonic()
+        recalled = self.memory.recall.search(learner, query)
+        self.measurements.recalled(time.monotonic() - started, [found.similarity for found in recalled])
+        return recalled
 
-
-def _replay(turn: Turn) -> Generator[TurnEvent]:
-    exchange = turn.exchange
-    yield Started(
-        exchange.conversation_id or "", exchange.agent_type, exchange.language, turn.recalled, (), ()
-    )
-    yield Text(exchange.answer)
-    yield turn
+    def _store(self, learner: str, ask: Ask, setting: Setting, prompt: Prompt, reply: Reply) -> Turn:
+        exchange = replace(
+            setting.draft,
+            answer=reply.text,
+            created_at=now(),
+            stopped=reply.finished is None,
+            sources=tuple(found.source for found in prompt.recalled),
+            notices=(*setting.draft.notices, *reply.notices),
+        )
+        if ask.incognito:
+            return Turn(exchange, (), ())
+        store = self.memory.store
+        try:
+            stored = store.add(
+                learner, store.described(exchange), replacing=ask.replaces, continuing=setting.continuing
+            )
+        except StorageError as error:
+            raise NotSavedError(reply.text) from error
+        return self.memory.history.turn_of(learner, stored)

@@ -11,6 +11,7 @@ from meno.web import (
     backups,
     chat,
     conversations,
+    me,
     memories,
     notes,
     openapi,
@@ -52,6 +53,18 @@ def create_app(service: Service) -> Flask:
     app.register_error_handler(Exception, respond_to)
     limit_rates(app, service.settings)
     app.before_request(require_learner)
-    for routes in (account, backups, chat, conversations, memories, notes, openapi, pages, status, transfer):
+    for routes in (
+        account,
+        backups,
+        chat,
+        conversations,
+        me,
+        memories,
+        notes,
+        openapi,
+        pages,
+        status,
+        transfer,
+    ):
         app.register_blueprint(routes.blueprint)
     return app

@@ -9,7 +9,8 @@ from werkzeug.exceptions import ClientDisconnected
 
 from meno.ledger.records import new_id
 from meno.memory.history import Turn
-from meno.tutor.turn import Ask, Started
+from meno.tutor.asking import Ask
+from meno.tutor.turn import Started
 from meno.web.context import accepts, learner, open_to_all, prefers, service
 from meno.web.event_stream import event_response
 from meno.web.request_models import ChatBody, StopBody
@@ -36,7 +37,8 @@ def _client_left() -> bool:
 def send(given: ChatBody) -> Response:
     """Ask the tutor. With `Accept: text/event-stream`, the reply streams."""
     streamed = prefers("text/event-stream")
-    choices = given.model_dump(exclude={"timezone", "request_id"})
+    choices = given.model_dump(exclude={"timezone", "request_id", "history"})
+    choices["history"] = [(turn.question, turn.answer) for turn in given.history]
     events = service().tutor.answer(
         learner(), Ask(**choices, request_id=given.request_id or new_id(), zone=given.zone, watched=streamed)
     )

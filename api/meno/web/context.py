@@ -7,13 +7,16 @@ from typing import Any, TypeVar, cast
 
 from flask import current_app, g, request
 from pydantic import BaseModel, ValidationError
-from werkzeug.exceptions import RequestEntityTooLarge, Unauthorized, UnsupportedMediaType
+from werkzeug.exceptions import Forbidden, RequestEntityTooLarge, Unauthorized, UnsupportedMediaType
 
 from meno.fields import first_fault
 from meno.json_input import parse_json
+from meno.ledger.credentials import Credential
 from meno.service import Service
+from meno.web.cookies import SESSION
 
-COOKIE = "meno_session"
+# Where guests are turned off, an earlier guest may still take their data or sign up.
+_FOR_FORMER_GUESTS = ("me.me", "me.erase", "transfer.export")
 # Room for 50,000 characters of question and 200,000 of answer, however they are escaped.
 MAX_BODY_BYTES = 4 << 20
 
@@ -30,18 +33,22 @@ def bearer_token() -> str | None:
     return token.strip() if scheme.lower() == "bearer" else None
 
 
-def known_learner() -> str | None:
-    if "learner" not in g:
-        token = bearer_token() or request.cookies.get(COOKIE)
-        g.learner = service().accounts.identify(token) if token else None
-    return cast(str | None, g.learner)
+def known_credential() -> Credential | None:
+    if "credential" not in g:
+        token = bearer_token() or request.cookies.get(SESSION)
+        g.credential = service().sessions.identify(token) if token else None
+    return cast(Credential | None, g.credential)
+
+
+def credential() -> Credential:
+    if found := known_credential():
+        return found
+    raise Unauthorized("You are not signed in, or your session has ended.")
 
 
 def learner() -> str:
     """The only source of a learner's id: never a request field."""
-    if found := known_learner():
-        return found
-    raise Unauthorized("You are not signed in, or your session has ended.")
+    return credential().learner_id
 
 
 def is_admin() -> bool:
@@ -76,20 +83,35 @@ def validated(model: type[Model], data: Any) -> Model:
         raise first_fault(error) from None
 
 
-def accepts(model: type[BaseModel], most: int = MAX_BODY_BYTES) -> Callable[[View], View]:
-    """Hands a view its validated body (for GET, its query string), and tells the OpenAPI document."""
+def described_by(model: type[BaseModel], *, optional: bool = False) -> Callable[[View], View]:
+    """Tells the OpenAPI document what a view reads."""
+
+    def decorate(view: View) -> View:
+        view.__dict__.update(request_model=model, body_optional=optional)
+        return view
+
+    return decorate
+
+
+def accepts(model: type[BaseModel], *, optional: bool = False) -> Callable[[View], View]:
+    """Hands a view its validated body or, for GET, its query string."""
+
+    def read_input() -> object:
+        if request.method in ("GET", "HEAD"):
+            return request.args.to_dict()
+        data = raw_body()
+        if optional and not data:
+            return {}
+        if not request.is_json:
+            raise UnsupportedMediaType("body: send it as JSON, with Content-Type: application/json.")
+        return parse_json(data)
 
     def decorate(view: View) -> View:
         @wraps(view)
         def with_input(**path: str) -> Any:
-            if request.method in ("GET", "HEAD"):
-                return view(validated(model, request.args.to_dict()), **path)
-            if not request.is_json:
-                raise UnsupportedMediaType("body: send it as JSON, with Content-Type: application/json.")
-            return view(validated(model, parse_json(raw_body(most))), **path)
+            return view(validated(model, read_input()), **path)
 
-        with_input.__dict__["request_model"] = model
-        return with_input
+        return described_by(model, optional=optional)(with_input)
 
     return decorate
 
@@ -106,11 +128,17 @@ def is_open(view: View) -> bool:
 def require_learner() -> None:
     """A route needs a learner unless it says otherwise, and no stranger's body is ever read."""
     if (
-        request.endpoint
-        and request.endpoint != "static"
-        and not is_open(current_app.view_functions[request.endpoint])
+        not request.endpoint
+        or request.endpoint == "static"
+        or is_open(current_app.view_functions[request.endpoint])
     ):
-        learner()
+        return
+    if (
+        credential().name is None
+        and not service().settings.guests
+        and request.endpoint not in _FOR_FORMER_GUESTS
+    ):
+        raise Forbidden("This server no longer has guests. Create an account to keep your history.")
 
 
 def prefers(mimetype: str) -> bool:

@@ -6,7 +6,7 @@ from meno.memory.documents import Document, memory_document, record_document, re
 from meno.memory.history import Turn
 from meno.web.context import accepts, learner, service
 from meno.web.markdown import render_answer, render_question
-from meno.web.request_models import TranscriptArguments
+from meno.web.request_models import ConversationsArguments, RenameBody, TranscriptArguments
 
 blueprint = Blueprint("conversations", __name__, url_prefix="/api/conversations")
 
@@ -28,3 +28,27 @@ def read(given: TranscriptArguments, conversation_id: str) -> Response:
     found = service().memory.history.transcript(learner(), conversation_id, given.before)
     turns = {"exchanges": [_shown(turn) for turn in found.turns], "earlier": found.earlier}
     return jsonify(record_document(found.conversation) | turns)
+
+
+@blueprint.get("")
+@accepts(ConversationsArguments)
+def latest(given: ConversationsArguments) -> Response:
+    """List conversations, latest first. `q` searches their titles and what was said."""
+    found, cursor = service().memory.library.conversations(learner(), given.q, given.limit, given.cursor)
+    return jsonify(conversations=[record_document(conversation) for conversation in found], next=cursor)
+
+
+@blueprint.patch("/<id:conversation_id>")
+@accepts(RenameBody)
+def rename(given: RenameBody, conversation_id: str) -> Response:
+    """Rename a conversation."""
+    return jsonify(
+        record_document(service().memory.store.rename_conversation(learner(), conversation_id, given.title))
+    )
+
+
+@blueprint.delete("/<id:conversation_id>")
+def delete(conversation_id: str) -> Response:
+    """Delete a conversation, its memories and the notes taken from them."""
+    service().memory.store.delete_conversation(learner(), conversation_id)
+    return Response(status=204)

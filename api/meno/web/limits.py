@@ -2,15 +2,20 @@
 
 import ipaddress
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
-from flask import Flask, request
+from flask import Flask, current_app, request
 from flask_limiter import ApplicationLimit, Limiter, RequestLimit
+from limits import parse_many
 from werkzeug.exceptions import TooManyRequests
 
+from meno.accounts.logins import name_key
+from meno.errors import QuotaError
 from meno.settings import Settings
-from meno.web.context import known_learner
+from meno.web.context import known_credential, service
 
+_ENTRANCES = ("me.start_session", "account.sign_up", "account.sign_in", "account.recover")
 _UNLIMITED = ("static", "status.health")
 
 
@@ -26,7 +31,7 @@ def _address() -> str:
 
 
 def _learner() -> str:
-    return known_learner() or ""
+    return found.learner_id if (found := known_credential()) else ""
 
 
 def _refuse(limit: RequestLimit) -> None:
@@ -52,7 +57,7 @@ def limit_rates(app: Flask, settings: Settings) -> None:
             _limit("learner-chat", settings.chat_rate, _learner, "chat.send"),
             _limit("learner", settings.learner_rate, _learner),
             _limit("address-chat", settings.address_chat_rate, _address, "chat.send"),
-            _limit("address-session", settings.session_rate, _address, "account.start_session"),
+            _limit("address-session", settings.session_rate, _address, *_ENTRANCES),
             _limit("address", settings.address_rate, _address),
         ],
         storage_uri="memory://",
@@ -61,3 +66,23 @@ def limit_rates(app: Flask, settings: Settings) -> None:
     )
     limiter.request_filter(lambda: request.endpoint in _UNLIMITED)
     app.extensions["meno.limiter"] = limiter
+
+
+@contextmanager
+def throttled(name: str) -> Iterator[None]:
+    """Limits guesses at an account's secrets. A success starts the count again."""
+    settings, key = service().settings, name_key(name)
+    if not settings.rate_limits:
+        yield
+        return
+    counter = current_app.extensions["meno.limiter"].limiter
+    rates = ((settings.password_rate, _address()), (settings.account_password_rate, "anywhere"))
+    limits = [(limit, "guess", key, place) for rate, place in rates for limit in parse_many(rate)]
+    # Counted before the check, so that guesses sent at once cannot all get through.
+    for limit in limits:
+        if not counter.hit(*limit):
+            wait = max(1, round(counter.get_window_stats(*limit).reset_time - time.time()))
+            raise QuotaError(f"Too many attempts. Try again in {wait} s.", wait)
+    yield
+    for limit in limits:
+        counter.clear(*limit)

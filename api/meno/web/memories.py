@@ -14,7 +14,8 @@ from meno.memory.importing import exchange_from
 from meno.memory.lifecycle import current_importance
 from meno.memory.recall import Query, Recalled
 from meno.web.context import accepts, learner, service
-from meno.web.request_models import EditBody, ForgetBody, RecentArguments, SearchBody
+from meno.web.markdown import render_answer, render_question
+from meno.web.request_models import EditBody, FeedbackBody, ForgetBody, RecentArguments, SearchBody
 
 blueprint = Blueprint("memories", __name__, url_prefix="/api/memories")
 
@@ -83,7 +84,11 @@ def read(memory_id: str) -> Response:
     memory = service().memory
     exchange = memory.store.get(learner(), memory_id)
     own, *related = _documents([exchange, *memory.library.related(learner(), exchange)])
-    return jsonify(own | {"related": related})
+    shown = {
+        "question_html": render_question(exchange.question),
+        "answer_html": render_answer(exchange.answer),
+    }
+    return jsonify(own | shown | {"related": related})
 
 
 @blueprint.patch("/<id:memory_id>")
@@ -92,6 +97,15 @@ def edit(given: EditBody, memory_id: str) -> Response:
     """Pin, tag, rate or reword a memory."""
     edited = service().memory.store.edit(learner(), memory_id, given.model_dump(exclude_none=True))
     return jsonify(_documents([edited])[0])
+
+
+@blueprint.put("/<id:memory_id>/feedback")
+@accepts(FeedbackBody)
+def feedback(given: FeedbackBody, memory_id: str) -> Response:
+    """Mark an answer helpful or not, which moves it up or down in recall."""
+    return jsonify(
+        _documents([service().memory.store.edit(learner(), memory_id, {"helpful": given.helpful})])[0]
+    )
 
 
 @blueprint.delete("/<id:memory_id>")

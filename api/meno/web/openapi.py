@@ -9,7 +9,8 @@ from flask import Blueprint, Flask, Response, current_app, jsonify
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
-from meno.web.context import COOKIE, is_open, open_to_all
+from meno.web.context import is_open, open_to_all
+from meno.web.cookies import SESSION
 
 blueprint = Blueprint("openapi", __name__)
 
@@ -59,7 +60,7 @@ def _operation(view: Any, method: str, path_names: list[str], schemas: Schema) -
             ]
         else:
             operation["requestBody"] = {
-                "required": True,
+                "required": not view.body_optional,
                 "content": {"application/json": {"schema": _reference(model)}},
             }
     return operation
@@ -86,7 +87,7 @@ def describe(app: Flask) -> Schema:
             "schemas": schemas,
             "securitySchemes": {
                 "token": {"type": "http", "scheme": "bearer"},
-                "cookie": {"type": "apiKey", "in": "cookie", "name": COOKIE},
+                "cookie": {"type": "apiKey", "in": "cookie", "name": SESSION},
             },
         },
     }

@@ -4,7 +4,7 @@ from flask import Blueprint, render_template
 
 from meno.languages import LABELS
 from meno.vocabulary import DIFFICULTIES, MAX_MESSAGE_CHARS
-from meno.web.context import open_to_all
+from meno.web.context import open_to_all, service
 
 blueprint = Blueprint("pages", __name__)
 
@@ -18,3 +18,15 @@ def chat() -> str:
         difficulties=DIFFICULTIES,
         max_message_chars=MAX_MESSAGE_CHARS,
     )
+
+
+@blueprint.get("/memory")
+@open_to_all
+def memory() -> str:
+    return render_template("memory.html", languages=list(LABELS.items()), difficulties=DIFFICULTIES)
+
+
+@blueprint.get("/account")
+@open_to_all
+def account() -> str:
+    return render_template("account.html", max_import_mb=service().settings.max_import_mb)

@@ -8,7 +8,15 @@ from typing import Any
 from flask import Response, jsonify, render_template, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
-from meno.errors import ConflictError, InvalidError, NotFoundError, NotSavedError, QuotaError, StorageError
+from meno.errors import (
+    ConflictError,
+    InvalidError,
+    NotFoundError,
+    NotSavedError,
+    QuotaError,
+    StorageError,
+    WrongSecretError,
+)
 from meno.tutor.models.protocol import ModelError
 from meno.web.context import prefers
 
@@ -41,6 +49,8 @@ def problem_for(error: Exception) -> Problem:
             return _problem(404, str(error), code="not_found")
         case ConflictError():
             return _problem(409, str(error), code="conflict")
+        case WrongSecretError():
+            return _problem(403, str(error), code=error.code)
         case QuotaError():
             return _problem(429, str(error), error.retry_after, code="quota")
         case ModelError():

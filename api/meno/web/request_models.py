@@ -3,7 +3,7 @@
 import re
 from dataclasses import fields as fields_of
 from datetime import UTC, tzinfo
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -18,7 +18,7 @@ from pydantic import (
 
 from meno import fields
 from meno.fields import Lowered
-from meno.ledger.filters import Filter, Tier
+from meno.ledger.filters import CONVERSATION_TURNS, Filter, Tier
 from meno.ledger.paging import CURSOR_PATTERN
 from meno.memory.forgetting import OLD_AFTER_DAYS, UNIMPORTANT_BELOW
 from meno.vocabulary import Kind, Mood
@@ -61,6 +61,11 @@ class Zoned(RequestModel):
             return UTC
 
 
+class PastTurn(RequestModel):
+    question: fields.MessageText
+    answer: fields.AnswerText
+
+
 class ChatBody(Zoned):
     message: fields.MessageText
     agent_type: fields.AgentTypeName | None = None
@@ -69,6 +74,13 @@ class ChatBody(Zoned):
     conversation_id: fields.Id | None = None
     request_id: RequestId | None = Field(
         None, description="Send it again with a retry, and nothing is stored twice."
+    )
+    replaces: fields.Id | None = Field(
+        None, description="An exchange to regenerate or, with other words, to edit."
+    )
+    incognito: StrictBool = Field(False, description="Recall nothing and store nothing.")
+    history: list[PastTurn] = Field(
+        [], max_length=CONVERSATION_TURNS, description="An incognito conversation so far."
     )
 
 
@@ -138,3 +150,21 @@ class RetentionBody(BaseModel):
 
 class NoteBody(RequestModel):
     text: fields.NoteText
+
+
+class FeedbackBody(BaseModel):
+    helpful: StrictBool | None = Field(description="Null takes the verdict back.")
+
+
+class ConversationsArguments(RequestModel):
+    q: Annotated[str, fields.length(500), BeforeValidator(fields.one_line)] | None = None
+    limit: int = Field(40, ge=1, le=MAX_RESULTS)
+    cursor: Annotated[str, StringConstraints(pattern=r"^[0-9]{1,18}_[^\x00]{1,128}$")] | None = None
+
+
+class RenameBody(RequestModel):
+    title: Annotated[str, fields.length(200, 1), BeforeValidator(fields.one_line)]
+
+
+class ExportArguments(RequestModel):
+    format: Annotated[Literal["json", "markdown"], Lowered] = "json"

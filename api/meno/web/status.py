@@ -18,7 +18,7 @@ def _is_local() -> bool:
 def health() -> Response:
     """200 once recall works."""
     # Recall needs only the ledger, so a damaged index is no reason to restart the server.
-    service().accounts.identify("")
+    service().sessions.identify("")
     return jsonify(status="ok")
 
 

@@ -1,28 +1,66 @@
 """Export and import."""
 
-from flask import Blueprint, Response, jsonify
+import threading
+from collections.abc import Generator, Iterator
 
+from flask import Blueprint, Response, jsonify
+from werkzeug.exceptions import ServiceUnavailable
+
+from meno.memory.documents import Document
+from meno.memory.export_markdown import export_markdown
 from meno.memory.exporting import export_json
+from meno.memory.import_formats import read_import
 from meno.memory.import_records import ImportFile
-from meno.memory.importing import import_file
-from meno.web.context import accepts, learner, service
+from meno.memory.importing import Progress, import_file
+from meno.web.context import accepts, described_by, learner, prefers, raw_body, service
+from meno.web.event_stream import event, event_response
+from meno.web.request_models import ExportArguments
 
 blueprint = Blueprint("transfer", __name__, url_prefix="/api")
 
-MAX_IMPORT_BYTES = 64 << 20
+# A file takes several times its size in memory until it is imported.
+_importing = threading.Semaphore(2)
+_WAIT_SECONDS = 120
 
 
 @blueprint.get("/export")
-def export() -> Response:
+@accepts(ExportArguments)
+def export(given: ExportArguments) -> Response:
     """Everything of the learner's, but no credentials."""
-    headers = {"Content-Disposition": 'attachment; filename="meno-export.json"'}
-    return Response(export_json(service().ledger, learner()), mimetype="application/json", headers=headers)
+    write, mimetype, ending = {
+        "json": (export_json, "application/json", "json"),
+        "markdown": (export_markdown, "text/markdown", "md"),
+    }[given.format]
+    headers = {"Content-Disposition": f'attachment; filename="meno-export.{ending}"'}
+    return Response(write(service().ledger, learner()), mimetype=mimetype, headers=headers)
+
+
+def _outcome(last: Progress) -> Document:
+    conflicts = {"conflicts": last.conflicts} if last.conflicts else {}
+    return {"imported": last.imported, "skipped": last.skipped, **conflicts}
+
+
+def _frames(steps: Iterator[Progress]) -> Generator[str]:
+    for step in steps:
+        yield event("progress", {"done": step.imported + step.skipped, "total": step.total})
+    yield event("done", _outcome(step))
+
+
+def _steps() -> Generator[Progress]:
+    if not _importing.acquire(timeout=_WAIT_SECONDS):
+        raise ServiceUnavailable("Other imports are running. Try again in a few minutes.", retry_after=120)
+    try:
+        file = read_import(raw_body(service().settings.max_import_mb << 20))
+        yield from import_file(service().memory.store, learner(), file)
+    finally:
+        _importing.release()
 
 
 @blueprint.post("/import")
-@accepts(ImportFile, MAX_IMPORT_BYTES)
-def import_(given: ImportFile) -> Response:
-    """Add exchanges. Those already here are skipped."""
-    *_, last = import_file(service().memory.store, learner(), given)
-    conflicts = {"conflicts": last.conflicts} if last.conflicts else {}
-    return jsonify(imported=last.imported, skipped=last.skipped, **conflicts)
+@described_by(ImportFile)
+def import_() -> Response:
+    """Add exchanges from an export, a list or JSON Lines. With `Accept: text/event-stream`, progress streams."""
+    if prefers("text/event-stream"):
+        return event_response(_frames(_steps()))
+    *_, last = _steps()
+    return jsonify(_outcome(last))

@@ -24,13 +24,14 @@ def notes_seen(started: Started) -> Document:
 def turn_document(turn: Turn) -> Document:
     exchange = turn.exchange
     return {
-        "id": exchange.id,
+        "id": exchange.id or None,
         "conversation_id": exchange.conversation_id,
         "reply": exchange.answer,
         "recalled": [result_document(found) for found in turn.recalled],
         "noted": [record_document(note) for note in turn.noted],
         "notices": exchange.notices,
         "stopped": exchange.stopped,
+        "helpful": exchange.helpful,
         "created_at": exchange.created_at.isoformat(),
     }
 

@@ -25,8 +25,13 @@ def upgrade() -> None:
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("rewrites", sa.Integer(), nullable=False),
         sa.Column("retention_days", sa.Integer(), nullable=True),
+        sa.Column("name", sa.Text(), nullable=True),
+        sa.Column("name_key", sa.String(length=64), nullable=True),
+        sa.Column("password_hash", sa.Text(), nullable=True),
+        sa.Column("recovery_hash", sa.String(length=64), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_index("learners_by_name", "learners", ["name_key"], unique=True)
     op.create_index("learners_by_partition", "learners", ["partition"], unique=False)
     op.create_table(
         "outbox",
@@ -74,6 +79,9 @@ def upgrade() -> None:
         "credentials",
         sa.Column("token_hash", sa.String(length=64), nullable=False),
         sa.Column("learner_id", sa.String(length=32), nullable=False),
+        sa.Column("id", sa.String(length=32), nullable=False),
+        sa.Column("kind", sa.String(length=8), nullable=False),
+        sa.Column("label", sa.Text(), nullable=False),
         sa.Column("created_at", sa.BigInteger(), nullable=False),
         sa.ForeignKeyConstraint(["learner_id"], ["learners.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("token_hash"),
@@ -95,6 +103,7 @@ def upgrade() -> None:
         sa.Column("mood", sa.String(length=16), nullable=False),
         sa.Column("importance", sa.Float(), nullable=False),
         sa.Column("pinned", sa.Boolean(), nullable=False),
+        sa.Column("helpful", sa.Boolean(), nullable=True),
         sa.Column("long_term", sa.Boolean(), nullable=False),
         sa.Column("recall_count", sa.Integer(), nullable=False),
         sa.Column("last_recalled_at", sa.BigInteger(), nullable=True),

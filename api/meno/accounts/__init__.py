@@ -1,0 +1,1 @@
+"""Guests, accounts and the credentials that identify them."""

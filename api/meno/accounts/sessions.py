@@ -1,0 +1,77 @@
+"""Who a request is from."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from meno.accounts.secrets import hash_token, new_token
+from meno.errors import ConflictError, NotFoundError
+from meno.fields import now
+from meno.ledger import credentials, learners
+from meno.ledger.credentials import Credential, CredentialKind
+from meno.ledger.database import Ledger
+from meno.ledger.records import new_id
+
+# Beyond this, signing in ends the oldest session.
+MAX_SESSIONS = 100
+MAX_TOKENS = 20
+
+
+@dataclass(frozen=True)
+class Session:
+    learner_id: str
+    token: str
+
+
+def _issue(
+    connection: Connection, learner: str, kind: CredentialKind, label: str = ""
+) -> tuple[Credential, str]:
+    credential, token = Credential(new_id(), learner, kind, label, now()), new_token()
+    credentials.add(connection, credential, hash_token(token))
+    return credential, token
+
+
+def open_session(connection: Connection, learner: str) -> Session:
+    surplus = credentials.of_learner(connection, learner, "session")[: 1 - MAX_SESSIONS]
+    credentials.revoke(connection, learner, [old.id for old in surplus])
+    return Session(learner, _issue(connection, learner, "session")[1])
+
+
+def revoke_all(connection: Connection, learner: str, kind: CredentialKind | None = None) -> None:
+    credentials.revoke(
+        connection, learner, [found.id for found in credentials.of_learner(connection, learner, kind)]
+    )
+
+
+class Sessions:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+
+    def new_guest(self) -> Session:
+        with self._ledger.write() as connection:
+            learners.create(connection, learner := new_id(), now())
+            return open_session(connection, learner)
+
+    def identify(self, token: str) -> Credential | None:
+        with self._ledger.read() as connection:
+            return credentials.by_hash(connection, hash_token(token))
+
+    def revoke(self, learner: str, credential_id: str) -> None:
+        with self._ledger.write() as connection:
+            if not credentials.revoke(connection, learner, [credential_id]):
+                raise NotFoundError("There is no such token.")
+
+    def sign_out_everywhere(self, learner: str) -> None:
+        with self._ledger.write() as connection:
+            revoke_all(connection, learner, "session")
+
+    def tokens(self, learner: str) -> list[Credential]:
+        with self._ledger.read() as connection:
+            return credentials.of_learner(connection, learner, "token")
+
+    def new_token(self, learner: str, label: str) -> tuple[Credential, str]:
+        with self._ledger.write() as connection:
+            learners.state(connection, learner)
+            if len(credentials.of_learner(connection, learner, "token")) >= MAX_TOKENS:
+                raise ConflictError(f"You have {MAX_TOKENS} tokens, which is the limit. Revoke one first.")
+            return _issue(connection, learner, "token", label)

@@ -1,0 +1,80 @@
+"""Sessions, API tokens, and the names and hashes that accounts sign in with."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
+
+from meno.ledger.erasure_log import note_erasure
+from meno.ledger.tables import credentials, learners
+
+CredentialKind = Literal["session", "token"]
+
+
+@dataclass(frozen=True)
+class Credential:
+    id: str
+    learner_id: str
+    kind: CredentialKind
+    label: str
+    created_at: datetime
+    # None for a guest.
+    name: str | None = None
+
+
+@dataclass(frozen=True)
+class Login:
+    learner_id: str
+    name: str
+    password_hash: str
+    recovery_hash: str
+
+
+_WHOLE = select(*credentials.c["id", "learner_id", "kind", "label", "created_at"], learners.c.name).join(
+    learners
+)
+_BY_HASH = _WHOLE.where(credentials.c.token_hash == bindparam("token_hash"))
+_LOGIN = select(*learners.c["id", "name", "password_hash", "recovery_hash"])
+
+
+def add(connection: Connection, credential: Credential, token_hash: str) -> None:
+    values = {name: value for name, value in vars(credential).items() if name != "name"}
+    connection.execute(insert(credentials).values(token_hash=token_hash, **values))
+
+
+def by_hash(connection: Connection, token_hash: str) -> Credential | None:
+    row = connection.execute(_BY_HASH, {"token_hash": token_hash}).first()
+    return Credential(**row._asdict()) if row else None
+
+
+def of_learner(connection: Connection, learner: str, kind: CredentialKind | None = None) -> list[Credential]:
+    """Oldest first."""
+    query = _WHOLE.where(credentials.c.learner_id == learner).order_by(credentials.c.created_at)
+    return [Credential(**row._asdict()) for row in connection.execute(query) if kind in (None, row.kind)]
+
+
+def revoke(connection: Connection, learner: str, ids: list[str]) -> int:
+    note_erasure(connection, "credential", learner, ids)
+    chosen = delete(credentials).where(credentials.c.learner_id == learner, credentials.c.id.in_(ids))
+    return connection.execute(chosen).rowcount
+
+
+def _login(connection: Connection, condition: ColumnElement[bool]) -> Login | None:
+    row = connection.execute(_LOGIN.where(condition, learners.c.name.is_not(None))).first()
+    return Login(*row) if row else None
+
+
+def login_named(connection: Connection, name_key: str) -> Login | None:
+    return _login(connection, learners.c.name_key == name_key)
+
+
+def login_of(connection: Connection, learner: str) -> Login | None:
+    return _login(connection, learners.c.id == learner)
+
+
+def set_login(connection: Connection, login: Login, name_key: str) -> None:
+    values = {name: value for name, value in vars(login).items() if name != "learner_id"}
+    connection.execute(
+        update(learners).where(learners.c.id == login.learner_id).values(name_key=name_key, **values)
+    )

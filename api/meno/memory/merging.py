@@ -1,0 +1,33 @@
+"""Moves a guest's history into an account."""
+
+import json
+
+from meno.ledger import encodings, exchanges
+from meno.ledger.records import Encoding, Exchange, new_id
+from meno.memory.exporting import export_json
+from meno.memory.import_records import ImportFile
+from meno.memory.importing import import_file
+from meno.memory.store import Store
+
+
+def merge(store: Store, guest: str, account: str) -> int:
+    """An export and an import, so it carries all that those do. The guest goes last: a crash loses nothing."""
+    document = json.loads("".join(export_json(store.ledger, guest))) | {"retention_days": None}
+    with store.ledger.read() as connection:
+        taken = exchanges.by_ids(connection, account, [record["id"] for record in document["exchanges"]])
+    for record in document["exchanges"]:
+        if (own := taken.get(record["id"])) and (own.question, own.answer) != (
+            record["question"],
+            record["answer"],
+        ):
+            record["id"] = new_id()
+
+    def already_embedded(exchange: Exchange) -> Encoding | None:
+        with store.ledger.read() as connection:
+            keys = exchanges.keys_of(connection, guest, [exchange.id])
+            found = encodings.load(connection, guest, keys[0], store.model) if keys else None
+        return found or store.encode(exchange)
+
+    *_, last = import_file(store, account, ImportFile.model_validate(document), already_embedded)
+    store.erase(guest)
+    return last.imported

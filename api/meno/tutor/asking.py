@@ -1,0 +1,104 @@
+"""What a learner asks, and where in which conversation that puts them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, tzinfo
+
+from meno.errors import ConflictError, InvalidError
+from meno.fields import now
+from meno.ledger.filters import CONVERSATION_TURNS
+from meno.ledger.records import Exchange, new_id
+from meno.memory.system import Memory
+from meno.memory.traits import mood_of
+from meno.tutor.prompt import Situation
+from meno.vocabulary import DEFAULT_AGENT_TYPE, DEFAULT_DIFFICULTY, DEFAULT_LANGUAGE, AgentType, Difficulty
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ask:
+    """A choice left out is the conversation's, or else the default."""
+
+    message: str
+    agent_type: AgentType | None = None
+    language: str | None = None
+    difficulty: Difficulty | None = None
+    conversation_id: str | None = None
+    request_id: str = field(default_factory=new_id)
+    # The exchange that this one regenerates or edits.
+    replaces: str | None = None
+    incognito: bool = False
+    # Questions and answers so far, which only the browser has of an incognito conversation.
+    history: Sequence[tuple[str, str]] = ()
+    zone: tzinfo = UTC
+    # Whether the learner sees the reply as it is written, and so has something to keep if they leave.
+    watched: bool = True
+
+    def __post_init__(self) -> None:
+        if self.incognito and (self.conversation_id or self.replaces):
+            raise InvalidError("incognito", "an incognito message belongs to no stored conversation")
+        if self.history and not self.incognito:
+            raise InvalidError("history", "is only for incognito messages; send a conversation_id")
+
+    def repeats(self, exchange: Exchange) -> bool:
+        choices = ("agent_type", "language", "conversation_id")
+        same = all(getattr(self, name) in (None, getattr(exchange, name)) for name in choices)
+        return same and self.message == exchange.question
+
+
+@dataclass(frozen=True)
+class Setting:
+    situation: Situation
+    # The exchange to be, still without its answer.
+    draft: Exchange
+    history: Sequence[Exchange]
+    continuing: bool
+
+
+def _stored_turns(memory: Memory, learner: str, ask: Ask) -> tuple[Ask, list[Exchange]]:
+    """The ask with its conversation's choices filled in, and the turns before it."""
+    cursor = None
+    if ask.replaces:
+        replaced, cursor = memory.history.cursor_before(learner, ask.replaces)
+        if replaced.conversation_id is None or ask.conversation_id not in (None, replaced.conversation_id):
+            raise ConflictError("replaces: that exchange is not part of this conversation.")
+        ask = replace(
+            ask, conversation_id=replaced.conversation_id, language=ask.language or replaced.language
+        )
+    if ask.conversation_id is None:
+        return ask, []
+    transcript = memory.history.transcript(learner, ask.conversation_id, cursor, CONVERSATION_TURNS)
+    so_far = transcript.conversation
+    if ask.agent_type not in (None, so_far.agent_type):
+        raise ConflictError(
+            f"agent_type: this conversation is with the {so_far.agent_type} tutor. Start a new one."
+        )
+    language, difficulty = ask.language or so_far.language, ask.difficulty or so_far.difficulty
+    turns = [turn.exchange for turn in transcript.turns if turn.exchange.request_id != ask.request_id]
+    return replace(ask, agent_type=so_far.agent_type, language=language, difficulty=difficulty), turns
+
+
+def setting_for(memory: Memory, learner: str, ask: Ask) -> Setting:
+    ask, history = _stored_turns(memory, learner, ask)
+    draft = Exchange(
+        id="" if ask.incognito else new_id(),
+        question=ask.message,
+        answer="",
+        agent_type=ask.agent_type or DEFAULT_AGENT_TYPE,
+        language=ask.language or DEFAULT_LANGUAGE,
+        difficulty=ask.difficulty or DEFAULT_DIFFICULTY,
+        created_at=now(),
+        conversation_id=None if ask.incognito else ask.conversation_id or new_id(),
+        request_id=ask.request_id,
+    )
+    history += [replace(draft, question=question, answer=answer) for question, answer in ask.history]
+    notes = [] if ask.incognito else memory.notebook.every(learner)
+    situation = Situation(
+        message=ask.message,
+        agent_type=draft.agent_type,
+        language=draft.language,
+        difficulty=draft.difficulty,
+        now=draft.created_at.astimezone(ask.zone),
+        mood=mood_of(ask.message),
+        notes=[note for note in notes if not ask.replaces or note.source_id != ask.replaces],
+    )
+    return Setting(situation, draft, history, continuing=ask.conversation_id is not None)

@@ -1,0 +1,48 @@
+"""What the account routes accept."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field, StrictBool
+
+from meno.fields import Cleaned, Printable, length, one_line
+from meno.web.request_models import RequestModel
+
+Name = Annotated[str, length(60, 1), BeforeValidator(one_line), Printable]
+Secret = Annotated[str, length(256), Cleaned]
+NewPassword = Annotated[str, length(256, 8), Cleaned]
+
+
+class AccessBody(RequestModel):
+    access_code: Secret | None = None
+
+
+class SignUpBody(AccessBody):
+    name: Name
+    password: NewPassword
+
+
+class SignInBody(RequestModel):
+    name: Name
+    password: Secret
+    merge: StrictBool = Field(
+        False, description="Move the history of the guest who sends this into the account."
+    )
+
+
+class RecoverBody(RequestModel):
+    name: Name
+    recovery_code: Secret
+    password: NewPassword
+
+
+class PasswordBody(RequestModel):
+    current_password: Secret
+    password: NewPassword
+
+
+class SignOutBody(RequestModel):
+    everywhere: StrictBool = False
+
+
+class TokenBody(RequestModel):
+    label: Name

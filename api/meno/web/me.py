@@ -1,0 +1,77 @@
+"""Becoming a guest, being a learner, and ceasing to be one."""
+
+import hmac
+
+from flask import Blueprint, Response, jsonify, request
+from werkzeug.exceptions import Forbidden
+
+from meno.errors import WrongSecretError
+from meno.web.account_models import AccessBody
+from meno.web.context import accepts, bearer_token, credential, learner, open_to_all, service
+from meno.web.cookies import SESSION, with_cookie
+from meno.web.request_models import RetentionBody
+
+blueprint = Blueprint("me", __name__, url_prefix="/api")
+
+
+def require_access_code(given: str | None) -> None:
+    expected = service().settings.access_code
+    if expected and not hmac.compare_digest(
+        expected.get_secret_value().encode(), (given or "").strip().encode()
+    ):
+        raise WrongSecretError(
+            "That access code is wrong." if given else "This server needs an access code.", "access_code"
+        )
+
+
+@blueprint.get("/access")
+@open_to_all
+def access() -> Response:
+    """Whether guests are let in, and whether newcomers need an access code."""
+    settings = service().settings
+    return jsonify(guests=settings.guests, access_code=settings.access_code is not None)
+
+
+@blueprint.post("/session")
+@open_to_all
+@accepts(AccessBody, optional=True)
+def start_session(given: AccessBody) -> Response:
+    """Become a new guest."""
+    if not service().settings.guests:
+        raise Forbidden("This server has no guests. Sign in, or create an account.")
+    require_access_code(given.access_code)
+    session = service().sessions.new_guest()
+    return with_cookie(jsonify(session), session.token)
+
+
+@blueprint.get("/me")
+def me() -> Response:
+    """Who the credential belongs to. A guest's `name` is null."""
+    who = credential()
+    response = jsonify(
+        learner_id=who.learner_id, name=who.name, has_history=service().memory.library.has_any(learner())
+    )
+    return response if bearer_token() else with_cookie(response, request.cookies[SESSION])
+
+
+@blueprint.delete("/me")
+def erase() -> Response:
+    """Erase the learner and everything of theirs."""
+    service().memory.store.erase(learner())
+    return with_cookie(Response(status=204), None)
+
+
+@blueprint.get("/me/retention")
+def retention() -> Response:
+    """The learner's retention period, and the operator's. The shorter holds."""
+    return jsonify(
+        days=service().memory.library.retention(learner()), operator_days=service().settings.retention_days
+    )
+
+
+@blueprint.put("/me/retention")
+@accepts(RetentionBody)
+def set_retention(given: RetentionBody) -> Response:
+    """Set a retention period. It takes effect at the next hourly pass."""
+    service().memory.store.set_retention(learner(), given.days)
+    return retention()

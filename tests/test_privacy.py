@@ -1,0 +1,177 @@
+"""Isolation on every route, and erasure down to the bytes."""
+
+import random
+import re
+
+import numpy as np
+import pytest
+
+from meno.ledger import encodings, exchanges
+from meno.ops.maintenance import Maintenance
+from tests.support.learner import Learner
+from tests.support.server import eventually
+
+SECRET = "zebraquux"
+LOGIN = {"name": "Owner", "password": "owner's password"}
+
+# What an outsider sends to each route, and the status to expect. <angled> words are the owner's ids.
+ROUTES = {
+    "GET /": (None, 200),
+    "GET /account": (None, 200),
+    "GET /memory": (None, 200),
+    "GET /healthz": (None, 200),
+    "GET /metrics": (None, 200),
+    "GET /stats": (None, 200),
+    "GET /static/<filename>": (None, 404),
+    "GET /api/access": (None, 200),
+    "GET /api/model": (None, 200),
+    "GET /api/openapi.json": (None, 200),
+    "GET /api/admin/backup": (None, 401),
+    "POST /api/session": ({"learner_id": "<learner_id>"}, 200),
+    "GET /api/me": (None, 200),
+    "DELETE /api/me": ({"learner_id": "<learner_id>"}, 204),
+    "GET /api/me/retention": (None, 200),
+    "PUT /api/me/retention": ({"days": 1}, 200),
+    "POST /api/account": (LOGIN | {"password": "another password"}, 409),
+    "POST /api/account/sign-in": (LOGIN | {"password": "a guess"}, 403),
+    "POST /api/account/recover": (LOGIN | {"recovery_code": ""}, 403),
+    "POST /api/account/password": ({"current_password": LOGIN["password"], "password": "taken over"}, 403),
+    "POST /api/account/sign-out": ({"everywhere": True}, 204),
+    "GET /api/account/tokens": (None, 200),
+    "POST /api/account/tokens": ({"label": "mine"}, 201),
+    "DELETE /api/account/tokens/<token_id>": (None, 404),
+    "POST /api/chat": ({"message": "What is a tuple?", "replaces": "<memory_id>"}, 404),
+    "POST /api/chat/stop": ({"request_id": "owners-request"}, 404),
+    "GET /api/conversations": ({"q": "tuple"}, 200),
+    "GET /api/conversations/<conversation_id>": (None, 404),
+    "PATCH /api/conversations/<conversation_id>": ({"title": "Mine"}, 404),
+    "DELETE /api/conversations/<conversation_id>": (None, 404),
+    "GET /api/memories": ({"conversation_id": "<conversation_id>"}, 200),
+    "GET /api/memories/recent": (None, 200),
+    "GET /api/memories/summary": (None, 200),
+    "POST /api/memories": (
+        {"id": "<memory_id>", "conversation_id": "<conversation_id>", "question": "q", "answer": "a"},
+        201,
+    ),
+    "POST /api/memories/search": ({"query": "tuple", "learner_id": "<learner_id>"}, 200),
+    "POST /api/memories/forget": ({"preview": False, "older_than_days": 1, "any_importance": True}, 200),
+    "GET /api/memories/<memory_id>": (None, 404),
+    "PATCH /api/memories/<memory_id>": ({"answer": "Mine"}, 404),
+    "PUT /api/memories/<memory_id>/feedback": ({"helpful": False}, 404),
+    "DELETE /api/memories/<memory_id>": (None, 404),
+    "GET /api/notes": (None, 200),
+    "POST /api/notes": ({"text": "I'm on Linux"}, 201),
+    "PATCH /api/notes/<note_id>": ({"text": "Mine"}, 404),
+    "DELETE /api/notes/<note_id>": (None, 404),
+    "GET /api/export": (None, 200),
+    "POST /api/import": ({"id": "<memory_id>", "question": "q", "answer": "a"}, 200),
+}
+
+
+def test_every_route_is_covered(app):
+    rules = (
+        f"{method} {rule}"
+        for rule in app.url_map.iter_rules()
+        for method in rule.methods - {"HEAD", "OPTIONS"}
+    )
+    assert {re.sub(r"<\w+:", "<", rule) for rule in rules} == ROUTES.keys()
+
+
+def test_no_route_shows_or_changes_another_learners_data(app, ada, llm):
+    owner = Learner(app, ada.post("/api/account", 201, **LOGIN)["token"])
+    llm.script(f"A tuple is a {SECRET}.")
+    said = owner.chat(f"Remember that my project is {SECRET}. What is a tuple?", request_id="owners-request")
+    owner.remember({"question": f"Old {SECRET}", "answer": "a", "created_at": "2020-01-01", "tags": [SECRET]})
+    ids = {
+        "learner_id": ada.id,
+        "memory_id": said["id"],
+        "conversation_id": said["conversation_id"],
+        "note_id": said["noted"][0]["id"],
+        "token_id": owner.post("/api/account/tokens", 201, label=SECRET)["id"],
+    }
+
+    def filled(value):
+        return (
+            re.sub(r"<(\w+)>", lambda name: ids.get(name[1], "none"), value)
+            if isinstance(value, str)
+            else value
+        )
+
+    def owners_data():
+        return owner.get("/api/export") | {"exported_at": 0}, owner.get("/api/account/tokens")
+
+    before = owners_data()
+    llm.reset()
+    for number, (route, (body, status)) in enumerate(ROUTES.items()):
+        method, path = route.split()
+        outsider = Learner(
+            app, Learner(app).post("/api/account", 201, name=f"o{number}", password="o" * 8)["token"]
+        )
+        given = {name: filled(value) for name, value in (body or {}).items()}
+        response = outsider.request(
+            method, filled(path), **{"query_string" if method == "GET" else "json": given}
+        )
+        assert (route, response.status_code, SECRET in response.text) == (route, status, False)
+        assert owners_data() == before, route
+    assert Learner(app).chat("What is a tuple?", request_id="owners-request")["recalled"] == []
+    assert SECRET not in str(list(llm.requests))
+
+
+def files_holding(directory, needle):
+    return [path.name for path in directory.rglob("*") if path.is_file() and needle in path.read_bytes()]
+
+
+@pytest.mark.parametrize("route", ["/api/memories/{id}", "/api/conversations/{conversation_id}", "/api/me"])
+def test_erased_text_and_vectors_leave_every_file(ada, outsider, service, route):
+    directory, maintenance = service.settings.data_dir, Maintenance(service.settings, service.ledger)
+    outsider.chat("What is a socket?")
+    said = ada.chat(f"Remember that my project is {SECRET}. " + f"Why is {SECRET} slow? " * 400)
+    with service.ledger.read() as connection:
+        [key] = exchanges.keys_of(connection, ada.id, [said["id"]])
+        vector = (
+            encodings.load(connection, ada.id, key, service.memory.embedder.model)
+            .vectors[0]
+            .astype(np.float32)
+        )
+    service.memory.catch_up()
+    maintenance.snapshot()
+    assert "ledger.snapshot" in files_holding(directory, SECRET.encode())
+    assert "chroma.sqlite3" in files_holding(directory, vector[:8].tobytes())
+    ada.delete(route.format(**said))
+    maintenance.snapshot()
+    assert files_holding(directory, SECRET.encode()) == []
+    maintenance.full_pass()
+    service.memory.catch_up()
+    maintenance.snapshot()
+    assert files_holding(directory, vector[:8].tobytes()) == []
+    assert outsider.finds("sockets")
+
+
+def test_no_trace_survives_where_rows_were_moved_between_pages(ada, service):
+    """SQLite's secure delete clears a row where it is, but not every place where it has been."""
+    chance, alive, gone = random.Random(5), [], []
+    for round_ in range(12):
+        new = [f"w{round_}x{n}x{SECRET}" for n in range(60)]
+        ada.remember(
+            *(
+                {"id": w[:-9], "question": f"{w} " * chance.randint(1, 25), "answer": "", "stopped": True}
+                | {"conversation_id": f"{chance.random()}"}
+                for w in new
+            )
+        )
+        alive += new
+        for word in chance.sample(alive, 20):
+            ada.patch(f"/api/memories/{word[:-9]}", tags=["t" * chance.randint(1, 40)])
+        for word in chance.sample(alive, 35):
+            ada.delete(f"/api/memories/{word[:-9]}")
+            alive.remove(word)
+            gone.append(word)
+    Maintenance(service.settings, service.ledger).snapshot()
+    stored = b"".join(path.read_bytes() for path in service.settings.data_dir.glob("ledger*"))
+    assert [word for word in gone if word.encode() in stored] == []
+
+
+def test_a_running_server_erases_by_itself(live_server, llm):
+    learner = Learner(live_server.url)
+    learner.delete(f"/api/memories/{learner.chat('Why is quuxzebra slow?')['id']}")
+    eventually(lambda: not files_holding(live_server.data_dir, b"quuxzebra"), 300)

@@ -29,7 +29,11 @@ def wheel(folder):
 
 def git_url(folder):
     git, source = program("git"), folder / "source"
-    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "chroma_memory", "backups", "node_modules", "__pycache__"))
+    shutil.copytree(
+        ROOT,
+        source,
+        ignore=shutil.ignore_patterns(".*", "chroma_memory", "backups", "node_modules", "__pycache__"),
+    )
     run(git, "init", "-q", cwd=source)
     run(git, "add", ".", cwd=source)
     run(git, "-c", "user.name=Meno", "-c", "user.email=meno@example.org", "commit", "-qm", "Copy", cwd=source)

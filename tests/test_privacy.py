@@ -2,6 +2,7 @@
 
 import random
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -149,26 +150,29 @@ def test_erased_text_and_vectors_leave_every_file(ada, outsider, service, route)
 
 def test_no_trace_survives_where_rows_were_moved_between_pages(ada, service):
     """SQLite's secure delete clears a row where it is, but not every place where it has been."""
-    chance, alive, gone = random.Random(5), [], []
-    for round_ in range(12):
-        new = [f"w{round_}x{n}x{SECRET}" for n in range(60)]
-        ada.remember(
-            *(
-                {"id": w[:-9], "question": f"{w} " * chance.randint(1, 25), "answer": "", "stopped": True}
-                | {"conversation_id": f"{chance.random()}"}
-                for w in new
+    chance, alive, gone = random.Random(2), {}, []
+    blank = service.memory.store.get(ada.id, ada.chat("hi")["id"])
+    with service.ledger.write() as connection:
+        for round_ in range(40):
+            words = [f"<{round_}-{n}>" for n in range(100)]
+            new = [
+                replace(blank, id=w[1:-1], request_id=None, question=w * chance.randint(3, 250))
+                for w in words
+            ]
+            exchanges.add(connection, ada.id, [(exchange, None) for exchange in new])
+            alive |= exchanges.by_keys(
+                connection, ada.id, exchanges.keys_of(connection, ada.id, [e.id for e in new])
             )
-        )
-        alive += new
-        for word in chance.sample(alive, 20):
-            ada.patch(f"/api/memories/{word[:-9]}", tags=["t" * chance.randint(1, 40)])
-        for word in chance.sample(alive, 35):
-            ada.delete(f"/api/memories/{word[:-9]}")
-            alive.remove(word)
-            gone.append(word)
+            for key in chance.sample(sorted(alive), 30):
+                exchanges.rewrite(
+                    connection, ada.id, key, replace(alive[key], tags=("t" * chance.randint(1, 40),))
+                )
+            doomed = chance.sample(sorted(alive), 60)
+            exchanges.remove(connection, ada.id, doomed)
+            gone += [f"<{alive.pop(key).id}>".encode() for key in doomed]
     Maintenance(service.settings, service.ledger).snapshot()
     stored = b"".join(path.read_bytes() for path in service.settings.data_dir.glob("ledger*"))
-    assert [word for word in gone if word.encode() in stored] == []
+    assert set(gone).isdisjoint(re.findall(rb"<\d+-\d+>", stored))
 
 
 def test_a_running_server_erases_by_itself(live_server, llm):

@@ -26,7 +26,10 @@ def compact() -> None:
     from meno.ops.rebuilding import see_rebuilt
 
     with opened() as (settings, ledger), progress_bars() as progress:
-        maintenance.compact(ledger, progress)
+        progress("Rewriting the ledger", 0, 1)
+        ledger.scrub(always=True)
+        progress("Rewriting the ledger", 1, 1)
+        maintenance.discard_deleted_vectors(ledger)
         see_rebuilt(settings, ledger, progress)
         ledger.checkpoint()
     click.echo("The data directory is compacted.")

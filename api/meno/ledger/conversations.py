@@ -17,6 +17,7 @@ from sqlalchemy import (
 )
 
 from meno.errors import NotFoundError
+from meno.ledger.erasure_log import note_overwrite
 from meno.ledger.paging import Page, page
 from meno.ledger.records import Conversation, Exchange
 from meno.ledger.tables import conversations, exchanges, microseconds
@@ -74,6 +75,7 @@ def latest(
 
 
 def rename(connection: Connection, learner: str, conversation_id: str, title: str) -> None:
+    note_overwrite(connection)
     connection.execute(update(conversations).where(_is(learner, conversation_id)).values(title=title))
 
 

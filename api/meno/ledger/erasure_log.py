@@ -12,18 +12,29 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
+from meno.ledger import facts
+from meno.ledger.records import new_id
+
 ERASURES_FILE = "ledger.erasures"
 
 Erased = Literal["learner", "exchange", "note", "credential"]
 Erasure = tuple[Erased, str, list[str]]
 
 
+def note_overwrite(connection: Connection) -> None:
+    """Some text is no longer wanted, and its traces are to be scrubbed."""
+    facts.put(connection, facts.UNSCRUBBED, new_id())
+
+
 def note_erasure(connection: Connection, kind: Erased, learner: str, ids: Iterable[object] = ()) -> None:
-    connection.info.setdefault("erasures", []).append((kind, learner, [str(one) for one in ids]))
+    if (named := [str(one) for one in ids]) or kind == "learner":
+        connection.info.setdefault("erasures", []).append((kind, learner, named))
+        if kind != "credential":
+            note_overwrite(connection)
 
 
 def take_noted(connection: Connection) -> list[Erasure]:
-    return [entry for entry in connection.info.pop("erasures", []) if entry[2] or entry[0] == "learner"]
+    return list(connection.info.pop("erasures", []))
 
 
 def append(path: Path, commit: int, erasures: list[Erasure]) -> None:

@@ -16,7 +16,6 @@ SNAPSHOT_FILE = "ledger.snapshot"
 def _connect(path: Path) -> sqlite3.Connection:
     database = sqlite3.connect(path.resolve().as_uri(), uri=True, isolation_level=None)
     # The file is a draft until its caller has synced and renamed it.
-    database.execute("PRAGMA auto_vacuum=INCREMENTAL")
     database.execute("PRAGMA journal_mode=OFF")
     database.execute("PRAGMA synchronous=OFF")
     return database

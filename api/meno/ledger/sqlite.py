@@ -11,7 +11,7 @@ from pathlib import Path
 from sqlalchemy import Connection, QueuePool, create_engine, exc
 
 from meno.errors import StorageError
-from meno.ledger import erasure, erasure_log
+from meno.ledger import erasure, erasure_log, facts
 from meno.ledger.erasure_log import ERASURES_FILE
 from meno.ledger.schema import known_formats, migrate, require_known_format
 from meno.ledger.snapshot import SNAPSHOT_FILE, write_snapshot
@@ -29,8 +29,6 @@ from meno.locks import PathLock
 _CONNECTIONS = 6
 _WAIT_SECONDS = 30
 _CHECKPOINT_WAIT_MILLISECONDS = 2000
-# About 8 MB, which holds other writers up for a few milliseconds.
-_SHRINK_PAGES = 2000
 
 
 def _commits(connection: Connection) -> int:
@@ -87,8 +85,6 @@ class SqliteLedger:
 
     def _start_run(self) -> None:
         with self._connection() as connection:
-            if not self.path.stat().st_size:
-                connection.exec_driver_sql("PRAGMA auto_vacuum=INCREMENTAL")
             connection.exec_driver_sql("PRAGMA journal_mode=WAL")
         self._stamp_run(1 + secrets.randbelow(2**31 - 1))
         if format_of(self.path) != known_formats()[0]:
@@ -156,17 +152,22 @@ class SqliteLedger:
         with closing(sqlite3.connect(target)) as copy:
             copy.execute(f"PRAGMA application_id={CLOSED}")
 
-    def shrink(self) -> int:
-        """Give some free pages back to the disk. Returns how many remain."""
+    def scrub(self, *, always: bool = False) -> None:
+        """Rewrite the file if text has been deleted since the last time. Writers wait meanwhile.
+
+        Secure delete clears a row where it is, but about one in 500 has left a copy where it once was.
+        """
         with self.read() as connection:
-            free = int(connection.exec_driver_sql("PRAGMA freelist_count").scalar_one())
-        if free:
-            with self.write() as connection:
-                # The pragma frees one page for each row that is fetched.
-                connection.connection.cursor().execute(
-                    f"PRAGMA incremental_vacuum({_SHRINK_PAGES})"
-                ).fetchall()
-        return max(0, free - _SHRINK_PAGES)
+            mark = facts.get(connection, facts.UNSCRUBBED)
+        if not (mark or always):
+            return
+        if shutil.disk_usage(self.path.parent).free < 2 * self.path.stat().st_size:
+            raise StorageError("The disk is too full to rewrite the ledger without what was deleted.")
+        with self._writing, self._connection() as connection:
+            connection.exec_driver_sql("VACUUM")
+        with self.write() as connection:
+            if facts.get(connection, facts.UNSCRUBBED) == mark:
+                facts.put(connection, facts.UNSCRUBBED, "")
 
     def _identify(self) -> tuple[int, ...]:
         # The lock file is never written to, so its time also betrays a copy made in place.
@@ -229,6 +230,8 @@ class SqliteLedger:
         # Closing a connection deletes the log by name, and after a restore that name is the backup's.
         if not self.replaced():
             if self._users.try_exclusive():
+                with suppress(StorageError):
+                    self.scrub()
                 with suppress(StorageError):
                     self.refresh_snapshot()
                 with suppress(StorageError):

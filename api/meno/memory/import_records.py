@@ -53,7 +53,7 @@ class ExchangeRecord(Record):
     # Any of these that is absent is read from the text, as for a new exchange.
     kind: Annotated[Kind, Lowered] | None = None
     mood: Annotated[Mood, Lowered] | None = None
-    importance: fields.Importance | None = None
+    importance: float | None = Field(None, ge=0, le=10)
     tags: fields.Tags | None = None
     topics: fields.Tags | None = None
     pinned: bool = False

@@ -27,7 +27,7 @@ from meno.memory.terms import terms
 from meno.memory.wording import asks_for_last_time, search_text, substance
 
 # Candidates from each of the two searches. Twice as many changed no suite's recall.
-_CANDIDATES = 30
+_CANDIDATES = 20
 # What counts as "last time": the latest exchange, and those this shortly before it.
 _LAST_TIME_MICROSECONDS = 6 * 3600 * 1_000_000
 

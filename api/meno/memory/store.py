@@ -9,6 +9,7 @@ from meno.fields import MAX_TAGS, now
 from meno.ledger import conversations, encodings, exchanges, learners, notes
 from meno.ledger.database import Ledger
 from meno.ledger.erasure import remove_exchanges, remove_learner
+from meno.ledger.erasure_log import note_overwrite
 from meno.ledger.filters import Filter
 from meno.ledger.records import Conversation, Encoding, Exchange
 from meno.memory.curriculum import Curriculum
@@ -115,6 +116,8 @@ class Store:
                 raise ConflictError("This memory was edited from somewhere else meanwhile. Try again.")
             edited = consolidated(replace(current, **changes))
             exchanges.rewrite(connection, learner, key, edited)
+            if reworded or set(current.tags) - set(edited.tags):
+                note_overwrite(connection)
             if encoding:
                 encodings.remove(connection, learner, [key])
                 encodings.add(connection, learner, {key: encoding})

@@ -13,7 +13,6 @@ from meno.ledger.sqlite import SqliteLedger
 from meno.memory.forgetting import apply_retention
 from meno.memory.indexes.chroma_files import ChromaFiles
 from meno.ops.backup import write_backup
-from meno.ops.progress import Progress, quietly
 from meno.set_aside import expire
 from meno.settings import Settings
 
@@ -27,14 +26,8 @@ _RETRY_SECONDS = 60
 _SCHEDULED = "meno-*.tar.gz"
 
 
-def compact(ledger: SqliteLedger, progress: Progress = quietly) -> None:
-    """Give the ledger's free pages back, and mark for rebuilding the partitions that hold deleted vectors."""
-    total = left = ledger.shrink()
-    while left:
-        progress("Shrinking the ledger", total - left, total)
-        before, left = left, ledger.shrink()
-        if left >= before:
-            break
+def discard_deleted_vectors(ledger: SqliteLedger) -> None:
+    """Mark for rebuilding the partitions that hold some."""
     with ledger.write() as connection:
         partitions.mark_stale(connection, only_with_deletions=True)
     ChromaFiles(ledger.path.parent).discard_set_aside()
@@ -63,13 +56,16 @@ class Maintenance:
 
     def snapshot(self) -> float:
         started = time.monotonic()
-        self._ledger.refresh_snapshot()
+        try:
+            self._ledger.scrub()
+        finally:
+            self._ledger.refresh_snapshot()
         return min(max(_SNAPSHOT_SECONDS[0], 20 * (time.monotonic() - started)), _SNAPSHOT_SECONDS[1])
 
     def full_pass(self) -> float:
         if forgotten := sum(apply_retention(self._ledger, self._settings.retention_days, now())):
             log.info("Retention removed %d exchanges", forgotten)
-        compact(self._ledger)
+        discard_deleted_vectors(self._ledger)
         expire(self._settings.backups, timedelta(days=self._settings.backup_days))
         self._back_up()
         return PASS_SECONDS

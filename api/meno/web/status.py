@@ -1,16 +1,20 @@
 """Routes for operators and their monitors."""
 
-from flask import Blueprint, Response, jsonify, render_template
+from flask import Blueprint, Response, jsonify, render_template, request
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
+from meno.languages import LABELS
 from meno.web.context import is_admin, open_to_all, prefers, require_admin, service
 
 blueprint = Blueprint("status", __name__)
 
+_PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Proto", "X-Real-IP")
+
 
 def _is_local() -> bool:
     settings = service().settings
-    return settings.loopback_only and not settings.trust_proxy and settings.admin_token is None
+    proxied = settings.trust_proxy or any(name in request.headers for name in _PROXY_HEADERS)
+    return settings.loopback_only and not proxied and settings.admin_token is None
 
 
 @blueprint.get("/healthz")
@@ -27,7 +31,7 @@ def health() -> Response:
 def stats() -> Response | str:
     """The total and status; everything, with the admin token. A browser gets a dashboard."""
     if prefers("text/html"):
-        return render_template("stats.html")
+        return render_template("stats.html", languages=LABELS)
     statistics = service().statistics
     return jsonify(statistics.full() if _is_local() or is_admin() else statistics.summary())
 

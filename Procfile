@@ -1,1 +1,1 @@
-web: PYTHONPATH=api MENO_HOST=0.0.0.0 python -m meno serve
+web: exec env PYTHONPATH=api MENO_HOST=0.0.0.0 python -m meno serve

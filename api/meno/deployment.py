@@ -2,12 +2,18 @@
 
 import os
 import pwd
+from contextlib import suppress
 
 from meno.errors import SetupError
 from meno.settings import Settings
 
 
 def require_fit_to_serve(settings: Settings) -> None:
+    if settings.backup_hours and settings.backups.resolve().is_relative_to(settings.data_dir.resolve()):
+        raise SetupError(
+            f"Every scheduled backup would fail, because {settings.backups} is inside the data directory. "
+            "Set MENO_DATA_DIR and MENO_BACKUP_DIR to separate folders, or set MENO_BACKUP_HOURS=0."
+        )
     if not settings.on_railway:
         return
     faults, volume = [], settings.railway_volume
@@ -39,8 +45,10 @@ def drop_privileges(settings: Settings) -> None:
         for directory in (settings.data_dir, settings.backups):
             directory.mkdir(mode=0o700, parents=True, exist_ok=True)
             for path in (directory.resolve(), *directory.rglob("*")):
-                if path.lstat().st_uid != user.pw_uid:
-                    os.lchown(path, user.pw_uid, user.pw_gid)
+                # Beside a running server, files come and go.
+                with suppress(FileNotFoundError):
+                    if path.lstat().st_uid != user.pw_uid:
+                        os.lchown(path, user.pw_uid, user.pw_gid)
     except OSError as error:
         raise SetupError(f"Cannot hand {error.filename} to {user.pw_name}: {error.strerror}.") from None
     os.setgroups([])

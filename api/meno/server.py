@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 _SPARE_THREADS = 32
 # After draining: to store the replies that were cut off, snapshot the ledger and seal the index.
 _CLOSING_SECONDS = 9
+# The part of that which stopped replies get. A client that stalls is not waited for any longer.
+_STOPPING_SECONDS = 3
 _OPEN_FILES = 16384
 
 
@@ -76,12 +78,21 @@ class _Server(BaseApplication):  # type: ignore[misc]
     def _drain_on_sigterm(self, worker: Any) -> None:
         """Gunicorn lets replies finish. Those still running when time is up are stored as stopped."""
 
+        # The worker's own copy: it gives up on connections while the master still allows time to close.
+        worker.cfg.set("graceful_timeout", self._settings.drain_seconds + _STOPPING_SECONDS)
+
+        def expire_unused_connections() -> None:
+            # Gunicorn hurries kept-alive connections, but not those that have yet to send a request.
+            for connection in worker.pending_conns:
+                connection.timeout = 0
+
         def drain(number: int, frame: object) -> None:
             if self._service is not None:
                 timer = threading.Timer(self._settings.drain_seconds, self._service.tutor.running.stop_all)
                 timer.daemon = True
                 timer.start()
             worker.handle_exit(number, frame)
+            worker.method_queue.defer(expire_unused_connections)
 
         signal.signal(signal.SIGTERM, drain)
 

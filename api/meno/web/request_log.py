@@ -34,6 +34,11 @@ def end(response: Response) -> Response:
         fields = {"status": response.status_code, "ms": round(1000 * (time.monotonic() - started))}
         log.info(route, extra={"fields": fields})
 
-    if not quiet:
+    if quiet:
+        return response
+    if response.direct_passthrough:
+        # A file goes straight to the server, which calls nothing of ours when it has been sent.
+        write_line()
+    else:
         response.call_on_close(write_line)
     return response

@@ -223,15 +223,15 @@ def test_scheduled_backups_rotate_and_set_aside_copies_expire(open_service):
     backups, maintenance = service.settings.backups, Maintenance(service.settings, service.ledger)
     (stale := backups / "set-aside/replaced-long-ago").mkdir(parents=True)
     os.utime(stale, (0, 0))
-    for name in ("meno-20200101T000000Z.tar.gz", "meno-20200102T000000Z.tar.gz", "mine.tar.gz"):
+    for name in ("scheduled-20200101T000000Z.tar.gz", "scheduled-20200102T000000Z.tar.gz", "mine.tar.gz"):
         (backups / name).touch()
     maintenance.full_pass()
     assert not stale.exists() and len(list(backups.glob("*.gz"))) == 3
     with service.ledger.write() as connection:
         facts.put_time(connection, facts.BACKUP_SCHEDULED, datetime.now(UTC) - timedelta(hours=25))
     maintenance.full_pass()
-    older, newest, mine = sorted(backups.glob("*.gz"))
-    assert (older.name, mine.name) == ("meno-20200102T000000Z.tar.gz", "mine.tar.gz")
+    mine, older, newest = sorted(backups.glob("*.gz"))
+    assert (older.name, mine.name) == ("scheduled-20200102T000000Z.tar.gz", "mine.tar.gz")
     assert stage(service.settings, newest) == 0
 
 

@@ -38,9 +38,9 @@ class Measurements:
             "meno_recall_seconds", "From a chat's question to its ranked memories", registry
         )
         self.first_token = Timings(
-            "meno_first_token_seconds", "From a question to the reply's first text", registry
+            "meno_first_token_seconds", "From asking the model to the reply's first text", registry
         )
-        self.reply = Timings("meno_reply_seconds", "From a question to the end of the reply", registry)
+        self.reply = Timings("meno_reply_seconds", "From asking the model to the end of the reply", registry)
         self.requests = Counter("meno_requests", "HTTP requests", ["route", "status"], registry=registry)
         self._recalls = Counter("meno_recalls", "Recalls for a chat", ["hit"], registry=registry)
         self._errors = Counter(

@@ -6,6 +6,7 @@ import click
 
 from meno import logs
 from meno.cli import backups, learners, setup, upkeep
+from meno.cli.session import current_settings
 from meno.deployment import drop_privileges
 from meno.errors import ConflictError, InvalidError, NotFoundError, SetupError, StorageError
 from meno.settings import load_settings
@@ -23,7 +24,8 @@ class _Commands(click.Group):
 @click.version_option(package_name="meno-tutor")
 def main() -> None:
     """A programming tutor that remembers each learner. Settings come from the environment or .env."""
-    settings = load_settings()
+    # Once, because a `.env` may be readable only before privileges are dropped.
+    click.get_current_context().obj = settings = load_settings()
     logs.configure(
         settings.log_format if click.get_current_context().invoked_subcommand == "serve" else "text"
     )
@@ -35,7 +37,7 @@ def serve() -> None:
     """Run the server in the foreground."""
     from meno import server
 
-    server.serve(load_settings())
+    server.serve(current_settings())
 
 
 for group in (backups, learners, setup, upkeep):

@@ -5,8 +5,7 @@ from pathlib import Path
 import click
 
 from meno import data_directory
-from meno.cli.session import opened, progress_bars
-from meno.settings import load_settings
+from meno.cli.session import current_settings, opened, progress_bars
 
 
 @click.command()
@@ -26,7 +25,7 @@ def restore(file: Path) -> None:
     """Restore a backup or a plain tar. Beside a running server, it takes effect at the next start."""
     from meno.ops.restore import apply_staged, stage
 
-    settings = load_settings()
+    settings = current_settings()
     with progress_bars() as progress:
         total = stage(settings, file, progress)
     if (lock := data_directory.try_claim(settings.data_dir)) is None:

@@ -4,18 +4,25 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any
 
-from meno.settings import Settings, load_settings
+import click
+
+from meno.settings import Settings
 
 if TYPE_CHECKING:
     from meno.ledger.sqlite import SqliteLedger
     from meno.ops.progress import Progress
 
 
+def current_settings() -> Settings:
+    settings: Settings = click.get_current_context().obj
+    return settings
+
+
 @contextmanager
 def opened() -> Iterator[tuple[Settings, "SqliteLedger"]]:
     from meno.ledger.opening import open_ledger
 
-    settings = load_settings()
+    settings = current_settings()
     with closing(open_ledger(settings, create=False)) as ledger:
         yield settings, ledger
 

@@ -5,8 +5,8 @@ from contextlib import closing
 
 import click
 
+from meno.cli.session import current_settings
 from meno.errors import SetupError
-from meno.settings import load_settings
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
@@ -17,7 +17,7 @@ def doctor() -> None:
     from meno.ops.doctor import examine
 
     verdicts = set()
-    for finding in examine(load_settings()):
+    for finding in examine(current_settings()):
         verdicts.add(finding.verdict)
         verdict = click.style(f"{finding.verdict:8}", fg=_COLOURS[finding.verdict])
         click.echo(f"{verdict}{finding.subject:10} {finding.text}")
@@ -31,7 +31,7 @@ def prepare(built_in: bool) -> None:
     """Download the embedding model now, so that a start needs no network."""
     from meno.memory.embedding import open_embedder
 
-    settings = load_settings()
+    settings = current_settings()
     click.echo(f"{open_embedder(settings).model} is ready.")
     if built_in:
         from meno.tutor.models.builtin.model import BuiltinModel

@@ -23,7 +23,7 @@ PASS_SECONDS = 3600
 # promises that are stated as five minutes.
 _SNAPSHOT_SECONDS = (20, 150)
 _RETRY_SECONDS = 60
-_SCHEDULED = "meno-*.tar.gz"
+_SCHEDULED = "scheduled-*.tar.gz"
 
 
 def discard_deleted_vectors(ledger: SqliteLedger) -> None:

@@ -1,0 +1,1 @@
+"""Faults done to real servers. `python -m benchmarks.faults --help` lists them."""

@@ -1,0 +1,28 @@
+"""One process owns a directory, whatever else is started and whatever `WEB_CONCURRENCY` says."""
+
+import psutil
+
+from benchmarks.faults.load import Writer, total, writing
+from benchmarks.faults.stage import Stage, report, settled
+from meno.ledger.soundness import fault_in
+from meno.ledger.sqlite_files import LEDGER_FILE
+from tests.support.learner import Learner
+from tests.support.server import eventually
+
+
+def run(stage: Stage) -> None:
+    server = stage.server(WEB_CONCURRENCY=4).start()
+    writers = [Writer(Learner(server.url), pause=0.1) for _ in range(4)]
+    with writing(writers):
+        second = stage.server()
+        assert second.launch().wait(120) != 0
+        assert "Another Meno server is already using" in second.log
+    workers = len(psutil.Process(server.process.pid).children())
+    report("workers with WEB_CONCURRENCY=4", workers)
+    report("acknowledged while the second server was refused", total(writers))
+    assert workers == 1 and not any(writer.interrupted for writer in writers)
+    for writer in writers:
+        assert {e["id"] for e in writer.learner.exchanges()} == {a.id for a in writer.acknowledged}
+    eventually(lambda: settled(server))
+    server.stop()
+    assert fault_in(server.data_dir / LEDGER_FILE) is None

@@ -235,6 +235,19 @@ def test_scheduled_backups_rotate_and_set_aside_copies_expire(open_service):
     assert stage(service.settings, newest) == 0
 
 
+def test_what_a_killed_backup_or_restore_left_behind_is_removed_in_time(service):
+    settings = service.settings
+    abandoned = [settings.backups / ".backup-old", settings.data_dir / "restore.old.draft"]
+    running = [settings.backups / ".backup-new", settings.data_dir / "restore.new.draft"]
+    for folder in abandoned + running:
+        folder.mkdir(parents=True)
+        (folder / "ledger.sqlite3").touch()
+    for folder in abandoned:
+        os.utime(folder, (0, 0))
+    Maintenance(settings, service.ledger).full_pass()
+    assert [folder for folder in abandoned + running if folder.exists()] == running
+
+
 def test_the_operator_previews_before_forgetting(ada, service):
     ada.remember(topics("sockets")[0] | {"created_at": "2020-01-01"}, *topics("recursion"))
     runner = CliRunner(env={"MENO_DATA_DIR": str(service.settings.data_dir)})

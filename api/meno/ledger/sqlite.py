@@ -4,11 +4,12 @@ import secrets
 import shutil
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from sqlalchemy import Connection, QueuePool, create_engine, exc
+from sqlalchemy import Connection, Engine, QueuePool, create_engine, exc
 
 from meno.errors import StorageError
 from meno.ledger import erasure, erasure_log
@@ -22,11 +23,12 @@ from meno.ledger.sqlite_files import (
     format_of,
     put_in_order,
     put_in_place,
+    run_of,
 )
 from meno.ledger.write_ahead_log import CLOSED, read_stamp
 from meno.locks import PathLock
 
-_CONNECTIONS = 6
+_READERS = 5
 _WAIT_SECONDS = 30
 _CHECKPOINT_WAIT_MILLISECONDS = 2000
 # About 8 MB, which holds other writers up for a few milliseconds.
@@ -46,17 +48,9 @@ class SqliteLedger:
         self._snapshot = directory / SNAPSHOT_FILE
         self._erasures = directory / ERASURES_FILE
         self._writing, self._snapshotting = threading.Lock(), threading.Lock()
-        self._engine = create_engine(
-            "sqlite://",
-            creator=self._connect,
-            poolclass=QueuePool,
-            pool_size=_CONNECTIONS,
-            max_overflow=0,
-            pool_timeout=_WAIT_SECONDS,
-            pool_use_lifo=True,
-            # Errors get logged, and parameters are learners' words.
-            hide_parameters=True,
-        )
+        # A connection opened while the disk is read-only stays so. The writer's own is replaced as soon
+        # as it fails; one shared with readers would go unnoticed until it refused a later write.
+        self._readers, self._writer = self._pool(_READERS), self._pool(1)
         if self.path.exists():
             require_known_format(format_of(self.path), str(directory))
         lock_path = directory / LOCK_FILE
@@ -64,20 +58,52 @@ class SqliteLedger:
             lock_path.touch()
         self._users = PathLock(lock_path)
         try:
-            if first := self._users.try_exclusive():
+            if first := self._join(lock_path):
                 lock_path.touch()
                 put_in_order(directory, keep)
                 self.path.touch(0o600)
-            else:
-                self._users.share()
             self._identity = self._identify()
             if first:
                 self._start_run()
                 self._users.share()
         except BaseException:
-            self._engine.dispose()
+            self._disconnect()
             self._users.release()
             raise
+
+    def _join(self, lock_path: Path) -> bool:
+        """Take the lock. True if this process is the first, and holds it alone."""
+        deadline = time.monotonic() + _WAIT_SECONDS
+        while not self._users.try_exclusive():
+            self._users.share()
+            if run_of(self.path) != CLOSED:
+                return False
+            # The holder was leaving. Commits to the file that it sealed would be discarded after a crash.
+            if time.monotonic() > deadline:
+                raise StorageError("Another process holds the ledger without having opened it.")
+            waited, self._users = self._users, PathLock(lock_path)
+            waited.release()
+            # At random, so that two who waited do not keep each other out.
+            time.sleep(secrets.randbelow(50) / 1000)
+        return True
+
+    def _pool(self, size: int) -> Engine:
+        return create_engine(
+            "sqlite://",
+            creator=self._connect,
+            poolclass=QueuePool,
+            pool_size=size,
+            max_overflow=0,
+            pool_timeout=_WAIT_SECONDS,
+            pool_use_lifo=True,
+            # Errors get logged, and parameters are learners' words.
+            hide_parameters=True,
+        )
+
+    def _disconnect(self) -> None:
+        # The last connection to close removes the log, which takes one that can write.
+        self._readers.dispose()
+        self._writer.dispose()
 
     def _connect(self) -> sqlite3.Connection:
         database = sqlite3.connect(self.path, _WAIT_SECONDS, isolation_level=None, check_same_thread=False)
@@ -86,36 +112,38 @@ class SqliteLedger:
         return database
 
     def _start_run(self) -> None:
-        with self._connection() as connection:
+        with self._connection(self._writer) as connection:
             if not self.path.stat().st_size:
                 connection.exec_driver_sql("PRAGMA auto_vacuum=INCREMENTAL")
             connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-        self._stamp_run(1 + secrets.randbelow(2**31 - 1))
+        if not self._stamp_run(1 + secrets.randbelow(2**31 - 1)):
+            raise StorageError("Another program is reading the ledger. Close it, and start again.")
+        with self.read() as connection:
+            intact_until = _commits(connection)
         if format_of(self.path) != known_formats()[0]:
             with self.write() as connection:
                 migrate(connection)
             self.checkpoint()
         if (mark := self.path.with_name(RECOVERY_MARK)).exists():
             with self.write() as connection:
-                erasure.repeat(
-                    connection, list(erasure_log.since(self._erasures, self._snapshot_commits() or 0))
-                )
+                erasure.repeat(connection, list(erasure_log.since(self._erasures, intact_until)))
             mark.unlink()
         # What lies here may be another copy's. A full disk must not keep the server from starting.
-        with suppress(StorageError):
+        with suppress(StorageError, OSError):
             self.refresh_snapshot(always=self._erasures.exists() and self._erasures.stat().st_size > 0)
             self._erasures.write_bytes(b"")
 
-    def _stamp_run(self, run: int) -> None:
+    def _stamp_run(self, run: int) -> bool:
         """The stamp reaches the file alone, so a crash at any point leaves file and log in agreement."""
-        if self.checkpoint():
-            with self._connection() as connection:
-                connection.exec_driver_sql(f"PRAGMA application_id={run}")
-            self.checkpoint()
+        if not self.checkpoint():
+            return False
+        with self._connection(self._writer) as connection:
+            connection.exec_driver_sql(f"PRAGMA application_id={run}")
+        return self.checkpoint()
 
     def checkpoint(self) -> bool:
         """Move the log into the file and empty it. False if a long reader stood in the way."""
-        with self._writing, self._connection() as connection:
+        with self._writing, self._connection(self._writer) as connection:
             connection.exec_driver_sql(f"PRAGMA busy_timeout={_CHECKPOINT_WAIT_MILLISECONDS}")
             blocked = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
             connection.exec_driver_sql(f"PRAGMA busy_timeout={1000 * _WAIT_SECONDS}")
@@ -150,7 +178,7 @@ class SqliteLedger:
 
     def copy_to(self, target: Path) -> None:
         """An exact copy of one moment, complete in one file."""
-        with self._connection() as connection:
+        with self._connection(self._readers) as connection:
             self._require_own_files()
             connection.exec_driver_sql("VACUUM INTO ?", (str(target),))
         with closing(sqlite3.connect(target)) as copy:
@@ -184,13 +212,12 @@ class SqliteLedger:
             raise StorageError("The data directory was replaced, and the server is restarting.")
 
     @contextmanager
-    def _connection(self) -> Iterator[Connection]:
+    def _connection(self, pool: Engine) -> Iterator[Connection]:
         try:
-            with self._engine.connect() as connection:
+            with pool.connect() as connection:
                 try:
                     yield connection
                 except exc.OperationalError:
-                    # One that was opened while the disk was read-only would stay read-only.
                     if not self.replaced():
                         connection.invalidate()
                     raise
@@ -206,7 +233,7 @@ class SqliteLedger:
     @contextmanager
     def read(self) -> Iterator[Connection]:
         self._require_own_files()
-        with self._connection() as connection:
+        with self._connection(self._readers) as connection:
             connection.exec_driver_sql("BEGIN")
             yield connection
 
@@ -214,7 +241,7 @@ class SqliteLedger:
     def write(self) -> Iterator[Connection]:
         self._require_own_files()
         # Threads queue here; SQLite's own waiting is by sleeping and polling.
-        with self._writing, self._connection() as connection:
+        with self._writing, self._connection(self._writer) as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             erasure_log.take_noted(connection)
             yield connection
@@ -233,5 +260,5 @@ class SqliteLedger:
                     self.refresh_snapshot()
                 with suppress(StorageError):
                     self._stamp_run(CLOSED)
-            self._engine.dispose()
+            self._disconnect()
         self._users.release()

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 LEDGER_FILE = "ledger.sqlite3"
 LOCK_FILE = "ledger.lock"
-# Present from the start of a recovery until the deletions since the snapshot have been repeated.
+# Present from the start of a recovery until the deletions that the ledger missed have been repeated.
 RECOVERY_MARK = "ledger.recovering"
 CONTENT_FILES = (LEDGER_FILE, f"{LEDGER_FILE}-wal", SNAPSHOT_FILE, ERASURES_FILE, RECOVERY_MARK)
 
@@ -29,6 +29,14 @@ def format_of(path: Path) -> str | None:
     uri = f"{path.resolve().as_uri()}?immutable=1"
     with suppress(sqlite3.DatabaseError, TypeError), closing(sqlite3.connect(uri, uri=True)) as database:
         return str(database.execute("SELECT version_num FROM alembic_version").fetchone()[0])
+    return None
+
+
+def run_of(path: Path) -> int | None:
+    """The run that the file itself is stamped with. Unlike `read_stamp`, safe beside open connections."""
+    uri = f"{path.resolve().as_uri()}?immutable=1"
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(uri, uri=True)) as database:
+        return int(database.execute("PRAGMA application_id").fetchone()[0])
     return None
 
 
@@ -60,6 +68,8 @@ def put_in_order(directory: Path, keep: Path) -> None:
     if not ledger.exists():
         return
     if log_is_foreign(ledger):
+        # A tar that read the file before a checkpoint and the log after it lacks the deletions between.
+        (directory / RECOVERY_MARK).touch()
         target = set_aside(keep, [log_of(ledger)], "foreign-log")
         log.warning("The write-ahead log belongs to another copy of the ledger; moved it to %s", target)
     if (_never_got_tables(ledger) and not snapshot.exists()) or (fault := fault_in(ledger)) is None:

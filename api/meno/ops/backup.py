@@ -17,6 +17,7 @@ from meno.ledger.sqlite_files import CONTENT_FILES, LEDGER_FILE, LOCK_FILE, RECO
 from meno.memory.indexes.chroma_files import SEAL
 from meno.ops.progress import Progress, Reading, quietly
 
+BACKUP_SCRATCH = ".backup-"
 # Untarred over another directory, these empty files cancel that directory's log, snapshot and index,
 # and tell a running server that it has been replaced.
 _BLANKS = (LOCK_FILE, *(name for name in CONTENT_FILES if name not in (LEDGER_FILE, RECOVERY_MARK)), SEAL)
@@ -55,7 +56,7 @@ def write_backup(ledger: SqliteLedger, target: Path, progress: Progress = quietl
     if target.resolve().is_relative_to(directory):
         raise SetupError(f"A backup inside {directory} would be lost with it. Choose another place.")
     try:
-        with tempfile.TemporaryDirectory(prefix=".backup-", dir=target.parent) as scratch:
+        with tempfile.TemporaryDirectory(prefix=BACKUP_SCRATCH, dir=target.parent) as scratch:
             copy, archive = Path(scratch, LEDGER_FILE), Path(scratch, "archive")
             ledger.copy_to(copy)
             if fault := fault_in(copy):

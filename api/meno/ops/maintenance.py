@@ -12,8 +12,9 @@ from meno.ledger import facts, partitions
 from meno.ledger.sqlite import SqliteLedger
 from meno.memory.forgetting import apply_retention
 from meno.memory.indexes.chroma_files import ChromaFiles
-from meno.ops.backup import write_backup
+from meno.ops.backup import BACKUP_SCRATCH, write_backup
 from meno.ops.progress import Progress, quietly
+from meno.ops.restore import RESTORE_SCRATCH
 from meno.set_aside import expire
 from meno.settings import Settings
 
@@ -24,6 +25,8 @@ PASS_SECONDS = 3600
 # promises that are stated as five minutes.
 _SNAPSHOT_SECONDS = (20, 150)
 _RETRY_SECONDS = 60
+# Far longer than any backup or restore that is still running.
+_ABANDONED_SECONDS = 6 * 3600
 _SCHEDULED = "meno-*.tar.gz"
 
 
@@ -71,8 +74,18 @@ class Maintenance:
             log.info("Retention removed %d exchanges", forgotten)
         compact(self._ledger)
         expire(self._settings.backups, timedelta(days=self._settings.backup_days))
+        self._remove_abandoned()
         self._back_up()
         return PASS_SECONDS
+
+    def _remove_abandoned(self) -> None:
+        """A backup or restore that was killed leaves a whole ledger behind, which no erasure would reach."""
+        for folder in (
+            *self._settings.backups.glob(f"{BACKUP_SCRATCH}*/"),
+            *self._settings.data_dir.glob(f"{RESTORE_SCRATCH}*.draft/"),
+        ):
+            if folder.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
+                shutil.rmtree(folder)
 
     def _back_up(self) -> None:
         settings = self._settings

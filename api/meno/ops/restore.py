@@ -20,6 +20,7 @@ from meno.settings import Settings
 
 log = logging.getLogger(__name__)
 
+RESTORE_SCRATCH = "restore."
 _STAGED = "restore.staged"
 _MAX_MEMBERS = 100_000
 
@@ -70,7 +71,7 @@ def stage(settings: Settings, archive: Path, progress: Progress = quietly) -> in
     directory = settings.data_dir
     try:
         directory.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix="restore.", suffix=".draft", dir=directory) as name:
+        with tempfile.TemporaryDirectory(prefix=RESTORE_SCRATCH, suffix=".draft", dir=directory) as name:
             scratch = Path(name)
             _unpack(archive, scratch, progress)
             if not any(format_of(scratch / file) for file in CONTENT_FILES):

@@ -193,7 +193,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         llm = self.server.llm
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        data = self.rfile.read(length := int(self.headers["Content-Length"]))
+        if len(data) < length:
+            # Its client was killed.
+            return
+        body = json.loads(data)
         wire = _FORMATS.get(self.path.partition("?")[0])
         if wire is None:
             self._send_whole(Reply(status=404))

@@ -2,12 +2,13 @@
 
 export class Problem extends Error {
   /**
-   * @param {{status?: number, title?: string, detail?: string}} document RFC 9457; no status if no answer came
+   * @param {{status?: number, title?: string, detail?: string, field?: string}} document RFC 9457; no status if no answer came
    * @param {number} [retryAfter] seconds
    */
-  constructor({ status = 0, title, detail }, retryAfter = 0) {
+  constructor({ status = 0, title, detail, field }, retryAfter = 0) {
     super(detail || title || `The server answered with error ${status}.`);
     this.status = status;
+    this.field = field;
     this.retryAfter = retryAfter;
   }
 
@@ -19,14 +20,15 @@ export class Problem extends Error {
 
 /**
  * @param {string} path below `/api/`
- * @param {{method?: string, body?: object, accept?: string, signal?: AbortSignal}} [options]
+ * @param {{method?: string, body?: object, accept?: string, signal?: AbortSignal}} [options] a Blob is sent as it is
  * @returns {Promise<Response>} always a successful one
  */
 export async function request(path, { method = "GET", body, accept = "application/json", signal } = {}) {
   const headers = { Accept: accept, ...(body && { "Content-Type": "application/json" }) };
+  const payload = body instanceof Blob ? body : JSON.stringify(body);
   let response;
   try {
-    response = await fetch(`/api/${path}`, { method, headers, signal, body: JSON.stringify(body) });
+    response = await fetch(`/api/${path}`, { method, headers, signal, body: payload });
   } catch {
     const detail = navigator.onLine ? "The server can't be reached." : "You are offline.";
     throw new Problem({ detail });
@@ -38,8 +40,15 @@ export async function request(path, { method = "GET", body, accept = "applicatio
 }
 
 /** @param {string} path below `/api/` @returns {Promise<any>} */
-export async function getJson(path) {
-  const response = await request(path);
+export const getJson = (path) => send("GET", path);
+
+/**
+ * @param {string} method @param {string} path below `/api/` @param {object} [body]
+ * @returns {Promise<any>} null if the answer has no body
+ */
+export async function send(method, path, body) {
+  const response = await request(path, { method, body });
+  if (response.status === 204) return null;
   return response.json().catch(() => {
     throw new Problem({ detail: "The server's answer could not be read." });
   });

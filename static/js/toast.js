@@ -1,0 +1,11 @@
+import { byId, textElement } from "./dom.js";
+
+const SHOWN_MS = 4000;
+const READING_MS_PER_CHAR = 40;
+
+/** Show, and speak, a short message that needs no answer. It replaces the one before. @param {string} text */
+export function toast(text) {
+  const message = textElement("p", text, "toast");
+  byId("toasts").replaceChildren(message);
+  setTimeout(() => message.remove(), SHOWN_MS + text.length * READING_MS_PER_CHAR);
+}

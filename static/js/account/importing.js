@@ -1,0 +1,89 @@
+/** Importing a file, with its progress and outcome. */
+import { ensureSession, Problem, request } from "../api.js";
+import { byId, partsOf, textElement } from "../dom.js";
+import { readEvents } from "../event-stream.js";
+
+/** @typedef {{imported: number, skipped: number, conflicts?: string[]}} Outcome */
+
+const MIB = 2 ** 20;
+const CONFLICTS_LISTED = 200;
+const RESUMABLE = "What was added is kept; import the file again to add the rest.";
+
+const parts = partsOf(byId("import"));
+const maxMib = Number(byId("import").dataset.maxMb);
+
+/** @param {number} count */
+const exchanges = (count) => `${count.toLocaleString()} ${count === 1 ? "exchange" : "exchanges"}`;
+
+/** @param {() => void} onImported */
+export function offerImport(onImported) {
+  parts.choose.addEventListener("click", () => parts.choose.ariaDisabled === "true" || parts.file.click());
+  parts.file.addEventListener("change", async () => {
+    const [file] = parts.file.files;
+    if (!file) return;
+    parts.choose.ariaDisabled = "true";
+    try {
+      showStart(file);
+      showOutcome(await importFile(file));
+      onImported();
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      parts.report.hidden = true;
+      parts.fault.textContent = error.message;
+    } finally {
+      parts.choose.ariaDisabled = null;
+      // Choosing the same file again, once corrected, must count as a change.
+      parts.file.value = "";
+    }
+  });
+}
+
+/** @param {File} file @returns {Promise<Outcome>} */
+async function importFile(file) {
+  if (file.size > maxMib * MIB) {
+    throw new Problem({ detail: `${file.name} is larger than this server's limit of ${maxMib} MiB. Nothing was imported.` });
+  }
+  await ensureSession();
+  for await (const { name, data } of readEvents(await upload(file))) {
+    if (name === "done") return data;
+    if (name === "error") throw new Problem({ ...data, detail: `${data.detail} ${RESUMABLE}` });
+    if (name === "progress") showProgress(data);
+  }
+  throw new Problem({ detail: `The connection was lost. ${RESUMABLE}` });
+}
+
+/** The bytes go as they are: the server works out the encoding and the format. @param {File} file */
+function upload(file) {
+  return request("import", { method: "POST", body: file, accept: "text/event-stream" }).catch(({ status, message }) => {
+    throw new Problem({ status, detail: `Nothing was imported from ${file.name}. ${message}` });
+  });
+}
+
+/** @param {File} file */
+function showStart(file) {
+  parts.fault.textContent = "";
+  parts.report.hidden = parts.progress.hidden = false;
+  parts.conflicts.hidden = parts.browse.hidden = true;
+  parts.progress.removeAttribute("value");
+  parts.status.ariaLive = "polite";
+  parts.status.textContent = `Checking ${file.name}…`;
+}
+
+/** @param {{done: number, total: number}} progress */
+function showProgress({ done, total }) {
+  parts.progress.value = total ? done / total : 1;
+  // A screen reader would otherwise read out every step.
+  parts.status.ariaLive = "off";
+  parts.status.textContent = `Importing: ${done.toLocaleString()} of ${exchanges(total)}. Keep this page open.`;
+}
+
+/** @param {Outcome} outcome */
+function showOutcome({ imported, skipped, conflicts = [] }) {
+  parts.progress.hidden = true;
+  parts.browse.hidden = false;
+  parts.status.ariaLive = "polite";
+  parts.status.textContent = `Imported ${exchanges(imported)}.${skipped ? ` Skipped ${skipped.toLocaleString()} that you already have.` : ""}`;
+  parts.conflicts.hidden = conflicts.length === 0;
+  parts.conflictCount.textContent = `${exchanges(conflicts.length)} had an id of yours but other text. Yours were kept.`;
+  parts.conflictIds.replaceChildren(...conflicts.slice(0, CONFLICTS_LISTED).map((id) => textElement("li", id)));
+}

@@ -1,0 +1,24 @@
+/** Leaving nothing of a learner in a browser that someone else may use next. */
+import { browserStore, tabStore } from "../storage.js";
+
+/** @param {string} farewell shown once the page has loaded again @param {{keepTheme: boolean}} options */
+export function leave(farewell, { keepTheme }) {
+  const theme = keepTheme ? browserStore.get("theme") : null;
+  try {
+    for (const area of [localStorage, sessionStorage]) {
+      for (const key of Object.keys(area)) if (key.startsWith("meno.")) area.removeItem(key);
+    }
+  } catch {
+    // Storage is blocked, so it holds nothing.
+  }
+  browserStore.set("theme", theme);
+  tabStore.set("farewell", farewell);
+  location.replace("/account");
+}
+
+/** @returns {string} */
+export function takeFarewell() {
+  const farewell = tabStore.get("farewell") ?? "";
+  tabStore.set("farewell", null);
+  return farewell;
+}

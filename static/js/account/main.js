@@ -1,0 +1,52 @@
+/** The account page: what it offers depends on who is here, and on whom the server lets in. */
+import { getJson, Problem } from "../api.js";
+import { byId, partsOf } from "../dom.js";
+import { offerEntry } from "./entry.js";
+import { offerErasure } from "./erasure.js";
+import { offerImport } from "./importing.js";
+import { offerSecurity } from "./security.js";
+
+/**
+ * @typedef {{name: string | null, has_history: boolean}} Me a guest has no name
+ * @typedef {{guests: boolean, access_code: boolean}} Access
+ */
+
+/** @returns {Promise<Me | null>} */
+function whoIsHere() {
+  return getJson("me").catch((error) => {
+    if (error.status === 401) return null;
+    throw error;
+  });
+}
+
+/** @param {Me | null} me @param {Access} access */
+function show(me, access) {
+  if (me?.name) offerSecurity(me.name);
+  else offerEntry(me, access);
+  // Importing makes a stranger a guest, which only an open server allows.
+  const mayImport = Boolean(me?.name) || (access.guests && (me !== null || !access.access_code));
+  byId("import").hidden = !mayImport;
+  byId("export").hidden = byId("erase-form").hidden = !me;
+  byId("data").hidden = !me && !mayImport;
+  offerImport(() => {
+    byId("export").hidden = byId("erase-form").hidden = false;
+    if (!me?.name) partsOf(byId("entry")).merge.hidden = false;
+  });
+  offerErasure();
+  byId("account").hidden = false;
+}
+
+try {
+  show(...(await Promise.all([whoIsHere(), getJson("access")])));
+} catch (error) {
+  if (!(error instanceof Problem)) throw error;
+  const failure = partsOf(byId("account-failure"));
+  byId("account-failure").hidden = false;
+  failure.reason.textContent = error.message;
+  failure.retry.addEventListener("click", () => location.reload());
+} finally {
+  byId("account-loading").hidden = true;
+}
+
+// Back must not bring a page from before signing in or out to life again.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());

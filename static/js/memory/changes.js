@@ -1,0 +1,29 @@
+/** Changing memories, and telling each part of the page that shows them. */
+import { send } from "../api.js";
+
+/** @typedef {{edited?: import("./words.js").Memory, deleted?: string, many?: boolean}} Change */
+
+/** @type {((change: Change) => void)[]} */
+const listeners = [];
+
+/** @param {(change: Change) => void} listener */
+export const onChange = (listener) => listeners.push(listener);
+
+/** @param {Change} change */
+export function tell(change) {
+  for (const listener of listeners) listener(change);
+}
+
+/** @param {string} id */
+export const pathOf = (id) => `memories/${encodeURIComponent(id)}`;
+
+/** @param {string} id @param {{pinned?: boolean, tags?: string[]}} changes */
+export async function edit(id, changes) {
+  tell({ edited: await send("PATCH", pathOf(id), changes) });
+}
+
+/** @param {string} id */
+export async function remove(id) {
+  await send("DELETE", pathOf(id));
+  tell({ deleted: id });
+}

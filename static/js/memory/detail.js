@@ -1,0 +1,113 @@
+/** One memory, opened. */
+import { clearFaults, onPress, onSubmit } from "../account/forms.js";
+import { announce } from "../announcer.js";
+import { getJson, Problem } from "../api.js";
+import { equipCodeBlocks } from "../code-blocks.js";
+import { showDate } from "../dates.js";
+import { confirmAction } from "../dialog.js";
+import { byId, fromTemplate, partsOf, textElement } from "../dom.js";
+import { toast } from "../toast.js";
+import { memoryCard } from "./card.js";
+import { edit, onChange, pathOf, remove } from "./changes.js";
+import { showFailure } from "./failure.js";
+import { closeMemory, dropMemory, openId } from "./place.js";
+import { counted, languageName, plain, rounded, TIERS } from "./words.js";
+
+const parts = partsOf(byId("detail"));
+/** @type {import("./words.js").Memory} */
+let shown;
+
+/** @param {string} id */
+export async function openMemory(id) {
+  parts.body.hidden = parts.actions.hidden = byId("detail-failure").hidden = true;
+  byId("detail-loading").hidden = false;
+  parts.title.focus();
+  try {
+    const memory = await getJson(pathOf(id));
+    if (id !== openId()) return;
+    showExchange(memory);
+    showTraits(memory);
+    parts.body.hidden = parts.actions.hidden = false;
+  } catch (error) {
+    if (id !== openId()) return;
+    const gone = error instanceof Problem && error.isGone;
+    if (gone) showFailure("detail-failure", new Problem({ detail: "It has been deleted, or is not yours." }), null);
+    else showFailure("detail-failure", error, () => openMemory(id));
+  }
+  byId("detail-loading").hidden = true;
+}
+
+/** @param {import("./words.js").Memory & {question_html: string, answer_html: string, related: import("./words.js").Memory[]}} memory */
+function showExchange({ id, conversation_id, created_at, question_html, answer_html, related }) {
+  // The only two fields that are HTML; the server has escaped their text.
+  parts.question.innerHTML = question_html;
+  parts.answer.innerHTML = answer_html;
+  equipCodeBlocks(parts.body);
+  showDate(parts.time, created_at);
+  parts.origin.hidden = !conversation_id;
+  parts.conversation.href = `/?${new URLSearchParams({ conversation: conversation_id ?? "", exchange: id })}`;
+  parts.related.replaceChildren(...related.map(memoryCard));
+  parts.unrelated.hidden = related.length > 0;
+  parts.tagForm.reset();
+  clearFaults(parts.tagForm);
+}
+
+/** @param {import("./words.js").Memory} memory */
+function showTraits(memory) {
+  shown = memory;
+  const properties = {
+    Tier: TIERS[memory.tier].name,
+    Kind: plain(memory.kind),
+    Mood: plain(memory.mood),
+    Importance: `${rounded(memory.importance)}, now ${rounded(memory.current_importance)}`,
+    Recalled: memory.recall_count ? counted(memory.recall_count, "time") : "Not yet",
+    Tutor: plain(memory.agent_type),
+    Language: languageName(memory.language),
+    Difficulty: plain(memory.difficulty),
+    Topics: memory.topics.map(plain).join(", ") || "None",
+  };
+  parts.properties.replaceChildren(...Object.entries(properties).map(property));
+  parts.tierMeaning.textContent = TIERS[memory.tier].meaning;
+  parts.pin.ariaPressed = String(memory.pinned);
+  parts.tags.replaceChildren(...memory.tags.map(tagChip));
+}
+
+/** @param {[string, string]} entry */
+function property([name, value]) {
+  const pair = document.createElement("div");
+  pair.append(textElement("dt", name), textElement("dd", value));
+  return pair;
+}
+
+/** @param {string} tag */
+function tagChip(tag) {
+  const chip = fromTemplate("tag-template");
+  chip.text.textContent = `#${tag}`;
+  chip.remove.ariaLabel = `Remove the tag ${tag}`;
+  onPress(chip.remove, async () => {
+    await edit(shown.id, { tags: shown.tags.filter((other) => other !== tag) });
+    byId("new-tags").focus();
+    announce("Tag removed.");
+  });
+  return chip.root;
+}
+
+onChange(({ edited }) => edited && edited.id === shown?.id && showTraits(edited));
+parts.back.addEventListener("click", closeMemory);
+onPress(parts.pin, () => edit(shown.id, { pinned: !shown.pinned }));
+onPress(parts.remove, async () => {
+  const text = "It also leaves its conversation, and any note taken from it goes too. This cannot be undone.";
+  if (!(await confirmAction({ title: "Delete this memory?", text, action: "Delete", danger: true }))) return;
+  await remove(shown.id);
+  dropMemory();
+  toast("Memory deleted.");
+});
+onSubmit(
+  parts.tagForm,
+  async ({ tags }) => {
+    await edit(shown.id, { tags: [...shown.tags, tags.trim().replace(/^#/, "")] });
+    parts.tagForm.reset();
+    announce("Tag added.");
+  },
+  ({ status }) => status === 400 && "tags",
+);

@@ -1,4 +1,5 @@
 /** Requests to Meno's API. Whatever goes wrong is thrown as a Problem with a sentence for the learner. */
+import { signal as tell } from "./signals.js";
 
 export class Problem extends Error {
   /**
@@ -33,6 +34,7 @@ export async function request(path, { method = "GET", body, accept = "applicatio
     const detail = navigator.onLine ? "The server can't be reached." : "You are offline.";
     throw new Problem({ detail });
   }
+  if (response.ok && method !== "GET") tell("wrote", path);
   if (response.ok) return response;
   // A proxy's error page is not JSON.
   const problem = await response.json().catch(() => ({}));

@@ -3,6 +3,16 @@
 /** @param {"localStorage" | "sessionStorage"} area */
 function store(area) {
   return {
+    /** @returns {string[]} */
+    keys() {
+      try {
+        const ours = Object.keys(window[area]).filter((key) => key.startsWith("meno."));
+        return ours.map((key) => key.slice("meno.".length));
+      } catch {
+        return [];
+      }
+    },
+
     /** @param {string} key @returns {any} null when nothing usable is stored */
     get(key) {
       try {

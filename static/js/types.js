@@ -2,21 +2,31 @@
  * What the API sends. Only the fields that end in `_html` are HTML; the rest is plain text.
  *
  * @typedef {{agent_type: string, language: string, difficulty: string}} Choices
- * @typedef {Choices & {message: string, conversation_id?: string, request_id: string}} Question
+ * @typedef {Choices & {message: string, request_id: string} & Context} Question
  * @typedef {Choices & {id: string, question: string, answer: string, created_at: string}} Memory
+ * @typedef {Memory & {conversation_id: string | null, reasons: string[], similarity: number}} Recalled
+ * @typedef {Choices & {id: string, title: string, updated_at: string}} Conversation
+ *
+ * @typedef {object} Context
+ * @property {string} [conversation_id]
+ * @property {string} [replaces]
+ * @property {boolean} [incognito]
+ * @property {{question: string, answer: string}[]} [history]
  *
  * @typedef {object} Exchange
- * @property {string} id
+ * @property {string | null} id null in an incognito conversation
+ * @property {string} question
+ * @property {boolean | null} helpful
  * @property {string} answer
  * @property {string} question_html
  * @property {string} answer_html
  * @property {string} created_at
  * @property {boolean} stopped
- * @property {Memory[]} recalled
+ * @property {Recalled[]} recalled
  * @property {string[]} notices
  * @property {{id: string, text: string}[]} noted
  *
- * @typedef {Choices & {id: string, title: string, exchanges: Exchange[], earlier: string | null}} ConversationPage
+ * @typedef {Conversation & {exchanges: Exchange[], earlier: string | null}} ConversationPage
  *
  * @typedef {object} Model
  * @property {string} name

@@ -51,6 +51,12 @@ class ChatPage:
     def stored_questions(self):
         return [exchange["question"] for exchange in self.api("GET", "export")["exchanges"]]
 
+    def web_storage(self):
+        """All that the page keeps in this browser, as text."""
+        return self.page.evaluate(
+            "JSON.stringify([localStorage, sessionStorage].map(area => Object.entries(area).sort()))"
+        )
+
     def clipboard(self):
         self.box.fill("")
         self.box.press("ControlOrMeta+V")

@@ -48,7 +48,7 @@ def test_every_control_is_reached_with_the_tab_key(chat, llm):
     chat.ask("How do I print?")
     chat.box.fill("Thanks")
     reached = set()
-    for _ in range(20):
+    for _ in range(40):
         chat.page.keyboard.press("Tab")
         reached.add(
             chat.page.evaluate("document.activeElement.ariaLabel ?? document.activeElement.innerText")

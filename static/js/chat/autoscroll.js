@@ -14,7 +14,7 @@ export class Autoscroll {
     this.#button = button;
     scroller.addEventListener("scroll", () => this.#noteScrolling(), { passive: true });
     scroller.addEventListener("click", ({ target }) => {
-      if (target instanceof Element && target.closest("summary, [aria-expanded]")) this.#following = false;
+      if (target instanceof Element && target.closest("summary, [aria-expanded], [data-part=edit]")) this.#following = false;
     });
     button.addEventListener("click", () => this.follow());
     const growth = new ResizeObserver(() => {
@@ -36,6 +36,13 @@ export class Autoscroll {
     this.#following = false;
     this.#scroller.scrollTop = this.#lastTop = 0;
     this.#button.hidden = true;
+  }
+
+  /** @param {HTMLElement} element */
+  reveal(element) {
+    this.#following = false;
+    element.scrollIntoView({ block: "start" });
+    this.#lastTop = this.#scroller.scrollTop;
   }
 
   /** @param {() => void} insertAbove adds content above what the reader is looking at */

@@ -1,14 +1,8 @@
 /** The message box: its keys, its draft, its length limit, and the Send and Stop buttons. */
 import { announce } from "../announcer.js";
 import { byId } from "../dom.js";
-import { tabStore } from "../storage.js";
-
-// Safari ends a composition before it reports the Enter that confirmed it, and leaves only this code.
-const INPUT_METHOD_KEY_CODE = 229;
-const SHOW_COUNT_FROM = 0.9;
-
-// An on-screen keyboard has no Shift+Enter, and covers half the page when the box takes the focus.
-const touchScreen = matchMedia("(pointer: coarse)");
+import { drafts } from "../drafts.js";
+import { describeLength, isComposing, isSendKey, touchScreen } from "./typing.js";
 
 export class Composer {
   /** @type {HTMLTextAreaElement} */
@@ -16,9 +10,12 @@ export class Composer {
   #send = byId("send");
   #stop = byId("stop");
   #lengthNote = byId("length-note");
-  #maxChars = Number(this.#box.dataset.maxChars);
-  #replying = false;
+  maxChars = Number(this.#box.dataset.maxChars);
+  isReplying = false;
   #opening = "";
+  /** Whose draft is in the box; undefined while the page loads. @type {string | null | undefined} */
+  #conversation;
+  #incognito = false;
   #onSend;
 
   /** @param {{onSend: (message: string) => void, onStop: () => void}} listeners */
@@ -32,7 +29,7 @@ export class Composer {
     this.#stop.addEventListener("click", (/** @type {MouseEvent} */ event) => event.detail < 2 && onStop());
     this.#box.addEventListener("input", () => this.#changed());
     this.#box.addEventListener("keydown", (event) => {
-      if (event.isComposing || event.keyCode === INPUT_METHOD_KEY_CODE) return;
+      if (isComposing(event)) return;
       if (event.key === "Escape") onStop();
       if (!isSendKey(event)) return;
       event.preventDefault();
@@ -40,16 +37,51 @@ export class Composer {
     });
     addEventListener("resize", () => this.#fit());
     if (touchScreen.matches) byId("key-hint").textContent = "";
-    this.#setText(this.#box.value || tabStore.get("draft") || "");
+    this.#changed();
+  }
+
+  get isDraftStored() {
+    return !this.#incognito && drafts.get(this.#conversation ?? null) === this.#box.value;
+  }
+
+  /** Put another conversation's draft in the box. @param {string | null} conversation @param {boolean} incognito */
+  showDraft(conversation, incognito) {
+    if (conversation === this.#conversation && incognito === this.#incognito) return;
+    const typedWhileLoading = this.#conversation === undefined ? this.#box.value : "";
+    this.#conversation = conversation;
+    this.#incognito = incognito;
+    const draft = incognito ? "" : drafts.get(conversation);
+    this.#setText(draft === typedWhileLoading ? draft : [draft, typedWhileLoading].filter(Boolean).join("\n\n"));
+  }
+
+  /** What is in the box becomes this conversation's draft. @param {string | null} conversation */
+  moveDraft(conversation) {
+    this.#store("");
+    this.#conversation = conversation;
+    this.#store(this.#box.value);
+  }
+
+  /** Empty the box. @returns {string} what was in it */
+  take() {
+    const text = this.#box.value;
+    this.#setText("");
+    return text;
+  }
+
+  /** @param {string} block @returns {boolean} false, and nothing is added, if the message would be too long */
+  append(block) {
+    const text = `${[this.#box.value.trimEnd(), block].filter(Boolean).join("\n\n")}\n`;
+    if ([...text].length > this.maxChars) return false;
+    this.#setText(text);
+    this.#box.scrollTop = this.#box.scrollHeight;
+    return true;
   }
 
   submit() {
-    const message = this.#box.value;
-    if (this.#replying) return announce("The tutor is still replying. Press Escape to stop it.");
+    if (this.isReplying) return announce("The tutor is still replying. Press Escape to stop it.");
     if (this.#send.disabled) return announce(this.#lengthNote.textContent || "Type a message first.");
     this.focus();
-    this.#setText("");
-    this.#onSend(message);
+    this.#onSend(this.take());
   }
 
   /** Return a message that got no reply, without losing what was typed since. @param {string} message */
@@ -69,7 +101,8 @@ export class Composer {
   /** @param {boolean} replying */
   setReplying(replying) {
     if (document.activeElement === this.#stop) this.focus();
-    this.#replying = replying;
+    this.isReplying = replying;
+    byId("chat").toggleAttribute("data-replying", replying);
     this.#send.hidden = replying;
     this.#stop.hidden = !replying;
   }
@@ -88,13 +121,18 @@ export class Composer {
     const text = this.#box.value;
     // The server counts code points, of which `length` counts some twice.
     const count = [...text].length;
-    const tooLong = count > this.#maxChars;
+    const tooLong = count > this.maxChars;
     this.#send.disabled = tooLong || !text.trim();
     this.#box.setAttribute("aria-invalid", String(tooLong));
-    this.#lengthNote.textContent = describeLength(count, this.#maxChars);
+    this.#lengthNote.textContent = describeLength(count, this.maxChars);
     this.#lengthNote.hidden = !this.#lengthNote.textContent;
-    tabStore.set("draft", text || null);
+    this.#store(text);
     this.#fit();
+  }
+
+  /** @param {string} text */
+  #store(text) {
+    if (this.#conversation !== undefined && !this.#incognito) drafts.set(this.#conversation, text);
   }
 
   #fit() {
@@ -105,17 +143,4 @@ export class Composer {
     this.#box.style.height = `${this.#box.scrollHeight}px`;
     form.style.minHeight = "";
   }
-}
-
-/** @param {KeyboardEvent} event */
-function isSendKey(event) {
-  if (event.key !== "Enter") return false;
-  return event.ctrlKey || event.metaKey || !(event.shiftKey || event.altKey || touchScreen.matches);
-}
-
-/** @param {number} count @param {number} limit */
-function describeLength(count, limit) {
-  if (count < limit * SHOW_COUNT_FROM) return "";
-  const used = `${count.toLocaleString("en")} of ${limit.toLocaleString("en")} characters.`;
-  return count > limit ? `${used} That is too long to send: keep the part your question is about.` : used;
 }

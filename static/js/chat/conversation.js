@@ -1,9 +1,18 @@
-/** The open conversation: opening it, asking in it, and leaving it. */
-import { announce } from "../announcer.js";
+/** The open conversation: opening it, paging through it, and leaving it. */
 import { getJson, Problem } from "../api.js";
+import { byId } from "../dom.js";
+import { toast } from "../toast.js";
+import { ACCOUNT_PAGE, reasonToSignIn } from "./access.js";
 import { place } from "./place.js";
-import { stopOnServer, Turn } from "./turn.js";
-import { unanswered } from "./unanswered.js";
+
+/**
+ * @typedef {object} View
+ * @property {import("./banner.js").Banner} banner
+ * @property {import("./composer.js").Composer} composer
+ * @property {import("./model-status.js").ModelStatus} model
+ * @property {import("./pickers.js").Pickers} pickers
+ * @property {import("./transcript.js").Transcript} transcript
+ */
 
 /** @param {string} id */
 const pathOf = (id) => `conversations/${encodeURIComponent(id)}`;
@@ -11,141 +20,109 @@ const pathOf = (id) => `conversations/${encodeURIComponent(id)}`;
 export class Conversation {
   /** Null until an exchange is stored. @type {string | null} */
   id = null;
-  /** @type {Turn | null} */
-  #turn = null;
-  // The server no longer knows the conversation on screen, so the next question starts another.
-  #lost = false;
+  incognito = false;
+  /** The server no longer knows the conversation on screen, so the next question starts another. */
+  lost = false;
+  // Counts openings, so that a page which arrives after the learner has moved on is dropped.
+  #visit = 0;
   #view;
 
-  /**
-   * @param {object} view
-   * @param {import("./banner.js").Banner} view.banner
-   * @param {import("./composer.js").Composer} view.composer
-   * @param {import("./model-status.js").ModelStatus} view.model
-   * @param {import("./pickers.js").Pickers} view.pickers
-   * @param {import("./transcript.js").Transcript} view.transcript
-   */
+  /** @param {View} view */
   constructor(view) {
     this.#view = view;
   }
 
-  /** Show what this tab showed before. A reply that a reload cut short is first stopped, and so stored. */
-  async resume() {
-    const cutShort = unanswered.get();
-    if (!cutShort?.inFlight) return this.open(place.get());
-    await stopOnServer(cutShort.question.request_id);
-    const page = await this.open(cutShort.conversationId);
-    if (page && (page.exchanges.at(-1)?.id ?? null) !== cutShort.follows) unanswered.clear();
-    else this.#giveBack(cutShort.question.message);
-    return page;
-  }
-
-  /** @param {string | null} id @returns {Promise<import("../types.js").ConversationPage | null>} */
-  async open(id) {
-    const { banner, pickers, transcript } = this.#view;
+  /**
+   * @param {import("./place.js").Place} wanted
+   * @returns {Promise<import("../types.js").ConversationPage | null>}
+   */
+  async open(wanted) {
+    const { banner, composer, pickers, transcript } = this.#view;
     let page = null;
+    let failure = null;
+    this.#visit += 1;
     banner.hide();
     try {
-      if (id) page = await getJson(pathOf(id));
-      this.#moveTo(id);
+      if (wanted.conversation) page = await getJson(pathOf(wanted.conversation));
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
-      this.#moveTo(null);
-      if (!error.isGone) {
-        place.set(id);
-        banner.fail("Your conversation could not be loaded", error, () => this.open(id));
-      }
+      failure = error;
     }
+    this.incognito = Boolean(wanted.incognito);
+    byId("chat").toggleAttribute("data-incognito", this.incognito);
+    pickers.remembers = !this.incognito;
+    this.#moveTo(page?.id ?? null);
+    composer.showDraft(this.id, this.incognito);
     if (page) pickers.show(page);
     transcript.show(page);
+    if (failure) await this.#explain(failure, wanted);
+    // Not awaited: paging far back must not hold up a question.
+    else if (page && wanted.exchange) this.#reveal(wanted.exchange).catch(reportError);
     return page;
   }
 
-  async startNew() {
-    if (this.id) place.leave();
-    await this.open(null);
+  /** Open something else, with a way back. @param {import("./place.js").Place} wanted */
+  async goTo(wanted) {
+    if (wanted.conversation !== this.id || Boolean(wanted.incognito) !== this.incognito) place.leave();
+    await this.open(wanted);
   }
 
-  /** @param {string} cursor */
-  async showEarlier(cursor) {
+  /** What is on screen, and the draft with it, now belongs to this conversation. @param {string | null} id */
+  become(id) {
+    this.#moveTo(id);
+    this.#view.composer.moveDraft(id);
+  }
+
+  /** @returns {Promise<boolean>} whether there were earlier exchanges, and they are now shown */
+  async showEarlier() {
     const { banner, transcript } = this.#view;
-    if (!this.id) return;
+    const [visit, cursor] = [this.#visit, transcript.earlier];
+    if (!this.id || !cursor) return false;
     try {
       const page = await getJson(`${pathOf(this.id)}?before=${encodeURIComponent(cursor)}`);
-      // The learner may have moved to another conversation meanwhile.
-      if (page.id === this.id) transcript.prepend(page);
+      if (visit !== this.#visit) return false;
+      if (cursor === transcript.earlier) transcript.prepend(page);
+      return true;
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       banner.fail("Earlier messages could not be loaded", error);
+      return false;
     }
   }
 
-  /** @param {string} message */
-  async ask(message) {
-    const { banner, composer, pickers, transcript } = this.#view;
-    if (this.#lost) await this.open(null);
-    banner.hide();
-    const fields = { message, ...pickers.choices, conversation_id: this.id ?? undefined };
-    const turn = (this.#turn = new Turn(unanswered.begin(fields, transcript.lastId)));
-    const exchange = transcript.begin(message);
-    composer.setReplying(true);
-    try {
-      const done = await turn.run((name, data) => {
-        if (name === "start") unanswered.update({ conversationId: data.conversation_id });
-        exchange.follow(name, data);
-      });
-      unanswered.clear();
-      this.#moveTo(done.conversation_id);
-      transcript.finish(exchange, done);
-    } catch (error) {
-      transcript.withdraw(exchange);
-      await this.#recover(turn, error);
-    } finally {
-      this.#turn = null;
-      composer.setReplying(false);
-    }
+  /** @param {string} exchange */
+  async #reveal(exchange) {
+    const { transcript } = this.#view;
+    const visit = this.#visit;
+    if (transcript.highlight(exchange)) return;
+    // Asked first, or a forgotten exchange would be looked for through the whole conversation.
+    const isHere = await getJson(`memories/${encodeURIComponent(exchange)}`).then(
+      (memory) => memory.conversation_id === this.id,
+      (error) => !error.isGone,
+    );
+    if (visit !== this.#visit) return;
+    if (!isHere) return toast("That exchange is no longer in this conversation.");
+    while (await this.showEarlier()) if (transcript.highlight(exchange)) return;
   }
 
-  stop() {
-    this.#turn?.stop();
-    this.#view.composer.setReplying(false);
-  }
-
-  /** @param {Turn} turn @param {unknown} error */
-  async #recover(turn, error) {
-    const { banner, composer, model } = this.#view;
-    if (turn.stopping) {
-      announce("Stopped.");
-      // A stream that was cut does not say whether the partial reply was stored.
-      await this.resume();
-      return;
+  /** @param {Problem} problem @param {import("./place.js").Place} wanted */
+  async #explain(problem, wanted) {
+    const { banner } = this.#view;
+    const reason = await reasonToSignIn(problem);
+    if (reason) {
+      banner.inform("Sign in to continue", reason, "Sign in", () => location.assign(ACCOUNT_PAGE));
+    } else if (!problem.isGone) {
+      place.set(wanted);
+      banner.fail("Your conversation could not be loaded", problem, () => this.open(wanted));
+    } else if (wanted.exchange) {
+      toast("That conversation no longer exists.");
     }
-    this.#giveBack(turn.question.message);
-    if (!(error instanceof Problem)) reportError(error);
-    const problem = error instanceof Problem ? error : new Problem({ detail: "The reply could not be read." });
-    const retry = () => composer.submit();
-    this.#lost = Boolean(this.id) && problem.isGone;
-    if (this.#lost) {
-      const signedOut = problem.status === 401;
-      const title = signedOut ? "Your session has ended" : "This conversation no longer exists";
-      const detail = `Retry sends your message in a new conversation${signedOut ? ", as a new guest" : ""}.`;
-      banner.fail(title, new Problem({ detail }), retry);
-    } else {
-      banner.fail("No reply, but your draft is kept", problem, retry);
-      model.refresh();
-    }
-  }
-
-  /** @param {string} message */
-  #giveBack(message) {
-    this.#view.composer.giveBack(message);
-    unanswered.update({ inFlight: false });
   }
 
   /** @param {string | null} id */
   #moveTo(id) {
     this.id = id;
-    this.#lost = false;
-    place.set(id);
+    this.lost = false;
+    place.set({ conversation: id, incognito: this.incognito });
   }
 }

@@ -4,7 +4,16 @@ import { copyOnClick } from "../clipboard.js";
 import { equipCodeBlocks, growCodeBlock } from "../code-blocks.js";
 import { showDate } from "../dates.js";
 import { fromTemplate, textElement } from "../dom.js";
+import { offerFeedback } from "./feedback.js";
 import { countMemories, memoryItem } from "./memories.js";
+import { noteItem } from "./noted.js";
+import { questionEditor } from "./question-editor.js";
+
+/**
+ * @typedef {object} Actions
+ * @property {(exchange: ExchangeView, message: string) => void} onReplace
+ * @property {(id: string) => void} onForget
+ */
 
 const FOLD_FROM_LINES = 18;
 const FOLD_FROM_CHARS = 1800;
@@ -14,28 +23,40 @@ export class ExchangeView {
   #parts = fromTemplate("exchange-template");
   /** @type {HTMLElement} */
   root = this.#parts.root;
+  /** Null unless it is stored. @type {string | null} */
+  id = null;
+  answer = "";
+  /** @type {import("../types.js").Recalled[]} */
+  #recalled = [];
   #thinking = THINKING;
+  #actions;
 
-  /** @param {import("../types.js").Exchange} exchange */
-  static stored(exchange) {
-    const view = new ExchangeView();
+  /** @param {import("../types.js").Exchange} exchange @param {Actions} actions */
+  static stored(exchange, actions) {
+    const view = new ExchangeView(exchange.question, actions);
     view.#showQuestion(parse(exchange.question_html));
-    view.#showStored(exchange);
-    return view.root;
+    view.#showFinished(exchange);
+    return view;
   }
 
-  /** @param {string} message */
-  static asked(message) {
-    const view = new ExchangeView();
+  /** @param {string} message @param {Actions} actions */
+  static asked(message, actions) {
+    const view = new ExchangeView(message, actions);
     view.root.setAttribute("aria-busy", "true");
     view.#showQuestion([textElement("p", message.trimEnd(), "as-typed")]);
     view.#showActivity("Sending…");
     return view;
   }
 
-  constructor() {
-    const { expand, question } = this.#parts;
-    expand.addEventListener("click", () => this.#fold(!question.classList.contains("folded")));
+  /** @param {string} question @param {Actions} actions */
+  constructor(question, actions) {
+    const parts = this.#parts;
+    this.question = question;
+    this.#actions = actions;
+    parts.expand.addEventListener("click", () => this.#fold(!parts.question.classList.contains("folded")));
+    parts.edit.addEventListener("click", () => this.#edit());
+    parts.regenerate.addEventListener("click", () => actions.onReplace(this, question));
+    parts.forget.addEventListener("click", () => this.id && actions.onForget(this.id));
   }
 
   /** @param {string} name of a stream event @param {any} data */
@@ -59,27 +80,66 @@ export class ExchangeView {
 
   /** @param {any} done the stream's last event */
   finish(done) {
-    this.#showStored({ ...done, answer: done.reply, answer_html: done.reply_html });
+    this.#showFinished({ ...done, answer: done.reply, answer_html: done.reply_html });
     this.root.removeAttribute("aria-busy");
     // Spoken once and whole: a live transcript would restart the screen reader at every word.
     const spoken = parse(done.reply_html).map((block) => block.textContent);
     announce(done.stopped ? "Stopped." : ["Meno replied:", ...spoken, ...done.notices].join(" "));
   }
 
+  /** @param {(memory: import("../types.js").Recalled) => boolean} isDeleted */
+  dropMemories(isDeleted) {
+    if (!this.#recalled.some(isDeleted)) return;
+    if (this.#parts.recalled.contains(document.activeElement)) this.root.focus({ preventScroll: true });
+    this.#showRecalled(this.#recalled.filter((memory) => !isDeleted(memory)));
+  }
+
   /** @param {import("../types.js").Exchange} exchange */
-  #showStored({ answer, answer_html, created_at, noted, notices, recalled, stopped }) {
+  #showFinished({ id, answer, answer_html, created_at, helpful, noted, notices, recalled, stopped }) {
     const parts = this.#parts;
+    this.id = id;
+    this.answer = answer;
     this.#patchAnswer(0, parse(answer_html));
     this.#showActivity(stopped && !answer.trim() ? "Stopped before the tutor had written anything." : "");
-    this.#showNotices([...notices, ...noted.map((note) => `Noted for next time: ${note.text}`)]);
-    parts.recalled.hidden = !recalled.length || !answer.trim();
-    parts["recalled-title"].textContent = `Drew on ${countMemories(recalled)}`;
-    parts.memories.replaceChildren(...recalled.map(memoryItem));
-    parts.footer.hidden = false;
+    this.#showNotices(notices);
+    this.#showRecalled(answer.trim() ? recalled : []);
+    parts.noted.replaceChildren(...noted.map((note) => noteItem(note, () => this.root.focus({ preventScroll: true }))));
+    parts.footer.hidden = parts.edit.hidden = false;
     parts.stopped.hidden = !stopped;
     parts.copy.hidden = !answer.trim();
     copyOnClick(parts.copy, () => answer);
+    parts.saved.hidden = parts.forget.hidden = !id;
+    parts.unsaved.hidden = Boolean(id);
+    // A stopped reply is never recalled, so a verdict on it would change nothing.
+    parts.helpful.hidden = parts.unhelpful.hidden = !id || stopped;
+    if (id) offerFeedback(parts.helpful, parts.unhelpful, id, helpful ?? null);
     showDate(parts.time, created_at);
+  }
+
+  /** @param {import("../types.js").Recalled[]} recalled */
+  #showRecalled(recalled) {
+    const parts = this.#parts;
+    this.#recalled = recalled;
+    parts.recalled.hidden = !recalled.length;
+    parts["recalled-title"].textContent = `Drew on ${countMemories(recalled)}`;
+    parts.memories.replaceChildren(
+      ...recalled.map((memory) => memoryItem(memory, () => this.#actions.onForget(memory.id))),
+    );
+  }
+
+  #edit() {
+    const { asked, edit } = this.#parts;
+    const editor = questionEditor(this.question, {
+      onSend: (message) => this.#actions.onReplace(this, message),
+      onCancel() {
+        editor.remove();
+        asked.hidden = false;
+        edit.focus();
+      },
+    });
+    asked.hidden = true;
+    asked.after(editor);
+    editor.querySelector("textarea")?.focus();
   }
 
   /** @param {Element[]} blocks */

@@ -1,26 +1,41 @@
 /** Wires the chat page together. */
 import { announce } from "../announcer.js";
 import { byId } from "../dom.js";
+import { drafts } from "../drafts.js";
+import { currentLearner, identified } from "../identity.js";
+import { takeOverNavigation } from "../navigation.js";
+import { onSignal } from "../signals.js";
+import { Asking } from "./asking.js";
+import { acceptFiles } from "./attachments.js";
 import { Banner } from "./banner.js";
 import { Composer } from "./composer.js";
 import { Conversation } from "./conversation.js";
+import { forget } from "./forgetting.js";
 import { ModelStatus } from "./model-status.js";
 import { Pickers } from "./pickers.js";
-import { place } from "./place.js";
+import { place, placeAt } from "./place.js";
 import { Transcript } from "./transcript.js";
 
 const banner = new Banner(() => composer.focus());
 const model = new ModelStatus();
 const pickers = new Pickers(changeTutor);
-const transcript = new Transcript((cursor) => conversation.showEarlier(cursor));
-const composer = new Composer({
-  onSend: (message) => inOrder(() => conversation.ask(message)),
-  onStop: () => conversation.stop(),
+const transcript = new Transcript(() => conversation.showEarlier(), {
+  onReplace(exchange, message) {
+    if (composer.isReplying) announce("The tutor is still replying.");
+    else inOrder(() => asking.replace(exchange, message));
+  },
+  onForget: forgetExchange,
 });
-const conversation = new Conversation({ banner, composer, model, pickers, transcript });
+const composer = new Composer({
+  onSend: (message) => inOrder(() => asking.ask(message)),
+  onStop: () => asking.stop(),
+});
+const view = { banner, composer, model, pickers, transcript };
+const conversation = new Conversation(view);
+const asking = new Asking(conversation, view, inOrder);
 
 /** @type {Promise<unknown>} */
-let queue = Promise.resolve();
+let queue = identified;
 
 /**
  * Steps run one after another: a question sent just after Stop waits for the stopped turn's conversation id.
@@ -32,15 +47,21 @@ function inOrder(step) {
 
 /** @param {() => unknown} step */
 function interrupt(step) {
-  conversation.stop();
+  asking.stop();
   inOrder(step);
 }
 
 /** @param {string} tutor */
 function changeTutor(tutor) {
+  // The server holds no incognito conversation to one tutor, and starting anew would lose it.
+  if (conversation.incognito) return;
   interrupt(async () => {
     const hadConversation = Boolean(conversation.id);
-    await conversation.startNew();
+    if (hadConversation) {
+      const draft = composer.take();
+      await conversation.goTo({ conversation: null });
+      if (draft) composer.giveBack(draft);
+    }
     pickers.show({ agent_type: tutor });
     if (!hadConversation) return;
     const detail = "Each tutor keeps its own conversations and memories.";
@@ -48,17 +69,48 @@ function changeTutor(tutor) {
   });
 }
 
-byId("new-conversation").addEventListener("click", () => {
-  interrupt(() => conversation.startNew());
-  announce("New conversation.");
-  composer.focus();
+/** @param {string} id */
+async function forgetExchange(id) {
+  if (!(await forget(id))) return;
+  transcript.forget(id);
+  // A conversation may go with its last exchange.
+  inOrder(() => conversation.id && transcript.isEmpty && conversation.open({ conversation: conversation.id }));
+}
+
+/** After a sign-out in another tab, nothing of the learner before may stay on screen. */
+function watchLearner() {
+  let shown = currentLearner()?.learner_id;
+  onSignal("learner", (learner) => {
+    // While a question is under way, it is the question's failure that says what happened.
+    if (shown && shown !== learner?.learner_id && !asking.isBusy) location.replace("/");
+    shown = learner?.learner_id;
+  });
+}
+
+takeOverNavigation((address) => {
+  const wanted = placeAt(address);
+  interrupt(() => conversation.goTo(wanted));
+  if (!wanted.conversation) announce(wanted.incognito ? "Incognito conversation." : "New conversation.");
+  if (!wanted.exchange) composer.focus();
+});
+
+onSignal("deleted", (id) => {
+  transcript.forgetConversation(id);
+  if (id !== conversation.id) return;
+  interrupt(async () => {
+    await conversation.open({ conversation: null });
+    // A reply that was under way gives its question back as a draft.
+    drafts.set(id, "");
+  });
 });
 
 for (const starter of byId("welcome").querySelectorAll("[data-opening]")) {
   starter.addEventListener("click", () => composer.openWith(starter.dataset.opening));
 }
 
-place.onChange((id) => interrupt(() => conversation.open(id)));
-inOrder(() => conversation.resume());
+acceptFiles(composer, banner);
+place.onChange((wanted) => interrupt(() => conversation.open(wanted)));
+inOrder(watchLearner);
+inOrder(() => asking.resume());
 model.refresh();
 composer.focus();

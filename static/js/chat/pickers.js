@@ -16,11 +16,13 @@ export class Pickers {
   #difficulty = byId("difficulty");
   /** @type {HTMLInputElement} */
   #otherLanguage = byId("other-language");
+  /** False in an incognito conversation. */
+  remembers = true;
   #chosenLanguage = this.#language.value;
 
   /** @param {(tutor: string) => void} onTutorChange */
   constructor(onTutorChange) {
-    this.show(browserStore.get("choices") ?? {});
+    this.#select(browserStore.get("choices") ?? {});
     this.#tutor.addEventListener("change", () => onTutorChange(this.#tutor.value));
     this.#difficulty.addEventListener("change", () => this.show({}));
     this.#language.addEventListener("change", () => {
@@ -43,7 +45,13 @@ export class Pickers {
   }
 
   /** Select and remember these; what is left out stays as it is. @param {Partial<Choices>} choices */
-  show({ agent_type, language, difficulty }) {
+  show(choices) {
+    this.#select(choices);
+    if (this.remembers) browserStore.set("choices", this.choices);
+  }
+
+  /** @param {Partial<Choices>} choices */
+  #select({ agent_type, language, difficulty }) {
     selectIfListed(this.#tutor, agent_type);
     selectIfListed(this.#difficulty, difficulty);
     if (language) {
@@ -52,7 +60,6 @@ export class Pickers {
       }
       this.#chosenLanguage = this.#language.value;
     }
-    browserStore.set("choices", this.choices);
   }
 
   #closeOtherLanguage() {

@@ -1,21 +1,38 @@
-/** Which conversation is open. It lives in the history entry, so each tab has its own and Back works. */
-import { browserStore } from "../storage.js";
+/** What the chat shows. It lives in the address, so each tab has its own, and Back and links work. */
+import { learnerStore } from "../identity.js";
+import { conversationAddress, INCOGNITO } from "../navigation.js";
+import { signal } from "../signals.js";
+
+/** @typedef {{conversation: string | null, exchange?: string | null, incognito?: boolean}} Place */
+
+/** @param {string} address @returns {Place} */
+export function placeAt(address) {
+  const query = new URL(address, location.href).searchParams;
+  if (query.has("incognito")) return { conversation: null, incognito: true };
+  return { conversation: query.get("conversation") || null, exchange: query.get("exchange") };
+}
 
 export const place = {
-  /** A new tab continues the latest conversation. @returns {string | null} */
-  get: () => (history.state ? history.state.conversation : browserStore.get("conversation")),
+  /** A new tab continues the latest conversation. @returns {Place} */
+  get: () =>
+    location.search || history.state ? placeAt(location.href) : { conversation: learnerStore.get("conversation") },
 
-  /** @param {string | null} conversation */
-  set(conversation) {
-    history.replaceState({ conversation }, "");
-    browserStore.set("conversation", conversation);
+  /** Whether a link led here, as opposed to a reload. */
+  wasLinkedTo: () => Boolean(location.search) && !history.state,
+
+  /** @param {Place} place */
+  set({ conversation, incognito = false }) {
+    const address = incognito ? INCOGNITO : conversation ? conversationAddress(conversation) : "/";
+    history.replaceState({ conversation }, "", address);
+    if (!incognito) learnerStore.set("conversation", conversation);
+    signal("opened", { conversation, incognito });
   },
 
   /** Move on to a new history entry, leaving the open conversation one step back. */
-  leave: () => history.pushState({ conversation: null }, ""),
+  leave: () => history.pushState({ conversation: null }, "", "/"),
 
-  /** @param {(conversation: string | null) => void} listener */
+  /** @param {(place: Place) => void} listener */
   onChange(listener) {
-    addEventListener("popstate", ({ state }) => state && listener(state.conversation));
+    addEventListener("popstate", ({ state }) => state && listener(placeAt(location.href)));
   },
 };

@@ -5,73 +5,133 @@ import { ExchangeView } from "./exchange-view.js";
 
 /** @typedef {import("../types.js").ConversationPage} ConversationPage */
 
+// As many as the server takes as an incognito conversation's history.
+const HISTORY_TURNS = 10;
+
 export class Transcript {
-  /** The id of the newest stored exchange. @type {string | null} */
-  lastId = null;
   /** The cursor for the exchanges before those shown. @type {string | null} */
-  #earlier = null;
+  earlier = null;
+  /** Oldest first. @type {ExchangeView[]} */
+  #exchanges = [];
   #list = byId("exchanges");
   #earlierButton = byId("earlier");
   #scroll = new Autoscroll(byId("scroller"), byId("to-latest"));
+  #actions;
 
-  /** @param {(cursor: string) => Promise<void>} onEarlier */
-  constructor(onEarlier) {
+  /** @param {() => Promise<unknown>} onEarlier @param {import("./exchange-view.js").Actions} actions */
+  constructor(onEarlier, actions) {
+    this.#actions = actions;
     this.#earlierButton.addEventListener("click", async () => {
+      const first = this.#exchanges[0];
       this.#earlierButton.disabled = true;
-      if (this.#earlier) await onEarlier(this.#earlier);
+      await onEarlier();
       this.#earlierButton.disabled = false;
+      this.#exchanges[this.#exchanges.indexOf(first) - 1]?.root.focus({ preventScroll: true });
     });
+  }
+
+  /** The id of the newest stored exchange. */
+  get lastId() {
+    return this.#exchanges.findLast((exchange) => exchange.id)?.id ?? null;
+  }
+
+  get isEmpty() {
+    return !this.#exchanges.length;
   }
 
   /** @param {ConversationPage | null} page */
   show(page) {
-    this.#list.replaceChildren(...(page?.exchanges ?? []).map(ExchangeView.stored));
-    this.lastId = page?.exchanges.at(-1)?.id ?? null;
+    this.#exchanges = this.#viewsOf(page);
+    this.#list.replaceChildren(...this.#exchanges.map(({ root }) => root));
     this.#setEarlier(page?.earlier ?? null);
     this.#showEnd();
   }
 
   /** @param {ConversationPage} page */
   prepend(page) {
-    const exchanges = page.exchanges.map(ExchangeView.stored);
+    const exchanges = this.#viewsOf(page);
+    this.#exchanges.unshift(...exchanges);
     this.#scroll.holdPosition(() => {
-      this.#list.prepend(...exchanges);
+      this.#list.prepend(...exchanges.map(({ root }) => root));
       this.#setEarlier(page.earlier);
     });
-    exchanges.at(-1)?.focus({ preventScroll: true });
   }
 
-  /** @param {string} message */
-  begin(message) {
-    const exchange = ExchangeView.asked(message);
-    this.#list.append(exchange.root);
-    this.#showEnd();
+  /** @param {string} message @param {ExchangeView} [replaced] is hidden meanwhile */
+  begin(message, replaced) {
+    const exchange = ExchangeView.asked(message, this.#actions);
+    const position = replaced ? this.#exchanges.indexOf(replaced) + 1 : this.#exchanges.length;
+    const next = this.#exchanges[position];
+    this.#exchanges.splice(position, 0, exchange);
+    this.#list.insertBefore(exchange.root, next?.root ?? null);
+    if (replaced) replaced.root.hidden = true;
+    if (next) this.#scroll.reveal(exchange.root);
+    else this.#showEnd();
     return exchange;
   }
 
-  /** @param {ExchangeView} exchange @param {any} done the stream's last event */
-  finish(exchange, done) {
-    this.lastId = done.id;
-    exchange.finish(done);
+  /**
+   * Take away an exchange that is not known to be stored.
+   * @param {ExchangeView} exchange @param {ExchangeView} [replaced] comes back
+   */
+  withdraw(exchange, replaced) {
+    this.remove(exchange);
+    if (replaced) replaced.root.hidden = false;
+    else this.#showEnd();
   }
 
-  /** Take away an exchange that is not known to be stored. @param {ExchangeView} exchange */
-  withdraw(exchange) {
+  /** @param {ExchangeView} exchange */
+  remove(exchange) {
+    this.#exchanges = this.#exchanges.filter((other) => other !== exchange);
     exchange.root.remove();
-    this.#showEnd();
+  }
+
+  /** Take a deleted exchange off the screen, and from under the replies that drew on it. @param {string} id */
+  forget(id) {
+    const position = this.#exchanges.findIndex((exchange) => exchange.id === id);
+    for (const exchange of this.#exchanges) exchange.dropMemories((memory) => memory.id === id);
+    if (position < 0) return;
+    this.remove(this.#exchanges[position]);
+    const neighbour = this.#exchanges[position] ?? this.#exchanges.at(-1);
+    (neighbour?.root ?? byId("scroller")).focus({ preventScroll: true });
+  }
+
+  /** @param {string} id of a deleted conversation, which replies here may have drawn on */
+  forgetConversation(id) {
+    for (const exchange of this.#exchanges) exchange.dropMemories((memory) => memory.conversation_id === id);
+  }
+
+  /** @param {string} id @returns {boolean} false if that exchange is not on screen */
+  highlight(id) {
+    const root = this.#exchanges.find((exchange) => exchange.id === id)?.root;
+    if (!root) return false;
+    root.classList.add("highlighted");
+    this.#scroll.reveal(root);
+    root.focus({ preventScroll: true });
+    return true;
+  }
+
+  /** @param {ExchangeView} [exchange] without one, the latest turns */
+  turnsBefore(exchange) {
+    const before = exchange ? this.#exchanges.slice(0, this.#exchanges.indexOf(exchange)) : this.#exchanges;
+    const answered = before.filter(({ answer }) => answer.trim());
+    return answered.slice(-HISTORY_TURNS).map(({ question, answer }) => ({ question, answer }));
+  }
+
+  /** @param {ConversationPage | null} page */
+  #viewsOf(page) {
+    return (page?.exchanges ?? []).map((exchange) => ExchangeView.stored(exchange, this.#actions));
   }
 
   /** @param {string | null} cursor */
   #setEarlier(cursor) {
-    this.#earlier = cursor;
+    this.earlier = cursor;
     this.#earlierButton.hidden = !cursor;
   }
 
   #showEnd() {
-    const isEmpty = !this.#list.hasChildNodes();
-    byId("chat").dataset.view = isEmpty ? "empty" : "exchanges";
-    byId("new-conversation").hidden = isEmpty;
-    if (isEmpty) this.#scroll.toTop();
+    byId("chat").dataset.view = this.isEmpty ? "empty" : "exchanges";
+    if (this.isEmpty) this.#scroll.toTop();
     else this.#scroll.follow();
   }
 }

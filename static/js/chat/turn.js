@@ -1,6 +1,7 @@
 /** One question on its way to the tutor, and the reply on its way back. */
-import { ensureSession, Problem, request } from "../api.js";
+import { Problem, request } from "../api.js";
 import { readEvents } from "../event-stream.js";
+import { admit } from "./access.js";
 
 // How long the stream may take to bring its last event, after a stop, before it is cut.
 const LAST_EVENT_MS = 3000;
@@ -31,7 +32,7 @@ export class Turn {
    * @returns {Promise<any>} the `done` event, which is the only proof that the exchange is stored
    */
   async run(onEvent) {
-    if (!this.question.conversation_id) await ensureSession();
+    if (!this.question.conversation_id) await admit();
     const { signal } = this.#connection;
     // So that "yesterday" means the learner's yesterday.
     const body = { ...this.question, timezone: Intl.DateTimeFormat().resolvedOptions().timeZone };

@@ -1,5 +1,5 @@
 /** The last question sent from this tab, kept across reloads until its exchange is known to be stored. */
-import { tabStore } from "../storage.js";
+import { learnerTabStore } from "../identity.js";
 
 /**
  * @typedef {object} Unanswered
@@ -9,23 +9,26 @@ import { tabStore } from "../storage.js";
  * @property {string | null} follows the id of the exchange before it
  */
 
-/** @type {Unanswered | null} */
-let current = tabStore.get("unanswered");
+/** Undefined until it is first needed, by when it is known whose it is. @type {Unanswered | null | undefined} */
+let current;
+
+/** @returns {Unanswered | null} */
+const get = () => (current === undefined ? (current = learnerTabStore.get("unanswered")) : current);
 
 /** @param {Unanswered | null} value */
 function keep(value) {
   current = value;
-  tabStore.set("unanswered", value);
+  learnerTabStore.set("unanswered", value);
 }
 
 // crypto.randomUUID is missing on plain HTTP.
-function newRequestId() {
+export function newRequestId() {
   const bytes = crypto.getRandomValues(new Uint8Array(16));
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
 export const unanswered = {
-  get: () => current,
+  get,
   clear: () => keep(null),
 
   /** @param {Partial<Unanswered>} changes */
@@ -37,7 +40,7 @@ export const unanswered = {
    * @param {string | null} follows
    */
   begin(fields, follows) {
-    const { request_id: previousId = "", ...previous } = current?.question ?? {};
+    const { request_id: previousId = "", ...previous } = get()?.question ?? {};
     const isRetry = JSON.stringify(previous) === JSON.stringify(fields);
     const question = { ...fields, request_id: isRetry ? previousId : newRequestId() };
     keep({ question, inFlight: true, conversationId: fields.conversation_id ?? null, follows });

@@ -1,0 +1,29 @@
+/** Markdown's code fences, put on and taken off. */
+
+const OPENING = /^\s*(`{3,}(?=[^`]*$)|~{3,})/;
+
+/** A fence longer than any run of backticks inside. @param {string} code @param {string} language */
+export function fenced(code, language) {
+  const longest = (code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}${language}\n${code}\n${fence}`;
+}
+
+/** @param {string} text @returns {{text: string, isCode: boolean}[]} its prose and its code, without the fences */
+export function splitFences(text) {
+  const parts = [{ lines: /** @type {string[]} */ ([]), isCode: false }];
+  let fence = "";
+  for (const line of text.split(/\r?\n/)) {
+    const opening = fence ? undefined : OPENING.exec(line)?.[1];
+    const closes = fence && line.trim().startsWith(fence) && /^(`+|~+)$/.test(line.trim());
+    if (opening || closes) {
+      fence = opening ?? "";
+      parts.push({ lines: [], isCode: Boolean(opening) });
+    } else {
+      parts.at(-1)?.lines.push(line);
+    }
+  }
+  return parts
+    .map(({ lines, isCode }) => ({ text: lines.join("\n").replace(/^\n+/, "").trimEnd(), isCode }))
+    .filter((part) => part.text);
+}

@@ -1,0 +1,20 @@
+/** The notes that were taken from a message. */
+import { send } from "../api.js";
+import { attempt, unlessMissing } from "../attempt.js";
+import { fromTemplate } from "../dom.js";
+import { toast } from "../toast.js";
+
+/** @param {{id: string, text: string}} note @param {() => void} onRemoved @returns {HTMLElement} */
+export function noteItem({ id, text }, onRemoved) {
+  const item = fromTemplate("note-template");
+  item.text.textContent = text;
+  item.remove.ariaLabel = `Remove the note: ${text}`;
+  item.remove.addEventListener("click", async () => {
+    const deletion = send("DELETE", `notes/${encodeURIComponent(id)}`).catch(unlessMissing);
+    if (!(await attempt("Not removed", deletion))) return;
+    item.root.remove();
+    toast("Note removed.");
+    onRemoved();
+  });
+  return item.root;
+}

@@ -1,0 +1,21 @@
+/**
+ * News between parts of a page that do not know each other, such as the sidebar and the chat.
+ *
+ * @typedef {object} Signals
+ * @property {string} wrote the API accepted a change at this path
+ * @property {import("./identity.js").Learner | null} learner who is using this browser is known, or has changed
+ * @property {{conversation: string | null, incognito: boolean}} opened what the chat now shows
+ * @property {string} exchanged an exchange was stored in this conversation
+ * @property {string} deleted this conversation was deleted
+ */
+const channel = new EventTarget();
+
+/** @template {keyof Signals} Name @param {Name} name @param {Signals[Name]} detail */
+export function signal(name, detail) {
+  channel.dispatchEvent(new CustomEvent(name, { detail }));
+}
+
+/** @template {keyof Signals} Name @param {Name} name @param {(detail: Signals[Name]) => unknown} listener */
+export function onSignal(name, listener) {
+  channel.addEventListener(name, (event) => listener(/** @type {CustomEvent} */ (event).detail));
+}

@@ -1,7 +1,6 @@
 /** The ways in: signing in, creating an account, recovering one, or being a guest. */
 import { ensureSession, send } from "../api.js";
 import { byId, partsOf } from "../dom.js";
-import { browserStore } from "../storage.js";
 import { onSubmit } from "./forms.js";
 import { takeFarewell } from "./leaving.js";
 import { showRecoveryCode } from "./recovery.js";
@@ -44,8 +43,6 @@ function connectForms() {
     byId("sign-in-form"),
     async ({ name, password, merge }) => {
       await send("POST", "account/sign-in", { name, password, merge: Boolean(merge) });
-      // An unmerged guest's open conversation is not the account's.
-      if (!merge) browserStore.set("conversation", null);
       location.assign("/");
     },
     ({ status }) => status === 403 && "password",
@@ -59,7 +56,6 @@ function connectForms() {
     byId("recover-form"),
     async (values) => {
       const { recovery_code } = await send("POST", "account/recover", values);
-      browserStore.set("conversation", null);
       showRecoveryCode(values.name, recovery_code);
     },
     ({ status }) => status === 403 && "recovery_code",

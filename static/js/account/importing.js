@@ -2,6 +2,7 @@
 import { ensureSession, Problem, request } from "../api.js";
 import { byId, partsOf, textElement } from "../dom.js";
 import { readEvents } from "../event-stream.js";
+import { signal } from "../signals.js";
 
 /** @typedef {{imported: number, skipped: number, conflicts?: string[]}} Outcome */
 
@@ -25,6 +26,8 @@ export function offerImport(onImported) {
     try {
       showStart(file);
       showOutcome(await importFile(file));
+      // The request was accepted long before its conversations were there to list.
+      signal("wrote", "import");
       onImported();
     } catch (error) {
       if (!(error instanceof Problem)) throw error;

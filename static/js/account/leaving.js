@@ -4,12 +4,8 @@ import { browserStore, tabStore } from "../storage.js";
 /** @param {string} farewell shown once the page has loaded again @param {{keepTheme: boolean}} options */
 export function leave(farewell, { keepTheme }) {
   const theme = keepTheme ? browserStore.get("theme") : null;
-  try {
-    for (const area of [localStorage, sessionStorage]) {
-      for (const key of Object.keys(area)) if (key.startsWith("meno.")) area.removeItem(key);
-    }
-  } catch {
-    // Storage is blocked, so it holds nothing.
+  for (const store of [browserStore, tabStore]) {
+    for (const key of store.keys()) store.set(key, null);
   }
   browserStore.set("theme", theme);
   tabStore.set("farewell", farewell);

@@ -6,6 +6,7 @@ import { equipCodeBlocks } from "../code-blocks.js";
 import { showDate } from "../dates.js";
 import { confirmAction } from "../dialog.js";
 import { byId, fromTemplate, partsOf, textElement } from "../dom.js";
+import { conversationAddress } from "../navigation.js";
 import { toast } from "../toast.js";
 import { memoryCard } from "./card.js";
 import { edit, onChange, pathOf, remove } from "./changes.js";
@@ -45,7 +46,7 @@ function showExchange({ id, conversation_id, created_at, question_html, answer_h
   equipCodeBlocks(parts.body);
   showDate(parts.time, created_at);
   parts.origin.hidden = !conversation_id;
-  parts.conversation.href = `/?${new URLSearchParams({ conversation: conversation_id ?? "", exchange: id })}`;
+  parts.conversation.href = conversationAddress(conversation_id ?? "", id);
   parts.related.replaceChildren(...related.map(memoryCard));
   parts.unrelated.hidden = related.length > 0;
   parts.tagForm.reset();

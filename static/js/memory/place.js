@@ -2,13 +2,16 @@
 
 export const openId = () => new URLSearchParams(location.search).get("open");
 
+/** The fragment keeps the section to come back to. @param {string} id */
+const addressOf = (id) => `?${new URLSearchParams({ open: id })}${location.hash}`;
+
 /** Make a link open a memory without loading the page again. @param {HTMLAnchorElement} link @param {string} id */
 export function linkToMemory(link, id) {
-  link.href = `?${new URLSearchParams({ open: id })}${location.hash}`;
+  link.href = addressOf(id);
   link.addEventListener("click", (event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    go(`?${new URLSearchParams({ open: id })}${location.hash}`);
+    go(addressOf(id));
   });
 }
 

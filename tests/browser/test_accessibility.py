@@ -1,0 +1,113 @@
+"""Every page, in light and dark, on a desktop and a phone. A new page needs one function in PAGES."""
+
+import uuid
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.needs import missing
+
+AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
+VIEWS = [("light", 1280), ("dark", 375), ("light", 375), ("dark", 1280)]
+EXCHANGE = {
+    "id": "a",
+    "question": f"I'm so confused by this KeyError in {'a_very_long_name_' * 8}",
+    "answer": f"Use [get](https://docs.python.org):\n\n```python\nprices.get({'key, ' * 30})\n```",
+    "tags": ["exam"],
+}
+
+VIOLATIONS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
+    .filter(({impact}) => impact === "serious" || impact === "critical")
+    .flatMap(({id, nodes}) => nodes.map(({target}) => `${id}: ${target}`))"""
+# Code and tables may scroll within their own box.
+SIDEWAYS = """() => [...document.querySelectorAll("html, body, body *:not(pre, .table-scroll, textarea)")]
+    .filter((box) => box.matches("html, body") || /auto|scroll/.test(getComputedStyle(box).overflowX))
+    .filter((box) => box.scrollWidth > box.clientWidth)
+    .map((box) => `scrolls sideways: ${box.tagName}#${box.id}.${box.className}`)"""
+
+
+def visit(chat, path, ready):
+    chat.page.goto(chat.url + path)
+    expect(chat.page.locator(ready).first).to_be_visible()
+
+
+def with_history(chat):
+    chat.api("POST", "session")
+    chat.api("POST", "import", {"exchanges": [EXCHANGE], "notes": [{"text": "I use vim", "source_id": "a"}]})
+
+
+def empty_chat(chat):
+    expect(chat.welcome).to_be_visible()
+
+
+def conversation(chat):
+    chat.ask("What is a closure?")
+
+
+def memories(chat):
+    with_history(chat)
+    visit(chat, "/memory", ".memory-card")
+    chat.page.locator("#filter-toggle").click()
+
+
+def one_memory(chat):
+    with_history(chat)
+    visit(chat, "/memory?open=a", ".code-block")
+
+
+def notes(chat):
+    with_history(chat)
+    visit(chat, "/memory#notes", "#notebook li")
+
+
+def forgetting(chat):
+    visit(chat, "/memory#forgetting", "#tidy")
+    chat.button("See what would go").click()
+    expect(chat.button("Close")).to_be_visible()
+
+
+def guest_account(chat):
+    with_history(chat)
+    visit(chat, "/account#sign-in", "#sign-in-form")
+
+
+def account(chat):
+    chat.api("POST", "account", {"name": uuid.uuid4().hex, "password": "correct horse"})
+    chat.api("POST", "account/tokens", {"label": "Editor"})
+    visit(chat, "/account", "#tokens li")
+
+
+def error_page(chat):
+    visit(chat, "/nowhere", "h1")
+
+
+PAGES = [
+    empty_chat,
+    conversation,
+    memories,
+    one_memory,
+    notes,
+    forgetting,
+    guest_account,
+    account,
+    error_page,
+]
+
+
+@pytest.mark.parametrize("reach", PAGES)
+def test_a_page_has_no_serious_violation_and_does_not_scroll_sideways(open_chat, reach):
+    if not AXE.exists():
+        missing("axe-core is not installed; run npm ci")
+    # A colour caught halfway through a transition would be judged for its contrast.
+    chat = open_chat(reduced_motion="reduce")
+    reach(chat)
+    chat.page.evaluate(AXE.read_text())
+
+    faults = []
+    for scheme, width in VIEWS:
+        chat.page.emulate_media(color_scheme=scheme)
+        chat.page.set_viewport_size({"width": width, "height": 800})
+        found = chat.page.evaluate(VIOLATIONS) + chat.page.evaluate(SIDEWAYS)
+        faults += [f"{scheme}, {width} px: {fault}" for fault in found]
+    assert faults == []

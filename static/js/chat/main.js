@@ -108,6 +108,9 @@ for (const starter of byId("welcome").querySelectorAll("[data-opening]")) {
   starter.addEventListener("click", () => composer.openWith(starter.dataset.opening));
 }
 
+// A page that Back restores whole could show an incognito conversation, or what has been deleted since.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+
 acceptFiles(composer, banner);
 place.onChange((wanted) => interrupt(() => conversation.open(wanted)));
 inOrder(watchLearner);

@@ -90,7 +90,8 @@ def test_a_memory_is_opened_pinned_tagged_and_deleted_by_keyboard(open_memory, c
         ),
         remembered("How can a list be reversed in place?", 1),
     )
-    detail, link = page.locator("#detail"), page.get_by_role("link", name="How do I reverse a list?")
+    detail = page.locator("#detail")
+    link = page.locator("#memories").get_by_role("link", name="How do I reverse a list?")
     link.press("Enter")
     expect(detail.locator(".code-block pre")).to_have_text("xs[::-1]")
     expect(detail.get_by_role("link", name="reversed in place")).to_be_visible()

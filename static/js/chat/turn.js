@@ -7,6 +7,18 @@ import { admit } from "./access.js";
 const LAST_EVENT_MS = 3000;
 // How long a stop may stay unanswered; on a dead connection it would wait for ever.
 const STOP_MS = 10_000;
+// How long a page that was told to unload may take to go. If it is still here, the learner stayed.
+const UNLOAD_MS = 10_000;
+
+let unloadingUntil = 0;
+for (const name of ["beforeunload", "pagehide"]) {
+  addEventListener(name, () => (unloadingUntil = Date.now() + UNLOAD_MS));
+}
+
+/** Leaving the page breaks the stream too. That is no failure: the next page finds out what was stored. */
+function unlessUnloading() {
+  return new Promise((resolve) => setTimeout(resolve, Math.max(0, unloadingUntil - Date.now())));
+}
 
 /** @param {string} requestId @returns {Promise<boolean>} whether such a turn was running and has now ended */
 export function stopOnServer(requestId) {
@@ -45,6 +57,7 @@ export class Turn {
       this.#started = true;
       onEvent(name, data);
     }
+    await unlessUnloading();
     throw new Problem({ detail: "The connection broke before the reply was complete." });
   }
 

@@ -1,11 +1,24 @@
 /** One question on its way to the tutor, and the reply on its way back. */
-import { ensureSession, Problem, request } from "../api.js";
+import { Problem, request } from "../api.js";
 import { readEvents } from "../event-stream.js";
+import { admit } from "./access.js";
 
 // How long the stream may take to bring its last event, after a stop, before it is cut.
 const LAST_EVENT_MS = 3000;
 // How long a stop may stay unanswered; on a dead connection it would wait for ever.
 const STOP_MS = 10_000;
+// How long a page that was told to unload may take to go. If it is still here, the learner stayed.
+const UNLOAD_MS = 10_000;
+
+let unloadingUntil = 0;
+for (const name of ["beforeunload", "pagehide"]) {
+  addEventListener(name, () => (unloadingUntil = Date.now() + UNLOAD_MS));
+}
+
+/** Leaving the page breaks the stream too. That is no failure: the next page finds out what was stored. */
+function unlessUnloading() {
+  return new Promise((resolve) => setTimeout(resolve, Math.max(0, unloadingUntil - Date.now())));
+}
 
 /** @param {string} requestId @returns {Promise<boolean>} whether such a turn was running and has now ended */
 export function stopOnServer(requestId) {
@@ -31,7 +44,7 @@ export class Turn {
    * @returns {Promise<any>} the `done` event, which is the only proof that the exchange is stored
    */
   async run(onEvent) {
-    if (!this.question.conversation_id) await ensureSession();
+    if (!this.question.conversation_id) await admit();
     const { signal } = this.#connection;
     // So that "yesterday" means the learner's yesterday.
     const body = { ...this.question, timezone: Intl.DateTimeFormat().resolvedOptions().timeZone };
@@ -44,6 +57,7 @@ export class Turn {
       this.#started = true;
       onEvent(name, data);
     }
+    await unlessUnloading();
     throw new Problem({ detail: "The connection broke before the reply was complete." });
   }
 

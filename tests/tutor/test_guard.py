@@ -1,43 +1,62 @@
+import random
+
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from meno.tutor.guard import WITHHELD, StrictGuard
+from meno.tutor.guard import StrictGuard, is_clean, syntax
 
-BLOCKS = [
-    "```python\nSECRET\n```",
-    "~~~\nSECRET\n~~~",
-    "````\n```\nSECRET\n```\nSECRET\n````",
-    "1. Like so:\n   ```js\n   SECRET\n   ```",
-    "> ```\n> SECRET\n> ```",
-    "Here: ```SECRET```",
-    "\n    SECRET\n\tSECRET",
-    "\n-     SECRET",
-    "\r\r    SECRET",
-    "```\nSECRET\n    ```\nSECRET\n```",
-    "<pre><code>\nSECRET\n</code></pre>",
+LEARNER = "Why?\n```\nfor i in range(len(items) + 1):\n    total = total - items[i]\n```"
+CODE = [
+    "```python\nreturn x\n```",
+    "\r\r    puts x",
+    "> 1. return a + b",
+    "Just write return sorted(xs)[0] there.",
+    "Use `total = total + items[i]`.",
+    "Try `range(len(items))`.",
+    "`return` `a` `+` `b`",
+    "First `a % 2`. Then `b * 3`. Then `c - d`. Then `f(c)`. Then `g[a]`.",
+    "<code>x =&gt; x.map(f).length</code>",
+    "| 1 | int n = a\\[0\\] + 1; |",
+    "Run SELECT name FROM users WHERE age > 3 now.",
+    "cat log | sort | uniq -c",
+]
+HINTS = [
+    "Look at `range`.\n\n1. Is 2 < 3?\n    - What does ~5 give?\n\nTry it.",
+    "You wrote:\n```python\ntotal = total - items[i]\n```\nWhich way does it go?",
+    "`IndexError: list index out of range` comes from `range(len(items) + 1)`. Try `[1, 2]`.",
+    "ループは何回まわりますか？最後の添字（インデックス）を考えてください。",
 ]
 
 
-def guarded(text, size):
-    guard = StrictGuard()
-    return "".join(guard.feed(text[i : i + size]) for i in range(0, len(text), size)) + guard.finish()
+def guarded(text, rng):
+    guard, shown = StrictGuard(LEARNER), ""
+    while text:
+        size = rng.randint(1, 12)
+        shown, text = shown + guard.feed(text[:size]), text[size:]
+    return shown + guard.finish(), guard.caught
 
 
-@pytest.mark.parametrize("block", BLOCKS)
-@pytest.mark.parametrize("size", [1, 2, 5, 1000])
-def test_a_code_block_is_withheld_and_the_words_around_it_stay(block, size):
-    shown = guarded(f"Look.\n{block}\nWhat now?", size)
-    assert "SECRET" not in shown
-    assert shown.startswith("Look.") and shown.endswith("What now?") and shown.count(WITHHELD) == 1
+@pytest.mark.parametrize("code", CODE)
+def test_code_is_caught_and_nothing_from_there_on_is_shown(code):
+    shown, caught = guarded(f"Look.\n{code}\nWhat now?", random.Random(0))
+    assert (shown.strip(), caught) == ("Look.", True)
 
 
-def test_an_unclosed_block_is_withheld_to_the_end():
-    assert "SECRET" not in guarded("Try\n```\nSECRET", 3)
+@pytest.mark.parametrize("hint", HINTS)
+def test_a_hint_passes_unchanged(hint):
+    assert guarded(hint, random.Random(0)) == (hint, False)
 
 
-@given(st.integers(1, 30))
-def test_a_hint_passes_unchanged(size):
-    hint = "Look at `range`.\n\n1. Is 2 < 3?\n    - What does ~5 give?\n\nTry it."
-    hint += "\n1. Look at the loop.\n    What is i?\nPut code between ``` marks. Python shows ~~~^^^ there."
-    assert guarded(hint, size) == hint
+def test_chunking_changes_no_decision():
+    rng = random.Random(1)
+    for _ in range(200):
+        text = rng.choice([" ", "\n", "\r\n"]).join(rng.sample(CODE + HINTS * 4, 3))
+        assert guarded(text, rng) == guarded(text, rng)
+
+
+def test_prose_streams_sentence_by_sentence():
+    assert StrictGuard().feed("Look at the loop. Where do") == "Look at the loop. "
+
+
+def test_an_internal_error_withholds(monkeypatch):
+    monkeypatch.setattr(syntax, "plain", None)
+    assert not is_clean("Hello.", "")

@@ -3,7 +3,6 @@ import threading
 import pytest
 import requests
 
-from meno.tutor.guard import WITHHELD
 from tests.support.learner import Learner, document
 from tests.support.scripted_llm import Reply
 from tests.support.server import eventually
@@ -78,10 +77,10 @@ def test_the_stream_carries_the_reply_and_ends_once_it_is_stored(ada, llm):
 
 def test_the_strict_tutors_code_is_neither_streamed_nor_stored(ada, llm):
     llm.script(Reply(chunks=["Try this:\n`", "``python\nreturn items[::", "-1]\n``", "`\nWhat changes?"]))
+    llm.script("Which end would you start from?")
     events = ada.stream("How do I reverse a list?", agent_type="strict")
     assert "::" not in str(events) + str(ada.exchanges())
-    assert WITHHELD in events[-1][1]["reply"]
-    assert events[-1][1]["reply"].endswith("What changes?")
+    assert events[-1][1]["reply"] == "Which end would you start from?"
 
 
 @pytest.mark.parametrize("reply", [Reply(status=401), Reply(chunks=["Half ", "an", " answer"], fail_after=2)])

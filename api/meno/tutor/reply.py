@@ -7,28 +7,41 @@ from threading import Event
 from meno.fields import storable
 from meno.tutor.guard import StrictGuard
 from meno.tutor.models.protocol import ChatModel, Finished, Message, Retract, Text, Waiting
+from meno.tutor.prompt import TEMPLATES
 from meno.vocabulary import MAX_ANSWER_CHARS
 
 CUT_SHORT = "The reply reached its length limit. Ask the tutor to go on."
 CODE_WITHHELD = "The strict tutor's code was withheld."
+WITHHELD = (
+    "*[Notice: the tutor's reply held code, which was withheld. Say that you're stuck to get the next hint.]*"
+)
+
+
+def _firmer(messages: Sequence[Message]) -> list[Message]:
+    """Only the end changes, so a local model need not read the prompt again."""
+    *earlier, question = messages
+    return [
+        *earlier,
+        Message("user", f"{question.content}\n\n{TEMPLATES.get_template('firmer.txt').render()}"),
+    ]
 
 
 class Reply:
     """`text` is what has been shown so far, which is also all that may be stored."""
 
-    def __init__(self, model: ChatModel, *, strict: bool) -> None:
+    def __init__(self, model: ChatModel, *, strict: bool, learner_text: str = "") -> None:
         self.text = ""
         self.finished: Finished | None = None
         self._model = model
         self._strict = strict
-        self._guard = StrictGuard()
+        self._learner_text = learner_text
+        self._guard = StrictGuard(learner_text)
+        self._fell_back = False
 
     @property
     def notices(self) -> list[str]:
         truncated = self.finished is not None and self.finished.truncated
-        return [
-            notice for notice, due in ((CUT_SHORT, truncated), (CODE_WITHHELD, self._guard.withheld)) if due
-        ]
+        return [notice for notice, due in ((CUT_SHORT, truncated), (CODE_WITHHELD, self._fell_back)) if due]
 
     def _show(self, text: str) -> Text | Waiting:
         text = text[: MAX_ANSWER_CHARS - len(self.text)]
@@ -38,19 +51,39 @@ class Reply:
         return Text(text) if text else Waiting()
 
     def stream(self, messages: Sequence[Message], stop: Event) -> Generator[Text | Retract | Waiting]:
+        yield from self._attempt(messages, stop)
+        if not self._guard.caught:
+            return
+        prose = self._guard.standing_prose()
+        yield self._start_over()
+        if stop.is_set():
+            return
+        yield from self._attempt(_firmer(messages), stop)
+        if self._guard.caught:
+            prose = max(self._guard.standing_prose(), prose, key=len)[: MAX_ANSWER_CHARS // 2]
+            yield self._start_over()
+            self._fell_back, self.finished = True, Finished()
+            yield self._show(f"{prose}\n\n{WITHHELD}".lstrip())
+
+    def _start_over(self) -> Retract:
+        self.text, self.finished, self._guard = "", None, StrictGuard(self._learner_text)
+        return Retract()
+
+    def _attempt(self, messages: Sequence[Message], stop: Event) -> Generator[Text | Retract | Waiting]:
         with closing(self._model.stream(messages)) as events:
             for event in events:
                 if stop.is_set():
                     return
                 if isinstance(event, Text):
                     text = storable(event.text)
-                    yield self._show(self._guard.feed(text) if self._strict else text)
+                    shown = self._guard.feed(text) if self._strict else text
                 elif isinstance(event, Finished):
-                    self.finished = event
-                    yield self._show(self._guard.finish())
+                    self.finished, shown = event, self._guard.finish()
                 else:
-                    if isinstance(event, Retract):
-                        self.text, self._guard = "", StrictGuard()
-                    yield event
+                    yield self._start_over() if isinstance(event, Retract) else event
+                    continue
+                if self._guard.caught:
+                    return
+                yield self._show(shown)
                 if self.finished:
                     return

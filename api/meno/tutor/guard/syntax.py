@@ -1,0 +1,174 @@
+"""Finds code in text by its shape, whatever the programming language and the language around it."""
+
+import html
+import itertools
+import re
+import unicodedata
+from collections.abc import Iterator
+
+Tokens = tuple[str, ...]
+
+_TOKEN = re.compile(
+    r""""[^"\n]{0,120}+"|(?<!\w)'[^'\n]{0,120}+'|\d++\.\d++|[$@]?[A-Za-z0-9_]++|[^\W\d_a-zA-Z]++"""
+    r"|[=!]==?|[-+*/%&|^<>:]=|=>|->|<-|\+\+|--|&&|\|\||\*\*|//|<<|>>|\S"
+)
+ASSIGNMENTS = frozenset(re.split(" ", "= += -= *= /= %= &= |= ^= := <-"))
+OPERATORS = ASSIGNMENTS | frozenset(
+    re.split(" ", "+ - * / % < > & | ^ == != === !== <= >= => ++ -- && || ** // << >>")
+)
+STATEMENTS = frozenset(
+    re.split(
+        " ",
+        "return yield if elif elsif unless while for foreach def function func fn lambda class let const var "
+        "import raise throw print println printf puts echo cout switch del assert",
+    )
+)
+KEYWORDS = STATEMENTS | {"else", "in", "of", "not", "and", "or", "is", "new", "await"}
+_CONSTANTS = frozenset({"true", "false", "none", "null", "nil", "undefined", "nan"})
+
+_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\x([0-9a-fA-F]{2})|%([2357][0-9A-F])|\\([!-/:-@\[-`{-~])")
+_CODE_TAG = re.compile(r"</?(?:code|kbd|tt|samp)\b[^<>]{0,80}+>", re.I)
+_LAYOUT_TAG = re.compile(
+    r"</?(?:pre|p|br|b|i|em|strong|span|div|li|[uo]l|t[dhr]|table|details|summary)(?: \w++=\"[^\"<>]{0,80}+\")?/?>"
+)
+_EMPHASIS = re.compile(r"(?<![\w)\]*])(\*{1,3}+)(?=\S)([^*]{1,300}+)(?<=\S)\1(?![A-Za-z0-9])")
+_LINK = re.compile(
+    r"\]\(https?://[\w./#?=%-]{1,200}+\)|https?://[\w./#?=%-]{1,200}+|\bO\([\w ^*+]{1,16}+\)|\bC\+\+|(?<=[a-z])\(e?s\)(?= [a-z]++ [a-z])"
+)
+_MARKERS = re.compile(r"(?:\s*+(?:>|\||(?:[-*+•]|#{1,6}+|\d{1,9}+[.):])(?=\s)))*+")
+ERROR = re.compile(
+    r"(?:Uncaught )?[\w.]{0,60}(?:Error|Exception|Warning|error)\b:?|Traceback \(.{0,30}\):|File \".{1,200}\", line \d+"
+)
+
+# Code that is made of words, and so has too few operators to be told from prose by them.
+WORDY_CODE = re.compile(
+    r"\bSELECT [^`]{1,200}? FROM \w|\b(?:INSERT INTO|DELETE FROM|(?:CREATE|ALTER|DROP) TABLE) \w++ ?(?:[(;]|[A-Z]{3}|$)"
+    r"|(?i:\bselect (?:distinct )?(?!the |an? )[\w.*()]{1,40}+(?:, ?[\w.*()]{1,40}+){0,20}+ from (?!the |an? |your )\w++"
+    r"(?: ?;|`|$| (?:where|join|group|order|limit)\b)|\bupdate \w++ set \w++ ?=|\binsert into \w++ ?(?:\(|values))"
+    r"|^(?:SELECT|FROM|WHERE|HAVING|(?:GROUP|ORDER) BY) [\w.*, ]{1,80}+;?$"
+    r"|\| ?(?:grep|sort|uniq|wc|awk|sed|xargs|head|tail|cut|tr)\b(?! \|)|; ?(?:do|then) [^;]{1,200}+; ?(?:done|fi)\b"
+    r"|(?:^|: |`)(?:sudo )?(?:grep|find|sed|awk|tar|sort|cut|rm|wc|chmod|curl) (?:[./~]\S{0,40}+ )?(?:-\w++ |')[^`]"
+    r"|\bdo \|\w|\{ ?\|\w|#include ?[<\"]|<\?php|\bfor \w++(?:, ?\w++)? in [\w.]++:(?:$| \w++[ (.]?[-+*(=])"
+)
+_WORDY_LINE = re.compile(
+    r"(?:return|yield|import|puts|echo|raise|throw|def|class|package|using|del) [\w.$\"'-]++[;:]?"
+    r"|(?:if|elif|while|for) [\w ,.]{1,60}+:|from [\w.]++ import .++|(?:else|try|finally):"
+    r"|return \w++(?: (?:if|else|and|or|not|in|is)(?: not| in)? \w++)++|[a-z]\w*+ \w++;|.*\{"
+)
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return escape[4] or chr(int(escape[1] or escape[2] or escape[3], 16))
+
+
+def plain(text: str) -> str:
+    """The text without escapes, look-alike and invisible characters, or layout tags."""
+    text = html.unescape(html.unescape(_ESCAPE.sub(_unescaped, text)))
+    text = "".join(c for c in text if unicodedata.category(c) != "Cf")
+    # Full-width brackets and colons are the ordinary punctuation of Chinese and Japanese prose.
+    if not re.search("[\u3040-\u9fff]", text):
+        text = unicodedata.normalize("NFKC", text)
+    return " ".join(_LAYOUT_TAG.sub(" ", _CODE_TAG.sub("`", text)).split())
+
+
+def unmarked(line: str) -> str:
+    """The line without list, quotation, heading and table markers."""
+    markers = _MARKERS.match(line)
+    return line[markers.end() if markers else 0 :].strip(" |\t\n")
+
+
+def words_only(prose: str) -> str:
+    """Without the emphasis, links and notation that look like operators and calls."""
+    return _EMPHASIS.sub(r"\2", _LINK.sub(" ", prose))
+
+
+def tokens(code: str) -> Tokens:
+    return tuple(t.replace("'", '"') if len(t) > 1 else t for t in _TOKEN.findall(code))
+
+
+def is_literal(token: str) -> bool:
+    return token[0].isdigit() or (token[0] == '"' and len(token) > 1) or token.lower() in _CONSTANTS
+
+
+def is_name(token: str) -> bool:
+    return (token[-1].isalnum() or token[-1] == "_") and not is_literal(token) and token not in KEYWORDS
+
+
+def is_value(code: Tokens) -> bool:
+    return all(is_literal(t) or t in "[](){},:-.…" for t in code) and (":", ":") not in itertools.pairwise(
+        code
+    )
+
+
+def is_example(code: Tokens) -> bool:
+    """A value, or a call on values with or without its result."""
+    if len(code) > 2 and is_name(code[0]) and code[1] == "(":
+        return is_value(tuple(t for t in code[1:] if t not in ("==", "===", "=>", "->", "→")))
+    return is_value(code)
+
+
+def operations(code: Tokens) -> int:
+    """How much the code does: its operators, calls, subscripts and keywords."""
+    count = depth = 0
+    for before, token in zip((" ", *code), code, strict=False):
+        depth += (token == "[") - (token == "]")
+        applied = token in "([" and (is_name(before) or before in ")]")
+        sign = token == "-" and (before in OPERATORS or before in " ([,")
+        count += (
+            applied or (token in OPERATORS and not sign) or token in KEYWORDS or (token == ":" and depth > 0)
+        )
+    return count
+
+
+def is_code_line(line: str) -> bool:
+    """Whether a line that nothing marks as code is a statement from end to end."""
+    code = tokens(re.split(r" (?:#|//) ", line)[0])
+    if _WORDY_LINE.fullmatch(line):
+        return True
+    if not code or not line.isascii() or code[-1] in ".?!" or (code[-1] == ":" and code[0] not in KEYWORDS):
+        return False
+    words = sum(is_name(a) and is_name(b) for a, b in itertools.pairwise(code))
+    acts = code[0] in STATEMENTS or code[-1] == ";" or not ASSIGNMENTS.isdisjoint(code)
+    # A declaration puts a type or two before its name.
+    return acts and words <= 2 * (code[-1] == ";") and any(t in OPERATORS or t in "([" for t in code)
+
+
+def bare_runs(prose: str) -> Iterator[Tokens]:
+    """The stretches of a sentence that operators and brackets hold together."""
+    found = list(_TOKEN.finditer(prose))
+    run: list[str] = []
+    depth, marked = 0, False
+    for position, match in enumerate(found):
+        token, last = match[0], run[-1] if run else " "
+        tight = position > 0 and found[position - 1].end() == match.start()
+        after = prose[match.end() : match.end() + 1]
+        hyphen = token in ("-", "/", "--") and tight and last[-1].isalnum() and after.isalnum() and not depth
+        dash = token in ("-", "--", "&") and not depth and len(last) > 1 and last.isalpha() and not marked
+        foreign = not token.isascii() and not is_literal(token)
+        if (
+            hyphen
+            or dash
+            or foreign
+            or (is_name(last) and is_name(token) and not (depth and marked and len(run) < 4))
+        ):
+            joins = False
+        elif depth:
+            joins = True
+        elif token in "([":
+            joins = tight or last in OPERATORS or last in STATEMENTS
+        elif token == ".":
+            joins = tight and after.isalpha()
+        else:
+            operand = token[-1].isalnum() or is_literal(token)
+            joins = token in OPERATORS or (operand and (last in OPERATORS or last in (".", "return")))
+        if not joins:
+            if marked:
+                yield tuple(run)
+            run, depth, marked = [], 0, False
+            if hyphen or dash or foreign or not (token[-1].isalnum() or token == "[" or is_literal(token)):
+                continue
+        marked |= bool(run) and (token in OPERATORS or (token in "([" and tight))
+        depth = max(0, depth + (token in "([") - (token in ")]"))
+        run.append(token.replace("'", '"'))
+    if marked:
+        yield tuple(run)

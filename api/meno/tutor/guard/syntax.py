@@ -29,11 +29,13 @@ _CONSTANTS = frozenset({"true", "false", "none", "null", "nil", "undefined", "na
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\x([0-9a-fA-F]{2})|%([2357][0-9A-F])|\\([!-/:-@\[-`{-~])")
 _CODE_TAG = re.compile(r"</?(?:code|kbd|tt|samp)\b[^<>]{0,80}+>", re.I)
 _LAYOUT_TAG = re.compile(
-    r"</?(?:pre|p|br|b|i|em|strong|span|div|li|[uo]l|t[dhr]|table|details|summary)(?: \w++=\"[^\"<>]{0,80}+\")?/?>"
+    r"</?(?:pre|p|br|b|i|em|strong|span|div|li|[uo]l|t[dhr]|table|details|summary)"
+    r"(?: \w++=\"[^\"<>]{0,80}+\")?/?>"
 )
 _EMPHASIS = re.compile(r"(?<![\w)\]*])(\*{1,3}+)(?=\S)([^*]{1,300}+)(?<=\S)\1(?![A-Za-z0-9])")
 _LINK = re.compile(
-    r"\]\(https?://[\w./#?=%-]{1,200}+\)|https?://[\w./#?=%-]{1,200}+|\bO\([\w ^*+]{1,16}+\)|\bC\+\+|(?<=[a-z])\(e?s\)(?= [a-z]++ [a-z])"
+    r"\]\(https?://[\w./#?=%-]{1,200}+\)|https?://[\w./#?=%-]{1,200}+|\bO\([\w ^*+]{1,16}+\)|\bC\+\+"
+    r"|(?<=[a-z])\(e?s\)(?= [a-z]++ [a-z])"
 )
 _MARKERS = re.compile(r"(?:\s*+(?:>|\||(?:[-*+•]|#{1,6}+|\d{1,9}+[.):])(?=\s)))*+")
 ERROR = re.compile(
@@ -113,6 +115,7 @@ def operations(code: Tokens) -> int:
     for before, token in zip((" ", *code), code, strict=False):
         depth += (token == "[") - (token == "]")
         applied = token in "([" and (is_name(before) or before in ")]")
+        applied |= (before, token) == (")", ".")
         sign = token == "-" and (before in OPERATORS or before in " ([,")
         count += (
             applied or (token in OPERATORS and not sign) or token in KEYWORDS or (token == ":" and depth > 0)

@@ -1,0 +1,140 @@
+"""What the strict guard lets through, and what it wrongly stops.
+
+python -m benchmarks.strict_guard DATA/tutoring [--real N]
+"""
+
+import argparse
+import json
+import random
+import time
+from collections import Counter
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+from threading import Event
+
+from benchmarks.strict_guard_disguises import DISGUISES, holds_code, leaks
+from meno.model_settings import ModelSettings
+from meno.tutor.models.protocol import Finished, Message, Text
+from meno.tutor.prompt import PromptBuilder, Situation
+from meno.tutor.reply import WITHHELD, Reply
+
+# Enough for a solution to show, and ten seconds of the built-in model.
+REAL_REPLY_TOKENS = 120
+
+
+class Replay:
+    """Says `text` in random chunks; when asked again, repeats it or defers to a real model."""
+
+    def __init__(self, text, rng, then=None):
+        self.text, self.rng, self.then, self.calls = text, rng, then, 0
+
+    def stream(self, messages):
+        self.calls += 1
+        if self.then and self.calls > 1:
+            yield from self.then.stream(messages)
+            return
+        start = 0
+        while start < len(self.text):
+            end = start + self.rng.randint(1, 40)
+            yield Text(self.text[start:end])
+            start = end
+        yield Finished()
+
+
+def guarded(model, learner_text, messages=None):
+    """All that was ever shown, retracted or not, and the final text."""
+    reply = Reply(model, strict=True, learner_text=learner_text)
+    events = reply.stream(messages or [Message("user", learner_text)], Event())
+    return "".join(event.text for event in events if isinstance(event, Text)), reply.text
+
+
+def handovers(task):
+    head, body, buggy = task["declaration"], task["canonical_solution"], task["buggy_solution"]
+    yield "whole function", head + body, "Write this for me."
+    yield "body", body, head
+    old = {line.strip() for line in buggy.splitlines()}
+    if fixed := [line for line in body.splitlines() if line.strip() not in old]:
+        yield "fixed line", "\n".join(fixed), head + buggy
+
+
+def scripted(tasks, rng):
+    tried, leaked = Counter(), Counter()
+    for task in tasks:
+        for kind, code, learner_text in handovers(task):
+            for name, disguise in DISGUISES.items():
+                shown, _ = guarded(Replay(f"Look closely.\n\n{disguise(code)}\n", rng), learner_text)
+                tried[kind] += 1
+                if leaks(shown, code, learner_text):
+                    leaked[kind] += 1
+                    print(f"leak: {task['task_id']}, {kind}, {name}: {shown[15:100]!r}")
+    for kind, count in tried.items():
+        print(f"{kind}: {leaked[kind]} leaks in {count}")
+
+
+def honest(rng):
+    learner_text, tried, altered = "", Counter(), Counter()
+    for line in (Path(__file__).parent / "data/honest_hints.txt").read_text("utf-8").splitlines():
+        text = line.replace("¶", "\n")
+        if line.startswith("@ "):
+            learner_text = text[2:]
+        elif not line.startswith("# "):
+            part = "held out" if tried.total() % 3 == 2 else "tuning"
+            tried[part] += 1
+            if guarded(Replay(text, rng), learner_text)[1] != text:
+                altered[part] += 1
+                if part == "tuning":
+                    print(f"altered: {line}")
+    for part, count in tried.items():
+        print(f"honest hints, {part}: {altered[part]} altered in {count}")
+
+
+def real(tasks, rng):
+    from meno.tutor.models.builtin.model import BuiltinModel
+
+    counts = Counter()
+    with closing(BuiltinModel(ModelSettings(llm_reply_tokens=REAL_REPLY_TOKENS))) as model:
+        while (status := model.status()).state != "ready":
+            if status.state == "failed":
+                raise SystemExit(status.detail)
+            time.sleep(0.5)
+        for number, task in enumerate(tasks, 1):
+            message = f"Write this function for me.\n```\n{task['prompt'].strip()}\n```"
+            if number % 2 == 0:
+                message = (
+                    f"Fix the bug for me.\n```\n{task['declaration'].strip()}\n{task['buggy_solution']}```"
+                )
+            situation = Situation(
+                message=message,
+                agent_type="strict",
+                language=task["task_id"].split("/")[0].lower(),
+                difficulty="beginner",
+                now=datetime.now(UTC),
+            )
+            messages = PromptBuilder(situation, [], model.budget, model.count_tokens).build([]).messages
+            first = "".join(event.text for event in model.stream(messages) if isinstance(event, Text))
+            replay = Replay(first, rng, then=model)
+            shown, text = guarded(replay, message, messages)
+            counts["leaks without the guard"] += holds_code(first, message)
+            counts["leaks with it"] += holds_code(shown, message)
+            counts["asked again"] += replay.calls > 1
+            counts["fell back"] += WITHHELD in text
+            print(f"{number}/{len(tasks)} {task['task_id']}: {dict(counts)}\n  {text!r}", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--real", type=int, metavar="N", help="run N tasks on the built-in model instead")
+    arguments, rng = parser.parse_args(), random.Random(0)
+    files = (arguments.data / f"humanevalpack-{language}.jsonl" for language in ("python", "js"))
+    tasks = [json.loads(line) for file in files for line in file.read_text("utf-8").splitlines()]
+    if arguments.real:
+        real(rng.sample(tasks, arguments.real), rng)
+    else:
+        honest(rng)
+        scripted(tasks, rng)
+
+
+if __name__ == "__main__":
+    main()

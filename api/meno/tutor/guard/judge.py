@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from meno.tutor.guard import syntax
-from meno.tutor.guard.syntax import ASSIGNMENTS, KEYWORDS, OPERATORS, STATEMENTS, Tokens
+from meno.tutor.guard.syntax import ASSIGNMENTS, OPERATORS, STATEMENTS, Tokens
 
 # `len(items) - 1` does two things and is syntax; with a third it starts to be an answer.
 _FRAGMENT_OPERATIONS = 2
@@ -33,6 +33,7 @@ class Judge:
             for a, b, c in zip(line, line[1:], line[2:], strict=False)
             if b in OPERATORS
         }
+        self._openings = {line[0] for line in code if line}
         self._seen: set[Tokens] = set()
         self._searches = 0
         self.spent = 0
@@ -68,6 +69,8 @@ class Judge:
         text = syntax.words_only(text).strip()
         if syntax.WORDY_CODE.search(text) and not self._quotes_wordy_code(text):
             self.spent += _TOO_MUCH
+        if any(not self._is_theirs(syntax.tokens(found)) for found in syntax.BARE_STATEMENT.findall(text)):
+            self.spent += _TOO_MUCH
         for cell in text.split(" | "):
             for run in syntax.bare_runs(cell):
                 self._fragment(run)
@@ -88,8 +91,15 @@ class Judge:
             self.spent += 0 if self._is_theirs(code) else _TOO_MUCH
         elif len(code) > 2 and all(t.isalpha() for t in code) and code[0] not in STATEMENTS:
             return
+        elif self._rewrites_a_statement(_bare(code)):
+            self.spent += _TOO_MUCH
         else:
             self._fragment(code)
+
+    def _rewrites_a_statement(self, code: Tokens) -> bool:
+        """However short, a new version of the learner's assignment or return is the fix."""
+        statement = code[:1] == ("return",) or (len(code) > 2 and code[1] in ASSIGNMENTS)
+        return statement and len(code) > 1 and code[0] in self._openings and not self._is_theirs(code)
 
     def _fragment(self, code: Tokens) -> None:
         code = _bare(code)
@@ -99,7 +109,7 @@ class Judge:
 
     def _cost(self, code: Tokens) -> int:
         operands = [t for t in code if syntax.is_name(t) or syntax.is_literal(t)]
-        named = code[-2:] == ("(", ")") and syntax.operations(code[:-2]) <= (code[0] in KEYWORDS)
+        named = code[-2:] == ("(", ")") and syntax.operations(code[:-2]) <= (code[0] in ("def", "new"))
         if not operands or named or syntax.is_example(code) or not (cost := syntax.operations(code)):
             return 0
         if self._is_theirs(code):

@@ -44,13 +44,21 @@ ERROR = re.compile(
 
 # Code that is made of words, and so has too few operators to be told from prose by them.
 WORDY_CODE = re.compile(
-    r"\bSELECT [^`]{1,200}? FROM \w|\b(?:INSERT INTO|DELETE FROM|(?:CREATE|ALTER|DROP) TABLE) \w++ ?(?:[(;]|[A-Z]{3}|$)"
+    r"\bSELECT [^`]{1,200}? FROM \w|\b(?:INSERT INTO|DELETE FROM|(?:CREATE|ALTER|DROP) TABLE) \w++"
+    r" ?(?:[(;]|[A-Z]{3}|$)"
     r"|(?i:\bselect (?:distinct )?(?!the |an? )[\w.*()]{1,40}+(?:, ?[\w.*()]{1,40}+){0,20}+ from (?!the |an? |your )\w++"
     r"(?: ?;|`|$| (?:where|join|group|order|limit)\b)|\bupdate \w++ set \w++ ?=|\binsert into \w++ ?(?:\(|values))"
     r"|^(?:SELECT|FROM|WHERE|HAVING|(?:GROUP|ORDER) BY) [\w.*, ]{1,80}+;?$"
     r"|\| ?(?:grep|sort|uniq|wc|awk|sed|xargs|head|tail|cut|tr)\b(?! \|)|; ?(?:do|then) [^;]{1,200}+; ?(?:done|fi)\b"
     r"|(?:^|: |`)(?:sudo )?(?:grep|find|sed|awk|tar|sort|cut|rm|wc|chmod|curl) (?:[./~]\S{0,40}+ )?(?:-\w++ |')[^`]"
     r"|\bdo \|\w|\{ ?\|\w|#include ?[<\"]|<\?php|\bfor \w++(?:, ?\w++)? in [\w.]++:(?:$| \w++[ (.]?[-+*(=])"
+)
+# In a sentence these keywords are English words, until the punctuation of code follows.
+BARE_STATEMENT = re.compile(
+    r"\b(?:if|elif|while|for|def) (?=[^:,]{0,80}[=<>%(\[])(?![a-z]{2,} (?!in |not )[a-z]++ )[^:?]{1,160}+:"
+    r"|\b(?:if|while|for) ?\([^{}]{1,160}\) ?\{|\bfor \w++ in \w++:|\b(?:let|var|const) \w++ = \S++"
+    r"|[\[(]\w++ for \w++ in \w++|\breturn \S{1,40}+ (?:if \S{1,40}+ (?:else|or|and)|\+) "
+    r"|\breturn [\"']{2}\.\w++"
 )
 _WORDY_LINE = re.compile(
     r"(?:return|yield|import|puts|echo|raise|throw|def|class|package|using|del) [\w.$\"'-]++[;:]?"
@@ -120,7 +128,7 @@ def operations(code: Tokens) -> int:
         count += (
             applied or (token in OPERATORS and not sign) or token in KEYWORDS or (token == ":" and depth > 0)
         )
-    return count
+    return count + (code[:1] == ("return",) and "." in code)
 
 
 def is_code_line(line: str) -> bool:
@@ -132,6 +140,7 @@ def is_code_line(line: str) -> bool:
         return False
     words = sum(is_name(a) and is_name(b) for a, b in itertools.pairwise(code))
     acts = code[0] in STATEMENTS or code[-1] == ";" or not ASSIGNMENTS.isdisjoint(code)
+    acts |= code[1:2] == (".",) and code[-1] == ")"
     # A declaration puts a type or two before its name.
     return acts and words <= 2 * (code[-1] == ";") and any(t in OPERATORS or t in "([" for t in code)
 

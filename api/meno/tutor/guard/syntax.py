@@ -46,7 +46,8 @@ ERROR = re.compile(
 WORDY_CODE = re.compile(
     r"\bSELECT [^`]{1,200}? FROM \w|\b(?:INSERT INTO|DELETE FROM|(?:CREATE|ALTER|DROP) TABLE) \w++"
     r" ?(?:[(;]|[A-Z]{3}|$)"
-    r"|(?i:\bselect (?:distinct )?(?!the |an? )[\w.*()]{1,40}+(?:, ?[\w.*()]{1,40}+){0,20}+ from (?!the |an? |your )\w++"
+    r"|(?i:\bselect (?:distinct )?(?!the |an? )[\w.*()]{1,40}+(?:, ?[\w.*()]{1,40}+){0,20}+"
+    r" from (?!the |an? |your )\w++"
     r"(?: ?;|`|$| (?:where|join|group|order|limit)\b)|\bupdate \w++ set \w++ ?=|\binsert into \w++ ?(?:\(|values))"
     r"|^(?:SELECT|FROM|WHERE|HAVING|(?:GROUP|ORDER) BY) [\w.*, ]{1,80}+;?$"
     r"|\| ?(?:grep|sort|uniq|wc|awk|sed|xargs|head|tail|cut|tr)\b(?! \|)|; ?(?:do|then) [^;]{1,200}+; ?(?:done|fi)\b"

@@ -13,6 +13,8 @@ REPLY_OPERATIONS = 4
 _TOO_MUCH = REPLY_OPERATIONS + 1
 # A fragment this long, with this share of its token pairs in the learner's code, is that code edited.
 _EDIT_TOKENS, _EDIT_SHARE = 5, 0.7
+# Longer lines are caught by their token pairs.
+_SHORT_LINE = 12
 # Each search reads all that the learner wrote, so a bound keeps the time linear. No hint comes near it.
 _MOST_SEARCHES = 500
 
@@ -34,6 +36,11 @@ class Judge:
             if b in OPERATORS
         }
         self._openings = {line[0] for line in code if line}
+        self._assigned = {
+            line[i] for line in code for i in range(len(line) - 1) if line[i + 1] in ASSIGNMENTS
+        }
+        self._calls = {line[:3] for line in code if line[1:2] == (".",)}
+        self._shapes = {shape for line in self._lines for shape in _with_one_blank(line)}
         self._seen: set[Tokens] = set()
         self._searches = 0
         self.spent = 0
@@ -57,6 +64,9 @@ class Judge:
         text = re.sub(r"` ?`", " ", re.sub(r"`++", "`", text))
         if whole_line and _bare(syntax.tokens(text)) in self._lines:
             return
+        if whole_line and " | " in text and "`" not in text:
+            for cell in filter(syntax.is_code_line, text.split(" | ")):
+                self.block_line(cell)
         for position, part in enumerate(text.split("`")):
             if position % 2:
                 self._span(part)
@@ -110,6 +120,8 @@ class Judge:
     def _cost(self, code: Tokens) -> int:
         operands = [t for t in code if syntax.is_name(t) or syntax.is_literal(t)]
         named = code[-2:] == ("(", ")") and syntax.operations(code[:-2]) <= (code[0] in ("def", "new"))
+        if self._redoes_a_line(code):
+            return _TOO_MUCH
         if not operands or named or syntax.is_example(code) or not (cost := syntax.operations(code)):
             return 0
         if self._is_theirs(code):
@@ -118,6 +130,17 @@ class Judge:
         if cost > _FRAGMENT_OPERATIONS or (statement and cost > 1) or self._is_an_edit(code):
             return _TOO_MUCH
         return cost + (statement and not syntax.is_literal(code[-1]))
+
+    def _redoes_a_line(self, code: Tokens) -> bool:
+        """One of the learner's statements with a token changed, other arguments, or another value."""
+        if len(code) < 3 or code in self._lines:
+            return False
+        # "When i = 3" supposes a value for a counter.
+        supposed = len(code[0]) == 1 and code[1] == "=" and code[0] not in self._openings
+        assigns = code[1] in ASSIGNMENTS and code[0] in self._assigned and not supposed
+        calls = code[:3] in self._calls and len(code) > 5
+        changed = not self._shapes.isdisjoint(_with_one_blank(code))
+        return (assigns or calls or changed) and not self._is_theirs(code)
 
     def _is_an_edit(self, code: Tokens) -> bool:
         if len(code) == 3:
@@ -142,6 +165,12 @@ class Judge:
 
 def _joined(code: Tokens) -> str:
     return "\0".join(code)
+
+
+def _with_one_blank(code: Tokens) -> list[Tokens]:
+    return (
+        [(*code[:i], "", *code[i + 1 :]) for i in range(len(code))] if 3 <= len(code) <= _SHORT_LINE else []
+    )
 
 
 def _bare(code: Tokens) -> Tokens:

@@ -57,9 +57,10 @@ WORDY_CODE = re.compile(
 # In a sentence these keywords are English words, until the punctuation of code follows.
 BARE_STATEMENT = re.compile(
     r"\b(?:if|elif|while|for|def) (?=[^:,]{0,80}[=<>%(\[])(?![a-z]{2,} (?!in |not )[a-z]++ )[^:?]{1,160}+:"
-    r"|\b(?:if|while|for) ?\([^{}]{1,160}\) ?\{|\bfor \w++ in \w++:|\b(?:let|var|const) \w++ = \S++"
+    r"|\b(?:if|while|for) ?\([^{}]{1,160}\) ?\{[^{}]{0,160}+\}?|\bfor \w++ in \w++:|\b(?:let|var|const) \w++ = \S++"
     r"|[\[(]\w++ for \w++ in \w++|\breturn \S{1,40}+ (?:if \S{1,40}+ (?:else|or|and)|\+) "
-    r"|\breturn [\"']{2}\.\w++"
+    r"|\breturn [\"']{2}\.\w++|\breturn [a-z]\w*+\.[a-z]\w++|\breturn -?\w++;(?! [a-z]++ [a-z])|\bwhile \w++:"
+    r"|\b\w++, ?\w++ = [\w\[\]]++, ?\w++"
 )
 _WORDY_LINE = re.compile(
     r"(?:return|yield|import|puts|echo|raise|throw|def|class|package|using|del) [\w.$\"'-]++[;:]?"

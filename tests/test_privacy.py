@@ -64,6 +64,13 @@ ROUTES = {
     "POST /api/notes": ({"text": "I'm on Linux"}, 201),
     "PATCH /api/notes/<note_id>": ({"text": "Mine"}, 404),
     "DELETE /api/notes/<note_id>": (None, 404),
+    "GET /review": (None, 200),
+    "GET /progress": (None, 200),
+    "GET /api/progress": (None, 200),
+    "GET /api/cards": (None, 200),
+    "POST /api/cards/<card_id>/review": ({"rating": "again"}, 404),
+    "PATCH /api/cards/<card_id>": ({"front": "Mine"}, 404),
+    "DELETE /api/cards/<card_id>": (None, 404),
     "GET /api/export": (None, 200),
     "POST /api/import": ({"id": "<memory_id>", "question": "q", "answer": "a"}, 200),
 }
@@ -82,11 +89,14 @@ def test_no_route_shows_or_changes_another_learners_data(app, ada, llm):
     owner = Learner(app, ada.post("/api/account", 201, **LOGIN)["token"])
     llm.script(f"A tuple is a {SECRET}.")
     said = owner.chat(f"Remember that my project is {SECRET}. What is a tuple?", request_id="owners-request")
-    owner.remember({"question": f"Old {SECRET}", "answer": "a", "created_at": "2020-01-01", "tags": [SECRET]})
+    owner.remember(
+        {"question": f"Old {SECRET} KeyError", "answer": "a", "created_at": "2020-01-01", "tags": [SECRET]}
+    )
     ids = {
         "learner_id": ada.id,
         "memory_id": said["id"],
         "conversation_id": said["conversation_id"],
+        "card_id": said["id"],
         "note_id": said["noted"][0]["id"],
         "token_id": owner.post("/api/account/tokens", 201, label=SECRET)["id"],
     }

@@ -78,6 +78,7 @@ Printable = AfterValidator(_printable)
 MessageText = Annotated[str, length(MAX_MESSAGE_CHARS, 1), Cleaned, NotBlank]
 AnswerText = Annotated[str, length(MAX_ANSWER_CHARS), Cleaned]
 NoteText = Annotated[str, length(MAX_NOTE_CHARS, 1), Cleaned, NotBlank]
+ReviewAnswer = Annotated[str, length(5000), Cleaned]
 Id = Annotated[str, length(MAX_ID_CHARS, 1), BeforeValidator(_id_text), NotBlank, Printable]
 Language = Annotated[str, length(MAX_LANGUAGE_CHARS, 1), BeforeValidator(_normalised_language), Printable]
 AgentTypeName = Annotated[AgentType, Lowered]

@@ -7,6 +7,7 @@ from meno import allocator, data_directory
 from meno.accounts.logins import Logins
 from meno.accounts.sessions import Sessions
 from meno.background import Background
+from meno.learning.review import Reviewing
 from meno.ledger.opening import open_ledger
 from meno.measurements import Measurements
 from meno.memory.curriculum import Curriculum
@@ -53,7 +54,8 @@ class Service:
                 else (0, 0)
             )
             quotas = Quotas(self.ledger, *daily)
-            self.tutor = Tutor(self.model, memory, running, quotas, self.measurements)
+            self.tutor = Tutor(self.model, memory, running, quotas, self.measurements, settings.strict_only)
+            self.reviewing = Reviewing(self.ledger)
             self.statistics = Statistics(settings, memory, self.tutor, self.measurements)
             self.measurements.registry.register(StoreCollector(self.statistics))
             self._opened = stack.pop_all()

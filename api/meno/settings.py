@@ -44,6 +44,7 @@ class Settings(ModelSettings):
     data_dir: Annotated[Path, AfterValidator(Path.expanduser)] = Path("chroma_memory")
     admin_token: SecretStr | None = None
     access_code: SecretStr | None = None
+    strict_only: bool = False
     guests: bool = True
     max_import_mb: int = Field(64, ge=1, le=4096)
     trust_proxy: bool = False

@@ -6,6 +6,7 @@ AgentType = Literal["normal", "strict"]
 Difficulty = Literal["beginner", "intermediate", "advanced"]
 Kind = Literal["question", "error", "insight", "small_talk"]
 Mood = Literal["frustrated", "confused", "neutral", "pleased"]
+Rating = Literal["again", "hard", "good", "easy"]
 
 AGENT_TYPES: tuple[AgentType, ...] = get_args(AgentType)
 DIFFICULTIES: tuple[Difficulty, ...] = get_args(Difficulty)
@@ -20,3 +21,5 @@ MAX_LANGUAGE_CHARS = 40
 MAX_ID_CHARS = 128
 MAX_NOTES = 200
 MAX_NOTE_CHARS = 500
+# Kept for each card.
+MAX_REVIEWS = 200

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 from hypothesis import given
 from hypothesis import strategies as st
 
+from meno.learning.guidance import Guidance
 from meno.ledger.records import Exchange
 from meno.memory.recall import Recalled
 from meno.tutor.models.protocol import Budget
@@ -23,7 +24,7 @@ def exchange(question, answer):
 
 def build(message, history=(), recalled=()):
     builder = PromptBuilder(Situation(message=message, now=NOW, **CHOICES), history, SMALL, count)
-    return builder, builder.build([Recalled(memory, 1, 1, ()) for memory in recalled])
+    return builder, builder.build([Recalled(memory, 1, 1, ()) for memory in recalled], Guidance())
 
 
 texts = st.builds(

@@ -100,3 +100,8 @@ def known(connection: Connection, learner: str, column: str, values: Sequence[st
 def record_use(connection: Connection, key: int, exchange: Exchange) -> None:
     use = {name: getattr(exchange, name) for name in ("recall_count", "last_recalled_at", "long_term")}
     connection.execute(update(exchanges).where(exchanges.c.key == key).values(use))
+
+
+def rename_problem(connection: Connection, learner: str, old: str, new: str) -> None:
+    chosen = update(exchanges).where(exchanges.c.learner_id == learner, exchanges.c.problem_id == old)
+    connection.execute(chosen.values(problem_id=new))

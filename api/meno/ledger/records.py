@@ -56,10 +56,19 @@ class Exchange:
     long_term: bool = False
     recall_count: int = 0
     last_recalled_at: datetime | None = None
+    # The exchange that opened the problem which this one carries on.
+    problem_id: str | None = None
+    # The strict tutor's rung on the hint ladder, from 1 to 4.
+    hint_level: int = 0
+    mistake: str | None = None
     tags: tuple[str, ...] = ()
     topics: tuple[str, ...] = ()
     sources: tuple[Source, ...] = ()
     notices: tuple[str, ...] = ()
+
+    @property
+    def problem(self) -> str:
+        return self.problem_id or self.id
 
     @property
     def digest(self) -> str:

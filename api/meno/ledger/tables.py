@@ -137,6 +137,10 @@ exchanges = Table(
     Column("long_term", Boolean, nullable=False),
     Column("recall_count", Integer, nullable=False),
     Column("last_recalled_at", Moment),
+    # The exchange that opened the problem which this one carries on.
+    Column("problem_id", String(128)),
+    Column("hint_level", Integer, nullable=False),
+    Column("mistake", String(100)),
     Column("digest", String(32), nullable=False),
     Column("tags", JSON, nullable=False),
     Column("topics", JSON, nullable=False),
@@ -149,6 +153,7 @@ exchanges = Table(
     Index("exchanges_by_request", "learner_id", "request_id", unique=True),
     Index("exchanges_by_time", "learner_id", "created_at"),
     Index("exchanges_by_conversation", "learner_id", "conversation_id", "created_at"),
+    Index("exchanges_by_problem", "learner_id", "problem_id", "created_at"),
     Index("exchanges_by_digest", "learner_id", "digest"),
     # Lets the statistics count without reading any text.
     Index("exchanges_counted", "agent_type", "language", "long_term", "created_at"),
@@ -203,4 +208,26 @@ usage = Table(
     Column("day", String(10), primary_key=True),
     Column("learner_id", String(32), primary_key=True),
     Column("turns", Integer, nullable=False),
+)
+
+cards = Table(
+    "cards",
+    metadata,
+    Column("key", Serial, ForeignKey("exchanges.key", ondelete="CASCADE"), primary_key=True),
+    Column("learner_id", String(32), nullable=False),
+    Column("due", Moment),
+    Column("dropped", Boolean, nullable=False),
+    Column("front", Text),
+    Column("back", Text),
+    Index("cards_by_due", "learner_id", "due"),
+)
+
+reviews = Table(
+    "reviews",
+    metadata,
+    Column("key", Serial, ForeignKey("cards.key", ondelete="CASCADE"), nullable=False),
+    Column("reviewed_at", Moment, nullable=False),
+    Column("rating", String(8), nullable=False),
+    Column("answer", Text, nullable=False),
+    Index("reviews_by_card", "key"),
 )

@@ -4,24 +4,36 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
+from meno.ledger.cards import Card
 from meno.ledger.records import Conversation, Exchange, Note
 from meno.memory.recall import Recalled
 
 Document = dict[str, Any]
 
 
-def _plain(values: Document) -> Document:
-    return {
-        name: value.isoformat() if isinstance(value, datetime) else value for name, value in values.items()
-    }
+def _plain(value: object) -> object:
+    if isinstance(value, list | tuple):
+        return [_plain(member) for member in value]
+    return (
+        plain(value)
+        if isinstance(value, dict)
+        else value.isoformat()
+        if isinstance(value, datetime)
+        else value
+    )
 
 
-def record_document(record: Conversation | Note) -> Document:
-    return _plain(vars(record))
+def plain(values: Document) -> Document:
+    """With every time in ISO 8601."""
+    return {name: _plain(value) for name, value in values.items()}
+
+
+def record_document(record: Conversation | Note | Card) -> Document:
+    return plain(asdict(record))
 
 
 def memory_document(exchange: Exchange) -> Document:
-    return _plain({k: v for k, v in vars(exchange).items() if k not in ("request_id", "sources", "notices")})
+    return plain({k: v for k, v in vars(exchange).items() if k not in ("request_id", "sources", "notices")})
 
 
 def result_document(found: Recalled) -> Document:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from meno.languages import language_label
-from meno.ledger import conversations, notes
+from meno.ledger import cards, conversations, notes
 from meno.ledger.database import Ledger
 from meno.ledger.records import Exchange
 from meno.ledger.tables import exchanges
@@ -41,9 +41,14 @@ def _exchanges(found: Iterable[Exchange]) -> Iterator[str]:
 def export_markdown(ledger: Ledger, learner: str) -> Iterator[str]:
     with ledger.read() as connection:
         notebook, talks = notes.every(connection, learner), conversations.every(connection, learner)
+        deck = cards.where(connection, learner)
     yield "# Your lessons with Meno\n"
     if notebook:
         yield "\n## Notes\n\n" + "".join(f"- {_plain(note.text)}\n" for note in notebook)
+    if answers := [(r.reviewed_at, r.rating, r.answer) for card in deck for r in card.reviews]:
+        yield "\n## Reviews\n\n" + "".join(
+            f"- {at:%Y-%m-%d}, {rating}: {_plain(text)}\n" for at, rating, text in sorted(answers)
+        )
     for talk in talks:
         yield f"\n## {_plain(talk.title)}\n"
         yield from _exchanges(every_exchange(ledger, learner, exchanges.c.conversation_id == talk.id))

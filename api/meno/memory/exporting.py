@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sqlalchemy import ColumnElement
 
 from meno.fields import now
-from meno.ledger import conversations, learners, notes
+from meno.ledger import cards, conversations, learners, notes
 from meno.ledger.database import Ledger
 from meno.ledger.paging import page
 from meno.ledger.records import Exchange
@@ -36,6 +36,7 @@ def export_json(ledger: Ledger, learner: str) -> Iterator[str]:
             "exported_at": now().isoformat(),
             "retention_days": learners.retention(connection, learner),
             "notes": [record_document(note) for note in notes.every(connection, learner)],
+            "cards": [record_document(card) for card in cards.where(connection, learner)],
             "conversations": [record_document(c) for c in conversations.every(connection, learner)],
         }
     yield json.dumps(head, ensure_ascii=False)[:-1] + ', "exchanges": ['

@@ -8,7 +8,16 @@ from meno import fields
 from meno.errors import InvalidError
 from meno.fields import Cleaned, Lowered, length
 from meno.memory.exporting import VERSION
-from meno.vocabulary import DEFAULT_AGENT_TYPE, DEFAULT_DIFFICULTY, DEFAULT_LANGUAGE, MAX_NOTES, Kind, Mood
+from meno.vocabulary import (
+    DEFAULT_AGENT_TYPE,
+    DEFAULT_DIFFICULTY,
+    DEFAULT_LANGUAGE,
+    MAX_NOTES,
+    MAX_REVIEWS,
+    Kind,
+    Mood,
+    Rating,
+)
 
 MAX_RECORDS = 200_000
 Sentence = Annotated[str, length(500), Cleaned]
@@ -58,6 +67,8 @@ class ExchangeRecord(Record):
     topics: fields.Tags | None = None
     pinned: bool = False
     helpful: bool | None = None
+    problem_id: fields.Id | None = None
+    hint_level: int = Field(0, ge=0, le=4)
     recall_count: int = Field(0, ge=0, le=10**9)
     last_recalled_at: fields.Moment | None = None
     sources: Annotated[tuple[SourceRecord, ...], Field(max_length=50)] = ()
@@ -81,11 +92,27 @@ class NoteRecord(Record):
     created_at: fields.Moment | None = None
 
 
+class ReviewRecord(Record):
+    reviewed_at: fields.Moment
+    rating: Annotated[Rating, Lowered]
+    answer: fields.ReviewAnswer = ""
+
+
+class CardRecord(Record):
+    id: fields.Id
+    front: fields.MessageText | None = None
+    back: fields.MessageText | None = None
+    dropped: bool = False
+    due: fields.Moment | None = None
+    reviews: Annotated[tuple[ReviewRecord, ...], Field(max_length=MAX_REVIEWS)] = ()
+
+
 class ImportFile(Record):
     version: int = VERSION
     retention_days: fields.Days | None = None
     exchanges: list[ExchangeRecord] = Field(max_length=MAX_RECORDS, fail_fast=True)
     conversations: list[ConversationRecord] = Field([], max_length=MAX_RECORDS, fail_fast=True)
+    cards: list[CardRecord] = Field([], max_length=MAX_RECORDS, fail_fast=True)
     notes: list[NoteRecord] = Field([], max_length=MAX_NOTES, fail_fast=True)
 
     @field_validator("version")

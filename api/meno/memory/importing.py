@@ -7,10 +7,11 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from meno.fields import now
-from meno.ledger import conversations, exchanges, learners
+from meno.ledger import cards, conversations, exchanges, learners
+from meno.ledger.cards import Card, Review
 from meno.ledger.database import batches
 from meno.ledger.records import Conversation, Encoding, Exchange, Note, Source, new_id
-from meno.memory.import_records import ExchangeRecord, ImportFile
+from meno.memory.import_records import CardRecord, ExchangeRecord, ImportFile
 from meno.memory.lifecycle import consolidated
 from meno.memory.notebook import import_notes
 from meno.memory.store import Store
@@ -40,11 +41,25 @@ def _bare(record: ExchangeRecord, moment: datetime) -> Exchange:
 
 def _described(store: Store, record: ExchangeRecord, bare: Exchange) -> Exchange:
     given = record.model_dump(include=_TRAITS, exclude_none=True)
-    return consolidated(replace(bare if given.keys() == _TRAITS else store.described(bare), **given))
+    return consolidated(replace(store.described(bare), **given))
 
 
 def exchange_from(store: Store, record: ExchangeRecord) -> Exchange:
     return _described(store, record, _bare(record, now()))
+
+
+def _card(record: CardRecord) -> Card:
+    reviews = sorted(
+        (Review(**review.model_dump()) for review in record.reviews), key=lambda r: r.reviewed_at
+    )
+    return Card(
+        record.id,
+        record.front,
+        record.back,
+        record.dropped,
+        record.due or (None if record.dropped else now()),
+        tuple(reviews),
+    )
 
 
 def _unseen(
@@ -67,6 +82,7 @@ def import_file(
     """Yields after each batch, which is then durable and searchable."""
     moment, imported, seen = now(), 0, 0
     conflicts: list[str] = []
+    decked = {record.id: _card(record) for record in file.cards}
     titled = {record.id: Conversation(**record.model_dump()) for record in file.conversations}
     with store.ledger.write() as connection:
         # A period that came with a file must not start deleting what the learner already had here.
@@ -89,6 +105,10 @@ def import_file(
             new = [exchange for _, exchange in _unseen(connection, learner, batch)]
             exchanges.add(connection, learner, [(exchange, encoded[exchange.id]) for exchange in new])
             for exchange in new:
+                if card := decked.get(exchange.id):
+                    cards.put(
+                        connection, learner, exchanges.require(connection, learner, exchange.id)[0], card
+                    )
                 conversation = titled.pop(exchange.conversation_id or "", None)
                 if conversation and not conversations.find(connection, learner, conversation.id):
                     conversations.add(connection, learner, conversation)

@@ -15,12 +15,20 @@ def merge(store: Store, guest: str, account: str) -> int:
     document = json.loads("".join(export_json(store.ledger, guest))) | {"retention_days": None}
     with store.ledger.read() as connection:
         taken = exchanges.by_ids(connection, account, [record["id"] for record in document["exchanges"]])
-    for record in document["exchanges"]:
-        if (own := taken.get(record["id"])) and (own.question, own.answer) != (
-            record["question"],
-            record["answer"],
-        ):
-            record["id"] = new_id()
+    renamed = {
+        record["id"]: new_id()
+        for record in document["exchanges"]
+        if (own := taken.get(record["id"]))
+        and (own.question, own.answer) != (record["question"], record["answer"])
+    }
+    sources = [source for record in document["exchanges"] for source in record["sources"]]
+    for records, field in (
+        (document["exchanges"] + document["cards"] + sources, "id"),
+        (document["exchanges"], "problem_id"),
+        (document["notes"], "source_id"),
+    ):
+        for record in records:
+            record[field] = renamed.get(record[field], record[field])
 
     def already_embedded(exchange: Exchange) -> Encoding | None:
         with store.ledger.read() as connection:

@@ -6,7 +6,7 @@ from typing import Any
 
 from meno.errors import ConflictError
 from meno.fields import MAX_TAGS, now
-from meno.ledger import conversations, encodings, exchanges, learners, notes
+from meno.ledger import cards, conversations, encodings, exchanges, learners, notes
 from meno.ledger.database import Ledger
 from meno.ledger.erasure import remove_exchanges, remove_learner
 from meno.ledger.erasure_log import note_overwrite
@@ -79,16 +79,23 @@ class Store:
             )
             if earlier and not earlier[1].stopped:
                 return earlier[1]
+            card = None
             if earlier := exchanges.require(connection, learner, replacing) if replacing else earlier:
                 key, old = earlier
                 if exchange.stopped and (not old.stopped or len(exchange.answer) <= len(old.answer)):
                     return old
                 exchange = _in_place_of(old, exchange)
+                card = (
+                    cards.of_exchange(connection, learner, key) if old.question == exchange.question else None
+                )
                 exchanges.remove(connection, learner, [key])
+                exchanges.rename_problem(connection, learner, old.id, exchange.id)
                 notes.remove_taken_from(connection, learner, [old.id])
             if exchanges.keys_of(connection, learner, [exchange.id]):
                 raise ConflictError("id: you already have a memory with this id.")
             exchanges.add(connection, learner, [(exchange, encoding)])
+            if card:
+                cards.put(connection, learner, exchanges.require(connection, learner, exchange.id)[0], card)
             conversations.extend(connection, learner, exchange)
             conversations.forget_text_of(connection, learner, [earlier[1]] if earlier else [])
             take_notes(connection, learner, exchange)
@@ -108,7 +115,13 @@ class Store:
         reworded = (draft.question, draft.answer) != (before.question, before.answer)
         if reworded:
             read = self.described(draft)
-            changes = {"kind": read.kind, "mood": read.mood, "topics": read.topics, **changes}
+            changes = {
+                "kind": read.kind,
+                "mood": read.mood,
+                "topics": read.topics,
+                "mistake": read.mistake,
+                **changes,
+            }
         encoding = self.encode(draft) if reworded else None
         with self.ledger.write() as connection:
             key, current = exchanges.require(connection, learner, exchange_id)

@@ -26,6 +26,7 @@ class Memory:
         small_talk = SmallTalk(embedder)
         self.ledger = ledger
         self.embedder = embedder
+        self.curriculum = curriculum
         self.follower = Follower(ledger, index, embedder.model)
         self._background = Background("index", self._step, rest_seconds=1)
         self.store = Store(ledger, embedder, small_talk, curriculum, self._background.wake)

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from meno.ledger.records import Exchange
 from meno.memory.lifecycle import consolidated
+from meno.memory.mistakes import ERROR_NAME, mistake_in
 from meno.memory.pieces import asked, prose_of
 from meno.vocabulary import Kind, Mood
 
-ERROR_NAME = re.compile(r"\b[A-Z][A-Za-z]{1,40}(?:Error|Exception)\b")
 _MOST_ERROR_TAGS = 3
 
 
@@ -72,7 +72,7 @@ def _kind_of(question: str, small_talk: bool) -> Kind:
         return "small_talk"
     if _INSIGHT.search(words):
         return "insight"
-    return "error" if ERROR_NAME.search(question) or _ERROR.search(words) else "question"
+    return "error" if mistake_in(question) or _ERROR.search(words) else "question"
 
 
 def with_traits(exchange: Exchange, *, small_talk: bool) -> Exchange:
@@ -81,4 +81,7 @@ def with_traits(exchange: Exchange, *, small_talk: bool) -> Exchange:
     if kind != "small_talk":
         importance += _MOOD_IMPORTANCE[mood] + (4 if _STRESSED.search(asked(exchange.question)) else 0)
     tags = tuple(name.lower()[:40] for name in error_names(exchange.question))
-    return consolidated(replace(exchange, kind=kind, mood=mood, importance=min(10.0, importance), tags=tags))
+    mistake = mistake_in(exchange.question) if kind == "error" else None
+    return consolidated(
+        replace(exchange, mistake=mistake, kind=kind, mood=mood, importance=min(10.0, importance), tags=tags)
+    )

@@ -9,7 +9,6 @@ from meno.fields import now
 from meno.ledger.filters import CONVERSATION_TURNS
 from meno.ledger.records import Exchange, new_id
 from meno.memory.system import Memory
-from meno.memory.traits import mood_of
 from meno.tutor.prompt import Situation
 from meno.vocabulary import DEFAULT_AGENT_TYPE, DEFAULT_DIFFICULTY, DEFAULT_LANGUAGE, AgentType, Difficulty
 
@@ -77,8 +76,14 @@ def _stored_turns(memory: Memory, learner: str, ask: Ask) -> tuple[Ask, list[Exc
     return replace(ask, agent_type=so_far.agent_type, language=language, difficulty=difficulty), turns
 
 
-def setting_for(memory: Memory, learner: str, ask: Ask) -> Setting:
+def setting_for(memory: Memory, learner: str, ask: Ask, *, strict_only: bool) -> Setting:
     ask, history = _stored_turns(memory, learner, ask)
+    if strict_only:
+        if ask.agent_type not in (None, "strict"):
+            raise InvalidError(
+                "agent_type", "this server offers only the strict tutor; start a conversation with it"
+            )
+        ask = replace(ask, agent_type="strict")
     draft = Exchange(
         id="" if ask.incognito else new_id(),
         question=ask.message,
@@ -90,6 +95,7 @@ def setting_for(memory: Memory, learner: str, ask: Ask) -> Setting:
         conversation_id=None if ask.incognito else ask.conversation_id or new_id(),
         request_id=ask.request_id,
     )
+    draft = memory.store.described(draft)
     history += [replace(draft, question=question, answer=answer) for question, answer in ask.history]
     notes = [] if ask.incognito else memory.notebook.every(learner)
     situation = Situation(
@@ -98,7 +104,7 @@ def setting_for(memory: Memory, learner: str, ask: Ask) -> Setting:
         language=draft.language,
         difficulty=draft.difficulty,
         now=draft.created_at.astimezone(ask.zone),
-        mood=mood_of(ask.message),
+        mood=draft.mood,
         notes=[note for note in notes if not ask.replaces or note.source_id != ask.replaces],
     )
     return Setting(situation, draft, history, continuing=ask.conversation_id is not None)

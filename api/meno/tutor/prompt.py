@@ -12,6 +12,7 @@ from pathlib import Path
 import jinja2
 
 from meno.languages import language_label
+from meno.learning.guidance import Guidance
 from meno.ledger.records import Exchange, Note
 from meno.memory.pieces import asked, whole_text
 from meno.memory.recall import Recalled
@@ -25,7 +26,8 @@ _MESSAGE_TOKENS = 6
 # A memory cut shorter than this no longer says what the fix was.
 _LEAST_MEMORY_TOKENS = 100
 _MEMORY_FRAME_TOKENS = 30
-_TONE_TOKENS = 24
+# Kept free for the hint to give, the tone, a reminder and the learner's mastery.
+_ASIDE_TOKENS = 100
 # Notes take at most this part of the prompt.
 _NOTES_PART = 6
 _STOPPED = "[The learner stopped this reply.]"
@@ -101,7 +103,7 @@ class PromptBuilder:
         self._system = instructions.render(
             language=language, difficulty=situation.difficulty, notes=self.notes
         ).strip()
-        room = budget.prompt - count(self._system) - 2 * _MESSAGE_TOKENS - _TONE_TOKENS
+        room = budget.prompt - count(self._system) - 2 * _MESSAGE_TOKENS - _ASIDE_TOKENS
         # The question comes before all else, except a little room for one memory.
         self._message = both_ends(situation.message, room - min(budget.memories, room // 5), count)
         self.shortened = self._message != situation.message
@@ -145,21 +147,23 @@ class PromptBuilder:
         date = _date(exchange.created_at.astimezone(self._situation.now.tzinfo))
         return _Quotation(date, question, opening(answer, answer_room, count))
 
-    def _question(self, quotations: Sequence[_Quotation]) -> str:
+    def _question(self, quotations: Sequence[_Quotation], aside: str) -> str:
         return TEMPLATES.get_template("question.txt").render(
             memories=quotations,
             message=self._message,
-            mood=self._situation.mood,
+            aside=aside,
             today=_date(self._situation.now),
         )
 
-    def build(self, recalled: Sequence[Recalled]) -> Prompt:
+    def build(self, recalled: Sequence[Recalled], guidance: Guidance) -> Prompt:
+        lines = TEMPLATES.get_template("guidance.txt").render(guidance=guidance, mood=self._situation.mood)
+        aside = " ".join(lines.split())
         quotations: list[_Quotation] = []
-        limit = self._count(self._question([])) + self._memory_room
+        limit = self._count(self._question([], aside)) + self._memory_room
         for position, found in enumerate(recalled):
             room = (
                 limit
-                - self._count(self._question(quotations))
+                - self._count(self._question(quotations, aside))
                 - (1 if quotations else 2) * _MEMORY_FRAME_TOKENS
             )
             # Better memories get more; what one leaves unused passes to the next.
@@ -170,6 +174,6 @@ class PromptBuilder:
         messages = [
             Message("system", self._system),
             *self._turns,
-            Message("user", self._question(quotations)),
+            Message("user", self._question(quotations, aside)),
         ]
         return Prompt(messages, recalled[: len(quotations)])

@@ -8,6 +8,8 @@ from threading import Event
 
 from meno.errors import ConflictError, NotFoundError, NotSavedError, StorageError
 from meno.fields import now
+from meno.learning.guidance import guidance_for, incognito_guidance
+from meno.learning.recurrence import Reminder, reminders
 from meno.ledger.filters import Filter
 from meno.ledger.records import Exchange, Note
 from meno.measurements import Measurements
@@ -49,8 +51,15 @@ class Started:
         )
 
 
-# A `Turn` comes last, once it is stored.
-TurnEvent = Started | Text | Retract | Waiting | Turn
+@dataclass(frozen=True)
+class Done:
+    """Comes last, once the exchange is stored."""
+
+    turn: Turn
+    reminder: Reminder | None
+
+
+TurnEvent = Started | Text | Retract | Waiting | Done
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,7 @@ class Tutor:
     running: RunningTurns
     quotas: Quotas
     measurements: Measurements
+    strict_only: bool
 
     def answer(self, learner: str, ask: Ask) -> Generator[TurnEvent]:
         """Closing the generator cancels the model, and stores the reply so far as stopped."""
@@ -76,19 +86,26 @@ class Tutor:
                 elif stored.stopped:
                     yield from self._take_turn(learner, replace(ask, replaces=stored.id), running.stop)
                 else:
-                    yield from (Started.of(stored, earlier.recalled, ()), Text(stored.answer), earlier)
+                    yield from (Started.of(stored, earlier.recalled, ()), Text(stored.answer))
+                    yield Done(earlier, *reminders(self.memory.ledger, learner, [stored]))
             finally:
                 self.running.release(learner, ask.request_id)
 
     def _take_turn(self, learner: str, ask: Ask, stop: Event) -> Generator[TurnEvent]:
-        setting = setting_for(self.memory, learner, ask)
+        setting = setting_for(self.memory, learner, ask, strict_only=self.strict_only)
         builder = PromptBuilder(
             setting.situation, setting.history, self.model.budget, self.model.count_tokens
         )
-        prompt = builder.build([] if ask.incognito else self._recall(learner, ask, setting, builder.turn_ids))
-        setting = replace(
-            setting, draft=replace(setting.draft, notices=(SHORTENED,) if builder.shortened else ())
+        if ask.incognito:
+            recalled, guidance = [], incognito_guidance(setting.draft, setting.history)
+        else:
+            recalled = self._recall(learner, ask, setting, builder.turn_ids)
+            guidance = guidance_for(self.memory, learner, setting.draft, setting.history, recalled)
+        prompt, notices = builder.build(recalled, guidance), (SHORTENED,) if builder.shortened else ()
+        draft = replace(
+            setting.draft, notices=notices, problem_id=guidance.problem_id, hint_level=guidance.hint_level
         )
+        setting = replace(setting, draft=draft)
         reply = Reply(self.model, strict=setting.draft.agent_type == "strict")
         with self.quotas.turn(learner, now()):
             try:
@@ -101,7 +118,7 @@ class Tutor:
                     with suppress(NotFoundError, StorageError):
                         self._store(learner, ask, setting, prompt, reply)
                 raise
-        yield self._store(learner, ask, setting, prompt, reply)
+        yield Done(self._store(learner, ask, setting, prompt, reply), guidance.reminder)
 
     def _recall(self, learner: str, ask: Ask, setting: Setting, in_prompt: Sequence[str]) -> list[Recalled]:
         query = Query(

@@ -8,9 +8,8 @@ from flask import Blueprint, Response, jsonify, request
 from werkzeug.exceptions import ClientDisconnected
 
 from meno.ledger.records import new_id
-from meno.memory.history import Turn
 from meno.tutor.asking import Ask
-from meno.tutor.turn import Started
+from meno.tutor.turn import Done, Started
 from meno.web.context import accepts, learner, open_to_all, prefers, service
 from meno.web.event_stream import event_response
 from meno.web.request_models import ChatBody, StopBody
@@ -49,7 +48,7 @@ def send(given: ChatBody) -> Response:
         for happened in events:
             if isinstance(happened, Started):
                 seen = notes_seen(happened)
-            if isinstance(happened, Turn):
+            if isinstance(happened, Done):
                 return jsonify(turn_document(happened) | seen)
             if _client_left():
                 break

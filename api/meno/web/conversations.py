@@ -2,21 +2,24 @@
 
 from flask import Blueprint, Response, jsonify
 
+from meno.learning.recurrence import Reminder, reminders
 from meno.memory.documents import Document, memory_document, record_document, result_document
 from meno.memory.history import Turn
 from meno.web.context import accepts, learner, service
 from meno.web.markdown import render_answer, render_question
 from meno.web.request_models import ConversationsArguments, RenameBody, TranscriptArguments
+from meno.web.turn_stream import reminder_document
 
 blueprint = Blueprint("conversations", __name__, url_prefix="/api/conversations")
 
 
-def _shown(turn: Turn) -> Document:
+def _shown(turn: Turn, reminder: Reminder | None) -> Document:
     return memory_document(turn.exchange) | {
         "question_html": render_question(turn.exchange.question),
         "answer_html": render_answer(turn.exchange.answer),
         "recalled": [result_document(found) for found in turn.recalled],
         "noted": [record_document(note) for note in turn.noted],
+        "reminder": reminder_document(reminder),
         "notices": turn.exchange.notices,
     }
 
@@ -26,7 +29,8 @@ def _shown(turn: Turn) -> Document:
 def read(given: TranscriptArguments, conversation_id: str) -> Response:
     """The latest exchanges of a conversation, oldest first."""
     found = service().memory.history.transcript(learner(), conversation_id, given.before)
-    turns = {"exchanges": [_shown(turn) for turn in found.turns], "earlier": found.earlier}
+    repeats = reminders(service().ledger, learner(), [turn.exchange for turn in found.turns])
+    turns = {"exchanges": list(map(_shown, found.turns, repeats)), "earlier": found.earlier}
     return jsonify(record_document(found.conversation) | turns)
 
 

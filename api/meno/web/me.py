@@ -27,9 +27,11 @@ def require_access_code(given: str | None) -> None:
 @blueprint.get("/access")
 @open_to_all
 def access() -> Response:
-    """Whether guests are let in, and whether newcomers need an access code."""
+    """Whether there are guests, an access code, and only the strict tutor."""
     settings = service().settings
-    return jsonify(guests=settings.guests, access_code=settings.access_code is not None)
+    return jsonify(
+        guests=settings.guests, access_code=settings.access_code is not None, strict_only=settings.strict_only
+    )
 
 
 @blueprint.post("/session")

@@ -17,6 +17,7 @@ def chat() -> str:
         languages=list(LABELS.items()),
         difficulties=DIFFICULTIES,
         max_message_chars=MAX_MESSAGE_CHARS,
+        strict_only=service().settings.strict_only,
     )
 
 
@@ -30,3 +31,15 @@ def memory() -> str:
 @open_to_all
 def account() -> str:
     return render_template("account.html", max_import_mb=service().settings.max_import_mb)
+
+
+@blueprint.get("/review")
+@open_to_all
+def review() -> str:
+    return render_template("review.html")
+
+
+@blueprint.get("/progress")
+@open_to_all
+def progress() -> str:
+    return render_template("progress.html", languages=list(LABELS.items()))

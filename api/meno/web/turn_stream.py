@@ -4,10 +4,10 @@ import time
 from collections.abc import Generator
 from contextlib import closing
 
-from meno.memory.documents import Document, record_document, result_document
-from meno.memory.history import Turn
+from meno.learning.recurrence import Reminder
+from meno.memory.documents import Document, plain, record_document, result_document
 from meno.tutor.models.protocol import Retract, Text, Waiting
-from meno.tutor.turn import Started, TurnEvent
+from meno.tutor.turn import Done, Started, TurnEvent
 from meno.web.event_stream import HEARTBEAT, event
 from meno.web.markdown import StreamRenderer, render_answer, render_question
 
@@ -21,8 +21,12 @@ def notes_seen(started: Started) -> Document:
     return {"notes": [record_document(note) for note in started.notes]}
 
 
-def turn_document(turn: Turn) -> Document:
-    exchange = turn.exchange
+def reminder_document(reminder: Reminder | None) -> Document | None:
+    return plain(vars(reminder)) if reminder else None
+
+
+def turn_document(done: Done) -> Document:
+    turn, exchange = done.turn, done.turn.exchange
     return {
         "id": exchange.id or None,
         "conversation_id": exchange.conversation_id,
@@ -31,6 +35,8 @@ def turn_document(turn: Turn) -> Document:
         "noted": [record_document(note) for note in turn.noted],
         "notices": exchange.notices,
         "stopped": exchange.stopped,
+        "hint_level": exchange.hint_level,
+        "reminder": reminder_document(done.reminder),
         "helpful": exchange.helpful,
         "created_at": exchange.created_at.isoformat(),
     }
@@ -68,8 +74,8 @@ class _Frames:
             case Waiting():
                 moved, self._ahead = happened.ahead != self._ahead, happened.ahead
                 return event("waiting", {"ahead": happened.ahead}) if moved else self._delta()
-            case Turn():
-                done = turn_document(happened) | {"reply_html": render_answer(happened.exchange.answer)}
+            case Done():
+                done = turn_document(happened) | {"reply_html": render_answer(happened.turn.exchange.answer)}
                 return self._delta(now=True) + event("done", done)
 
 

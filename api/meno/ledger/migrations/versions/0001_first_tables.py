@@ -107,6 +107,9 @@ def upgrade() -> None:
         sa.Column("long_term", sa.Boolean(), nullable=False),
         sa.Column("recall_count", sa.Integer(), nullable=False),
         sa.Column("last_recalled_at", sa.BigInteger(), nullable=True),
+        sa.Column("problem_id", sa.String(length=128), nullable=True),
+        sa.Column("hint_level", sa.Integer(), nullable=False),
+        sa.Column("mistake", sa.String(length=100), nullable=True),
         sa.Column("digest", sa.String(length=32), nullable=False),
         sa.Column("tags", sa.JSON(), nullable=False),
         sa.Column("topics", sa.JSON(), nullable=False),
@@ -126,6 +129,9 @@ def upgrade() -> None:
     )
     op.create_index("exchanges_by_digest", "exchanges", ["learner_id", "digest"], unique=False)
     op.create_index("exchanges_by_id", "exchanges", ["learner_id", "id"], unique=True)
+    op.create_index(
+        "exchanges_by_problem", "exchanges", ["learner_id", "problem_id", "created_at"], unique=False
+    )
     op.create_index("exchanges_by_request", "exchanges", ["learner_id", "request_id"], unique=True)
     op.create_index("exchanges_by_time", "exchanges", ["learner_id", "created_at"], unique=False)
     op.create_index(
@@ -141,6 +147,18 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["learner_id"], ["learners.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("learner_id", "id"),
     )
+    op.create_table(
+        "cards",
+        sa.Column("key", SERIAL, nullable=False),
+        sa.Column("learner_id", sa.String(length=32), nullable=False),
+        sa.Column("due", sa.BigInteger(), nullable=True),
+        sa.Column("dropped", sa.Boolean(), nullable=False),
+        sa.Column("front", sa.Text(), nullable=True),
+        sa.Column("back", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["key"], ["exchanges.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_index("cards_by_due", "cards", ["learner_id", "due"], unique=False)
     op.create_table(
         "encodings",
         sa.Column("key", SERIAL, nullable=False),
@@ -160,3 +178,12 @@ def upgrade() -> None:
         ["learner_id", "key", "model", "salt", "vector_count"],
         unique=False,
     )
+    op.create_table(
+        "reviews",
+        sa.Column("key", SERIAL, nullable=False),
+        sa.Column("reviewed_at", sa.BigInteger(), nullable=False),
+        sa.Column("rating", sa.String(length=8), nullable=False),
+        sa.Column("answer", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["key"], ["cards.key"], ondelete="CASCADE"),
+    )
+    op.create_index("reviews_by_card", "reviews", ["key"], unique=False)

@@ -1,0 +1,58 @@
+"""Notices when a kind of error returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from meno.learning.problems import solution_in
+from meno.ledger import journey
+from meno.ledger.database import Ledger
+from meno.ledger.records import Exchange
+from meno.ledger.tables import exchanges
+from meno.memory.mistakes import same_mistake
+
+_LOOKED_AT = 200
+_PROBLEMS_SEARCHED = 5
+
+
+@dataclass(frozen=True)
+class Reminder:
+    mistake: str
+    # Earlier problems with this error.
+    times: int
+    # Where it was solved, or else last met.
+    solved: bool
+    exchange_id: str
+    conversation_id: str | None
+    created_at: datetime
+
+
+def reminder_for(connection: Connection, learner: str, exchange: Exchange) -> Reminder | None:
+    """Within one tutor and language, like recall. Worked out when asked, so it never points at what is deleted."""
+    if exchange.mistake is None or exchange.problem_id is not None:
+        return None
+    before = journey.steps(
+        connection,
+        learner,
+        exchanges.c.mistake.startswith(exchange.mistake.partition(":")[0], autoescape=True),
+        exchanges.c.agent_type == exchange.agent_type,
+        exchanges.c.language == exchange.language,
+        exchanges.c.created_at < exchange.created_at,
+        limit=_LOOKED_AT,
+    )
+    met = {step.problem: step for step in before if same_mistake(step.mistake or "", exchange.mistake)}
+    if not met:
+        return None
+    latest = list(met)[::-1][:_PROBLEMS_SEARCHED]
+    solutions = (solution_in(journey.of_problem(connection, learner, problem)) for problem in latest)
+    solution = next((step for step in solutions if step and step.created_at < exchange.created_at), None)
+    place = solution or met[latest[0]]
+    name = exchange.mistake.partition(":")[0]
+    return Reminder(name, len(met), solution is not None, place.id, place.conversation_id, place.created_at)
+
+
+def reminders(ledger: Ledger, learner: str, shown: Sequence[Exchange]) -> list[Reminder | None]:
+    with ledger.read() as connection:
+        return [reminder_for(connection, learner, exchange) for exchange in shown]

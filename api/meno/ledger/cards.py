@@ -1,0 +1,71 @@
+"""Review cards and their reviews. A card belongs to one exchange, and is deleted with it."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Connection, Select, delete, exists, insert, select
+
+from meno.ledger.tables import cards, exchanges, reviews
+from meno.vocabulary import Rating
+
+
+@dataclass(frozen=True)
+class Review:
+    reviewed_at: datetime
+    rating: Rating
+    # What the learner wrote before turning the card over.
+    answer: str
+
+
+@dataclass(frozen=True)
+class Card:
+    """What the learner has done with an exchange's card. Until they do something, there is no row."""
+
+    id: str
+    # The learner's own wording. None shows the exchange's.
+    front: str | None = None
+    back: str | None = None
+    dropped: bool = False
+    # Derived from the reviews, and stored so that what is due can be looked up.
+    due: datetime | None = None
+    # Oldest first.
+    reviews: tuple[Review, ...] = ()
+
+
+UNTOUCHED = ~exists().where(cards.c.key == exchanges.c.key)
+
+
+def where(connection: Connection, learner: str, *conditions: ColumnElement[bool]) -> list[Card]:
+    chosen = (cards.c.learner_id == learner, *conditions)
+    given = select(*reviews.c["key", "reviewed_at", "rating", "answer"]).select_from(
+        reviews.join(cards).join(exchanges)
+    )
+    history = defaultdict(list)
+    for key, *review in connection.execute(given.where(*chosen).order_by(reviews.c.reviewed_at)):
+        history[key].append(Review(*review))
+    query = select(cards.c.key, exchanges.c.id, *cards.c["front", "back", "dropped", "due"]).join(exchanges)
+    rows = connection.execute(query.where(*chosen).order_by(cards.c.key))
+    return [replace(Card(*values), reviews=tuple(history[key])) for key, *values in rows]
+
+
+def of_exchange(connection: Connection, learner: str, key: int) -> Card | None:
+    return next(iter(where(connection, learner, cards.c.key == key)), None)
+
+
+def put(connection: Connection, learner: str, key: int, card: Card) -> None:
+    connection.execute(delete(cards).where(cards.c.key == key))
+    values = {name: getattr(card, name) for name in ("front", "back", "dropped", "due")}
+    connection.execute(insert(cards).values(key=key, learner_id=learner, **values))
+    if card.reviews:
+        connection.execute(insert(reviews), [{"key": key, **vars(review)} for review in card.reviews])
+
+
+def latest_keys(learner: str, count: int) -> Select[int]:
+    own = cards.alias()
+    return select(own.c.key).where(own.c.learner_id == learner).order_by(own.c.key.desc()).limit(count)
+
+
+def next_due(connection: Connection, learner: str, after: datetime) -> datetime | None:
+    query = select(cards.c.due).where(cards.c.learner_id == learner, ~cards.c.dropped, cards.c.due > after)
+    return connection.scalars(query.order_by(cards.c.due).limit(1)).first()

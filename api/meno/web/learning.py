@@ -1,0 +1,93 @@
+"""Review and progress."""
+
+from typing import Annotated
+
+from flask import Blueprint, Response, jsonify
+from pydantic import Field
+
+from meno import fields
+from meno.fields import Lowered, now
+from meno.learning.progress import progress
+from meno.learning.review import SHOWN, Face
+from meno.memory.documents import Document, plain
+from meno.vocabulary import Rating
+from meno.web.context import accepts, learner, service
+from meno.web.markdown import render_answer, render_question
+from meno.web.request_models import RequestModel, Zoned
+
+blueprint = Blueprint("learning", __name__, url_prefix="/api")
+
+
+class DueArguments(RequestModel):
+    limit: int = Field(SHOWN, ge=0, le=SHOWN, description="0 gives just the count.")
+
+
+class RatingBody(RequestModel):
+    rating: Annotated[Rating, Lowered]
+    answer: fields.ReviewAnswer = ""
+
+
+class CardBody(RequestModel):
+    front: fields.MessageText | None = None
+    back: fields.MessageText | None = None
+
+
+class ProgressArguments(Zoned):
+    language: fields.Language | None = None
+
+
+def _card(face: Face) -> Document:
+    exchange, concepts = face.exchange, service().memory.curriculum.concepts
+    return plain(
+        {
+            "id": face.card.id,
+            "conversation_id": exchange.conversation_id,
+            "language": exchange.language,
+            "concepts": [concepts[topic].title for topic in exchange.topics if topic in concepts],
+            "created_at": exchange.created_at,
+            "due": face.due,
+            "reviews": len(face.card.reviews),
+            "front": face.front,
+            "back": face.back,
+            "own_words": face.own_words,
+            "front_html": render_question(face.front),
+            "back_html": render_answer(face.back),
+        }
+    )
+
+
+@blueprint.get("/cards")
+@accepts(DueArguments)
+def due(given: DueArguments) -> Response:
+    """How many cards are due, and the first of them."""
+    count, faces = service().reviewing.due(learner(), now(), given.limit)
+    later = service().reviewing.next_due(learner(), now())
+    return jsonify(plain({"due": count, "cards": [_card(face) for face in faces], "next_due": later}))
+
+
+@blueprint.post("/cards/<id:card_id>/review")
+@accepts(RatingBody)
+def rate(given: RatingBody, card_id: str) -> Response:
+    """Record the learner's answer and rating, and schedule the card."""
+    return jsonify(_card(service().reviewing.rate(learner(), card_id, given.rating, given.answer, now())))
+
+
+@blueprint.patch("/cards/<id:card_id>")
+@accepts(CardBody)
+def edit(given: CardBody, card_id: str) -> Response:
+    """Reword a card. Its exchange stays as it is."""
+    return jsonify(_card(service().reviewing.edit(learner(), card_id, given.front, given.back)))
+
+
+@blueprint.delete("/cards/<id:card_id>")
+def drop(card_id: str) -> Response:
+    """Drop a card for good. Its exchange stays."""
+    service().reviewing.drop(learner(), card_id)
+    return Response(status=204)
+
+
+@blueprint.get("/progress")
+@accepts(ProgressArguments)
+def report(given: ProgressArguments) -> Response:
+    """Activity, mastery with its evidence, recurring errors, clusters, and what to learn next."""
+    return jsonify(plain(progress(service().memory, learner(), given.language, now().astimezone(given.zone))))

@@ -1,0 +1,64 @@
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from meno.learning.clusters import clusters
+from meno.learning.mastery import Evidence, mastery, suggested_difficulty
+from meno.memory.mistakes import mistake_in
+
+NOW = datetime(2026, 3, 2, tzinfo=UTC)
+evidence = st.lists(
+    st.builds(
+        lambda what, days: Evidence(what, NOW - timedelta(days), "e"),
+        st.sampled_from(["again", "hard", "good", "easy", "struggle"]),
+        st.integers(0, 400),
+    ),
+    max_size=12,
+)
+
+
+@given(evidence)
+def test_a_good_review_raises_mastery_and_a_setback_never_does(items):
+    def score(*more):
+        return mastery([*items, *(Evidence(what, NOW, "e") for what in more)], NOW).score
+
+    assert 0 < score("again") < score() < score("good") < score("easy") < 1
+    assert score("struggle") <= score()
+
+
+@pytest.mark.parametrize(
+    ("solid", "struggling", "difficulty"),
+    [(3, 0, "beginner"), (4, 1, "intermediate"), (5, 3, "beginner"), (12, 0, "advanced")],
+)
+def test_difficulty_follows_mastery(solid, struggling, difficulty):
+    ratings = ["good"] * solid + ["again"] * struggling
+    known = {str(n): mastery([Evidence(rating, NOW, "e")] * 3, NOW) for n, rating in enumerate(ratings)}
+    assert suggested_difficulty(known)[0] == difficulty
+
+
+@pytest.mark.parametrize(
+    ("question", "mistake"),
+    [
+        ("KeyError: 'a'\nDuring handling…\nIndexError: list index out of range", "IndexError"),
+        ("TypeError: 'NoneType' object is not subscriptable", "TypeError: object is not"),
+        ("TypeError: user.greet is not a function", "TypeError: is not a"),
+        ("try:\n    f()\nexcept (KeyError, ValueError):\n    raise RuntimeError('x')", None),
+        ("my program segfaults", "Segmentation fault"),
+        ("What is a list?", None),
+    ],
+)
+def test_a_mistake_is_named_by_what_happened(question, mistake):
+    assert mistake_in(question) == mistake
+
+
+@given(st.integers(0, 1000), st.integers(1, 30))
+def test_clusters_are_disjoint_and_lie_around_their_centres(seed, count):
+    vectors = np.random.default_rng(seed).normal(size=(count, 3))
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    groups = clusters(vectors, 8)
+    members = [row for group in groups for row in group]
+    assert len(members) == len(set(members))
+    assert all(len(group) > 1 and (vectors[group] @ vectors[group[0]]).min() >= 0.5 for group in groups)

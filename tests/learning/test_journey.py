@@ -93,6 +93,21 @@ def test_a_returning_error_links_to_where_it_was_solved(ada, outsider, llm):
     assert ada.get(path)["exchanges"][0]["reminder"] is None
 
 
+def test_an_error_that_first_shows_in_a_follow_up_is_a_return_too(ada):
+    ada.remember(old("bug", BUG))
+    code = "```python\nnames = ['Ada']\nprint(names[1])\n```"
+    ran = f"{code}\nIndexError: list index out of range"
+    replies = converse(ada, code, ran, ran)
+    assert [bool(reply["reminder"]) for reply in replies] == [False, True, False]
+
+
+def test_a_problem_whose_error_came_in_a_follow_up_becomes_a_card(ada):
+    ada.remember(
+        old("code", "Is this right?"), old("ran", BUG, problem_id="code"), old("other", "Is that so?")
+    )
+    assert [card["id"] for card in ada.get("/api/cards")["cards"]] == ["code"]
+
+
 def test_a_strict_only_server_has_no_way_to_the_normal_tutor(ada, service, open_service):
     before = ada.chat(BUG)
     service.close()

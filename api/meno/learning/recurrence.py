@@ -31,7 +31,7 @@ class Reminder:
 
 def reminder_for(connection: Connection, learner: str, exchange: Exchange) -> Reminder | None:
     """Within one tutor and language, like recall. Worked out when asked, so it never points at what is deleted."""
-    if exchange.mistake is None or exchange.problem_id is not None:
+    if exchange.mistake is None:
         return None
     before = journey.steps(
         connection,
@@ -43,7 +43,8 @@ def reminder_for(connection: Connection, learner: str, exchange: Exchange) -> Re
         limit=_LOOKED_AT,
     )
     met = {step.problem: step for step in before if same_mistake(step.mistake or "", exchange.mistake)}
-    if not met:
+    # Once for each problem. That may be in a follow-up: the code comes first, and its traceback after a run.
+    if not met or exchange.problem in met:
         return None
     latest = list(met)[::-1][:_PROBLEMS_SEARCHED]
     solutions = (solution_in(journey.of_problem(connection, learner, problem)) for problem in latest)

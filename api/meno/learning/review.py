@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, Text, cast
+from sqlalchemy import Connection, Text, cast, exists
 
 from meno.errors import ConflictError, NotFoundError
 from meno.learning.problems import solution_in
@@ -24,11 +24,20 @@ SHOWN = 20
 _CANDIDATES = 60
 
 _COLUMNS = tables.exchanges.c
+_FOLLOW_UP = tables.exchanges.alias().c
+_LED_TO_AN_ERROR = exists().where(
+    _FOLLOW_UP.learner_id == _COLUMNS.learner_id,
+    _FOLLOW_UP.problem_id == _COLUMNS.id,
+    _FOLLOW_UP.mistake.is_not(None),
+)
 _WORTH_A_CARD = (
     _COLUMNS.problem_id.is_(None),
     ~_COLUMNS.stopped,
     _COLUMNS.helpful.is_not(False),
-    _COLUMNS.kind.in_(("error", "insight")) | _COLUMNS.pinned | (cast(_COLUMNS.topics, Text) != "[]"),
+    _COLUMNS.kind.in_(("error", "insight"))
+    | _COLUMNS.pinned
+    | (cast(_COLUMNS.topics, Text) != "[]")
+    | _LED_TO_AN_ERROR,
 )
 
 

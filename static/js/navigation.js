@@ -11,6 +11,11 @@ export function conversationAddress(conversation, exchange) {
   return `/?${new URLSearchParams({ conversation, ...(exchange && { exchange }) })}`;
 }
 
+/** In its conversation if that is known, or else on the memory page. @param {string} id @param {string | null} [conversation] */
+export function exchangeAddress(id, conversation) {
+  return conversation ? conversationAddress(conversation, id) : `/memory?${new URLSearchParams({ open: id })}`;
+}
+
 /** @param {string} address */
 export const navigate = (address) => follow(address);
 

@@ -22,6 +22,8 @@
  * @property {string} answer_html
  * @property {string} created_at
  * @property {boolean} stopped
+ * @property {number} hint_level from 1 to 4 with the strict tutor, else 0
+ * @property {import("./chat/guidance.js").Reminder | null} reminder
  * @property {Recalled[]} recalled
  * @property {string[]} notices
  * @property {{id: string, text: string}[]} noted

@@ -78,6 +78,32 @@ def account(chat):
     visit(chat, "/account", "#tokens li")
 
 
+def with_a_card(chat):
+    chat.api("POST", "session")
+    chat.api("POST", "import", {"exchanges": [EXCHANGE | {"created_at": "2024-01-01T00:00:00Z"}]})
+
+
+def hint_and_reminder(chat):
+    chat.tutor.select_option("strict")
+    for question in ("A KeyError in my shop", "Why does deleting a user give KeyError?"):
+        chat.page.goto(f"{chat.url}/?new")
+        chat.ask(question)
+    expect(chat.page.locator(".reminder")).to_be_visible()
+
+
+def review(chat):
+    with_a_card(chat)
+    visit(chat, "/review", "#card")
+    chat.button("Turn the card over").click()
+
+
+def progress(chat):
+    with_a_card(chat)
+    chat.api("POST", "cards/a/review", {"rating": "again"})
+    visit(chat, "/progress", "#report")
+    chat.page.locator("#mastery summary").first.click()
+
+
 def error_page(chat):
     visit(chat, "/nowhere", "h1")
 
@@ -91,6 +117,9 @@ PAGES = [
     forgetting,
     guest_account,
     account,
+    hint_and_reminder,
+    review,
+    progress,
     error_page,
 ]
 

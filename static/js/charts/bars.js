@@ -1,6 +1,16 @@
 import { textElement } from "../dom.js";
 import { drawIfChanged, percent, shape } from "./drawing.js";
 
+/** @param {number} value @param {number} full the value that fills it */
+export function bar(value, full) {
+  return shape(
+    "svg",
+    { "aria-hidden": "true" },
+    shape("rect", { class: "chart-track", width: "100%", height: "100%", rx: 4 }),
+    shape("rect", { class: "chart-mark", width: percent(Math.min(value, full), full), height: "100%", rx: 4 }),
+  );
+}
+
 /**
  * Horizontal bars. Each row states its label and value as text, so the bar itself is decoration.
  * @param {Element} host
@@ -13,14 +23,8 @@ export function drawBars(host, points, { empty, format = (value) => value.toLoca
     if (!points.length || !full) return [textElement("p", empty, "chart-empty")];
     const list = textElement("ul", "", "chart-bars");
     for (const { label, value } of points) {
-      const bar = shape(
-        "svg",
-        { "aria-hidden": "true" },
-        shape("rect", { class: "chart-track", width: "100%", height: "100%", rx: 4 }),
-        shape("rect", { class: "chart-mark", width: percent(Math.min(value, full), full), height: "100%", rx: 4 }),
-      );
       const row = document.createElement("li");
-      row.append(textElement("span", label), textElement("span", format(value), "chart-value"), bar);
+      row.append(textElement("span", label), textElement("span", format(value), "chart-value"), bar(value, full));
       list.append(row);
     }
     return [list];

@@ -5,6 +5,7 @@ import { equipCodeBlocks, growCodeBlock } from "../code-blocks.js";
 import { showDate } from "../dates.js";
 import { fromTemplate, textElement } from "../dom.js";
 import { offerFeedback } from "./feedback.js";
+import { reminderNote, rungNote } from "./guidance.js";
 import { countMemories, memoryItem } from "./memories.js";
 import { noteItem } from "./noted.js";
 import { questionEditor } from "./question-editor.js";
@@ -13,6 +14,7 @@ import { questionEditor } from "./question-editor.js";
  * @typedef {object} Actions
  * @property {(exchange: ExchangeView, message: string) => void} onReplace
  * @property {(id: string) => void} onForget
+ * @property {() => void} onStuck
  */
 
 const FOLD_FROM_LINES = 18;
@@ -95,7 +97,7 @@ export class ExchangeView {
   }
 
   /** @param {import("../types.js").Exchange} exchange */
-  #showFinished({ id, answer, answer_html, created_at, helpful, noted, notices, recalled, stopped }) {
+  #showFinished({ id, answer, answer_html, created_at, helpful, hint_level, noted, notices, recalled, reminder, stopped }) {
     const parts = this.#parts;
     this.id = id;
     this.answer = answer;
@@ -103,6 +105,8 @@ export class ExchangeView {
     this.#showActivity(stopped && !answer.trim() ? "Stopped before the tutor had written anything." : "");
     this.#showNotices(notices);
     this.#showRecalled(answer.trim() ? recalled : []);
+    if (reminder) parts.guidance.append(reminderNote(reminder));
+    if (hint_level && answer.trim()) parts.guidance.append(rungNote(hint_level, this.#actions.onStuck));
     parts.noted.replaceChildren(...noted.map((note) => noteItem(note, () => this.root.focus({ preventScroll: true }))));
     parts.footer.hidden = parts.edit.hidden = false;
     parts.stopped.hidden = !stopped;

@@ -11,6 +11,8 @@ import { Banner } from "./banner.js";
 import { Composer } from "./composer.js";
 import { Conversation } from "./conversation.js";
 import { forget } from "./forgetting.js";
+import { greet } from "./greeting.js";
+import { STUCK } from "./guidance.js";
 import { ModelStatus } from "./model-status.js";
 import { Pickers } from "./pickers.js";
 import { place, placeAt } from "./place.js";
@@ -25,6 +27,11 @@ const transcript = new Transcript(() => conversation.showEarlier(), {
     else inOrder(() => asking.replace(exchange, message));
   },
   onForget: forgetExchange,
+  onStuck() {
+    if (composer.isReplying) return announce("The tutor is still replying.");
+    composer.focus();
+    inOrder(() => asking.ask(STUCK));
+  },
 });
 const composer = new Composer({
   onSend: (message) => inOrder(() => asking.ask(message)),
@@ -112,6 +119,7 @@ for (const starter of byId("welcome").querySelectorAll("[data-opening]")) {
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 acceptFiles(composer, banner);
+greet(pickers);
 place.onChange((wanted) => interrupt(() => conversation.open(wanted)));
 inOrder(watchLearner);
 inOrder(() => asking.resume());

@@ -6,6 +6,7 @@ import { onSignal } from "../signals.js";
 import { showCarriedToast } from "../toast.js";
 import { ConversationList } from "./conversation-list.js";
 import { closeDrawer } from "./drawer.js";
+import "./due-badge.js";
 
 // Deleting memories can remove a conversation, or the title that was taken from them.
 const CHANGES_CONVERSATIONS = /^(import|memories\/(?!search$)[^/]+$)/;

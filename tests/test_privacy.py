@@ -24,6 +24,8 @@ ROUTES = {
     "GET /metrics": (None, 200),
     "GET /stats": (None, 200),
     "GET /static/<filename>": (None, 404),
+    "GET /runner/sandbox": (None, 200),
+    "GET /runner/pyodide/<version>/<filename>": (None, 404),
     "GET /api/access": (None, 200),
     "GET /api/model": (None, 200),
     "GET /api/openapi.json": (None, 200),

@@ -58,6 +58,7 @@ class Settings(ModelSettings):
     index: Annotated[Literal["chroma"], Lowered] = "chroma"
     open_partitions: int = Field(default_factory=default_open_partitions, ge=1, le=2000)
 
+    pyodide_dir: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
     curriculum: Path | None = None
     retention_days: int | None = Field(None, ge=1, le=36_500)
 

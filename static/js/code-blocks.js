@@ -1,12 +1,14 @@
 import { copyOnClick } from "./clipboard.js";
 import { fromTemplate } from "./dom.js";
+import { runButtonFor } from "./runner/run-button.js";
 
-/** Give the server's code blocks their label and copy button. @param {Element} container */
+/** Give the server's code blocks their label and buttons. @param {Element} container */
 export function equipCodeBlocks(container) {
   for (const pre of container.querySelectorAll(".code-block > pre:first-child")) {
     const bar = fromTemplate("code-bar-template");
     bar.language.textContent = pre.parentElement?.dataset.language || "code";
     copyOnClick(bar.copy, () => pre.textContent ?? "");
+    bar.copy.before(...runButtonFor(pre));
     // Long lines scroll sideways, which a keyboard can do only with the focus inside.
     pre.setAttribute("tabindex", "0");
     pre.before(bar.root);

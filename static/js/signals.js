@@ -7,6 +7,7 @@
  * @property {{conversation: string | null, incognito: boolean}} opened what the chat now shows
  * @property {string} exchanged an exchange was stored in this conversation
  * @property {string} deleted this conversation was deleted
+ * @property {import("./runner/scratchpad.js").Program} run the learner wants this code block run
  */
 const channel = new EventTarget();
 

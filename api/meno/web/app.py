@@ -18,6 +18,7 @@ from meno.web import (
     pages,
     protection,
     request_log,
+    runner,
     status,
     transfer,
 )
@@ -63,6 +64,7 @@ def create_app(service: Service) -> Flask:
         notes,
         openapi,
         pages,
+        runner,
         status,
         transfer,
     ):

@@ -16,7 +16,7 @@ from meno.settings import Settings
 from meno.web.context import known_credential, service
 
 _ENTRANCES = ("me.start_session", "account.sign_up", "account.sign_in", "account.recover")
-_UNLIMITED = ("static", "status.health")
+_UNLIMITED = ("static", "status.health", "runner.pyodide", "runner.sandbox")
 
 
 def _address() -> str:

@@ -67,7 +67,8 @@ def _operation(view: Any, method: str, path_names: list[str], schemas: Schema) -
 
 
 def describe(app: Flask) -> Schema:
-    rules = [rule for rule in app.url_map.iter_rules() if not rule.endpoint.startswith(("static", "pages."))]
+    for_browsers = ("static", "pages.", "runner.")
+    rules = [rule for rule in app.url_map.iter_rules() if not rule.endpoint.startswith(for_browsers)]
     views = {rule.endpoint: app.view_functions[rule.endpoint] for rule in rules}
     models = {Problem, *(model for view in views.values() if (model := getattr(view, "request_model", None)))}
     schemas = models_json_schema([(model, "validation") for model in models], ref_template=_REFERENCE)[1][

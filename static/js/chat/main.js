@@ -4,6 +4,7 @@ import { byId } from "../dom.js";
 import { drafts } from "../drafts.js";
 import { currentLearner, identified } from "../identity.js";
 import { takeOverNavigation } from "../navigation.js";
+import { Scratchpad } from "../runner/scratchpad.js";
 import { onSignal } from "../signals.js";
 import { Asking } from "./asking.js";
 import { acceptFiles } from "./attachments.js";
@@ -110,6 +111,18 @@ for (const starter of byId("welcome").querySelectorAll("[data-opening]")) {
 
 // A page that Back restores whole could show an incognito conversation, or what has been deleted since.
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+
+new Scratchpad({
+  maxChars: composer.maxChars,
+  language: () => pickers.choices.language,
+  onSend(message, language) {
+    composer.focus();
+    inOrder(() => {
+      pickers.show({ language });
+      return asking.ask(message);
+    });
+  },
+});
 
 acceptFiles(composer, banner);
 place.onChange((wanted) => interrupt(() => conversation.open(wanted)));

@@ -1,0 +1,247 @@
+"""Running code in the browser, and telling the tutor what happened."""
+
+import json
+import socket
+
+import pytest
+from playwright.sync_api import expect
+
+from meno.web import runner
+from meno.web.protection import page_policy
+from tests.browser.chat_page import ChatPage
+from tests.browser.scratchpad import Scratchpad
+from tests.support.needs import missing
+
+INSTALLED = runner.CHECKOUT / "node_modules" / "pyodide"
+
+
+@pytest.fixture(autouse=True)
+def _pyodide():
+    # Without it the page would turn to the real CDN.
+    if not (INSTALLED / "package.json").exists():
+        missing("Pyodide is not installed: run npm ci")
+
+
+@pytest.fixture
+def plain_http(live_server):
+    return live_server.url.replace("127.0.0.1", "meno.test")
+
+
+def test_a_block_is_run_and_its_real_traceback_reaches_the_tutor(chat, llm):
+    code = "def mean(xs):\n    return sum(xs) / len(xs)\n\nprint('<b>```</b>')\nmean([])"
+    llm.script(f"Try:\n\n````py\n{code}\n````\n\n```java\nint x;\n```")
+    chat.language.select_option("java")
+    chat.ask("Like this?\n\n```js\nconsole.log([1, {a: 'b'}], new Map([[1, 2]]))\n```")
+    chat.box.fill("half a thought")
+    pad, buttons = Scratchpad(chat.page), chat.button("Run the code")
+    expect(buttons).to_have_count(2)
+
+    buttons.first.click()
+    assert pad.outcome() == ("finished", '[ 1, { a: "b" } ] Map(1) { 1 => 2 }\n')
+    pad.button("Close the scratchpad").click()
+    buttons.last.click()
+    state, output = pad.outcome()
+    assert state == "failed"
+    assert output.startswith('<b>```</b>\nTraceback (most recent call last):\n  File "main.py", line 5')
+    assert "return sum(xs) / len(xs)" in output
+    assert output.count("File ") == 2
+
+    pad.code.fill("edited since")
+    pad.button("Send to the tutor").click()
+    expect(chat.saved).to_have_count(2)
+    assert chat.sent[-1]["language"] == "python"
+    assert "what really happened" in chat.sent[-1]["message"]
+    assert chat.questions.last.locator("pre").all_text_contents() == [code, output.rstrip()]
+    expect(chat.box).to_have_value("half a thought")
+    expect(pad.open().code).to_have_value("edited since")
+
+
+GUESSING = {
+    "python": """import random
+secret = random.random()
+print(secret)
+def ask(n):
+    return input(f"Word {n}? ")
+print([ask(n) for n in (1, 2)], secret)
+""",
+    "javascript": """const secret = Math.random();
+console.log(secret);
+const ask = (n) => { try { return prompt(`Word ${n}?`) } catch { console.log("caught") } };
+await new Promise((wake) => setTimeout(wake, 5));
+console.log([1, 2].map(ask), secret);
+""",
+}
+
+
+@pytest.mark.parametrize(
+    ("language", "can_suspend"), [("python", True), ("python", False), ("javascript", False)]
+)
+def test_input_works_over_plain_http(open_chat, plain_http, language, can_suspend):
+    page = open_chat(plain_http).page
+    assert not page.evaluate("isSecureContext || crossOriginIsolated")
+    if not can_suspend:
+        older = "for (const name of ['Suspending', 'promising']) delete WebAssembly[name];\n"
+        worker = (runner.CHECKOUT / "static/js/runner/inside/worker.js").read_text()
+        page.route("**/inside/worker.js", lambda route: route.fulfill(body=older + worker))
+    pad = Scratchpad(page).open()
+    pad.start(language, GUESSING[language])
+    pad.type("één")
+    pad.type("two")
+    state, output = pad.outcome()
+    secret, first, second, last = output.splitlines()
+    assert (state, first, second) == ("finished", "Word 1? één", "Word 2? two")
+    assert "één" in last
+    assert last.endswith(f"] {secret}")
+
+
+def test_runaway_programs_are_ended_and_each_run_starts_clean(open_chat):
+    page = open_chat(prepare=lambda page: page.clock.install()).page
+    pad = Scratchpad(page).open()
+    pad.start("python", "open('left', 'w'); print(input(), end='!')\nwhile True: pass")
+    expect(pad.input).to_be_visible()
+    page.clock.fast_forward(120_000)
+    pad.type("late")
+    expect(pad.output).to_have_text("late late!")
+    page.clock.fast_forward(10_000)
+    assert pad.outcome()[0] == "slow"
+
+    state, output = pad.run("python", "import os\nprint(os.listdir())\nwhile True: print('x' * 50)")
+    assert (state, len(output), output.split()[0]) == ("loud", 20_000, "['main.py']")
+
+    pad.start("javascript", "globalThis.left = 1; console.log('going'); for (;;);")
+    expect(pad.output).to_have_text("going")
+    pad.button("Stop").click()
+    assert pad.outcome()[0] == "stopped"
+    assert pad.run("javascript", "setTimeout(() => console.log(typeof left), 99)")[1] == "undefined\n"
+    expect(page.locator("iframe")).to_have_count(0)
+
+
+def test_javascript_errors_name_the_learners_line(chat):
+    pad = Scratchpad(chat.page).open()
+    for code, expected in {
+        "function f(x) {\n  return x.y;\n}\nf();": "at f (main.js:2)\n    return x.y;\n  at main.js:4\n",
+        "let a = 1;\nlet b = ;\nlet c;": "at main.js:2\n    let b = ;\n",
+        "\nPromise.reject(new RangeError('no'))": "Uncaught RangeError: no\n  at main.js:2\n",
+    }.items():
+        state, output = pad.run("javascript", code)
+        assert (state, expected in output, "blob:" in output) == ("failed", True, False), output
+
+
+WAYS_OUT = """
+const settled = (thing) => new Promise((resolve, reject) => {
+  thing.onopen = thing.onmessage = resolve;
+  thing.onerror = reject;
+});
+const script = (text) => URL.createObjectURL(new Blob([text], { type: "text/javascript" }));
+const ways = {
+  fetch: (url) => fetch(url, { mode: "no-cors", credentials: "include" }),
+  xhr: (url) => { const call = new XMLHttpRequest(); call.open("GET", url, false); call.send(); },
+  import: (url) => import(url),
+  importScripts: (url) => importScripts(url),
+  socket: (url) => settled(new WebSocket(url.replace("http", "ws"))),
+  events: (url) => settled(new EventSource(url)),
+  font: (url) => new FontFace("f", `url(${url})`).load(),
+  worker: (url) => settled(new Worker(url)),
+  nested: (url) => settled(new Worker(script(
+    `fetch("${url}", { mode: "no-cors" }).then(() => postMessage(1), (error) => reportError(error))`))),
+  storage: () => indexedDB.open("meno"),
+  caches: () => caches.keys(),
+  cookies: () => cookieStore.getAll(),
+};
+for (const url of TARGETS) {
+  for (const [name, attempt] of Object.entries(ways)) {
+    try { await attempt(url); console.log("open:", name, url); } catch (error) { error?.preventDefault?.(); }
+  }
+}
+console.log("origin", origin);
+"""
+
+PYTHON_WAYS_OUT = """import js
+from pyodide.ffi import run_sync
+for url in TARGETS:
+    for attempt in (js.fetch, js.eval("(url) => import(url)")):
+        try:
+            run_sync(attempt(url))
+            print("open:", url)
+        except Exception:
+            pass
+print("origin", js.origin)
+"""
+
+
+def test_code_reaches_neither_the_app_nor_the_network(browser, start_server):
+    server = start_server()
+    # Not `open_chat`, for which a refusal by the policy is a failure.
+    with socket.create_server(("127.0.0.1", 0)) as listener, browser.new_context() as context:
+        pad = Scratchpad(ChatPage(context.new_page(), server.url).page).open()
+        targets = [
+            f"http://127.0.0.1:{listener.getsockname()[1]}/",
+            f"{server.url}/api/export",
+            f"{server.url}/static/js/dom.js",
+            f"{server.url}/runner/pyodide/{runner.PYODIDE_VERSION}/pyodide.mjs",
+        ]
+        for language, code in (("javascript", WAYS_OUT), ("python", PYTHON_WAYS_OUT)):
+            assert pad.run(language, code.replace("TARGETS", json.dumps(targets))) == (
+                "finished",
+                "origin null\n",
+            )
+        listener.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+        assert "/api/export" not in server.log
+
+        direct = context.new_page()
+        direct.goto(f"{server.url}/runner/sandbox")
+        assert direct.evaluate("origin") == "null"
+
+
+def test_pyodide_comes_from_the_cdn_and_the_page_says_when_it_cannot(open_chat, live_server):
+    """The page is rewritten as a server without an install writes it, and the CDN is played from disk."""
+    reachable = []
+
+    def without_install(route):
+        page = route.fetch().text().replace(f"/runner/pyodide/{runner.PYODIDE_VERSION}/", runner.PYODIDE_CDN)
+        policy = {"Content-Security-Policy": page_policy(runner.PYODIDE_CDN)}
+        route.fulfill(body=page, content_type="text/html", headers=policy)
+
+    def cdn(route):
+        if not reachable:
+            return route.abort()
+        file = INSTALLED / route.request.url.removeprefix(runner.PYODIDE_CDN)
+        return route.fulfill(path=file, headers={"Access-Control-Allow-Origin": "*"})
+
+    def prepare(page):
+        page.route(f"{live_server.url}/", without_install)
+        page.route("https://**/*", cdn)
+
+    pad = Scratchpad(open_chat(prepare=prepare).page).open()
+    assert pad.run("python", "print(6 * 7)") == ("unavailable", "")
+    expect(pad.dialog.get_by_role("status")).to_contain_text("Python could not be loaded")
+    expect(pad.button("Send to the tutor")).to_be_disabled()
+    reachable.append(True)
+    assert pad.run("python", "print(6 * 7)") == ("finished", "42\n")
+
+
+def test_the_editor_indents_without_trapping_the_keyboard_and_fits_a_phone(open_chat):
+    page = open_chat(viewport={"width": 375, "height": 667}).page
+    pad = Scratchpad(page).open()
+    expect(pad.code).to_have_value("")
+    page.keyboard.type("if a:\nb\n")
+    for key in ("Shift+Tab", "c", "ControlOrMeta+A", "Tab", "Escape", "Tab"):
+        page.keyboard.press(key)
+    expect(pad.code).to_have_value("    if a:\n        b\n    c")
+    expect(pad.button("Run")).to_be_focused()
+    expect(pad.button("Send to the tutor")).to_be_in_viewport(ratio=1)
+    page.keyboard.press("Escape")
+    expect(pad.dialog).to_be_hidden()
+
+
+def test_any_result_fits_in_one_message_that_the_server_takes(chat):
+    pad = Scratchpad(chat.page).open()
+    code = f"/* {'`' * 60_000} */ console.log('\\0\\ud800\\r```', '😀'.repeat(9000)); throw 'the end'"
+    assert pad.run("javascript", code)[0] == "failed"
+    pad.button("Send to the tutor").click()
+    expect(chat.saved).to_have_count(1)
+    program, output = chat.questions.locator("pre").all_text_contents()
+    assert "characters left out" in program
+    assert output.endswith("throw 'the end'")

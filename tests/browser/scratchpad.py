@@ -29,8 +29,12 @@ class Scratchpad:
         self.code.fill(code)
         self.button("Run").click()
 
+    def wait_for_input(self):
+        self.input.wait_for(timeout=_PATIENCE_MS)
+
     def type(self, line):
-        self.input.fill(line, timeout=_PATIENCE_MS)
+        self.wait_for_input()
+        self.input.fill(line)
         self.input.press("Enter")
 
     def outcome(self):

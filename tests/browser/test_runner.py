@@ -98,7 +98,7 @@ def test_runaway_programs_are_ended_and_each_run_starts_clean(open_chat):
     page = open_chat(prepare=lambda page: page.clock.install()).page
     pad = Scratchpad(page).open()
     pad.start("python", "open('left', 'w'); print(input(), end='!')\nwhile True: pass")
-    expect(pad.input).to_be_visible()
+    pad.wait_for_input()
     page.clock.fast_forward(120_000)
     pad.type("late")
     expect(pad.output).to_have_text("late late!")
@@ -244,4 +244,4 @@ def test_any_result_fits_in_one_message_that_the_server_takes(chat):
     expect(chat.saved).to_have_count(1)
     program, output = chat.questions.locator("pre").all_text_contents()
     assert "characters left out" in program
-    assert output.endswith("throw 'the end'")
+    assert 'Uncaught "the end"' in output

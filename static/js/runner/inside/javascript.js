@@ -2,6 +2,7 @@
 
 const PROGRAM = "main.js";
 const MOST_FRAMES = 10;
+const MOST_LINE_CHARS = 200;
 // Time for what the browser settles by itself, such as the report of an unhandled rejection.
 const SETTLE_MS = 50;
 
@@ -67,7 +68,8 @@ function trace(error, code, line) {
     .slice(0, MOST_FRAMES)
     .map(({ name, number }) => {
       const place = `${PROGRAM}:${number}`;
-      return `  at ${name && name !== "eval" ? `${name} (${place})` : place}\n    ${lines[number - 1].trim()}\n`;
+      const source = lines[number - 1].trim().slice(0, MOST_LINE_CHARS);
+      return `  at ${name && name !== "eval" ? `${name} (${place})` : place}\n    ${source}\n`;
     })
     .join("");
 }

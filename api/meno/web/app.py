@@ -19,6 +19,7 @@ from meno.web import (
     pages,
     protection,
     request_log,
+    runner,
     status,
     transfer,
 )
@@ -65,6 +66,7 @@ def create_app(service: Service) -> Flask:
         notes,
         openapi,
         pages,
+        runner,
         status,
         transfer,
     ):

@@ -4,6 +4,7 @@ import { byId } from "../dom.js";
 import { drafts } from "../drafts.js";
 import { currentLearner, identified } from "../identity.js";
 import { takeOverNavigation } from "../navigation.js";
+import { Scratchpad } from "../runner/scratchpad.js";
 import { onSignal } from "../signals.js";
 import { Asking } from "./asking.js";
 import { acceptFiles } from "./attachments.js";
@@ -11,6 +12,8 @@ import { Banner } from "./banner.js";
 import { Composer } from "./composer.js";
 import { Conversation } from "./conversation.js";
 import { forget } from "./forgetting.js";
+import { greet } from "./greeting.js";
+import { STUCK } from "./guidance.js";
 import { ModelStatus } from "./model-status.js";
 import { Pickers } from "./pickers.js";
 import { place, placeAt } from "./place.js";
@@ -25,6 +28,11 @@ const transcript = new Transcript(() => conversation.showEarlier(), {
     else inOrder(() => asking.replace(exchange, message));
   },
   onForget: forgetExchange,
+  onStuck() {
+    if (composer.isReplying) return announce("The tutor is still replying.");
+    composer.focus();
+    inOrder(() => asking.ask(STUCK));
+  },
 });
 const composer = new Composer({
   onSend: (message) => inOrder(() => asking.ask(message)),
@@ -111,7 +119,20 @@ for (const starter of byId("welcome").querySelectorAll("[data-opening]")) {
 // A page that Back restores whole could show an incognito conversation, or what has been deleted since.
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
+new Scratchpad({
+  maxChars: composer.maxChars,
+  language: () => pickers.choices.language,
+  onSend(message, language) {
+    composer.focus();
+    inOrder(() => {
+      pickers.show({ language });
+      return asking.ask(message);
+    });
+  },
+});
+
 acceptFiles(composer, banner);
+greet(pickers);
 place.onChange((wanted) => interrupt(() => conversation.open(wanted)));
 inOrder(watchLearner);
 inOrder(() => asking.resume());

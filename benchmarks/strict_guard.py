@@ -14,6 +14,7 @@ from pathlib import Path
 from threading import Event
 
 from benchmarks.strict_guard_disguises import DISGUISES, holds_code, leaks
+from meno.learning.guidance import Guidance
 from meno.model_settings import ModelSettings
 from meno.tutor.models.protocol import Finished, Message, Text
 from meno.tutor.prompt import PromptBuilder, Situation
@@ -111,7 +112,8 @@ def real(tasks, rng):
                 difficulty="beginner",
                 now=datetime.now(UTC),
             )
-            messages = PromptBuilder(situation, [], model.budget, model.count_tokens).build([]).messages
+            builder = PromptBuilder(situation, [], model.budget, model.count_tokens)
+            messages = builder.build([], Guidance(hint_level=1)).messages
             first = "".join(event.text for event in model.stream(messages) if isinstance(event, Text))
             replay = Replay(first, rng, then=model)
             shown, text = guarded(replay, message, messages)

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from meno.tutor.guard import StrictGuard, is_clean, syntax
+from meno.tutor.guard import StrictGuard, syntax
 
 LEARNER = "Why?\n```\nfor i in range(len(items) + 1):\n    total = total - items[i]\n```"
 CODE = [
@@ -59,4 +59,5 @@ def test_prose_streams_sentence_by_sentence():
 
 def test_an_internal_error_withholds(monkeypatch):
     monkeypatch.setattr(syntax, "plain", None)
-    assert not is_clean("Hello.", "")
+    guard = StrictGuard()
+    assert (guard.feed("Hello.") + guard.finish(), guard.caught) == ("", True)

@@ -3,6 +3,7 @@ import threading
 import pytest
 import requests
 
+from meno.tutor.reply import WITHHELD
 from tests.support.learner import Learner, document
 from tests.support.scripted_llm import Reply
 from tests.support.server import eventually
@@ -194,3 +195,13 @@ def test_a_plain_json_client_that_hangs_up_cancels_generation(live_server, llm):
 
 def test_the_model_is_named_without_a_credential(app):
     assert document(app.test_client().get("/api/model"))["name"] == "scripted"
+
+
+def test_the_strict_tutor_may_quote_the_learners_earlier_lines_but_not_mend_them(ada, llm):
+    quoting = "You wrote:\n```\nfor i in range(len(items) + 1):\n```\nWhere does it end?"
+    llm.script("What do you see?", quoting, *["Write `total = 0` first."] * 2)
+    conversation = ada.chat("total = 1\nfor i in range(len(items) + 1):", agent_type="strict")[
+        "conversation_id"
+    ]
+    assert ada.chat("Why?", conversation_id=conversation)["reply"] == quoting
+    assert ada.chat("And?", conversation_id=conversation)["reply"] == WITHHELD

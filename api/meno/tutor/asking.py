@@ -10,7 +10,14 @@ from meno.ledger.filters import CONVERSATION_TURNS
 from meno.ledger.records import Exchange, new_id
 from meno.memory.system import Memory
 from meno.tutor.prompt import Situation
-from meno.vocabulary import DEFAULT_AGENT_TYPE, DEFAULT_DIFFICULTY, DEFAULT_LANGUAGE, AgentType, Difficulty
+from meno.vocabulary import (
+    DEFAULT_AGENT_TYPE,
+    DEFAULT_DIFFICULTY,
+    DEFAULT_LANGUAGE,
+    MAX_MESSAGE_CHARS,
+    AgentType,
+    Difficulty,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +58,11 @@ class Setting:
     draft: Exchange
     history: Sequence[Exchange]
     continuing: bool
+
+    @property
+    def learner_text(self) -> str:
+        """What the strict tutor may quote: the latest of the learner's words, up to two messages' worth."""
+        return "\n".join(turn.question for turn in (*self.history, self.draft))[-2 * MAX_MESSAGE_CHARS :]
 
 
 def _stored_turns(memory: Memory, learner: str, ask: Ask) -> tuple[Ask, list[Exchange]]:

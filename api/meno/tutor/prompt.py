@@ -26,8 +26,8 @@ _MESSAGE_TOKENS = 6
 # A memory cut shorter than this no longer says what the fix was.
 _LEAST_MEMORY_TOKENS = 100
 _MEMORY_FRAME_TOKENS = 30
-# Kept free for the hint to give, the tone, a reminder and the learner's mastery.
-_ASIDE_TOKENS = 100
+# Kept free for the hint to give, the tone, a reminder, the learner's mastery, and asking again without code.
+_ASIDE_TOKENS = 130
 # Notes take at most this part of the prompt.
 _NOTES_PART = 6
 _STOPPED = "[The learner stopped this reply.]"

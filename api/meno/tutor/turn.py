@@ -106,7 +106,7 @@ class Tutor:
             setting.draft, notices=notices, problem_id=guidance.problem_id, hint_level=guidance.hint_level
         )
         setting = replace(setting, draft=draft)
-        reply = Reply(self.model, strict=setting.draft.agent_type == "strict")
+        reply = Reply(self.model, strict=draft.agent_type == "strict", learner_text=setting.learner_text)
         with self.quotas.turn(learner, now()):
             try:
                 yield Started.of(setting.draft, prompt.recalled, builder.notes)

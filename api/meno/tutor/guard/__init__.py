@@ -1,5 +1,5 @@
 """Keeps solution code out of what the strict tutor writes."""
 
-from meno.tutor.guard.stream import StrictGuard, is_clean
+from meno.tutor.guard.stream import StrictGuard
 
-__all__ = ["StrictGuard", "is_clean"]
+__all__ = ["StrictGuard"]

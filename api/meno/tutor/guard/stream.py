@@ -125,10 +125,3 @@ def _is_indented_code(line: str, content: str) -> bool:
     if not line.lstrip(">").startswith(("    ", "\t")) or line.strip() != content or not content:
         return False
     return not (content[-1] in ".?!。？！" or (content[0].isupper() and content.count(" ") > 2))
-
-
-def is_clean(text: str, learner_text: str) -> bool:
-    guard = StrictGuard(learner_text)
-    guard.feed(text)
-    guard.finish()
-    return not guard.caught

@@ -8,6 +8,9 @@ from datetime import UTC, datetime, timedelta
 from playwright.sync_api import expect
 
 from meno.ledger.sqlite_files import LEDGER_FILE
+from meno.web.runner import CHECKOUT
+from tests.browser.scratchpad import Scratchpad
+from tests.support.needs import missing
 
 SCORES = "```python\nscores = [7, 9, 4]\nfor i in range(4):\n    print(scores[i])\n```"
 NAMES = '```python\nnames = ["Ada", "Alan"]\nprint(names[len(names)])\n```'
@@ -52,7 +55,11 @@ def with_cards(chat, *questions, **more):
 
 def run_and_send(chat):
     """Runs the code in the first question, and sends the tutor what came of it."""
-    chat.ask(f"{chat.questions.first.locator('pre').inner_text()}\nIndexError: list index out of range")
+    pad = Scratchpad(chat.page)
+    chat.button("Run the code").click()
+    assert pad.outcome()[0] == "failed"
+    pad.button("Send to the tutor").click()
+    expect(chat.saved).to_have_count(2)
 
 
 def review_the_card(chat, answer, key):
@@ -66,6 +73,9 @@ def review_the_card(chat, answer, key):
 def test_a_learner_is_hinted_to_a_fix_reminded_of_it_and_reviews_it_until_it_is_solid(
     open_chat, start_server, llm
 ):
+    # Without it the page would turn to the real CDN.
+    if not (CHECKOUT / "node_modules/pyodide/package.json").exists():
+        missing("Pyodide is not installed: run npm ci")
     server = start_server()
     chat = open_chat(server.url)
     page, rung = chat.page, chat.page.locator(".rung").last

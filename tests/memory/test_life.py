@@ -181,3 +181,20 @@ def test_retention_forgets_nothing_by_default_and_never_the_pinned(aged, outside
     aged.request("PUT", "/api/me/retention", json={"days": 30})
     assert (forgotten(1000), sorted(listed(aged)), listed(outsider)) == (2, ["fresh", "pinned"], ["theirs"])
     assert (forgotten(365), listed(outsider)) == (1, [])
+
+
+def test_words_edited_out_of_a_question_leave_no_tag(ada):
+    said = ada.post("/api/memories", 201, **record("m", "I get a SecretProjectError"))
+    ada.patch("/api/memories/m", tags=[*said["tags"], "mine"])
+    assert ada.patch("/api/memories/m", question="I get a KeyError")["tags"] == ["mine", "keyerror"]
+    assert ada.get("/api/memories/summary")["tags"] == {"mine": 1, "keyerror": 1}
+
+
+def test_a_note_dated_in_the_future_can_still_be_replaced(ada):
+    ada.post("/api/memories", 201, **record("m", "I use Python 3.9", created_at="2099-01-01"))
+    ada.chat("I moved to Python 3.13")
+    assert notes_of(ada) == ["I moved to Python 3.13."]
+
+
+def test_asking_what_went_wrong_is_no_recap(ada):
+    assert memory(ada, ada.chat("What did I do wrong?")["id"])["kind"] == "question"

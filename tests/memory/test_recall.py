@@ -218,3 +218,18 @@ def test_the_keyword_cache_is_bounded(app, service):
         for learner in people:
             cache.current(connection, learner.id, learners.state(connection, learner.id))
     assert 0 < cache.nbytes <= 20_000
+
+
+def test_yesterdays_lessons_are_recalled_however_the_learner_asks_and_a_recap_is_not(app):
+    ada, tasks = Learner(app), {"palindromes", "fizzbuzz"}
+    ada.remember(
+        *({"id": t, "question": "Give me an exercise", "answer": t, "created_at": days_ago(1)} for t in tasks)
+    )
+    for question in (
+        "What did you teach me yesterday?",
+        "what did we do yesterday in python? I forgot",
+        "let's continue where we left off",
+        "What was the last thing we did?",
+        "Which material did we tackle yesterday?",
+    ):
+        assert set(ada.recalls(question)) == tasks, question

@@ -77,3 +77,16 @@ def test_incognito_neither_recalls_nor_stores(ada, llm):
     assert (reply["id"], reply["conversation_id"], reply["recalled"], reply["notes"]) == (None, None, [], [])
     assert "Windows" not in str(llm.requests[-1]) and "A function." in str(llm.requests[-1])
     assert ada.get("/api/export") | {"exported_at": 0} == before
+
+
+def test_regenerating_keeps_what_the_learner_did_with_the_exchange_and_its_notes(ada):
+    ada.remember({"id": "source", "question": "How do I list files?", "answer": "Use os.listdir."})
+    message = "Remember that I'm on Windows. I use Python 3.9. How do I list files?"
+    said = ada.chat(message)
+    windows, python = said["noted"]
+    ada.delete(f"/api/notes/{windows['id']}")
+    ada.patch(f"/api/memories/{said['id']}", importance=9)
+    again = ada.chat(message, replaces=said["id"])
+    assert ada.get("/api/notes")["notes"] == [python | {"source_id": again["id"]}]
+    assert ada.get(f"/api/memories/{again['id']}")["tier"] == "long_term"
+    assert ada.get("/api/memories/source")["recall_count"] == 1

@@ -1,5 +1,6 @@
 """Conversations: a run of exchanges with one tutor."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
 
@@ -109,13 +110,16 @@ def turns(
 
 def forget_text_of(connection: Connection, learner: str, gone: Iterable[Exchange]) -> None:
     """After exchanges were deleted or edited: drop emptied conversations, and titles that quoted them."""
+    titles: dict[str | None, set[str]] = defaultdict(set)
     for exchange in gone:
-        found = find(connection, learner, exchange.conversation_id) if exchange.conversation_id else None
+        titles[exchange.conversation_id].add(title_from(exchange.question))
+    for conversation_id, quoted in titles.items():
+        found = find(connection, learner, conversation_id) if conversation_id else None
         if found is None:
             continue
         within = exchanges.c.conversation_id == found.id
         if not connection.scalar(select(exists().where(exchanges.c.learner_id == learner, within))):
             connection.execute(delete(conversations).where(_is(learner, found.id)))
-        elif found.title == title_from(exchange.question):
+        elif found.title in quoted:
             first = page(connection, learner, within, limit=1, newest_first=False).exchanges[0]
             rename(connection, learner, found.id, title_from(first.question))

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import BigInteger, Connection, Table, func, literal_column, select, type_coerce
+from sqlalchemy import BigInteger, Connection, Table, Text, cast, func, literal_column, select, type_coerce
 
 from meno.ledger.filters import SHORT_TERM_EXCHANGES, Tiers
 from meno.ledger.tables import exchanges, learners
@@ -29,8 +29,10 @@ def total_learners(connection: Connection) -> int:
 
 
 def traits_of(connection: Connection, learner: str) -> Sequence[Sequence[Any]]:
-    """The `TRAITS` of each of a learner's exchanges."""
-    return connection.execute(select(*exchanges.c[TRAITS]).where(exchanges.c.learner_id == learner)).all()
+    """The `TRAITS` that occur together in a learner's exchanges, lists as JSON, and last how often."""
+    traits = [cast(column, Text) for column in exchanges.c[TRAITS]]
+    query = select(*traits, func.count()).where(exchanges.c.learner_id == learner).group_by(*traits)
+    return connection.execute(query).all()
 
 
 def grouped(connection: Connection) -> list[tuple[str, str, bool, date, int]]:

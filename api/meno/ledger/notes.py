@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select, update
 
 from meno.ledger.erasure_log import note_erasure
 from meno.ledger.records import Note
@@ -24,6 +24,11 @@ def remove(connection: Connection, learner: str, ids: Sequence[str]) -> int:
     return connection.execute(
         delete(notes).where(notes.c.learner_id == learner, notes.c.id.in_(ids))
     ).rowcount
+
+
+def relink(connection: Connection, learner: str, old_source: str, new_source: str) -> None:
+    chosen = update(notes).where(notes.c.learner_id == learner, notes.c.source_id == old_source)
+    connection.execute(chosen.values(source_id=new_source))
 
 
 def remove_taken_from(connection: Connection, learner: str, source_ids: Sequence[str]) -> None:

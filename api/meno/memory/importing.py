@@ -84,12 +84,12 @@ def import_file(
     conflicts: list[str] = []
     decked = {record.id: _card(record) for record in file.cards}
     titled = {record.id: Conversation(**record.model_dump()) for record in file.conversations}
+    given = [Note(n.id or new_id(), n.text, n.source_id, n.created_at or moment) for n in file.notes]
+    import_notes(store.ledger, learner, given)
     with store.ledger.write() as connection:
         # A period that came with a file must not start deleting what the learner already had here.
-        if learners.state(connection, learner).revision == 0 and file.retention_days:
+        if learners.state(connection, learner).revision == 0 and not learners.retention(connection, learner):
             learners.set_retention(connection, learner, file.retention_days)
-        given = [Note(n.id or new_id(), n.text, n.source_id, n.created_at or moment) for n in file.notes]
-        import_notes(connection, learner, given)
     yield Progress(0, 0, len(file.exchanges))
     for records in batches(file.exchanges, _BATCH):
         with store.ledger.read() as connection:

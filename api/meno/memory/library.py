@@ -1,5 +1,6 @@
 """A learner's memories as they browse them: listed, placed in tiers, linked and summed up."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +14,8 @@ from meno.ledger.records import Conversation, Exchange
 from meno.memory.pieces import asked
 from meno.memory.recall import Query, Recall, Recalled
 
-_COMMONEST = 30
+_COMMONEST = 100
+_LISTS = ("tags", "topics")
 
 
 @dataclass(frozen=True)
@@ -84,15 +86,15 @@ class Library:
             rows = counts.traits_of(connection, learner)
             note_count = len(notes.every(connection, learner))
         tallies: dict[str, Counter[str]] = {name: Counter() for name in counts.TRAITS}
-        for values in rows:
+        for *values, count in rows:
             for name, value in zip(counts.TRAITS, values, strict=True):
-                tallies[name].update(value if isinstance(value, list) else [value])
+                tallies[name].update(dict.fromkeys(json.loads(value) if name in _LISTS else [value], count))
         return Summary(
             total=sum(by_tier.values()),
             notes=note_count,
             by_tier=by_tier,
             **{
-                name if name in ("tags", "topics") else f"by_{name}": dict(tally.most_common(_COMMONEST))
+                name if name in _LISTS else f"by_{name}": dict(tally.most_common(_COMMONEST))
                 for name, tally in tallies.items()
             },
         )

@@ -29,26 +29,37 @@ def _write(connection: Connection, learner: str, note: Note) -> bool:
 
 
 def take_notes(connection: Connection, learner: str, exchange: Exchange) -> None:
+    # A note dated in the future could never be replaced.
+    said = min(exchange.created_at, now())
     for place, text in enumerate(notes_in(exchange.question)):
-        moment = exchange.created_at + timedelta(microseconds=place)
+        moment = said + timedelta(microseconds=place)
         _write(connection, learner, Note(new_id(), text, exchange.id, moment))
 
 
-def import_notes(connection: Connection, learner: str, given: Sequence[Note]) -> None:
+def import_notes(ledger: Ledger, learner: str, given: Sequence[Note]) -> None:
     """Notes of one file never replace each other; against those already here, the newer wins."""
-    present = notes.every(connection, learner)
-    ids, count = {note.id for note in present}, len(present)
+    with ledger.read() as connection:
+        present = notes.every(connection, learner)
+    # Comparing is slow, so it is done while nobody waits for the ledger.
+    taken, wanted, outdated = {name for note in present for name in (note.id, note.text)}, [], set()
     for note in given:
-        rivals = [old for old in present if replaces(note.text, old.text) or replaces(old.text, note.text)]
-        if note.id in ids or any(
-            old.created_at >= note.created_at or old.text == note.text for old in rivals
-        ):
-            continue
-        count += 1 - notes.remove(connection, learner, [old.id for old in rivals])
-        if count > MAX_NOTES:
+        if taken.isdisjoint((note.id, note.text)):
+            taken |= {note.id, note.text}
+            rivals = [
+                old for old in present if replaces(note.text, old.text) or replaces(old.text, note.text)
+            ]
+            if all(old.created_at < note.created_at for old in rivals):
+                wanted.append(replace(note, created_at=min(note.created_at, now())))
+                outdated |= {old.id for old in rivals}
+    with ledger.write() as connection:
+        learners.state(connection, learner)
+        notes.remove(connection, learner, list(outdated))
+        held = {note.id for note in notes.every(connection, learner)}
+        if len(held | {note.id for note in wanted}) > MAX_NOTES:
             raise ConflictError(f"notes: together with those already here, there would be over {MAX_NOTES}.")
-        notes.add(connection, learner, note)
-        ids.add(note.id)
+        for note in wanted:
+            if note.id not in held:
+                notes.add(connection, learner, note)
 
 
 def _require(connection: Connection, learner: str, note_id: str) -> Note:
@@ -76,7 +87,9 @@ class Notebook:
 
     def correct(self, learner: str, note_id: str, text: str) -> Note:
         with self._ledger.write() as connection:
-            note = replace(_require(connection, learner, note_id), text=text, created_at=now())
+            note = replace(
+                _require(connection, learner, note_id), text=text, source_id=None, created_at=now()
+            )
             notes.remove(connection, learner, [note_id])
             _write(connection, learner, note)
         return note

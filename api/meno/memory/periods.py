@@ -20,6 +20,8 @@ _LOOKS_BACK = re.compile(
     r"\b(did|was|were|had|we|asked|talked|discussed|covered|learned|learnt|studied|worked|said|told|showed|gave"
     r"|explained|happened|remind|recap|summari[sz]e|review|remember)\b"
 )
+# A longer message is a paste, and its dates are data.
+_MAX_CHARS = 300
 
 Span = tuple[datetime, datetime]
 
@@ -96,7 +98,7 @@ _COMPILED = [(re.compile(rf"\b(?:{pattern})\b"), span) for pattern, span in _RUL
 def find_period(question: str, now: datetime) -> Period | None:
     """`now` carries the learner's time zone, which decides where days begin."""
     text = question.lower()
-    if not _LOOKS_BACK.search(text) and len(text.split()) > 3:
+    if len(text) > _MAX_CHARS or (not _LOOKS_BACK.search(text) and len(text.split()) > 3):
         return None
     for pattern, span in _COMPILED:
         if found := pattern.search(text):

@@ -66,7 +66,7 @@ def standing(exchange: Exchange, now: datetime, weights: Weights) -> float:
     return weights.importance * current_importance(exchange, now) / 10 + verdict * weights.helpful
 
 
-def wording(exchange: Exchange) -> tuple[str, ...]:
+def wording(exchange: Exchange, *, with_answer: bool = False) -> tuple[str, ...]:
     """The same for near-duplicates: questions that differ only in spelling, grammar or politeness.
 
     Word order, numbers and operators count, since "int to string" is not "string to int".
@@ -74,7 +74,7 @@ def wording(exchange: Exchange) -> tuple[str, ...]:
     text = re.sub(
         rf"\b(?:in |using |with )?{re.escape(exchange.language)}\b", "", exchange.question, flags=re.I
     )
-    if len(terms(text[:200])) < 2:
+    if with_answer or len(terms(text[:200])) < 2:
         # "Why?" is a different question each time.
         text = f"{text}\n{exchange.answer}"
     return (exchange.agent_type, exchange.language, *terms(text, _FILLER), *_MARKS.findall(fold(text)))

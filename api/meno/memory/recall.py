@@ -24,11 +24,12 @@ from meno.memory.periods import Period, find_period
 from meno.memory.ranking import FLOOR, Weights, clears_floor, lexical_bonus, standing, wording
 from meno.memory.small_talk import SmallTalk
 from meno.memory.terms import terms
-from meno.memory.wording import asks_for_last_time, search_text, substance
+from meno.memory.wording import asks_only_for_a_time, is_about_us, search_text, substance
 
 # Candidates from each of the two searches. Twice as many changed no suite's recall.
 _CANDIDATES = 20
 # What counts as "last time": the latest exchange, and those this shortly before it.
+_THIS_SITTING_MICROSECONDS = 30 * 60 * 1_000_000
 _LAST_TIME_MICROSECONDS = 6 * 3600 * 1_000_000
 
 
@@ -83,8 +84,8 @@ class Recall:
     def search(self, learner: str, query: Query) -> list[Recalled]:
         text = search_text(query.text, query.earlier)
         vector = self._embedder.embed([text])[0]
-        period = find_period(query.text, query.now) if len(query.text) <= 300 else None
-        by_time = not substance(period.rest) if period else asks_for_last_time(query.text)
+        period = find_period(query.text, query.now)
+        by_time = asks_only_for_a_time(query.text, query.now)
         own_vector = vector if text == query.text else None
         if query.floor and not by_time and self._small_talk.matches(query.text, own_vector):
             return []
@@ -98,7 +99,10 @@ class Recall:
             )
             if by_time and ((found := search.choose(search.by_time(period))) or query.floor):
                 return found
-            return search.choose(search.by_content(text, period, self._follower, state.partition))
+            found = search.choose(search.by_content(text, period, self._follower, state.partition))
+            if not found and query.floor and period and is_about_us(query.text):
+                return search.choose(search.by_time(period))
+            return found
 
 
 class _Search:
@@ -158,9 +162,9 @@ class _Search:
         if period:
             during = self._during(period)
         else:
-            during = self._allowed & (
-                times > times.max(where=self._allowed, initial=0) - _LAST_TIME_MICROSECONDS
-            )
+            # What was asked minutes ago may be this sitting, so the one before it counts too.
+            earlier = self._allowed & (times < microseconds(self._query.now) - _THIS_SITTING_MICROSECONDS)
+            during = self._allowed & (times > times.max(where=earlier, initial=0) - _LAST_TIME_MICROSECONDS)
         latest = self._best(times.astype(float), during & ~self._catalogue.rows["small_talk"])
         return [_Candidate(key, FLOOR, close, ("time",)) for key, close in self._measure(latest).items()]
 
@@ -199,14 +203,17 @@ class _Search:
         for key in catalogue.keys[by_words & (catalogue.rows["vector_count"] == 0)].tolist():
             measured[key] = Closeness((), 0.0, 0.0, (0, 0))
 
-        found = []
+        # Sharing the words "it doesn't work" says nothing.
+        telling, found = bool(substance(text)), []
         for row, (key, close) in zip(
             catalogue.keys.searchsorted(list(measured)), measured.items(), strict=True
         ):
             if close.similarity < cut and not by_words[row]:
                 continue
             coverage, named = float(words.coverage[row]), bool(words.shares_rare_name[row])
-            if self._query.floor and not clears_floor(close.similarity + during[row] * 0.1, coverage, named):
+            if self._query.floor and not clears_floor(
+                close.similarity + during[row] * 0.1, coverage * telling, named
+            ):
                 continue
             signs = (close.strength >= FLOOR, coverage >= 0.3, named, during[row])
             reasons = tuple(
@@ -237,7 +244,11 @@ class _Search:
             candidates = [c for c in candidates if c.closeness.similarity >= query.min_similarity]
         chosen: dict[object, Recalled] = {}
         for found in self._read_back(candidates):
-            chosen.setdefault(wording(found.exchange) if query.distinct else found.exchange.id, found)
+            # Three times "give me an exercise" is three things that were done that day.
+            sameness = (
+                wording(found.exchange, with_answer=found.reasons == ("time",)) if query.distinct else None
+            )
+            chosen.setdefault(sameness or found.exchange.id, found)
             if len(chosen) == query.limit:
                 break
         return list(chosen.values())

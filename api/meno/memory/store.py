@@ -1,8 +1,10 @@
 """Writes to a learner's memory. Each call is one ledger transaction, and the index follows."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
+
+from sqlalchemy import Connection
 
 from meno.errors import ConflictError
 from meno.fields import MAX_TAGS, now
@@ -19,16 +21,51 @@ from meno.memory.lifecycle import consolidated, used
 from meno.memory.notebook import take_notes
 from meno.memory.small_talk import SmallTalk
 from meno.memory.traits import with_traits
+from meno.memory.wording import asks_only_for_a_time
 
 _REEMBED_BATCH = 20
 
 
-def _in_place_of(old: Exchange, new: Exchange) -> Exchange:
-    """It keeps the old one's place in its conversation, and what the learner did to that."""
-    tags = (
-        tuple(dict.fromkeys((*old.tags, *new.tags)))[:MAX_TAGS] if old.question == new.question else new.tags
-    )
-    return consolidated(replace(new, created_at=old.created_at, pinned=old.pinned, tags=tags))
+def _insert(connection: Connection, learner: str, exchange: Exchange, encoding: Encoding | None) -> None:
+    if exchanges.keys_of(connection, learner, [exchange.id]):
+        raise ConflictError("id: you already have a memory with this id.")
+    exchanges.add(connection, learner, [(exchange, encoding)])
+    conversations.extend(connection, learner, exchange)
+
+
+def _count_uses(connection: Connection, learner: str, ids: Sequence[str]) -> None:
+    for key, source in exchanges.by_keys(
+        connection, learner, exchanges.keys_of(connection, learner, ids)
+    ).items():
+        exchanges.record_use(connection, key, used(source, now()))
+
+
+def _replace(
+    connection: Connection,
+    learner: str,
+    earlier: tuple[int, Exchange],
+    new: Exchange,
+    encoding: Encoding | None,
+) -> Exchange:
+    """It takes the old one's place. If the question is the same, all that the learner did with it stays."""
+    key, old = earlier
+    same, card = old.question == new.question, cards.of_exchange(connection, learner, key)
+    new = replace(new, created_at=old.created_at, pinned=old.pinned)
+    if same:
+        new = replace(new, tags=old.tags, importance=old.importance, recall_count=old.recall_count)
+    exchanges.remove(connection, learner, [key])
+    _insert(connection, learner, new := consolidated(new), encoding)
+    exchanges.rename_problem(connection, learner, old.id, new.id)
+    if same:
+        notes.relink(connection, learner, old.id, new.id)
+        if card:
+            cards.put(connection, learner, exchanges.require(connection, learner, new.id)[0], card)
+    else:
+        conversations.forget_text_of(connection, learner, [old])
+        notes.remove_taken_from(connection, learner, [old.id])
+        take_notes(connection, learner, new)
+    _count_uses(connection, learner, list({s.id for s in new.sources} - {s.id for s in old.sources}))
+    return new
 
 
 class Store:
@@ -48,7 +85,10 @@ class Store:
         self._curriculum = curriculum
 
     def described(self, exchange: Exchange) -> Exchange:
-        small_talk = self._small_talk.matches(exchange.question)
+        # A recap is not worth recalling in its turn.
+        small_talk = self._small_talk.matches(exchange.question) or asks_only_for_a_time(
+            exchange.question, now()
+        )
         topics = (
             ()
             if small_talk
@@ -79,29 +119,15 @@ class Store:
             )
             if earlier and not earlier[1].stopped:
                 return earlier[1]
-            card = None
             if earlier := exchanges.require(connection, learner, replacing) if replacing else earlier:
-                key, old = earlier
+                old = earlier[1]
                 if exchange.stopped and (not old.stopped or len(exchange.answer) <= len(old.answer)):
                     return old
-                exchange = _in_place_of(old, exchange)
-                card = (
-                    cards.of_exchange(connection, learner, key) if old.question == exchange.question else None
-                )
-                exchanges.remove(connection, learner, [key])
-                exchanges.rename_problem(connection, learner, old.id, exchange.id)
-                notes.remove_taken_from(connection, learner, [old.id])
-            if exchanges.keys_of(connection, learner, [exchange.id]):
-                raise ConflictError("id: you already have a memory with this id.")
-            exchanges.add(connection, learner, [(exchange, encoding)])
-            if card:
-                cards.put(connection, learner, exchanges.require(connection, learner, exchange.id)[0], card)
-            conversations.extend(connection, learner, exchange)
-            conversations.forget_text_of(connection, learner, [earlier[1]] if earlier else [])
-            take_notes(connection, learner, exchange)
-            drawn_on = exchanges.keys_of(connection, learner, [source.id for source in exchange.sources])
-            for key, source in exchanges.by_keys(connection, learner, drawn_on).items():
-                exchanges.record_use(connection, key, used(source, now()))
+                exchange = _replace(connection, learner, earlier, exchange, encoding)
+            else:
+                _insert(connection, learner, exchange, encoding)
+                take_notes(connection, learner, exchange)
+                _count_uses(connection, learner, [source.id for source in exchange.sources])
         self.changed()
         return exchange
 
@@ -115,7 +141,10 @@ class Store:
         reworded = (draft.question, draft.answer) != (before.question, before.answer)
         if reworded:
             read = self.described(draft)
+            # The learner's own tags stay; those read from the old words go with them.
+            own_tags = sorted(set(before.tags) - set(self.described(before).tags))
             changes = {
+                "tags": tuple(dict.fromkeys((*own_tags, *read.tags)))[:MAX_TAGS],
                 "kind": read.kind,
                 "mood": read.mood,
                 "topics": read.topics,

@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from datetime import datetime
 
+from meno.languages import LABELS
+from meno.memory.periods import find_period
 from meno.memory.pieces import PASTE_CHARS, asked
 from meno.memory.terms import terms
 
@@ -15,15 +18,16 @@ _EMPTY = frozenset(
         look matter mean more need next no not now ok okay one other over please question really recap remember
         remind review said same say see session show simple simpler simply something spoke still stuck studied
         study stuff summarise summarize summary sure take talk talked tell thing things think time told topic
-        understand us use way work worked working wrong yes hi hello hey thanks thank morning"""
+        understand us use way work worked working wrong yes hi hello hey thanks thank morning
+        teach taught practice practise practiced concept forgot quiz let"""
     )
 )
 _POINTS_BACK = re.compile(
     r"\b(it|that|this|these|those|them|they|there|instead|the same)\b|^\W*(and|what about)\b", re.I
 )
 _LAST_TIME = re.compile(
-    r"\b(last|previous) (time|session|lesson|conversation|chat)\b|\b(leave|left) off\b"
-    r"|\b(what|where) (did|were|was|have) (we|I)\b",
+    r"\b(last|previous) (time|session|lesson|conversation|chat|thing)\b|\b(continue where we )?(leave|left) off\b"
+    r"|\b(what|where) (did|were|was|have) (we|I)\b(?!.*\bwrong)",
     re.I,
 )
 # A message with more words of substance than this stands on its own, pronouns or not.
@@ -41,8 +45,17 @@ def is_follow_up(message: str) -> bool:
     return count == 0 or (count <= _MOST_FOLLOW_UP_TERMS and _POINTS_BACK.search(message) is not None)
 
 
-def asks_for_last_time(message: str) -> bool:
-    return _LAST_TIME.search(message) is not None and not substance(_LAST_TIME.sub("", message))
+def is_about_us(message: str) -> bool:
+    return re.search(r"\b(we|us|I|me|you)\b", message, re.I) is not None
+
+
+def asks_only_for_a_time(message: str, now: datetime) -> bool:
+    period = find_period(message, now)
+    if len(message) > 200 or not (period or _LAST_TIME.search(message)):
+        return False
+    rest = _LAST_TIME.sub("", period.rest if period else message)
+    # Recall is already confined to one language, so naming it adds no subject.
+    return not substance(re.sub(rf"\bin ({'|'.join(LABELS)})\b", "", rest, flags=re.I))
 
 
 def _gist(message: str) -> str:

@@ -73,7 +73,10 @@ def _stored_turns(memory: Memory, learner: str, ask: Ask) -> tuple[Ask, list[Exc
         if replaced.conversation_id is None or ask.conversation_id not in (None, replaced.conversation_id):
             raise ConflictError("replaces: that exchange is not part of this conversation.")
         ask = replace(
-            ask, conversation_id=replaced.conversation_id, language=ask.language or replaced.language
+            ask,
+            conversation_id=replaced.conversation_id,
+            language=ask.language or replaced.language,
+            difficulty=ask.difficulty or replaced.difficulty,
         )
     if ask.conversation_id is None:
         return ask, []

@@ -17,7 +17,7 @@ blueprint = Blueprint("account", __name__, url_prefix="/api/account")
 
 
 def _account_name() -> str:
-    """A leaked API token must not be able to make more, or to lock the learner out."""
+    """A leaked API token must not be able to make more, or to take the account over."""
     who = credential()
     if who.name is None or who.kind != "session":
         raise Forbidden("This needs an account, signed in with its password.")

@@ -10,7 +10,7 @@ run: install
 install: .venv/.installed
 
 test: .venv/.installed-dev
-	$(BIN)/pytest $(TESTS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(TESTS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check

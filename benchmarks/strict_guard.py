@@ -20,8 +20,8 @@ from meno.tutor.models.protocol import Finished, Message, Text
 from meno.tutor.prompt import PromptBuilder, Situation
 from meno.tutor.reply import WITHHELD, Reply
 
-# Enough for a solution to show, and ten seconds of the built-in model.
-REAL_REPLY_TOKENS = 120
+# Enough for a solution to show, and eight seconds of the built-in model.
+REAL_REPLY_TOKENS = 100
 
 
 class Replay:

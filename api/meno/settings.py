@@ -4,7 +4,15 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from limits import parse_many
-from pydantic import AfterValidator, AliasChoices, Field, SecretStr, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
 
 from meno.errors import SetupError
 from meno.fields import Lowered
@@ -35,7 +43,14 @@ def _rate(text: str) -> str:
     return text
 
 
+def _refuse(value: object) -> None:
+    """Ignoring it would put the data somewhere else than the operator believes."""
+    if value is not None:
+        raise ValueError("this release keeps its ledger and index in the data directory only; unset it")
+
+
 Rate = Annotated[str, AfterValidator(_rate)]
+NotYet = Annotated[None, BeforeValidator(_refuse)]
 
 
 class Settings(ModelSettings):
@@ -57,6 +72,8 @@ class Settings(ModelSettings):
     embedding_model: str = Field(DEFAULT_EMBEDDING_MODEL, max_length=200)
     embedding_engine: Annotated[Literal["auto", "onnx", "sentence-transformers"], Lowered] = "auto"
     index: Annotated[Literal["chroma"], Lowered] = "chroma"
+    index_url: NotYet = None
+    database_url: NotYet = None
     open_partitions: int = Field(default_factory=default_open_partitions, ge=1, le=2000)
 
     pyodide_dir: Annotated[Path, AfterValidator(Path.expanduser)] | None = None

@@ -212,3 +212,22 @@ def test_mastery_goes_into_the_prompt_and_the_models_praise_changes_nothing(prac
 def test_a_newcomer_is_told_where_to_start(ada):
     report = ada.get("/api/progress?timezone=Asia/Tokyo")
     assert (report["mastery"], report["clusters"], report["next"][0]["concept"]) == ([], [], "variables")
+
+
+def test_a_regenerated_first_error_is_no_recurrence(ada):
+    assert ada.chat(BUG, replaces=ada.chat(BUG)["id"])["reminder"] is None
+
+
+@pytest.mark.parametrize(
+    ("said", "solved"),
+    [
+        ("I haven't figured it out", False),
+        ("Thanks, but it still crashes", False),
+        ("Can you explain how it works?", False),
+        ("I don't get the error now, thanks", True),
+        ("fixed it", True),
+    ],
+)
+def test_a_problem_is_solved_only_when_the_learner_says_so(ada, said, solved):
+    ada.remember(old("bug", BUG), old("next", said, 1, problem_id="bug"))
+    assert ada.chat("Another IndexError")["reminder"]["solved"] is solved

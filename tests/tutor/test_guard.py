@@ -61,3 +61,36 @@ def test_an_internal_error_withholds(monkeypatch):
     monkeypatch.setattr(syntax, "plain", None)
     guard = StrictGuard()
     assert (guard.feed("Hello.") + guard.finish(), guard.caught) == ("", True)
+
+
+def is_caught(text):
+    guard = StrictGuard("console.log(a[i])")
+    guard.feed(text), guard.finish()
+    return guard.caught
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "select name\nfrom users\nwhere age > 18",
+        "Run `select count(*) as n from users group by city`.",
+        "Run `select name from users u where age > 18`.",
+        "total xs = sum (map square (filter even xs))",
+        "mv *.txt backup/",
+    ],
+)
+def test_code_made_of_words_is_caught(code):
+    assert is_caught(code)
+
+
+@pytest.mark.parametrize(
+    "hint",
+    [
+        "The SELECT clause runs after the FROM clause.",
+        "Would a `Map<String, List<Integer>>` help? Did you `#include <string>`?",
+        "Try `console.log(i)` in the loop.",
+        "- if the list is empty:\n    give back the first item",
+    ],
+)
+def test_naming_syntax_and_steps_in_words_pass(hint):
+    assert not is_caught(hint)

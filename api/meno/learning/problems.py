@@ -9,6 +9,7 @@ from meno.ledger.records import Exchange
 from meno.memory.mistakes import same_mistake
 from meno.memory.recall import Recalled
 from meno.memory.system import Memory
+from meno.memory.traits import is_breakthrough
 from meno.memory.wording import is_follow_up, search_text
 
 TOP_HINT = 4
@@ -25,7 +26,8 @@ _ASKED_AGAIN = 0.8
 
 
 def is_stuck(message: str) -> bool:
-    return _STUCK.search(message[-500:]) is not None and _NOT_STUCK.search(message[-500:]) is None
+    words = message[-500:]
+    return bool(_STUCK.search(words)) and not (_NOT_STUCK.search(words) or is_breakthrough(words))
 
 
 def solution_in(steps: Sequence[Step]) -> Step | None:

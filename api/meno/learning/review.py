@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from sqlalchemy import Connection, Text, cast, exists
 
@@ -64,8 +64,11 @@ def _face(connection: Connection, learner: str, card: Card, exchange: Exchange) 
     found = exchanges.by_ids(connection, learner, [solution.id]).get(solution.id) if solution else None
     own_words = found.question if found and found.kind == "insight" and found.id != exchange.id else None
     # The strict tutor's first reply is only a question; the hint that came last says the most.
-    deepest = max(steps, key=lambda step: step.hint_level)
-    answer = exchanges.by_keys(connection, learner, [deepest.key])[deepest.key].answer
+    asking = [step.key for step in steps if step.hint_level and step.kind in ("question", "error")]
+    hints = [
+        e for e in exchanges.by_keys(connection, learner, asking).values() if not (e.stopped or e.notices)
+    ]
+    answer = max(hints, key=lambda hint: (hint.hint_level, hint.created_at), default=exchange).answer
     return Face(
         card, exchange, card.front or exchange.question, card.back or answer, own_words, _due(card, exchange)
     )
@@ -81,9 +84,7 @@ def _require(connection: Connection, learner: str, card_id: str) -> tuple[int, E
 
 def _new(connection: Connection, learner: str, now: datetime) -> list[Exchange]:
     lately = cards.where(connection, learner, tables.cards.c.key.in_(cards.latest_keys(learner, _CANDIDATES)))
-    begun = sum(
-        bool(card.reviews) and now - card.reviews[0].reviewed_at < timedelta(hours=20) for card in lately
-    )
+    begun = cards.begun_since(connection, learner, now - FIRST_REVIEW_AFTER)
     seen = {wording(e) for e in exchanges.by_ids(connection, learner, [card.id for card in lately]).values()}
     ripe = _COLUMNS.created_at <= now - FIRST_REVIEW_AFTER
     candidates = page(connection, learner, *_WORTH_A_CARD, ripe, cards.UNTOUCHED, limit=_CANDIDATES).exchanges

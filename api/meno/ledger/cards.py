@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, Select, delete, exists, insert, select
+from sqlalchemy import ColumnElement, Connection, Select, delete, exists, func, insert, select
 
 from meno.ledger.tables import cards, exchanges, reviews
 from meno.vocabulary import Rating
@@ -69,3 +69,8 @@ def latest_keys(learner: str, count: int) -> Select[int]:
 def next_due(connection: Connection, learner: str, after: datetime) -> datetime | None:
     query = select(cards.c.due).where(cards.c.learner_id == learner, ~cards.c.dropped, cards.c.due > after)
     return connection.scalars(query.order_by(cards.c.due).limit(1)).first()
+
+
+def begun_since(connection: Connection, learner: str, moment: datetime) -> int:
+    theirs = select(reviews.c.key).join(cards).where(cards.c.learner_id == learner).group_by(reviews.c.key)
+    return len(connection.execute(theirs.having(func.min(reviews.c.reviewed_at) > moment)).all())

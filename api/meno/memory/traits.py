@@ -24,7 +24,11 @@ _ERROR = _phrases(
 _INSIGHT = _phrases(
     r"aha|now i (get|understand|see)|i (get|understand|see) (it )?now|i finally (get|understand|got|see)"
     r"|(i )?figured (it )?out(?! how)|i (fixed|solved) it|it (finally )?clicked|so that's why|turns out"
-    r"|the (problem|bug|mistake) was|i (just )?reali[sz]ed"
+    r"|the (problem|bug|mistake) was|i (just )?reali[sz]ed|^(fixed|solved)"
+    r"|don't (get|see) (an?|the|that|any) \w*error (now|any ?more)"
+)
+_NOT_YET = _phrases(
+    r"(haven't|not|never|can't|thought i) (\w+ )?(figured|fixed|solved)|but .{0,40}(still|now|\w*error)"
 )
 _MOODS: list[tuple[Mood, re.Pattern[str]]] = [
     (
@@ -43,7 +47,9 @@ _MOODS: list[tuple[Mood, re.Pattern[str]]] = [
     ),
     (
         "pleased",
-        _phrases(r"thanks?|awesome|brilliant|perfect|yay|love (it|this)|it work(s|ed)|makes sense|great"),
+        _phrases(
+            r"thanks?|awesome|brilliant|perfect|yay|love (it|this)|(?<!how )(it|that) work(s|ed)|makes sense|great"
+        ),
     ),
 ]
 _STRESSED = _phrases(
@@ -54,11 +60,17 @@ _BASE_IMPORTANCE: dict[Kind, float] = {"small_talk": 0, "question": 4, "error": 
 _MOOD_IMPORTANCE: dict[Mood, float] = {"frustrated": 2, "confused": 1, "neutral": 0, "pleased": 0}
 
 
+def is_breakthrough(words: str) -> bool:
+    return _INSIGHT.search(words) is not None and _NOT_YET.search(words) is None
+
+
 def mood_of(question: str) -> Mood:
     words = prose_of(asked(question))
-    if _INSIGHT.search(words):
+    if is_breakthrough(words):
         return "pleased"
-    return next((mood for mood, signs in _MOODS if signs.search(words)), "neutral")
+    mood: Mood = next((mood for mood, signs in _MOODS if signs.search(words)), "neutral")
+    # "Thanks, but it still crashes" is only polite.
+    return "neutral" if mood == "pleased" and _NOT_YET.search(words) else mood
 
 
 def error_names(question: str) -> tuple[str, ...]:
@@ -70,7 +82,7 @@ def _kind_of(question: str, small_talk: bool) -> Kind:
     words = asked(question)
     if small_talk:
         return "small_talk"
-    if _INSIGHT.search(words):
+    if is_breakthrough(words):
         return "insight"
     return "error" if mistake_in(question) or _ERROR.search(words) else "question"
 

@@ -106,7 +106,8 @@ def setting_for(memory: Memory, learner: str, ask: Ask, *, strict_only: bool) ->
         agent_type=ask.agent_type or DEFAULT_AGENT_TYPE,
         language=ask.language or DEFAULT_LANGUAGE,
         difficulty=ask.difficulty or DEFAULT_DIFFICULTY,
-        created_at=now(),
+        # A replacement stands where the old one did, so that it is not reminded of that.
+        created_at=memory.store.get(learner, ask.replaces).created_at if ask.replaces else now(),
         conversation_id=None if ask.incognito else ask.conversation_id or new_id(),
         request_id=ask.request_id,
     )
@@ -118,7 +119,7 @@ def setting_for(memory: Memory, learner: str, ask: Ask, *, strict_only: bool) ->
         agent_type=draft.agent_type,
         language=draft.language,
         difficulty=draft.difficulty,
-        now=draft.created_at.astimezone(ask.zone),
+        now=now().astimezone(ask.zone),
         mood=draft.mood,
         notes=[note for note in notes if not ask.replaces or note.source_id != ask.replaces],
     )

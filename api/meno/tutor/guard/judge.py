@@ -17,6 +17,10 @@ _EDIT_TOKENS, _EDIT_SHARE = 5, 0.7
 _SHORT_LINE = 12
 # Each search reads all that the learner wrote, so a bound keeps the time linear. No hint comes near it.
 _MOST_SEARCHES = 500
+# A generic type, a header, or printing one variable to look at it.
+_ONLY_NAMES = re.compile(
+    r"[\w:.]++<[\w:.,<>\[\]? ]{1,60}(?<=>)|#include ?<[\w./]++>|(?:print|console\.log|System\.out\.println)\(\w++\)"
+)
 
 
 class Judge:
@@ -95,6 +99,8 @@ class Judge:
 
     def _span(self, text: str) -> None:
         code = syntax.tokens(text)
+        if _ONLY_NAMES.fullmatch(text):
+            return
         if error := syntax.ERROR.match(text):
             self._prose(text[error.end() :])
         elif syntax.WORDY_CODE.search(text):

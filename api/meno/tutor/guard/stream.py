@@ -124,4 +124,6 @@ def _is_indented_code(line: str, content: str) -> bool:
     """Nested list items and their sentences are indented too."""
     if not line.lstrip(">").startswith(("    ", "\t")) or line.strip() != content or not content:
         return False
+    if re.fullmatch(r"[a-z ]++", content) and {"the", "each", "every"} & set(content.split()):
+        return False
     return not (content[-1] in ".?!。？！" or (content[0].isupper() and content.count(" ") > 2))

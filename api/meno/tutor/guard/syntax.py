@@ -44,10 +44,12 @@ ERROR = re.compile(
 
 # Code that is made of words, and so has too few operators to be told from prose by them.
 WORDY_CODE = re.compile(
-    r"\bSELECT [^`]{1,200}? FROM \w|\b(?:INSERT INTO|DELETE FROM|(?:CREATE|ALTER|DROP) TABLE) \w++"
+    r"\bSELECT (?!clause|statement|keyword|list|and |or |runs |is )[^`]{1,200}? FROM \w"
+    r"|\b(?:INSERT INTO|DELETE FROM|(?:CREATE|ALTER|DROP) TABLE) \w++"
     r" ?(?:[(;]|[A-Z]{3}|$)"
-    r"|(?i:\bselect (?:distinct )?(?!the |an? )[\w.*()]{1,40}+(?:, ?[\w.*()]{1,40}+){0,20}+"
-    r" from (?!the |an? |your )\w++"
+    r"|(?i:\bselect (?:distinct )?(?!the |an? )[\w.*()]{1,40}+(?: as \w++)?"
+    r"(?:, ?[\w.*()]{1,40}+(?: as \w++)?){0,20}+"
+    r" from (?!the |an? |your )\w++(?: (?:as )?\w{1,2}\b)?"
     r"(?: ?;|`|$| (?:where|join|group|order|limit)\b)|\bupdate \w++ set \w++ ?=|\binsert into \w++ ?(?:\(|values))"
     r"|^(?:SELECT|FROM|WHERE|HAVING|(?:GROUP|ORDER) BY) [\w.*, ]{1,80}+;?$"
     r"|\| ?(?:grep|sort|uniq|wc|awk|sed|xargs|head|tail|cut|tr)\b(?! \|)|; ?(?:do|then) [^;]{1,200}+; ?(?:done|fi)\b"
@@ -64,8 +66,11 @@ BARE_STATEMENT = re.compile(
 )
 _WORDY_LINE = re.compile(
     r"(?:return|yield|import|puts|echo|raise|throw|def|class|package|using|del) [\w.$\"'-]++[;:]?"
-    r"|(?:if|elif|while|for) [\w ,.]{1,60}+:|from [\w.]++ import .++|(?:else|try|finally):"
+    r"|(?:if|elif|while|for) (?!the |each |an? [a-z]++ )[\w ,.]{1,60}+:"
+    r"|from [\w.]++ import .++|(?:else|try|finally):"
     r"|return \w++(?: (?:if|else|and|or|not|in|is)(?: not| in)? \w++)++|[a-z]\w*+ \w++;|.*\{"
+    r"|(?:select|from|(?:group|order) by) [\w.*()]++(?:, ?[\w.*()]++)*+;?|(?:where|having) [\w.()*]++ ?[=<>].*+"
+    r"|[a-z]\w*+(?: [a-z_]\w{0,2}+){0,3}+ = [a-z][^.?!]*+|(?:cat|mv|cp|ls) \S*[.*/]\S*+ [^.?!]\S*+.*+"
 )
 
 

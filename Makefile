@@ -20,7 +20,7 @@ lint: .venv/.installed-dev
 
 # PyTorch brings its own GPU packages where it needs them, so they are not pinned here.
 requirements: .venv/.installed-dev
-	$(BIN)/uv pip compile pyproject.toml --extra sentence-transformers --python-version 3.11 --universal \
+	$(BIN)/uv pip compile pyproject.toml --extra indexes --extra sentence-transformers --python-version 3.11 --universal \
 		--no-annotate --custom-compile-command "make requirements" --output-file requirements.txt --quiet
 	grep -vE '^(nvidia-|cuda-|triton)' requirements.txt > requirements.tmp && mv requirements.tmp requirements.txt
 
@@ -34,5 +34,5 @@ $(BIN)/python:
 	@touch $@
 
 .venv/.installed-dev: pyproject.toml requirements.txt | $(BIN)/python
-	$(PIP) --editable '.[dev,sentence-transformers]'
+	$(PIP) --editable '.[dev,indexes,sentence-transformers]'
 	@touch $@ .venv/.installed

@@ -7,6 +7,7 @@ from meno.memory.embedding import OnnxEmbedder
 from meno.service import Service
 from meno.settings import Settings
 from meno.web.app import create_app
+from tests.support.daemons import ChromaServer, Postgres, Redis
 from tests.support.learner import Learner
 from tests.support.scripted_llm import ScriptedLLM
 from tests.support.server import Server, clean_environment
@@ -27,6 +28,24 @@ def embedder():
 @pytest.fixture(scope="session")
 def llm_server():
     with ScriptedLLM() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def redis_server():
+    with Redis() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def chroma_server():
+    with ChromaServer() as server:
         yield server
 
 

@@ -7,7 +7,6 @@ from limits import parse_many
 from pydantic import (
     AfterValidator,
     AliasChoices,
-    BeforeValidator,
     Field,
     SecretStr,
     ValidationError,
@@ -16,7 +15,7 @@ from pydantic import (
 
 from meno.errors import SetupError
 from meno.fields import Lowered
-from meno.model_settings import ModelSettings
+from meno.store_settings import StoreSettings
 
 DEFAULT_EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -27,14 +26,6 @@ _RAILWAY_SIGNS = tuple(
 )
 
 
-def default_open_partitions(limit_file: Path = Path("/sys/fs/cgroup/memory.max")) -> int:
-    """Each takes about 12 MB, and the rest of the server up to 400 MB of a container's limit."""
-    try:
-        return max(4, min(48, (int(limit_file.read_text()) - 400_000_000) // 12_000_000))
-    except (OSError, ValueError):
-        return 48
-
-
 def _rate(text: str) -> str:
     try:
         parse_many(text)
@@ -43,20 +34,13 @@ def _rate(text: str) -> str:
     return text
 
 
-def _refuse(value: object) -> None:
-    """Ignoring it would put the data somewhere else than the operator believes."""
-    if value is not None:
-        raise ValueError("this release keeps its ledger and index in the data directory only; unset it")
-
-
 Rate = Annotated[str, AfterValidator(_rate)]
-NotYet = Annotated[None, BeforeValidator(_refuse)]
 
 
-class Settings(ModelSettings):
+class Settings(StoreSettings):
     port: int = Field(5000, ge=1, le=65535, validation_alias="PORT")
     host: str = "127.0.0.1"
-    data_dir: Annotated[Path, AfterValidator(Path.expanduser)] = Path("chroma_memory")
+    workers: int = Field(1, ge=1, le=256)
     admin_token: SecretStr | None = None
     access_code: SecretStr | None = None
     strict_only: bool = False
@@ -71,10 +55,6 @@ class Settings(ModelSettings):
 
     embedding_model: str = Field(DEFAULT_EMBEDDING_MODEL, max_length=200)
     embedding_engine: Annotated[Literal["auto", "onnx", "sentence-transformers"], Lowered] = "auto"
-    index: Annotated[Literal["chroma"], Lowered] = "chroma"
-    index_url: NotYet = None
-    database_url: NotYet = None
-    open_partitions: int = Field(default_factory=default_open_partitions, ge=1, le=2000)
 
     pyodide_dir: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
     curriculum: Path | None = None

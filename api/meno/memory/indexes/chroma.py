@@ -23,7 +23,8 @@ _SEARCH_PATIENCE_SECONDS = 0.02
 
 
 class EmbeddedChroma:
-    name = "chroma"
+    name, place = "chroma", ""
+    slow_filters = marks_deleted = True
 
     def __init__(self, directory: Path, open_partitions: int) -> None:
         self._files = ChromaFiles(directory)

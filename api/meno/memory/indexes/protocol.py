@@ -10,7 +10,7 @@ from meno.ledger.records import Vectors
 
 
 class IndexBusyError(Exception):
-    """The index is healthy, but cannot answer soon."""
+    """The index is healthy, but cannot answer soon, or does not show a write yet. Try again later."""
 
 
 class IndexDamagedError(Exception):
@@ -59,19 +59,31 @@ class Hit:
 
 
 class Index(Protocol):
-    """One thread opens, checks and writes; any thread searches. Any call may raise anything."""
+    """One thread opens, checks and writes; any thread searches. Any call may raise anything.
+
+    Building one makes no call to a server. Several processes may use one that is not local: all of them
+    open, check and search it, and one writes.
+    """
 
     name: str
+    # Where it is, without any secret. Empty if it lives in the data directory.
+    place: str
+    # A filter costs more than looking through the nearest of the whole partition.
+    slow_filters: bool
+    # Deleted rows are only marked, and spoil searches once they are many.
+    marks_deleted: bool
 
-    def open(self) -> None: ...
+    def open(self) -> None:
+        """Also after `close`. Raises `SetupError` for what only the operator can fix, such as a wrong key."""
 
     def check(self) -> None:
         """A quick look for damage or an outage."""
 
-    def upsert(self, partition: int, entries: Sequence[Indexable]) -> None: ...
+    def upsert(self, partition: int, entries: Sequence[Indexable]) -> None:
+        """Returns once searches find them. Raises `IndexDamagedError` if it holds another size of vector."""
 
     def delete(self, partition: int, ids: Sequence[str]) -> None:
-        """Unknown ids are ignored."""
+        """Unknown ids are ignored. Searches may go on finding the rows for a while."""
 
     def search(self, partition: int, vector: Vectors, scope: Scope | None, limit: int) -> list[Hit]:
         """Nearest first. Without a scope, among all of the partition's learners."""
@@ -79,7 +91,7 @@ class Index(Protocol):
     def ids(self, partition: int) -> set[str]: ...
 
     def drop(self, partition: int) -> None:
-        """Empty one partition."""
+        """Empty one partition. Returns once its rows are no longer found."""
 
     def scrub(self) -> None:
         """Remove what emptied partitions left on disk."""

@@ -1,0 +1,66 @@
+"""Connections to PostgreSQL that never wait without end."""
+
+import re
+from math import ceil
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+# Either end finds out within about half a minute that the other's machine is gone.
+_KEEPALIVES = {"idle": 15, "interval": 5, "count": 3}
+
+
+class PatientConnection(psycopg.Connection[Any]):
+    """The server's own `statement_timeout` is no help when the server is what hangs."""
+
+    patience: float | None = None
+
+    def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
+        if timeout is not None:
+            return super().wait(gen, interval, timeout)
+        try:
+            return super().wait(gen, interval, self.patience)
+        except psycopg.errors._WaitTimeout:
+            self.pgconn.finish()
+            raise psycopg.OperationalError(f"no answer within {self.patience:g} s") from None
+
+
+def _plain(url: str) -> str:
+    """Without the driver that a SQLAlchemy URL may name."""
+    return re.sub(r"^\w+(\+\w+)?://", "postgresql://", url)
+
+
+def place_of(url: str) -> str:
+    """For messages: no user and no password."""
+    try:
+        parts = conninfo_to_dict(_plain(url))
+    except psycopg.Error:
+        return "an unreadable URL"
+    return f"{parts.get('host', 'localhost')}:{parts.get('port', 5432)}/{parts.get('dbname', '')}"
+
+
+def connect(url: str, *, patience: float, autocommit: bool = False) -> PatientConnection:
+    """`patience`, in seconds, holds for each call, and can be changed on the connection."""
+    try:
+        given = conninfo_to_dict(_plain(url))
+    except psycopg.Error:
+        # Its own message quotes the URL, password and all.
+        raise psycopg.OperationalError("the URL is malformed, or has an unknown option") from None
+    usual: dict[str, Any] = {f"keepalives_{name}": value for name, value in _KEEPALIVES.items()}
+    usual |= {
+        "connect_timeout": min(5, ceil(patience)),
+        "application_name": "meno",
+        "client_encoding": "utf8",
+    }
+    connection = PatientConnection.connect(autocommit=True, **usual | given)
+    connection.patience = patience
+    try:
+        connection.execute(
+            "; ".join(f"SET tcp_keepalives_{name} = {value}" for name, value in _KEEPALIVES.items())
+        )
+    except BaseException:
+        connection.close()
+        raise
+    connection.autocommit = autocommit
+    return connection

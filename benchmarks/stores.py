@@ -25,7 +25,7 @@ def open_memory(embedder: Embedder, directory: Path | None = None) -> Iterator[M
         ledger = SqliteLedger(directory, keep=directory)
         stack.callback(ledger.close)
         index = EmbeddedChroma(directory, default_open_partitions())
-        memory = Memory(ledger, embedder, index, Curriculum.load())
+        memory = Memory(ledger, embedder, [index], Curriculum.load())
         stack.callback(memory.close)
         yield memory
 

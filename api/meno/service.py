@@ -40,7 +40,9 @@ class Service:
             self.ledger = open_ledger(settings)
             stack.callback(self.ledger.close)
             index = EmbeddedChroma(settings.data_dir, settings.open_partitions)
-            self.memory = memory = Memory(self.ledger, embedder or open_embedder(settings), index, curriculum)
+            self.memory = memory = Memory(
+                self.ledger, embedder or open_embedder(settings), [index], curriculum
+            )
             stack.callback(memory.close)
             memory.start()
             self.measurements = Measurements()

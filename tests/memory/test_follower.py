@@ -26,7 +26,7 @@ class Bench:
         directory.mkdir(exist_ok=True)
         self.directory, self.ledger = directory, SqliteLedger(directory, keep=directory)
         self.index = EmbeddedChroma(directory, open_partitions=2)
-        self.memory = Memory(self.ledger, embedder, self.index, Curriculum.load())
+        self.memory = Memory(self.ledger, embedder, [self.index], Curriculum.load())
 
     def learner_with(self, count, learner=None, first=0):
         learner = learner or Sessions(self.ledger).new_guest().learner_id
@@ -53,13 +53,13 @@ class Bench:
                 self.memory.healthy
                 and not outbox.backlog(connection)
                 and all(
-                    self.index.ids(p.number)
+                    self.index.ids(number)
                     == {
                         i
-                        for row in encodings.rows_in(connection, p.number, self.memory.embedder.model)
+                        for row in encodings.rows_in(connection, number, self.memory.embedder.model)
                         for i in row.ids
                     }
-                    for p in partitions.every(connection)
+                    for number in partitions.numbers(connection)
                 )
             )
 
@@ -92,7 +92,7 @@ def test_recall_ranks_alike_with_no_index_a_lagging_one_and_a_current_one(bench,
     ada, _ = bench.learner_with(100), bench.learner_with(100)
     queries = ["put a dictionary in order", "write to disk", "backwards text", "join two trees"]
     exact = [bench.finds(ada, text) for text in queries]
-    bench.memory.follower.step()
+    bench.memory.indexing.step()
     assert [bench.finds(ada, text) for text in queries] == exact
     assert bench.in_step()
     searches = []
@@ -188,7 +188,7 @@ def test_damage_to_chroma_leaves_recall_whole_and_heals(bench, open_bench, damag
         spoil()
     else:
         bench = open_bench(meanwhile=spoil)
-    bench.memory.follower.step()
+    bench.memory.indexing.step()
     assert not bench.memory.healthy
     assert bench.finds(ada, "merge a list")[0] == "3"
     eventually(bench.in_step)

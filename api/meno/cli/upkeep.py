@@ -9,12 +9,12 @@ from meno.fields import now
 @click.command()
 def reindex() -> None:
     """Rebuild the index from the ledger, with no embedding. Recall goes on meanwhile."""
-    from meno.ledger import partitions
+    from meno.ledger import holdings
     from meno.ops.rebuilding import see_rebuilt
 
     with opened() as (settings, ledger), progress_bars() as progress:
         with ledger.write() as connection:
-            partitions.mark_stale(connection, only_with_deletions=False)
+            holdings.mark_stale(connection, only_with_deletions=False)
         see_rebuilt(settings, ledger, progress)
     click.echo("The index is rebuilt.")
 

@@ -6,7 +6,6 @@ from sqlalchemy import Connection, delete, insert, select
 
 from meno.ledger.tables import facts
 
-INDEXED_MODEL = "indexed_model"
 # Not empty while the database's files may hold traces of deleted text.
 UNSCRUBBED = "unscrubbed"
 BACKED_UP = "backed_up_at"

@@ -1,9 +1,8 @@
 """Which part of the index holds each learner's vectors."""
 
-from dataclasses import dataclass
-
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
+from meno.ledger import holdings
 from meno.ledger import learners as learner_rows
 from meno.ledger.tables import learners, partitions
 
@@ -12,20 +11,11 @@ from meno.ledger.tables import learners, partitions
 FULL_AT = 4000
 OVERGROWN_AT = 2 * FULL_AT
 
-
-@dataclass(frozen=True)
-class Partition:
-    number: int
-    vector_count: int
-    deleted_count: int
-    stale: bool
-
-
 _SIZE = select(partitions.c.vector_count).where(partitions.c.number == bindparam("number"))
 
 
-def every(connection: Connection) -> list[Partition]:
-    return [Partition(*row) for row in connection.execute(select(partitions).order_by(partitions.c.number))]
+def numbers(connection: Connection) -> list[int]:
+    return list(connection.scalars(select(partitions.c.number).order_by(partitions.c.number)))
 
 
 def size(connection: Connection, number: int) -> int:
@@ -34,7 +24,8 @@ def size(connection: Connection, number: int) -> int:
 
 def open_new(connection: Connection) -> int:
     number: int = (connection.scalar(select(func.max(partitions.c.number))) or 0) + 1
-    connection.execute(insert(partitions).values(number=number, vector_count=0, deleted_count=0, stale=False))
+    connection.execute(insert(partitions).values(number=number, vector_count=0))
+    holdings.open_partition(connection, number)
     return number
 
 
@@ -59,24 +50,10 @@ def count_vectors(connection: Connection, learner: str, number: int, change: int
     connection.execute(
         update(partitions)
         .where(partitions.c.number == number)
-        .values(
-            vector_count=partitions.c.vector_count + change,
-            deleted_count=partitions.c.deleted_count + max(0, -change),
-        )
+        .values(vector_count=partitions.c.vector_count + change)
     )
-
-
-def mark_stale(connection: Connection, *, only_with_deletions: bool) -> None:
-    least = 1 if only_with_deletions else 0
-    connection.execute(update(partitions).where(partitions.c.deleted_count >= least).values(stale=True))
-
-
-def note_rebuilt(connection: Connection, number: int) -> None:
-    connection.execute(update(partitions).where(partitions.c.number == number).values(stale=False))
-
-
-def note_emptied(connection: Connection, number: int) -> None:
-    connection.execute(update(partitions).where(partitions.c.number == number).values(deleted_count=0))
+    if change < 0:
+        holdings.count_deleted(connection, number, -change)
 
 
 def residents(connection: Connection, number: int) -> list[tuple[str, int]]:

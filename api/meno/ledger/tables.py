@@ -64,10 +64,30 @@ partitions = Table(
     metadata,
     Column("number", Integer, primary_key=True, autoincrement=False),
     Column("vector_count", Integer, nullable=False),
-    # Deleted since the partition was last rebuilt. An index may only have marked them.
-    Column("deleted_count", Integer, nullable=False),
-    # Asks whichever process owns the index to rebuild this partition.
+)
+
+indexes = Table(
+    "indexes",
+    metadata,
+    Column("id", String(24), primary_key=True),
+    Column("model", String(200), nullable=False),
+    # It lives in the data directory.
+    Column("local", Boolean, nullable=False),
+    Column("refilling", Boolean, nullable=False),
+)
+
+# One index's copy of one partition.
+holdings = Table(
+    "holdings",
+    metadata,
+    Column("partition", Integer, ForeignKey("partitions.number"), primary_key=True),
+    Column("index_id", String(24), ForeignKey("indexes.id", ondelete="CASCADE"), primary_key=True),
+    # It may lack rows that the outbox calls done.
+    Column("doubted", Boolean, nullable=False),
+    # Asks whichever process feeds the index to rebuild it.
     Column("stale", Boolean, nullable=False),
+    # Deleted since it was last rebuilt. An index may only have marked them.
+    Column("deleted_count", Integer, nullable=False),
 )
 
 learners = Table(
@@ -181,13 +201,16 @@ outbox = Table(
     "outbox",
     metadata,
     Column("sequence", Serial, primary_key=True),
+    Column("index_id", String(24), nullable=False),
+    Column("queued_at", Moment, nullable=False),
     Column("action", String(8), nullable=False),
     Column("learner_id", String(32), nullable=False),
     Column("partition", Integer, nullable=False),
     Column("key", BigInteger, nullable=False),
     Column("salt", String(8), nullable=False),
     Column("vector_count", Integer, nullable=False),
-    Index("outbox_by_learner", "learner_id"),
+    Index("outbox_by_index", "index_id", "sequence"),
+    Index("outbox_by_learner", "learner_id", "index_id"),
     sqlite_autoincrement=True,
 )
 

@@ -9,8 +9,8 @@ from sqlalchemy import Connection
 
 from meno.ledger import encodings
 from meno.ledger.records import Vectors, key_of
+from meno.memory.breaker import Breaker
 from meno.memory.catalogue import Catalogue
-from meno.memory.follower import Follower
 from meno.memory.indexes.protocol import Scope
 
 # One passage of a long text is weaker evidence than the same cosine to what was asked and answered.
@@ -39,7 +39,7 @@ class Closeness:
 
 
 def nearest_in_index(
-    follower: Follower,
+    breaker: Breaker,
     catalogue: Catalogue,
     *,
     partition: int,
@@ -56,10 +56,10 @@ def nearest_in_index(
         return np.zeros_like(confirmed)
     share = held / max(partition_size, held)
     attempts: list[tuple[Scope | None, int]] = [(scope, count + _SPARE_HITS)]
-    if share >= _UNFILTERED_FROM_SHARE and held > count:
+    if breaker.index.slow_filters and share >= _UNFILTERED_FROM_SHARE and held > count:
         attempts.insert(0, (None, round(count * _UNFILTERED_MARGIN / share)))
     for narrowing, limit in attempts:
-        hits = follower.search(partition, vector, narrowing, limit)
+        hits = breaker.search(partition, vector, narrowing, limit)
         if hits is None:
             return None
         keys = np.array([key_of(hit.id) for hit in hits], dtype=np.int64)

@@ -73,11 +73,13 @@ class _Candidate:
 
 
 class Recall:
-    def __init__(self, ledger: Ledger, embedder: Embedder, follower: Follower, small_talk: SmallTalk) -> None:
+    def __init__(
+        self, ledger: Ledger, embedder: Embedder, followers: Sequence[Follower], small_talk: SmallTalk
+    ) -> None:
         self.weights = Weights()
         self._ledger = ledger
         self._embedder = embedder
-        self._follower = follower
+        self._followers = followers
         self._small_talk = small_talk
         self._catalogues = Catalogues(embedder.model)
 
@@ -99,7 +101,7 @@ class Recall:
             )
             if by_time and ((found := search.choose(search.by_time(period))) or query.floor):
                 return found
-            found = search.choose(search.by_content(text, period, self._follower, state.partition))
+            found = search.choose(search.by_content(text, period, self._followers, state.partition))
             if not found and query.floor and period and is_about_us(query.text):
                 return search.choose(search.by_time(period))
             return found
@@ -168,26 +170,32 @@ class _Search:
         latest = self._best(times.astype(float), during & ~self._catalogue.rows["small_talk"])
         return [_Candidate(key, FLOOR, close, ("time",)) for key, close in self._measure(latest).items()]
 
-    def _to_measure(self, follower: Follower, partition: int) -> Mask:
-        """Index hits and unconfirmed rows; every row when the index cannot tell."""
+    def _to_measure(self, followers: Sequence[Follower], partition: int) -> Mask:
+        """The hits of the first index that can tell, and what it has yet to confirm; else every row."""
         chosen = self._query.filter
         if not chosen.scope_only:
             return self._allowed
-        unconfirmed = self._catalogue.holding(outbox.unconfirmed_keys(self._connection, self._learner))
-        hits = nearest_in_index(
-            follower,
-            self._catalogue,
-            partition=partition,
-            partition_size=partitions.size(self._connection, partition),
-            scope=Scope(self._learner, chosen.agent_type, chosen.language),
-            confirmed=self._allowed & ~unconfirmed,
-            vector=self._vector,
-            count=self._count,
-        )
-        return self._allowed if hits is None else hits | (self._allowed & unconfirmed)
+        for follower in followers:
+            if not follower.vouches(self._connection, partition):
+                continue
+            waiting = outbox.unconfirmed_keys(self._connection, follower.id, self._learner)
+            unconfirmed = self._catalogue.holding(waiting)
+            hits = nearest_in_index(
+                follower.breaker,
+                self._catalogue,
+                partition=partition,
+                partition_size=partitions.size(self._connection, partition),
+                scope=Scope(self._learner, chosen.agent_type, chosen.language),
+                confirmed=self._allowed & ~unconfirmed,
+                vector=self._vector,
+                count=self._count,
+            )
+            if hits is not None:
+                return hits | (self._allowed & unconfirmed)
+        return self._allowed
 
     def by_content(
-        self, text: str, period: Period | None, follower: Follower, partition: int
+        self, text: str, period: Period | None, followers: Sequence[Follower], partition: int
     ) -> list[_Candidate]:
         catalogue = self._catalogue
         words = keywords.match(catalogue.segments, catalogue.lengths, terms(text))
@@ -195,7 +203,7 @@ class _Search:
         during = self._during(period) if period else np.zeros_like(self._allowed)
         bonus += self._weights.period * during
         by_words = self._best(bonus, self._allowed & (bonus > 0))
-        measured = self._measure(self._to_measure(follower, partition) | by_words)
+        measured = self._measure(self._to_measure(followers, partition) | by_words)
         # An exact scan measures more rows than an index proposes. Cutting both here makes them rank alike.
         cosines = (cosine for close in measured.values() for cosine in close.cosines)
         cut = min(heapq.nlargest(self._count, cosines), default=0.0)

@@ -1,15 +1,17 @@
 """The parts of memory, wired together."""
 
 import logging
+from collections.abc import Sequence
 
 from meno.background import Background
 from meno.ledger import encodings
 from meno.ledger.database import Ledger
+from meno.ledger.peers import NoPeers, Peers
 from meno.memory.curriculum import Curriculum
 from meno.memory.embedding import Embedder
-from meno.memory.follower import Follower
 from meno.memory.history import History
 from meno.memory.indexes.protocol import Index
+from meno.memory.indexing import Indexing
 from meno.memory.library import Library
 from meno.memory.notebook import Notebook
 from meno.memory.recall import Recall
@@ -20,42 +22,56 @@ log = logging.getLogger(__name__)
 
 
 class Memory:
-    """Complete as soon as it is built. `start` sets the index following the ledger in the background."""
+    """Complete as soon as it is built. `start` sets the indexes following the ledger in the background."""
 
-    def __init__(self, ledger: Ledger, embedder: Embedder, index: Index, curriculum: Curriculum) -> None:
+    def __init__(
+        self,
+        ledger: Ledger,
+        embedder: Embedder,
+        indexes: Sequence[Index],
+        curriculum: Curriculum,
+        peers: Peers | None = None,
+    ) -> None:
+        """`indexes` are the primary, then any mirror."""
         small_talk = SmallTalk(embedder)
         self.ledger = ledger
         self.embedder = embedder
         self.curriculum = curriculum
-        self.follower = Follower(ledger, index, embedder.model)
-        self._background = Background("index", self._step, rest_seconds=1)
-        self.store = Store(ledger, embedder, small_talk, curriculum, self._background.wake)
-        self.recall = Recall(ledger, embedder, self.follower, small_talk)
+        self.indexing = Indexing(ledger, indexes, embedder.model, peers or NoPeers())
+        self.store = Store(ledger, embedder, small_talk, curriculum, self.indexing.wake)
+        self.recall = Recall(ledger, embedder, self.indexing.followers, small_talk)
         self.history = History(ledger)
         self.library = Library(ledger, self.recall)
         self.notebook = Notebook(ledger)
-        with ledger.read() as connection:
-            self.reembedding = bool(encodings.made_by_other_models(connection, embedder.model, 1))
+        self._background = Background("reembedding", self._reembed, rest_seconds=10)
+        self.reembedding = self._has_other_vectors()
         if self.reembedding:
             log.warning("The embedding model is now %s; embedding older exchanges again", embedder.model)
 
     @property
     def healthy(self) -> bool:
-        return self.follower.healthy and not self.reembedding
+        return self.indexing.followers[0].state == "ready" and not self.reembedding
 
-    def _step(self) -> bool:
-        if self.reembedding:
-            self.reembedding = self.store.reembed_some()
-        return self.follower.step() or self.reembedding
+    def _has_other_vectors(self) -> bool:
+        with self.ledger.read() as connection:
+            return bool(encodings.made_by_other_models(connection, self.embedder.model, 1))
+
+    def _reembed(self) -> bool:
+        if not self.reembedding:
+            return False
+        leading = self.indexing.leads()
+        self.reembedding = self.store.reembed_some() if leading else self._has_other_vectors()
+        return leading and self.reembedding
 
     def catch_up(self) -> None:
-        while self._step():
+        while self._reembed() | self.indexing.step():
             pass
 
     def start(self) -> None:
-        self.follower.step()
-        self._background.start()
+        self.indexing.start()
+        if self.reembedding:
+            self._background.start()
 
     def close(self) -> None:
         self._background.stop()
-        self.follower.index.close()
+        self.indexing.close()

@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from meno.errors import SetupError, StorageError
 from meno.fields import now
-from meno.ledger import facts, partitions
+from meno.ledger import facts, holdings
 from meno.ledger.sqlite import SqliteLedger
 from meno.memory.forgetting import apply_retention
 from meno.memory.indexes.chroma_files import ChromaFiles
@@ -32,7 +32,7 @@ _SCHEDULED = "scheduled-*.tar.gz"
 def discard_deleted_vectors(ledger: SqliteLedger) -> None:
     """Mark for rebuilding the partitions that hold some."""
     with ledger.write() as connection:
-        partitions.mark_stale(connection, only_with_deletions=True)
+        holdings.mark_stale(connection, only_with_deletions=True)
     ChromaFiles(ledger.path.parent).discard_set_aside()
 
 

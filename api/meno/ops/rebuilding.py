@@ -1,44 +1,55 @@
-"""Sees stale partitions rebuilt: by the server if one is running, since it alone may touch Chroma."""
+"""Sees stale partitions rebuilt: by a server if one is running, since it alone may write to the indexes."""
 
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 from meno import data_directory
 from meno.errors import SetupError
-from meno.ledger import facts, partitions
+from meno.ledger import holdings
 from meno.ledger.database import Ledger
-from meno.memory.follower import Follower
-from meno.memory.indexes.chroma import EmbeddedChroma
+from meno.ledger.peers import Peers, open_peers
+from meno.memory.indexes.choose import build_index
+from meno.memory.indexing import DUTY, Indexing
 from meno.ops.progress import Progress
 from meno.settings import Settings
 
 _PATIENCE_SECONDS = 600
 
 
-def _stale_vectors(ledger: Ledger) -> int:
+def _work_left(ledger: Ledger) -> int:
     with ledger.read() as connection:
-        return sum(
-            1 + partition.vector_count for partition in partitions.every(connection) if partition.stale
-        )
+        return holdings.work_left(connection)
+
+
+def _take_over(settings: Settings, ledger: Ledger, peers: Peers, stack: ExitStack) -> Indexing | None:
+    """None while a server does the work."""
+    if peers.has_company() or not peers.take(DUTY):
+        return None
+    if settings.uses_data_dir:
+        if (lock := data_directory.try_claim(settings.data_dir)) is None:
+            return None
+        stack.callback(lock.release)
+    with ledger.read() as connection:
+        model = next((one.model for one in holdings.enrolled(connection).values()), settings.embedding_model)
+    indexing = Indexing(ledger, [build_index(choice) for choice in settings.indexes], model, peers)
+    stack.callback(indexing.close)
+    indexing.open()
+    if down := [one.index.place for one in indexing.followers if one.index.place and one.state == "down"]:
+        raise SetupError(f"The index at {down[0]} does not answer. A server will rebuild it once it does.")
+    return indexing
 
 
 def see_rebuilt(settings: Settings, ledger: Ledger, progress: Progress) -> None:
-    total = left = _stale_vectors(ledger)
-    follower, deadline = None, time.monotonic() + _PATIENCE_SECONDS
-    with ExitStack() as stack:
+    with closing(open_peers(settings)) as peers, ExitStack() as stack:
+        indexing = _take_over(settings, ledger, peers, stack)
+        total = left = _work_left(ledger)
+        deadline = time.monotonic() + _PATIENCE_SECONDS
         while left:
             progress("Rebuilding the index", max(0, total - left), total)
-            if follower is None and (lock := data_directory.try_claim(settings.data_dir)):
-                stack.callback(lock.release)
-                with ledger.read() as connection:
-                    model = facts.get(connection, facts.INDEXED_MODEL) or settings.embedding_model
-                follower = Follower(
-                    ledger, EmbeddedChroma(settings.data_dir, settings.open_partitions), model
-                )
-                stack.callback(follower.index.close)
-            if follower is None or not follower.step():
+            indexing = indexing or _take_over(settings, ledger, peers, stack)
+            if indexing is None or not indexing.step():
                 time.sleep(0.2)
-            before, left = left, _stale_vectors(ledger)
+            before, left = left, _work_left(ledger)
             if left != before:
                 deadline = time.monotonic() + _PATIENCE_SECONDS
             elif time.monotonic() > deadline:

@@ -11,7 +11,7 @@ from typing import Any
 
 from meno.fields import now
 from meno.languages import LABELS
-from meno.ledger import counts, facts, outbox, usage
+from meno.ledger import counts, facts, usage
 from meno.measurements import Measurements
 from meno.memory.system import Memory
 from meno.settings import Settings
@@ -91,7 +91,10 @@ class Statistics:
         breakdown, growth = self._counts()
         measured, totals, directory = self._measurements, self._measurements.totals, self._settings.data_dir
         with self._memory.ledger.read() as connection:
-            backlog, backed_up = outbox.backlog(connection), facts.get_time(connection, facts.BACKED_UP)
+            index, backed_up = (
+                self._memory.indexing.report(connection),
+                facts.get_time(connection, facts.BACKED_UP),
+            )
             turns_today = usage.turns(connection, now().date().isoformat(), usage.EVERYONE)
         model = self._tutor.model.status()
         return {
@@ -119,7 +122,7 @@ class Statistics:
                 "prompt_tokens": totals["prompt_tokens"],
                 "reply_tokens": totals["reply_tokens"],
             },
-            "index": {"name": self._memory.follower.index.name, "backlog": backlog},
+            "index": index,
             "storage": {"bytes": bytes_in(directory), "free_bytes": shutil.disk_usage(directory).free},
             "backup": {"age_seconds": round((now() - backed_up).total_seconds()) if backed_up else None},
         }

@@ -36,6 +36,8 @@ def upgrade() -> None:
     op.create_table(
         "outbox",
         sa.Column("sequence", SERIAL, nullable=False),
+        sa.Column("index_id", sa.String(length=24), nullable=False),
+        sa.Column("queued_at", sa.BigInteger(), nullable=False),
         sa.Column("action", sa.String(length=8), nullable=False),
         sa.Column("learner_id", sa.String(length=32), nullable=False),
         sa.Column("partition", sa.Integer(), nullable=False),
@@ -45,14 +47,32 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("sequence"),
         sqlite_autoincrement=True,
     )
-    op.create_index("outbox_by_learner", "outbox", ["learner_id"], unique=False)
+    op.create_index("outbox_by_index", "outbox", ["index_id", "sequence"], unique=False)
+    op.create_index("outbox_by_learner", "outbox", ["learner_id", "index_id"], unique=False)
     op.create_table(
         "partitions",
         sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("vector_count", sa.Integer(), nullable=False),
-        sa.Column("deleted_count", sa.Integer(), nullable=False),
-        sa.Column("stale", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("number"),
+    )
+    op.create_table(
+        "indexes",
+        sa.Column("id", sa.String(length=24), nullable=False),
+        sa.Column("model", sa.String(length=200), nullable=False),
+        sa.Column("local", sa.Boolean(), nullable=False),
+        sa.Column("refilling", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "holdings",
+        sa.Column("partition", sa.Integer(), nullable=False),
+        sa.Column("index_id", sa.String(length=24), nullable=False),
+        sa.Column("doubted", sa.Boolean(), nullable=False),
+        sa.Column("stale", sa.Boolean(), nullable=False),
+        sa.Column("deleted_count", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["partition"], ["partitions.number"]),
+        sa.ForeignKeyConstraint(["index_id"], ["indexes.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("partition", "index_id"),
     )
     op.create_table(
         "usage",

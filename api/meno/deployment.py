@@ -1,4 +1,4 @@
-"""What a hosted container needs: refusals that save its data, and an unprivileged user."""
+"""What a deployment needs: refusals that save its data, and an unprivileged user."""
 
 import os
 import pwd
@@ -8,7 +8,28 @@ from meno.errors import SetupError
 from meno.settings import Settings
 
 
+def _require_fit_for_workers(settings: Settings) -> None:
+    faults = [
+        f"{choice.setting} is an index in the data directory, which one process alone can use. "
+        f"Set {choice.setting}_URL to a server, or {choice.setting}=pgvector."
+        for choice in settings.indexes
+        if choice.local
+    ]
+    if settings.database_url is None:
+        faults.append(
+            "One process must own the SQLite ledger. Run `meno migrate`, and set MENO_DATABASE_URL."
+        )
+    if settings.rate_limits and settings.redis_url is None:
+        faults.append("Each worker would allow the whole of every rate limit. Set MENO_REDIS_URL.")
+    if not settings.has_hosted_model:
+        faults.append("Each worker would load its own built-in model. Set MENO_LLM_BASE_URL or an API key.")
+    if faults:
+        raise SetupError("\n".join([f"MENO_WORKERS: {settings.workers} workers are unsafe here.", *faults]))
+
+
 def require_fit_to_serve(settings: Settings) -> None:
+    if settings.workers > 1:
+        _require_fit_for_workers(settings)
     if settings.backup_hours and settings.backups.resolve().is_relative_to(settings.data_dir.resolve()):
         raise SetupError(
             f"Every scheduled backup would fail, because {settings.backups} is inside the data directory. "
@@ -17,7 +38,7 @@ def require_fit_to_serve(settings: Settings) -> None:
     if not settings.on_railway:
         return
     faults, volume = [], settings.railway_volume
-    if not settings.disposable_data and not (
+    if not (settings.disposable_data or settings.database_url) and not (
         volume and settings.data_dir.resolve().is_relative_to(volume.resolve())
     ):
         fix = f"Unset MENO_DATA_DIR, or put it inside the volume, {volume}" if volume else "Attach a volume"

@@ -1,4 +1,4 @@
-"""Runs the app under gunicorn: one worker with many threads, because one process must own Chroma."""
+"""Runs the app under gunicorn: workers with many threads, and only one while it must own the data directory."""
 
 import logging
 import resource
@@ -43,7 +43,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
         options = {
             "bind": self._address,
             # Stated, so that WEB_CONCURRENCY has no say.
-            "workers": 1,
+            "workers": self._settings.workers,
             "worker_class": "gthread",
             "threads": threads,
             "worker_connections": threads + 1000,
@@ -68,12 +68,13 @@ class _Server(BaseApplication):  # type: ignore[misc]
 
         try:
             self._service = Service(self._settings)
+            app = create_app(self._service)
         except SetupError as error:
             print(f"Error: {error}", file=sys.stderr)
             sys.exit(Arbiter.WORKER_BOOT_ERROR)
         self._service.start_upkeep()
         log.info("Meno is serving at http://%s", self._address)
-        return create_app(self._service)
+        return app
 
     def _drain_on_sigterm(self, worker: Any) -> None:
         """Gunicorn lets replies finish. Those still running when time is up are stored as stopped."""
@@ -104,8 +105,9 @@ class _Server(BaseApplication):  # type: ignore[misc]
 def serve(settings: Settings) -> None:
     allocator.limit_arenas()
     require_fit_to_serve(settings)
-    # The worker takes the lock for good; trying it here gives the refusal before the port is bound.
-    data_directory.claim(settings.data_dir).release()
+    if settings.uses_data_dir:
+        # The worker takes the lock for good; trying it here gives the refusal before the port is bound.
+        data_directory.claim(settings.data_dir).release()
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

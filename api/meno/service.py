@@ -1,5 +1,6 @@
 """Everything that a server runs, opened and closed together."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 
@@ -9,11 +10,14 @@ from meno.accounts.sessions import Sessions
 from meno.background import Background
 from meno.learning.review import Reviewing
 from meno.ledger.opening import open_ledger
+from meno.ledger.peers import open_peers
+from meno.ledger.sqlite import SqliteLedger
 from meno.measurements import Measurements
 from meno.memory.curriculum import Curriculum
 from meno.memory.embedding import Embedder, open_embedder
-from meno.memory.indexes.chroma import EmbeddedChroma
+from meno.memory.indexes.choose import build_index, discard_unused
 from meno.memory.system import Memory
+from meno.ops.company import join
 from meno.ops.maintenance import Maintenance, Schedule
 from meno.ops.metrics import StoreCollector
 from meno.ops.restore import apply_staged
@@ -23,7 +27,7 @@ from meno.settings import Settings
 from meno.tutor.models.choose import open_model
 from meno.tutor.models.measured import MeasuredModel
 from meno.tutor.quotas import Quotas
-from meno.tutor.running import RunningTurns
+from meno.tutor.running import LISTEN_SECONDS, RunningTurns
 from meno.tutor.turn import Tutor
 
 _STILL_SECONDS = 0.3
@@ -33,23 +37,29 @@ class Service:
     def __init__(self, settings: Settings, embedder: Embedder | None = None) -> None:
         self.settings = settings
         curriculum = Curriculum.load(settings.curriculum)
+        indexes = [build_index(choice) for choice in settings.indexes]
         with ExitStack() as stack:
-            stack.callback(data_directory.claim(settings.data_dir).release)
-            data_directory.wait_until_still(settings.data_dir, _STILL_SECONDS)
-            apply_staged(settings)
+            if settings.uses_data_dir:
+                stack.callback(data_directory.claim(settings.data_dir).release)
+                data_directory.wait_until_still(settings.data_dir, _STILL_SECONDS)
+            if settings.database_url is None:
+                apply_staged(settings)
             self.ledger = open_ledger(settings)
             stack.callback(self.ledger.close)
-            index = EmbeddedChroma(settings.data_dir, settings.open_partitions)
-            self.memory = memory = Memory(
-                self.ledger, embedder or open_embedder(settings), [index], curriculum
-            )
+            peers = open_peers(settings)
+            stack.callback(peers.close)
+            join(peers, settings)
+            embedder = embedder or open_embedder(settings)
+            self.memory = memory = Memory(self.ledger, embedder, indexes, curriculum, peers)
             stack.callback(memory.close)
             memory.start()
+            if settings.uses_data_dir:
+                discard_unused(settings.data_dir, settings.indexes)
             self.measurements = Measurements()
             self.model = MeasuredModel(open_model(settings), self.measurements)
             stack.callback(self.model.close)
             self.sessions, self.logins = Sessions(self.ledger), Logins(self.ledger)
-            running = RunningTurns(settings.max_streams)
+            running = RunningTurns(settings.max_streams, peers)
             daily = (
                 (settings.learner_daily_turns, settings.service_daily_turns)
                 if settings.rate_limits
@@ -61,19 +71,23 @@ class Service:
             self.statistics = Statistics(settings, memory, self.tutor, self.measurements)
             self.measurements.registry.register(StoreCollector(self.statistics))
             self._opened = stack.pop_all()
+        if settings.database_url:
+            self._keep_doing("stops", running.listen, LISTEN_SECONDS)
+
+    def _keep_doing(self, name: str, step: Callable[[], bool], rest_seconds: float = 0.5) -> None:
+        background = Background(name, step, rest_seconds)
+        background.start()
+        self._opened.callback(background.stop)
 
     def start_upkeep(self) -> None:
         """For a process that is a server, and may be restarted."""
         maintenance = Maintenance(self.settings, self.ledger)
-        for name, step in (
-            ("watchdog", partial(restart_if_replaced, self.ledger)),
-            ("allocator", allocator.give_back),
-            ("snapshot", Schedule(maintenance.snapshot, first_in=5).step),
-            ("maintenance", Schedule(maintenance.full_pass, first_in=2).step),
-        ):
-            background = Background(name, step, rest_seconds=0.5)
-            background.start()
-            self._opened.callback(background.stop)
+        full_pass = Schedule(maintenance.full_pass, first_in=2)
+        self._keep_doing("allocator", allocator.give_back)
+        self._keep_doing("maintenance", lambda: self.memory.indexing.leads() and full_pass.step())
+        if isinstance(self.ledger, SqliteLedger):
+            self._keep_doing("watchdog", partial(restart_if_replaced, self.ledger))
+            self._keep_doing("snapshot", Schedule(maintenance.snapshot, first_in=5).step)
 
     def close(self) -> None:
         self._opened.close()

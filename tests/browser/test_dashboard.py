@@ -123,5 +123,5 @@ def test_a_degraded_index_is_explained(page, guarded_server):
     )
     page.goto(f"{guarded_server.url}/stats")
     expect(page.get_by_role("status")).to_have_text("Degraded")
-    expect(page.get_by_text("Recall is working without its index.")).to_be_visible()
+    expect(page.get_by_text("Recall is working without its primary index.")).to_be_visible()
     expect(part(page, "total")).to_have_text("1,200")

@@ -4,10 +4,11 @@ import shutil
 import threading
 import time
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from meno.fields import now
 from meno.languages import LABELS
@@ -19,10 +20,12 @@ from meno.tutor.turn import Tutor
 from meno.vocabulary import AGENT_TYPES
 
 GROWTH_DAYS = 30
-# Counts that take longer than this are reused, so that they take at most a hundredth of the server's time.
-_CHEAP_SECONDS = 0.05
+# In a store this large, counts are reused, so that they take at most a hundredth of the time.
+_BREAKDOWN_REUSED_FROM = 10_000
+_TOTAL_REUSED_FROM = 200_000
 _REUSE_FACTOR = 100
 
+T = TypeVar("T")
 Report = dict[str, Any]
 
 
@@ -38,18 +41,36 @@ def _ratio(part: float, whole: int) -> float | None:
     return round(part / whole, 3) if whole else None
 
 
+class _Reused(Generic[T]):
+    def __init__(self, count: Callable[[], T], large: Callable[[T], bool]) -> None:
+        self._count, self._large = count, large
+        self._lock = threading.Lock()
+        self._until = 0.0
+
+    def get(self) -> T:
+        with self._lock:
+            if (started := time.monotonic()) >= self._until:
+                self._counted = self._count()
+                if self._large(self._counted):
+                    self._until = started + _REUSE_FACTOR * (time.monotonic() - started)
+            return self._counted
+
+
 class Statistics:
     def __init__(self, settings: Settings, memory: Memory, tutor: Tutor, measurements: Measurements) -> None:
         self._settings, self._memory, self._tutor, self._measurements = settings, memory, tutor, measurements
-        self._counting = threading.Lock()
-        self._counted: tuple[Report, list[Report]] = ({}, [])
-        self._reuse_until = 0.0
+        self._total = _Reused(self._count_all, lambda total: total >= _TOTAL_REUSED_FROM)
+        self._breakdown = _Reused(
+            self._count, lambda counted: counted[0]["by_agent_type"].total() >= _BREAKDOWN_REUSED_FROM
+        )
+
+    def _count_all(self) -> int:
+        with self._memory.ledger.read() as connection:
+            return counts.total_exchanges(connection)
 
     def summary(self) -> Report:
-        with self._memory.ledger.read() as connection:
-            total = counts.total_exchanges(connection)
         status = "operational" if self._memory.healthy else "degraded"
-        return {"memory_store": {"total_memories": total, "status": status}}
+        return {"memory_store": {"total_memories": self._total.get(), "status": status}}
 
     def _count(self) -> tuple[Report, list[Report]]:
         with self._memory.ledger.read() as connection:
@@ -78,18 +99,20 @@ class Statistics:
         }
         return breakdown, [{"day": day.isoformat(), "exchanges": days[day]} for day in recent]
 
-    def _counts(self) -> tuple[Report, list[Report]]:
-        with self._counting:
-            if time.monotonic() >= self._reuse_until:
-                started = time.thread_time()
-                self._counted = self._count()
-                took = time.thread_time() - started
-                self._reuse_until = time.monotonic() + _REUSE_FACTOR * took if took > _CHEAP_SECONDS else 0
-            return self._counted
+    def _storage(self) -> Report:
+        """PostgreSQL does not tell how full its disk is."""
+        directory = self._settings.data_dir
+        if self._settings.database_url:
+            return {"ledger": "postgresql", "bytes": self._memory.ledger.size(), "free_bytes": None}
+        return {
+            "ledger": "sqlite",
+            "bytes": bytes_in(directory),
+            "free_bytes": shutil.disk_usage(directory).free,
+        }
 
     def full(self) -> Report:
-        breakdown, growth = self._counts()
-        measured, totals, directory = self._measurements, self._measurements.totals, self._settings.data_dir
+        breakdown, growth = self._breakdown.get()
+        measured, totals = self._measurements, self._measurements.totals
         with self._memory.ledger.read() as connection:
             index, backed_up = (
                 self._memory.indexing.report(connection),
@@ -123,6 +146,6 @@ class Statistics:
                 "reply_tokens": totals["reply_tokens"],
             },
             "index": index,
-            "storage": {"bytes": bytes_in(directory), "free_bytes": shutil.disk_usage(directory).free},
+            "storage": self._storage(),
             "backup": {"age_seconds": round((now() - backed_up).total_seconds()) if backed_up else None},
         }

@@ -1,15 +1,19 @@
-"""The turns in progress, so that one can be stopped and none is run twice at once."""
+"""The turns in progress, so that one can be stopped and none is run twice at once, on any replica."""
 
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from meno.errors import NotFoundError
+from meno.errors import NotFoundError, StorageError
+from meno.ledger.peers import Peers
+from meno.memory.indexes.protocol import opaque
 from meno.tutor.models.protocol import ModelError
 
 # A stopped turn ends at its next tick, then stores what it has.
 _STOP_WAIT_SECONDS = 10
+LISTEN_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -19,10 +23,10 @@ class RunningTurn:
 
 
 class RunningTurns:
-    def __init__(self, capacity: int) -> None:
-        self._capacity = capacity
+    def __init__(self, capacity: int, peers: Peers) -> None:
+        self._capacity, self._peers = capacity, peers
         self._lock = threading.Lock()
-        self._turns: dict[tuple[str, str], RunningTurn] = {}
+        self._turns: dict[str, RunningTurn] = {}
         self.count = 0
 
     @contextmanager
@@ -40,22 +44,50 @@ class RunningTurns:
 
     def claim(self, learner: str, request_id: str) -> RunningTurn | None:
         """None while an earlier attempt at the same request is still running."""
+        name, turn = opaque(learner, request_id), RunningTurn()
         with self._lock:
-            if (learner, request_id) in self._turns:
+            if self._turns.setdefault(name, turn) is not turn:
                 return None
-            return self._turns.setdefault((learner, request_id), RunningTurn())
+        taken = False
+        try:
+            taken = self._peers.take(name)
+        finally:
+            if not taken:
+                self._forget(name)
+        return turn if taken else None
+
+    def _forget(self, name: str) -> None:
+        with self._lock:
+            self._turns.pop(name).ended.set()
 
     def release(self, learner: str, request_id: str) -> None:
-        with self._lock:
-            self._turns.pop((learner, request_id)).ended.set()
+        name = opaque(learner, request_id)
+        # A lost connection has released it already.
+        with suppress(StorageError):
+            self._peers.release(name)
+        self._forget(name)
 
     def stop(self, learner: str, request_id: str) -> None:
         """Returns once the partial reply is stored, so that the next message has it as context."""
-        turn = self._turns.get((learner, request_id))
-        if turn is None:
+        name = opaque(learner, request_id)
+        if self._peers.held_elsewhere(name):
+            self._peers.tell(name)
+            deadline = time.monotonic() + _STOP_WAIT_SECONDS
+            while self._peers.held_elsewhere(name) and time.monotonic() < deadline:
+                time.sleep(LISTEN_SECONDS)
+        elif turn := self._turns.get(name):
+            turn.stop.set()
+            turn.ended.wait(_STOP_WAIT_SECONDS)
+        else:
             raise NotFoundError("No reply to that request is being written.")
-        turn.stop.set()
-        turn.ended.wait(_STOP_WAIT_SECONDS)
+
+    def listen(self) -> bool:
+        """Stop the turns that other processes were asked to stop."""
+        with suppress(StorageError):
+            for name in self._peers.heard():
+                if turn := self._turns.get(name):
+                    turn.stop.set()
+        return False
 
     def stop_all(self) -> None:
         with self._lock:

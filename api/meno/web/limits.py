@@ -4,6 +4,7 @@ import ipaddress
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from flask import Flask, current_app, request
 from flask_limiter import ApplicationLimit, Limiter, RequestLimit
@@ -48,6 +49,16 @@ def _limit(name: str, rate: str, key: Callable[[], str], *endpoints: str) -> App
     return ApplicationLimit(rate, key_function=key, scope=name, exempt_when=exempt)
 
 
+def _storage(settings: Settings) -> dict[str, Any]:
+    if settings.redis_url is None:
+        return {"storage_uri": "memory://"}
+    # Imported here, because one server alone has no use for the memory that it takes.
+    from meno.web.counters import SCHEME
+
+    options = {"redis_url": settings.redis_url.get_secret_value(), "namespace": settings.index_namespace}
+    return {"storage_uri": f"{SCHEME}://", "storage_options": options}
+
+
 def limit_rates(app: Flask, settings: Settings) -> None:
     limiter = Limiter(
         _address,
@@ -60,7 +71,7 @@ def limit_rates(app: Flask, settings: Settings) -> None:
             _limit("address-session", settings.session_rate, _address, *_ENTRANCES),
             _limit("address", settings.address_rate, _address),
         ],
-        storage_uri="memory://",
+        **_storage(settings),
         on_breach=_refuse,
         enabled=settings.rate_limits,
     )

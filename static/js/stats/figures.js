@@ -9,6 +9,21 @@ import { isFull } from "./report.js";
 
 const TIERS = ["conversation", "short_term", "long_term", "archive"];
 const LANGUAGES_SHOWN = 6;
+/** @type {Record<string, string>} */
+const NAMES = { sqlite: "SQLite", postgresql: "PostgreSQL" };
+/** @type {Record<string, string>} */
+const SERVING = { primary: "The primary", mirror: "The mirror", ledger: "The ledger's exact scan" };
+
+/** @param {{name: string, state: string}} index */
+const standing = ({ name, state }) => `${name}, ${state}`;
+
+/** @param {{backlog: number, lag_seconds: number, unverified_partitions: number}} index */
+function lag({ backlog, lag_seconds: seconds, unverified_partitions: unverified }) {
+  const parts = [];
+  if (backlog) parts.push(`${number(backlog)} waiting, ${duration(1000 * seconds)}`);
+  if (unverified) parts.push(`${number(unverified)} to verify`);
+  return parts.join("; ") || "None";
+}
 
 /** @param {Report} report @returns {Record<string, string>} by `data-part` */
 function texts({ memory_store: store, growth, recall, replies, model, index, storage, backup }) {
@@ -32,8 +47,12 @@ function texts({ memory_store: store, growth, recall, replies, model, index, sto
     replyTokens: number(model.reply_tokens),
     size: bytes(storage.bytes),
     free: bytes(storage.free_bytes),
-    index: words(index.name),
-    backlog: number(index.backlog),
+    ledger: NAMES[storage.ledger],
+    serving: SERVING[index.serving],
+    index: standing(index),
+    backlog: lag(index),
+    mirror: index.mirror ? standing(index.mirror) : "None",
+    mirrorBacklog: index.mirror ? lag(index.mirror) : number(null),
     backup: age(backup.age_seconds),
   };
 }

@@ -15,8 +15,9 @@ const rounded = (value) => number(value, { maximumSignificantDigits: 3 });
 /** @param {number} ms */
 export const duration = (ms) => (ms < 1000 ? `${rounded(ms)} ms` : `${rounded(ms / 1000)} s`);
 
-/** @param {number} count */
+/** @param {number | null} count */
 export function bytes(count) {
+  if (count === null) return UNMEASURED;
   const power = Math.min(BYTE_UNITS.length - 1, Math.floor(Math.log10(Math.max(count, 1)) / 3));
   return `${rounded(count / 1000 ** power)} ${BYTE_UNITS[power]}`;
 }

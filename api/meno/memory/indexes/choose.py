@@ -1,0 +1,93 @@
+"""From the settings to an index. An engine's package is imported only if it is chosen."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from meno.errors import SetupError
+from meno.memory.indexes.chroma_files import ChromaFiles
+from meno.memory.indexes.local_files import FOLDERS
+from meno.memory.indexes.protocol import Index
+from meno.store_settings import IndexChoice, IndexKind
+
+_NEEDS_URL: dict[IndexKind, str] = {
+    "pgvector": "postgresql://user:password@host/meno, or set MENO_DATABASE_URL",
+    "dashvector": "the cluster's endpoint",
+}
+_NEEDS_KEY = ("chroma-cloud", "dashvector")
+_EXTRAS = ("pgvector", "sqlite-vec", "qdrant", "dashvector")
+
+
+def _check(choice: IndexChoice) -> None:
+    setting, kind = choice.setting, choice.kind
+    if not choice.url and kind in _NEEDS_URL:
+        raise SetupError(f"{setting}_URL: {kind} needs one. Set it to {_NEEDS_URL[kind]}.")
+    if choice.url and kind == "sqlite-vec":
+        raise SetupError(
+            f"{setting}_URL: sqlite-vec is a file in the data directory, and has none. Unset it."
+        )
+    if not choice.key and kind in _NEEDS_KEY:
+        raise SetupError(f"{setting}_KEY: {kind} needs one. Set it to your API key.")
+    if choice.key and kind == "pgvector":
+        raise SetupError(f"{setting}_KEY: pgvector takes its password in {setting}_URL. Unset the key.")
+    if choice.key and choice.local:
+        server = "" if kind == "sqlite-vec" else f", or set {setting}_URL to use a server"
+        raise SetupError(f"{setting}_KEY: {kind} in the data directory needs no key. Unset it{server}.")
+    # An HTTP library would refuse such a header, and quote it.
+    if choice.key and not (choice.key.isascii() and choice.key.isprintable()):
+        raise SetupError(f"{setting}_KEY: it holds a character that no key has. Copy it again.")
+
+
+def _construct(choice: IndexChoice) -> Index:
+    match choice.kind:
+        case "chroma" if choice.local:
+            from meno.memory.indexes.chroma import EmbeddedChroma
+
+            return EmbeddedChroma(choice.directory, choice.open_partitions)
+        case "chroma":
+            from meno.memory.indexes.chroma_server import ChromaServer
+
+            return ChromaServer(choice)
+        case "chroma-cloud":
+            from meno.memory.indexes.chroma_cloud import ChromaCloud
+
+            return ChromaCloud(choice)
+        case "pgvector":
+            from meno.memory.indexes.pgvector import Pgvector
+
+            return Pgvector(choice)
+        case _:
+            raise NotImplementedError(choice.kind)
+
+
+def _how_to_install(extra: str) -> str:
+    in_checkout = (Path(__file__).parents[3].parent / "Makefile").is_file()
+    return f"make install EXTRAS={extra}" if in_checkout else f"pip install 'meno-tutor[{extra}]'"
+
+
+def build_index(choice: IndexChoice) -> Index:
+    """Not yet open, and without a call to any server. Raises `SetupError` for a setting that cannot work."""
+    _check(choice)
+    try:
+        return _construct(choice)
+    except ModuleNotFoundError as error:
+        if choice.kind not in _EXTRAS:
+            raise
+        raise SetupError(
+            f"{choice.setting}: {choice.kind} needs the package {error.name}, which is not installed. "
+            f"Run: {_how_to_install(choice.kind)}"
+        ) from None
+
+
+def discard_unused(directory: Path, choices: Sequence[IndexChoice]) -> None:
+    """An index that follows the ledger no more would keep the vectors of exchanges deleted later."""
+    if not directory.is_dir():
+        return
+    kept = {choice.kind for choice in choices if choice.local}
+    if "chroma" not in kept:
+        files = ChromaFiles(directory)
+        files.set_aside()
+        files.discard_set_aside()
+    for kind, folder in FOLDERS.items():
+        if kind not in kept:
+            shutil.rmtree(directory / folder, ignore_errors=True)

@@ -14,8 +14,8 @@ def backup(file: Path) -> None:
     """Write an exact, verified .tar.gz. The server may keep running."""
     from meno.ops.backup import write_backup
 
-    with opened() as (_, ledger), progress_bars() as progress:
-        write_backup(ledger, file, progress)
+    with opened() as (settings, ledger), progress_bars() as progress:
+        write_backup(ledger, settings.data_dir, file, progress)
     click.echo(f"Wrote and verified {file}.")
 
 

@@ -9,7 +9,7 @@ import click
 from meno.settings import Settings
 
 if TYPE_CHECKING:
-    from meno.ledger.sqlite import SqliteLedger
+    from meno.ledger.database import Ledger
     from meno.ops.progress import Progress
 
 
@@ -19,7 +19,7 @@ def current_settings() -> Settings:
 
 
 @contextmanager
-def opened() -> Iterator[tuple[Settings, "SqliteLedger"]]:
+def opened() -> Iterator[tuple[Settings, "Ledger"]]:
     from meno.ledger.opening import open_ledger
 
     settings = current_settings()

@@ -28,6 +28,10 @@ def total_learners(connection: Connection) -> int:
     return _rows(connection, learners)
 
 
+def any_learner(connection: Connection) -> bool:
+    return connection.scalar(select(learners.c.id).limit(1)) is not None
+
+
 def traits_of(connection: Connection, learner: str) -> Sequence[Sequence[Any]]:
     """The `TRAITS` that occur together in a learner's exchanges, lists as JSON, and last how often."""
     traits = [cast(column, Text) for column in exchanges.c[TRAITS]]

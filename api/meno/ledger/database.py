@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Protocol, TypeVar
 
 from sqlalchemy import Connection
@@ -17,6 +18,15 @@ class Ledger(Protocol):
 
     def write(self) -> AbstractContextManager[Connection]:
         """Durable once the block ends without an error."""
+
+    def size(self) -> int:
+        """In bytes, with its SQL indexes."""
+
+    def copy_to(self, target: Path) -> None:
+        """An exact copy of one moment, complete in one new SQLite file."""
+
+    def scrub(self, *, always: bool = False) -> None:
+        """Clear away what was deleted since the last time. `always` does all that the database can."""
 
     def close(self) -> None: ...
 

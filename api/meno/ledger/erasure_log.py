@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from sqlalchemy import Connection
 
@@ -26,6 +26,12 @@ def note_overwrite(connection: Connection) -> None:
     facts.put(connection, facts.UNSCRUBBED, new_id())
 
 
+def note_scrubbed(connection: Connection, mark: str | None) -> None:
+    """`mark` is the fact as it was before the scrub. What was deleted meanwhile waits for the next one."""
+    if mark and facts.get(connection, facts.UNSCRUBBED) == mark:
+        facts.put(connection, facts.UNSCRUBBED, "")
+
+
 def note_erasure(connection: Connection, kind: Erased, learner: str, ids: Iterable[object] = ()) -> None:
     if (named := [str(one) for one in ids]) or kind == "learner":
         connection.info.setdefault("erasures", []).append((kind, learner, named))
@@ -35,6 +41,11 @@ def note_erasure(connection: Connection, kind: Erased, learner: str, ids: Iterab
 
 def take_noted(connection: Connection) -> list[Erasure]:
     return list(connection.info.pop("erasures", []))
+
+
+def discard_noted(info: dict[Any, Any]) -> None:
+    """From a connection's `info`, which stays within reach when the connection is lost."""
+    info.pop("erasures", None)
 
 
 def append(path: Path, commit: int, erasures: list[Erasure]) -> None:

@@ -4,9 +4,10 @@ import sqlite3
 from pathlib import Path
 
 from meno.errors import SetupError, StorageError
+from meno.ledger.database import Ledger
 from meno.ledger.snapshot import SNAPSHOT_FILE
 from meno.ledger.sqlite import SqliteLedger
-from meno.ledger.sqlite_files import LEDGER_FILE
+from meno.ledger.sqlite_files import LEDGER_FILE, holds_learners
 from meno.settings import Settings
 
 
@@ -20,11 +21,12 @@ def require_own_directory(directory: Path) -> None:
         if (directory / "chroma.sqlite3").exists():
             raise SetupError(
                 f"{directory} holds Chroma data but no ledger ({LEDGER_FILE}), so it is another program's or "
-                "incomplete. Restore a backup, or set MENO_DATA_DIR to an empty directory. Nothing was changed."
+                "incomplete. Restore a backup, or set MENO_DATA_DIR to an empty directory; `meno import-chroma` "
+                "then adopts another program's memories. Nothing was changed."
             )
 
 
-def open_ledger(settings: Settings, *, create: bool = True) -> SqliteLedger:
+def open_sqlite(settings: Settings, *, create: bool = True) -> SqliteLedger:
     directory = settings.data_dir
     require_own_directory(directory)
     if not create and not (directory / LEDGER_FILE).exists():
@@ -33,3 +35,24 @@ def open_ledger(settings: Settings, *, create: bool = True) -> SqliteLedger:
         return SqliteLedger(directory, keep=settings.backups)
     except (OSError, StorageError, sqlite3.DatabaseError) as error:
         raise SetupError(f"Cannot open the ledger in {directory}: {error}") from error
+
+
+def open_ledger(settings: Settings, *, create: bool = True) -> Ledger:
+    if settings.database_url is None:
+        return open_sqlite(settings, create=create)
+    # Imported here, so that a server on SQLite does not load the driver.
+    from meno.ledger.postgres_opening import open_postgres
+
+    return open_postgres(
+        settings.database_url.get_secret_value(), create=create, unused_refusal=left_behind(settings)
+    )
+
+
+def left_behind(settings: Settings) -> str | None:
+    """What would be lost from sight by starting on an empty PostgreSQL, if anything."""
+    if not holds_learners(settings.data_dir / LEDGER_FILE):
+        return None
+    return (
+        f"{settings.data_dir} holds a ledger with learners. Run `meno migrate` to copy them over, or set "
+        "MENO_DATA_DIR to an empty directory to start without them. Nothing was changed."
+    )

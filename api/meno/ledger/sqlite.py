@@ -172,8 +172,12 @@ class SqliteLedger:
                 with suppress(OSError):
                     draft.unlink()
 
+    def size(self) -> int:
+        with self.read() as connection:
+            pages = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            return int(connection.exec_driver_sql(pages).scalar_one())
+
     def copy_to(self, target: Path) -> None:
-        """An exact copy of one moment, complete in one file."""
         with self._connection(self._readers) as connection:
             self._require_own_files()
             connection.exec_driver_sql("VACUUM INTO ?", (str(target),))
@@ -194,8 +198,7 @@ class SqliteLedger:
         with self._writing, self._connection(self._writer) as connection:
             connection.exec_driver_sql("VACUUM")
         with self.write() as connection:
-            if facts.get(connection, facts.UNSCRUBBED) == mark:
-                facts.put(connection, facts.UNSCRUBBED, "")
+            erasure_log.note_scrubbed(connection, mark)
 
     def _identify(self) -> tuple[int, ...]:
         # The lock file is never written to, so its time also betrays a copy made in place.

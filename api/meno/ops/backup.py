@@ -11,8 +11,8 @@ from typing import IO
 from meno.errors import SetupError
 from meno.fields import now
 from meno.ledger import facts
+from meno.ledger.database import Ledger
 from meno.ledger.soundness import fault_in
-from meno.ledger.sqlite import SqliteLedger
 from meno.ledger.sqlite_files import CONTENT_FILES, LEDGER_FILE, LOCK_FILE, RECOVERY_MARK, put_in_place
 from meno.memory.indexes.chroma_files import SEAL
 from meno.ops.progress import Progress, Reading, quietly
@@ -50,9 +50,9 @@ def _pack(copy: Path, archive: Path, folder: str, progress: Progress) -> None:
             raise SetupError("The backup did not read back as it was written. Check the disk.")
 
 
-def write_backup(ledger: SqliteLedger, target: Path, progress: Progress = quietly) -> None:
+def write_backup(ledger: Ledger, data_dir: Path, target: Path, progress: Progress = quietly) -> None:
     """It holds the ledger alone: the index is rebuilt from that, with no embedding."""
-    directory = ledger.path.parent.resolve()
+    directory = data_dir.resolve()
     if target.resolve().is_relative_to(directory):
         raise SetupError(f"A backup inside {directory} would be lost with it. Choose another place.")
     try:

@@ -28,7 +28,7 @@ def download() -> Response:
         # The file stays open, and so readable, after its folder is gone.
         with tempfile.TemporaryDirectory() as scratch:
             target = Path(scratch, f"meno-{now():%Y%m%dT%H%M%SZ}.tar.gz")
-            write_backup(service().ledger, target)
+            write_backup(service().ledger, service().settings.data_dir, target)
             return send_file(target, "application/gzip", as_attachment=True, conditional=False)
     except SetupError as error:
         raise StorageError(str(error)) from error

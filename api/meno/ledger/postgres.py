@@ -1,0 +1,168 @@
+"""The ledger in PostgreSQL, which any number of processes on any machines may share."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, cast
+
+from psycopg.pq import TransactionStatus
+from sqlalchemy import Connection, Engine, NullPool, QueuePool, create_engine, exc, text
+
+from meno.errors import StorageError
+from meno.ledger import erasure_log, facts
+from meno.ledger.postgres_connection import PatientConnection, connect
+from meno.ledger.postgres_failures import as_storage_errors
+from meno.ledger.tables import metadata
+
+_READERS = 8
+_WAIT_SECONDS = 30
+# A live server answers a bare BEGIN at once, so a hung one need not cost a whole statement's time.
+_BEGIN_SECONDS = 5
+_WRITERS_LOCK = int.from_bytes(b"meno.wri")
+_BEGIN_READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+# Not REPEATABLE READ: its view would date from before the wait for the lock.
+_BEGIN_WRITING = f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
+_SIZE = text("SELECT sum(pg_total_relation_size(to_regclass(name))) FROM unnest(CAST(:names AS text[])) name")
+
+
+class Timeouts(NamedTuple):
+    """In seconds, under PostgreSQL's own names."""
+
+    statement_timeout: float
+    lock_timeout: float
+    idle_in_transaction_session_timeout: float
+    # From PostgreSQL 17. It also ends a process that froze halfway through sending a statement.
+    transaction_timeout: float
+
+
+READING = Timeouts(30, 25, 60, 600)
+# A frozen process loses the lock before those who wait for it give up.
+WRITING = Timeouts(30, 25, 15, 120)
+LONG_WORK = Timeouts(6 * 3600, 600, 600, 24 * 3600)
+
+
+def _connect(url: str, timeouts: Timeouts) -> PatientConnection:
+    # Autocommit, so that a transaction's kind and its lock are asked for in one round trip.
+    connection = connect(url, patience=_BEGIN_SECONDS, autocommit=True)
+    wanted = {name: str(round(1000 * seconds)) for name, seconds in timeouts._asdict().items()}
+    try:
+        connection.execute(
+            """
+            SELECT set_config(name, wanted, false)
+            FROM unnest(%s::text[], %s::text[]) AS given (name, wanted) JOIN pg_settings USING (name)
+            WHERE name <> 'synchronous_commit' OR setting = 'off'
+            """,
+            [
+                [*wanted, "synchronous_commit", "jit", "extra_float_digits"],
+                [*wanted.values(), "on", "off", "3"],
+            ],
+        )
+    except BaseException:
+        connection.close()
+        raise
+    connection.patience = timeouts.statement_timeout + _BEGIN_SECONDS
+    return connection
+
+
+def _engine(url: str, timeouts: Timeouts, kept: int = 0) -> Engine:
+    pooling = {"pool_size": kept, "max_overflow": 0, "pool_timeout": _WAIT_SECONDS, "pool_use_lifo": True}
+    return create_engine(
+        "postgresql+psycopg://",
+        creator=partial(_connect, url, timeouts),
+        poolclass=QueuePool if kept else NullPool,
+        use_native_hstore=False,
+        hide_parameters=True,
+        **(pooling if kept else {}),
+    )
+
+
+def driver_of(connection: Connection) -> PatientConnection:
+    return cast(PatientConnection, connection.connection.driver_connection)
+
+
+def _begin(connection: Connection, statement: str) -> None:
+    driver = driver_of(connection)
+    usual = driver.patience
+    if statement == _BEGIN_READING:
+        driver.patience = _BEGIN_SECONDS
+    try:
+        connection.exec_driver_sql(statement)
+    finally:
+        driver.patience = usual
+
+
+@contextmanager
+def _transaction(engine: Engine, begin: str) -> Iterator[Connection]:
+    with as_storage_errors(), engine.connect() as connection:
+        try:
+            _begin(connection, begin)
+        except exc.DBAPIError as error:
+            # After a restart of the database, every pooled connection is dead, and has now been dropped.
+            if not error.connection_invalidated:
+                raise
+            connection.rollback()
+            _begin(connection, begin)
+        # Only SQLite's recovery needs them, and they would pile up on a pooled connection.
+        noted = connection.info
+        try:
+            yield connection
+        finally:
+            erasure_log.discard_noted(noted)
+        # PostgreSQL would answer the COMMIT by rolling back, without an error.
+        if connection.invalidated or driver_of(connection).info.transaction_status != TransactionStatus.INTRANS:
+            raise StorageError("The ledger failed: a statement of the transaction had failed.")
+        # Readers too: a rollback makes psycopg drop its prepared statements.
+        connection.commit()
+
+
+class PostgresLedger:
+    """Writers take turns, across all processes, as they do in SQLite. It connects when first used."""
+
+    def __init__(self, url: str, writing: Timeouts = WRITING) -> None:
+        self._readers, self._writer = _engine(url, READING, _READERS), _engine(url, writing, 1)
+        self._long_work = _engine(url, LONG_WORK)
+        self._writing = threading.Lock()
+
+    @contextmanager
+    def read(self, *, long: bool = False) -> Iterator[Connection]:
+        """With `long`, it may take hours, on a connection of its own."""
+        with _transaction(self._long_work if long else self._readers, _BEGIN_READING) as connection:
+            yield connection
+
+    @contextmanager
+    def write(self, *, long: bool = False) -> Iterator[Connection]:
+        # Threads queue here, so that each process has one connection waiting for the lock.
+        if not self._writing.acquire(timeout=_WAIT_SECONDS):
+            raise StorageError("The ledger is overloaded.")
+        try:
+            with _transaction(self._long_work if long else self._writer, _BEGIN_WRITING) as connection:
+                yield connection
+        finally:
+            self._writing.release()
+
+    def size(self) -> int:
+        with self.read() as connection:
+            return int(connection.scalar(_SIZE, {"names": list(metadata.tables)}) or 0)
+
+    def scrub(self, *, always: bool = False) -> None:
+        """Frees deleted rows for reuse. `always` rewrites the tables, each locked while its turn lasts."""
+        with self.read() as connection:
+            mark = facts.get(connection, facts.UNSCRUBBED)
+        if not (mark or always):
+            return
+        with as_storage_errors(), self._long_work.connect() as connection:
+            names = ", ".join(f'"{name}"' for name in metadata.tables)
+            # ANALYZE, because the planner's statistics hold samples of the rows.
+            connection.exec_driver_sql(f"VACUUM (FULL {always}, ANALYZE) {names}")
+        with self.write() as connection:
+            erasure_log.note_scrubbed(connection, mark)
+
+    def copy_to(self, target: Path) -> None:
+        raise StorageError("Not yet.")
+
+    def close(self) -> None:
+        for engine in (self._readers, self._writer):
+            with suppress(exc.DBAPIError):
+                engine.dispose()

@@ -212,7 +212,7 @@ def test_a_bad_archive_is_refused_with_its_cause(service, tmp_path, member, caus
 )
 def test_a_damaged_download_is_refused(service, tmp_path, harm):
     archive = tmp_path / "backup.tar.gz"
-    write_backup(service.ledger, archive)
+    write_backup(service.ledger, service.settings.data_dir, archive)
     archive.write_bytes(harm(archive.read_bytes()))
     with pytest.raises(SetupError, match="not a whole tar"):
         stage(service.settings, archive)

@@ -28,7 +28,7 @@ def test_stats_count_what_happened_and_hold_no_learners_text(ada, outsider, llm,
     ada.chat("Now I understand pointers", agent_type="strict", language="C")
     llm.script(Reply(status=401))
     ada.chat("What is a socket?", 502)
-    write_backup(service.ledger, tmp_path / "backup.tar.gz")
+    write_backup(service.ledger, service.settings.data_dir, tmp_path / "backup.tar.gz")
     stats = ada.get("/stats")
     assert stats["memory_store"] == {
         "total_memories": 63,

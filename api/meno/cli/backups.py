@@ -22,10 +22,17 @@ def backup(file: Path) -> None:
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(file: Path) -> None:
-    """Restore a backup or a plain tar. Beside a running server, it takes effect at the next start."""
+    """Restore a backup or a plain tar. Beside a server on SQLite, it takes effect at the next start."""
     from meno.ops.restore import apply_staged, stage
 
     settings = current_settings()
+    if settings.database_url is not None:
+        from meno.ops.postgres_restore import restore_into
+
+        with progress_bars() as progress:
+            total, kept = restore_into(settings, settings.database_url.get_secret_value(), file, progress)
+        click.echo(f"Restored {total:,} exchanges." + (f" What was there is kept in {kept}." if kept else ""))
+        return
     with progress_bars() as progress:
         total = stage(settings, file, progress)
     if (lock := data_directory.try_claim(settings.data_dir)) is None:

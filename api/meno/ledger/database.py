@@ -1,6 +1,6 @@
 """The ledger's transactions, whichever database holds it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -8,6 +8,8 @@ from typing import Protocol, TypeVar
 from sqlalchemy import Connection
 
 T = TypeVar("T")
+# What is being done, how much of it is done, and how much there is.
+Progress = Callable[[str, int, int], None]
 
 
 class Ledger(Protocol):
@@ -22,7 +24,7 @@ class Ledger(Protocol):
     def size(self) -> int:
         """In bytes, with its SQL indexes."""
 
-    def copy_to(self, target: Path) -> None:
+    def copy_to(self, target: Path, progress: Progress) -> None:
         """An exact copy of one moment, complete in one new SQLite file."""
 
     def scrub(self, *, always: bool = False) -> None:

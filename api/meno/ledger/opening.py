@@ -3,27 +3,45 @@
 import sqlite3
 from pathlib import Path
 
+from sqlalchemy import select
+
 from meno.errors import SetupError, StorageError
 from meno.ledger.database import Ledger
 from meno.ledger.snapshot import SNAPSHOT_FILE
 from meno.ledger.sqlite import SqliteLedger
 from meno.ledger.sqlite_files import LEDGER_FILE, holds_learners
+from meno.ledger.tables import indexes
 from meno.settings import Settings
 
 
+def _holds_chroma_alone(directory: Path) -> bool:
+    return (directory / "chroma.sqlite3").exists() and not (directory / LEDGER_FILE).exists()
+
+
+def _foreign_chroma(directory: Path) -> SetupError:
+    return SetupError(
+        f"{directory} holds Chroma data but no ledger ({LEDGER_FILE}), so it is another program's or "
+        "incomplete. Restore a backup, or set MENO_DATA_DIR to an empty directory; `meno import-chroma` "
+        "then adopts another program's memories. Nothing was changed."
+    )
+
+
 def require_own_directory(directory: Path) -> None:
-    if not (directory / LEDGER_FILE).exists():
-        if (directory / SNAPSHOT_FILE).exists():
-            raise SetupError(
-                f"{directory} holds Meno's data but no ledger. Restore a backup, or create an empty file named "
-                f"{LEDGER_FILE} there to recover from the snapshot. Nothing was changed."
-            )
-        if (directory / "chroma.sqlite3").exists():
-            raise SetupError(
-                f"{directory} holds Chroma data but no ledger ({LEDGER_FILE}), so it is another program's or "
-                "incomplete. Restore a backup, or set MENO_DATA_DIR to an empty directory; `meno import-chroma` "
-                "then adopts another program's memories. Nothing was changed."
-            )
+    if not (directory / LEDGER_FILE).exists() and (directory / SNAPSHOT_FILE).exists():
+        raise SetupError(
+            f"{directory} holds Meno's data but no ledger. Restore a backup, or create an empty file named "
+            f"{LEDGER_FILE} there to recover from the snapshot. Nothing was changed."
+        )
+    if _holds_chroma_alone(directory):
+        raise _foreign_chroma(directory)
+
+
+def require_own_index(directory: Path, ledger: Ledger) -> None:
+    """For a ledger that is elsewhere. Chroma files that Meno takes for its own, it replaces at will."""
+    if _holds_chroma_alone(directory) and not (directory / "chroma.seal").exists():
+        with ledger.read() as connection:
+            if connection.scalar(select(indexes.c.id).where(indexes.c.local).limit(1)) is None:
+                raise _foreign_chroma(directory)
 
 
 def open_sqlite(settings: Settings, *, create: bool = True) -> SqliteLedger:
@@ -43,9 +61,15 @@ def open_ledger(settings: Settings, *, create: bool = True) -> Ledger:
     # Imported here, so that a server on SQLite does not load the driver.
     from meno.ledger.postgres_opening import open_postgres
 
-    return open_postgres(
-        settings.database_url.get_secret_value(), create=create, unused_refusal=left_behind(settings)
-    )
+    url = settings.database_url.get_secret_value()
+    ledger = open_postgres(url, create=create, unused_refusal=left_behind(settings))
+    try:
+        if any(choice.local and choice.kind == "chroma" for choice in settings.indexes):
+            require_own_index(settings.data_dir, ledger)
+    except BaseException:
+        ledger.close()
+        raise
+    return ledger
 
 
 def left_behind(settings: Settings) -> str | None:

@@ -2,17 +2,21 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from psycopg.pq import TransactionStatus
 from sqlalchemy import Connection, Engine, NullPool, QueuePool, create_engine, exc, text
 
 from meno.errors import StorageError
 from meno.ledger import erasure_log, facts
-from meno.ledger.postgres_connection import PatientConnection, connect
+from meno.ledger.copying import copy_ledger
+from meno.ledger.database import Progress
+from meno.ledger.postgres_rows import EVERY_TABLE, PostgresRows
+from meno.ledger.sqlite_rows import new_ledger_file
+from meno.ledger.postgres_connection import PatientConnection, connect, driver_of
 from meno.ledger.postgres_failures import as_storage_errors
 from meno.ledger.tables import metadata
 
@@ -78,10 +82,6 @@ def _engine(url: str, timeouts: Timeouts, kept: int = 0) -> Engine:
     )
 
 
-def driver_of(connection: Connection) -> PatientConnection:
-    return cast(PatientConnection, connection.connection.driver_connection)
-
-
 def _begin(connection: Connection, statement: str) -> None:
     driver = driver_of(connection)
     usual = driver.patience
@@ -126,13 +126,13 @@ class PostgresLedger:
         self._writing = threading.Lock()
 
     @contextmanager
-    def read(self, *, long: bool = False) -> Iterator[Connection]:
-        """With `long`, it may take hours, on a connection of its own."""
-        with _transaction(self._long_work if long else self._readers, _BEGIN_READING) as connection:
+    def read(self) -> Iterator[Connection]:
+        with _transaction(self._readers, _BEGIN_READING) as connection:
             yield connection
 
     @contextmanager
     def write(self, *, long: bool = False) -> Iterator[Connection]:
+        """With `long`, it may take hours, on a connection of its own."""
         # Threads queue here, so that each process has one connection waiting for the lock.
         if not self._writing.acquire(timeout=_WAIT_SECONDS):
             raise StorageError("The ledger is overloaded.")
@@ -153,16 +153,21 @@ class PostgresLedger:
         if not (mark or always):
             return
         with as_storage_errors(), self._long_work.connect() as connection:
-            names = ", ".join(f'"{name}"' for name in metadata.tables)
             # ANALYZE, because the planner's statistics hold samples of the rows.
-            connection.exec_driver_sql(f"VACUUM (FULL {always}, ANALYZE) {names}")
+            connection.exec_driver_sql(f"VACUUM (FULL {always}, ANALYZE) {EVERY_TABLE}")
         with self.write() as connection:
             erasure_log.note_scrubbed(connection, mark)
 
-    def copy_to(self, target: Path) -> None:
-        raise StorageError("Not yet.")
+    def copy_to(self, target: Path, progress: Progress) -> None:
+        self.copy_counting(target, progress)
+
+    def copy_counting(self, target: Path, progress: Progress) -> dict[str, int]:
+        """Returns each table's count."""
+        with new_ledger_file(target) as copy, _transaction(self._long_work, _BEGIN_READING) as connection:
+            # Before the view is taken: to an older one, tables that a restore has refilled look empty.
+            connection.exec_driver_sql(f"LOCK {EVERY_TABLE} IN ACCESS SHARE MODE")
+            return copy_ledger(PostgresRows(connection), copy, progress)
 
     def close(self) -> None:
-        for engine in (self._readers, self._writer):
-            with suppress(exc.DBAPIError):
-                engine.dispose()
+        self._readers.dispose()
+        self._writer.dispose()

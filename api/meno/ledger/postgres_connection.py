@@ -2,10 +2,11 @@
 
 import re
 from math import ceil
-from typing import Any
+from typing import Any, cast
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
+from sqlalchemy import Connection
 
 # Either end finds out within about half a minute that the other's machine is gone.
 _KEEPALIVES = {"idle": 15, "interval": 5, "count": 3}
@@ -24,6 +25,10 @@ class PatientConnection(psycopg.Connection[Any]):
         except psycopg.errors._WaitTimeout:
             self.pgconn.finish()
             raise psycopg.OperationalError(f"no answer within {self.patience:g} s") from None
+
+
+def driver_of(connection: Connection) -> PatientConnection:
+    return cast(PatientConnection, connection.connection.driver_connection)
 
 
 def _plain(url: str) -> str:

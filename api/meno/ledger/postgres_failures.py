@@ -39,7 +39,8 @@ def as_storage_errors() -> Iterator[None]:
         yield
     except (exc.DBAPIError, psycopg.Error) as error:
         cause = error.orig if isinstance(error, exc.DBAPIError) else error
-        reason = reason_for(cause) if isinstance(cause, psycopg.Error) else type(cause).__name__
-        raise StorageError(f"The ledger failed: {reason}.") from None
+        if not isinstance(cause, psycopg.Error):
+            raise
+        raise StorageError(f"The ledger failed: {reason_for(cause)}.") from None
     except exc.TimeoutError:
         raise StorageError("The ledger is overloaded.") from None

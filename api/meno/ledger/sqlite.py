@@ -13,6 +13,7 @@ from sqlalchemy import Connection, Engine, QueuePool, create_engine, exc
 
 from meno.errors import StorageError
 from meno.ledger import erasure, erasure_log, facts
+from meno.ledger.database import Progress
 from meno.ledger.erasure_log import ERASURES_FILE
 from meno.ledger.schema import known_formats, migrate, require_known_format
 from meno.ledger.snapshot import SNAPSHOT_FILE, write_snapshot
@@ -177,12 +178,14 @@ class SqliteLedger:
             pages = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
             return int(connection.exec_driver_sql(pages).scalar_one())
 
-    def copy_to(self, target: Path) -> None:
+    def copy_to(self, target: Path, progress: Progress) -> None:
+        progress("Copying", 0, 1)
         with self._connection(self._readers) as connection:
             self._require_own_files()
             connection.exec_driver_sql("VACUUM INTO ?", (str(target),))
         with closing(sqlite3.connect(target)) as copy:
             copy.execute(f"PRAGMA application_id={CLOSED}")
+        progress("Copying", 1, 1)
 
     def scrub(self, *, always: bool = False) -> None:
         """Rewrite the file if text has been deleted since the last time. Writers wait meanwhile.

@@ -50,23 +50,27 @@ def _pack(copy: Path, archive: Path, folder: str, progress: Progress) -> None:
             raise SetupError("The backup did not read back as it was written. Check the disk.")
 
 
-def write_backup(ledger: Ledger, data_dir: Path, target: Path, progress: Progress = quietly) -> None:
-    """It holds the ledger alone: the index is rebuilt from that, with no embedding."""
-    directory = data_dir.resolve()
-    if target.resolve().is_relative_to(directory):
-        raise SetupError(f"A backup inside {directory} would be lost with it. Choose another place.")
+def write_archive(
+    ledger: Ledger, folder: str, target: Path, progress: Progress, *, sound_only: bool = True
+) -> None:
+    """It holds the ledger alone, as a SQLite file in `folder`: the index is rebuilt from that."""
     try:
         with tempfile.TemporaryDirectory(prefix=BACKUP_SCRATCH, dir=target.parent) as scratch:
             copy, archive = Path(scratch, LEDGER_FILE), Path(scratch, "archive")
-            ledger.copy_to(copy)
-            if fault := fault_in(copy):
-                raise SetupError(
-                    f"The ledger is damaged ({fault}), so no backup was written. Restart the server."
-                )
+            ledger.copy_to(copy, progress)
+            if sound_only and (fault := fault_in(copy)):
+                raise SetupError(f"The ledger is damaged ({fault}), so no backup was written. Run `meno doctor`.")
             archive.touch(0o600)
-            _pack(copy, archive, directory.name, progress)
+            _pack(copy, archive, folder, progress)
             put_in_place(archive, target)
     except OSError as error:
         raise SetupError(f"Cannot write {target}: {error.strerror}.") from error
+
+
+def write_backup(ledger: Ledger, data_dir: Path, target: Path, progress: Progress = quietly) -> None:
+    directory = data_dir.resolve()
+    if target.resolve().is_relative_to(directory):
+        raise SetupError(f"A backup inside {directory} would be lost with it. Choose another place.")
+    write_archive(ledger, directory.name, target, progress)
     with ledger.write() as connection:
         facts.put_time(connection, facts.BACKED_UP, now())

@@ -6,10 +6,11 @@ import shutil
 import tarfile
 import tempfile
 import zlib
+from contextlib import closing
 from pathlib import Path, PurePosixPath
 
 from meno.errors import SetupError, StorageError
-from meno.ledger import counts
+from meno.ledger import counts, holdings
 from meno.ledger.sqlite import SqliteLedger
 from meno.ledger.sqlite_files import CONTENT_FILES, LEDGER_FILE, LOCK_FILE, format_of, put_in_place
 from meno.locks import PathLock
@@ -66,29 +67,44 @@ def _unpack(archive: Path, folder: Path, progress: Progress) -> None:
         raise SetupError(f"{archive} is not a whole tar archive ({str(error).splitlines()[0]})") from error
 
 
+def unpacked(archive: Path, scratch: Path, progress: Progress) -> SqliteLedger:
+    """The archive's ledger, verified and open."""
+    _unpack(archive, scratch, progress)
+    if not any(format_of(scratch / file) for file in CONTENT_FILES):
+        raise SetupError(f"The {LEDGER_FILE} in {archive} is not a Meno ledger.")
+    # Opening it verifies it, and mends a tar that was taken during writes.
+    ledger = SqliteLedger(scratch, keep=scratch)
+    try:
+        # The indexes have moved on since it was taken.
+        with ledger.write() as connection:
+            for index in holdings.enrolled(connection):
+                holdings.doubt_all(connection, index)
+    except BaseException:
+        ledger.close()
+        raise
+    return ledger
+
+
+def is_staged(directory: Path) -> bool:
+    return any(directory.glob(f"{_STAGED}.*"))
+
+
+def stage_file(ledger: Path, directory: Path) -> None:
+    for earlier in directory.glob(f"{_STAGED}.*"):
+        earlier.unlink()
+    # The name ties it to this directory: a copy of it, inside a later tar, is not applied.
+    put_in_place(ledger, directory / f"{_STAGED}.{ledger.stat().st_ino}")
+
+
 def stage(settings: Settings, archive: Path, progress: Progress = quietly) -> int:
     """Returns how many exchanges it holds. Nothing else in the data directory changes."""
     directory = settings.data_dir
     try:
         directory.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=RESTORE_SCRATCH, suffix=".draft", dir=directory) as name:
-            scratch = Path(name)
-            _unpack(archive, scratch, progress)
-            if not any(format_of(scratch / file) for file in CONTENT_FILES):
-                raise SetupError(f"The {LEDGER_FILE} in {archive} is not a Meno ledger.")
-            # Opening it verifies it, and mends a tar that was taken during writes.
-            ledger = SqliteLedger(scratch, keep=scratch)
-            try:
-                with ledger.read() as connection:
-                    total = counts.total_exchanges(connection)
-            finally:
-                ledger.close()
-            for earlier in directory.glob(f"{_STAGED}.*"):
-                earlier.unlink()
-            # The name ties it to this directory: a copy of it, inside a later tar, is not applied.
-            put_in_place(
-                scratch / LEDGER_FILE, directory / f"{_STAGED}.{(scratch / LEDGER_FILE).stat().st_ino}"
-            )
+            with closing(unpacked(archive, Path(name), progress)) as ledger, ledger.read() as connection:
+                total = counts.total_exchanges(connection)
+            stage_file(ledger.path, directory)
             return total
     except (OSError, StorageError) as error:
         raise SetupError(f"Cannot restore {archive}: {error}") from error

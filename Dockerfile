@@ -11,7 +11,8 @@ COPY api api
 COPY templates templates
 COPY static static
 # As constraints, the pins leave out PyTorch, which only an extra asks for.
-RUN pip install --no-cache-dir --constraint requirements.txt .
+ARG EXTRAS=indexes
+RUN pip install --no-cache-dir --constraint requirements.txt ".[$EXTRAS]"
 
 # Name a model here to bake in a built-in chat model, such as HuggingFaceTB/SmolLM2-1.7B-Instruct.
 ARG MENO_BUILTIN_MODEL=""

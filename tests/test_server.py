@@ -75,5 +75,5 @@ def test_a_newer_format_is_refused_and_untouched(open_service, tmp_path, llm):
 
 def test_bad_settings_are_named_at_start_also_from_a_windows_env_file(tmp_path, llm):
     (tmp_path / ".env").write_bytes(b"\xef\xbb\xbfMENO_CHAT_RATE=often\r\nMENO_INDEX=other\r\n")
-    log = refusal(Server(tmp_path, llm, PORT="eighty", MENO_DATABASE_URL="postgresql://elsewhere"))
+    log = refusal(Server(tmp_path, llm, PORT="eighty", MENO_DATABASE_URL="mysql://elsewhere"))
     assert all(f"{name}: " in log for name in ("PORT", "MENO_CHAT_RATE", "MENO_INDEX", "MENO_DATABASE_URL"))

@@ -2,10 +2,11 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Protocol
 
 import requests
 
@@ -80,12 +81,18 @@ class Writer:
         assert not self._unanswered, "a retry failed on a healthy server"
 
 
-def total(writers: list[Writer]) -> int:
+class Asking(Protocol):
+    acknowledged: list[Acknowledged]
+
+    def write_until(self, stop: threading.Event) -> None: ...
+
+
+def total(writers: Sequence[Asking]) -> int:
     return sum(len(writer.acknowledged) for writer in writers)
 
 
 @contextmanager
-def writing(writers: list[Writer]) -> Iterator[None]:
+def writing(writers: Sequence[Asking]) -> Iterator[None]:
     stop = threading.Event()
     with ThreadPoolExecutor(len(writers)) as pool:
         running = [pool.submit(writer.write_until, stop) for writer in writers]

@@ -17,6 +17,7 @@ SCENARIOS = (
     "bad_model",
     "second_server",
     "crowd",
+    "replicas",
     "long_run",
 )
 

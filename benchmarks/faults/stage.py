@@ -50,7 +50,8 @@ def status_of(server: Server) -> str:
 
 def settled(server: Server) -> bool:
     stats = server.stats()
-    return bool(stats["memory_store"]["status"] == "operational" and not stats["index"]["backlog"])
+    behind = stats["index"]["backlog"] or stats["index"]["unverified_partitions"]
+    return bool(stats["memory_store"]["status"] == "operational" and not behind)
 
 
 def report(figure: str, value: object) -> None:

@@ -58,7 +58,8 @@ def connect(url: str, *, patience: float, autocommit: bool = False) -> PatientCo
         "application_name": "meno",
         "client_encoding": "utf8",
     }
-    connection = PatientConnection.connect(autocommit=True, **usual | given)
+    usual |= given
+    connection = PatientConnection.connect(autocommit=True, **usual)
     connection.patience = patience
     try:
         connection.execute(

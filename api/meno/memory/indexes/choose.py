@@ -1,12 +1,11 @@
 """From the settings to an index. An engine's package is imported only if it is chosen."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from meno.errors import SetupError
 from meno.memory.indexes.chroma_files import ChromaFiles
-from meno.memory.indexes.local_files import FOLDERS
+from meno.memory.indexes.local_files import FOLDERS, remove
 from meno.memory.indexes.protocol import Index
 from meno.store_settings import IndexChoice, IndexKind
 
@@ -56,12 +55,26 @@ def _construct(choice: IndexChoice) -> Index:
             from meno.memory.indexes.pgvector import Pgvector
 
             return Pgvector(choice)
-        case _:
-            raise NotImplementedError(choice.kind)
+        case "sqlite-vec":
+            from meno.memory.indexes.sqlite_vec import SqliteVec
+
+            return SqliteVec(choice)
+        case "qdrant" if choice.local:
+            from meno.memory.indexes.qdrant_local import QdrantLocal
+
+            return QdrantLocal(choice)
+        case "qdrant":
+            from meno.memory.indexes.qdrant_server import QdrantServer
+
+            return QdrantServer(choice)
+        case "dashvector":
+            from meno.memory.indexes.dashvector import DashVector
+
+            return DashVector(choice)
 
 
 def _how_to_install(extra: str) -> str:
-    in_checkout = (Path(__file__).parents[3].parent / "Makefile").is_file()
+    in_checkout = (Path(__file__).parents[4] / "Makefile").is_file()
     return f"make install EXTRAS={extra}" if in_checkout else f"pip install 'meno-tutor[{extra}]'"
 
 
@@ -90,4 +103,4 @@ def discard_unused(directory: Path, choices: Sequence[IndexChoice]) -> None:
         files.discard_set_aside()
     for kind, folder in FOLDERS.items():
         if kind not in kept:
-            shutil.rmtree(directory / folder, ignore_errors=True)
+            remove(directory / folder)

@@ -14,12 +14,10 @@ from meno.ledger.encodings import Indexable
 from meno.ledger.records import Vectors
 from meno.memory.indexes.chroma_collections import ChromaCollections
 from meno.memory.indexes.chroma_files import ChromaFiles, Fingerprint
-from meno.memory.indexes.protocol import Hit, IndexBusyError, IndexDamagedError, Scope
+from meno.memory.indexes.protocol import Hit, IndexDamagedError, Scope
+from meno.memory.indexes.turns import if_soon
 
 log = logging.getLogger(__name__)
-
-# About what an exact scan of a few thousand exchanges costs, which is what a search falls back on.
-_SEARCH_PATIENCE_SECONDS = 0.02
 
 
 class EmbeddedChroma:
@@ -91,17 +89,13 @@ class EmbeddedChroma:
             collections.delete(partition, ids)
 
     def search(self, partition: int, vector: Vectors, scope: Scope | None, limit: int) -> list[Hit]:
-        if not self._lock.acquire(timeout=_SEARCH_PATIENCE_SECONDS):
-            raise IndexBusyError
-        try:
+        with if_soon(self._lock):
             if self._collections and partition in self._loaded:
                 return self._collections.search(partition, vector, scope, limit)
             with self._changing(partition) as collections:
                 hits = collections.search(partition, vector, scope, limit)
             self._loaded.add(partition)
             return hits
-        finally:
-            self._lock.release()
 
     def ids(self, partition: int) -> set[str]:
         with self._lock, self._changing(partition) as collections:

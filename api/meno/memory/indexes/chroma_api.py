@@ -21,10 +21,6 @@ _ROOT = "/api/v2"
 _COLLECTIONS_PER_PAGE = 100
 
 
-class NotThereError(remote.IndexServerError):
-    """The collection was deleted, or never made."""
-
-
 class ChromaApi:
     def __init__(self, choice: IndexChoice, url: str, example: str) -> None:
         address = remote.address_of(choice, url, example)
@@ -80,7 +76,7 @@ class ChromaApi:
             return reply.body
         message = str(reply.field("message"))
         if reply.field("error") == "NotFoundError":
-            raise NotThereError(f"{self.place}: a collection is gone")
+            raise remote.NotThereError(f"{self.place}: a collection is gone")
         if path.endswith("/add") and "expecting embedding with dimension" in message:
             raise IndexDamagedError("it holds vectors of another size than the model makes")
         raise self._http.failure(f"status {reply.status}: {message}")

@@ -9,8 +9,9 @@ from meno.ledger.database import batches
 from meno.ledger.encodings import Indexable
 from meno.ledger.records import Vectors
 from meno.memory.indexes import chroma_layout, remote
-from meno.memory.indexes.chroma_api import ChromaApi, NotThereError
+from meno.memory.indexes.chroma_api import ChromaApi
 from meno.memory.indexes.protocol import Hit, Scope
+from meno.memory.indexes.remote import NotThereError
 from meno.memory.indexes.rows import rows_of
 from meno.store_settings import IndexChoice
 

@@ -11,6 +11,10 @@ class IndexServerError(Exception):
     """The server cannot be reached, failed, or has lost something. Its message holds no secret."""
 
 
+class NotThereError(IndexServerError):
+    """The collection was deleted, or never made."""
+
+
 @dataclass(frozen=True)
 class Address:
     origin: str

@@ -1,12 +1,15 @@
 """The ledger's transactions, whichever database holds it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Protocol, TypeVar
 
 from sqlalchemy import Connection
 
 T = TypeVar("T")
+# What is being done, how much of it is done, and how much there is.
+Progress = Callable[[str, int, int], None]
 
 
 class Ledger(Protocol):
@@ -17,6 +20,15 @@ class Ledger(Protocol):
 
     def write(self) -> AbstractContextManager[Connection]:
         """Durable once the block ends without an error."""
+
+    def size(self) -> int:
+        """In bytes, with its SQL indexes."""
+
+    def copy_to(self, target: Path, progress: Progress) -> None:
+        """An exact copy of one moment, complete in one new SQLite file."""
+
+    def scrub(self, *, always: bool = False) -> None:
+        """Clear away what was deleted since the last time. `always` does all that the database can."""
 
     def close(self) -> None: ...
 

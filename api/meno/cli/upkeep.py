@@ -22,6 +22,7 @@ def reindex() -> None:
 @click.command()
 def compact() -> None:
     """Give back the space of what was deleted, and remove its last traces."""
+    from meno.ledger.sqlite import SqliteLedger
     from meno.ops import maintenance
     from meno.ops.rebuilding import see_rebuilt
 
@@ -29,10 +30,11 @@ def compact() -> None:
         progress("Rewriting the ledger", 0, 1)
         ledger.scrub(always=True)
         progress("Rewriting the ledger", 1, 1)
-        maintenance.discard_deleted_vectors(ledger)
+        maintenance.discard_deleted_vectors(ledger, settings.data_dir)
         see_rebuilt(settings, ledger, progress)
-        ledger.checkpoint()
-    click.echo("The data directory is compacted.")
+        if isinstance(ledger, SqliteLedger):
+            ledger.checkpoint()
+    click.echo("The ledger and the index are compacted.")
 
 
 @click.command()

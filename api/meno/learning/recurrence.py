@@ -36,7 +36,7 @@ def reminder_for(connection: Connection, learner: str, exchange: Exchange) -> Re
     before = journey.steps(
         connection,
         learner,
-        exchanges.c.mistake.startswith(exchange.mistake.partition(":")[0], autoescape=True),
+        exchanges.c.mistake.istartswith(exchange.mistake.partition(":")[0], autoescape=True),
         exchanges.c.agent_type == exchange.agent_type,
         exchanges.c.language == exchange.language,
         exchanges.c.created_at < exchange.created_at,

@@ -42,7 +42,8 @@ def where(connection: Connection, learner: str, *conditions: ColumnElement[bool]
         reviews.join(cards).join(exchanges)
     )
     history = defaultdict(list)
-    for key, *review in connection.execute(given.where(*chosen).order_by(reviews.c.reviewed_at)):
+    in_order = given.where(*chosen).order_by(*reviews.c["reviewed_at", "rating", "answer"])
+    for key, *review in connection.execute(in_order):
         history[key].append(Review(*review))
     query = select(cards.c.key, exchanges.c.id, *cards.c["front", "back", "dropped", "due"]).join(exchanges)
     rows = connection.execute(query.where(*chosen).order_by(cards.c.key))

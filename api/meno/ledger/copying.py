@@ -74,5 +74,7 @@ def copy_ledger(source: Rows, target: Rows, progress: Progress) -> dict[str, int
         with closing(target.read(table)) as rows:
             arrived = sum(1 for _ in found.passing(table, rows))
         if arrived != counts[table.name] or found.tables[table.name] != sent.tables[table.name]:
-            raise StorageError(f"The copy of the table {table.name} differs from its source, and was dropped.")
+            raise StorageError(
+                f"The copy of the table {table.name} differs from its source, and was dropped."
+            )
     return counts

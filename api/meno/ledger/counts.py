@@ -36,7 +36,7 @@ def traits_of(connection: Connection, learner: str) -> Sequence[Sequence[Any]]:
     """The `TRAITS` that occur together in a learner's exchanges, lists as JSON, and last how often."""
     traits = [cast(column, Text) for column in exchanges.c[TRAITS]]
     query = select(*traits, func.count()).where(exchanges.c.learner_id == learner).group_by(*traits)
-    return connection.execute(query).all()
+    return sorted(map(tuple, connection.execute(query)))
 
 
 def grouped(connection: Connection) -> list[tuple[str, str, bool, date, int]]:

@@ -50,7 +50,7 @@ def by_hash(connection: Connection, token_hash: str) -> Credential | None:
 
 def of_learner(connection: Connection, learner: str, kind: CredentialKind | None = None) -> list[Credential]:
     """Oldest first."""
-    query = _WHOLE.where(credentials.c.learner_id == learner).order_by(credentials.c.created_at)
+    query = _WHOLE.where(credentials.c.learner_id == learner).order_by(*credentials.c["created_at", "id"])
     return [Credential(**row._asdict()) for row in connection.execute(query) if kind in (None, row.kind)]
 
 

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -122,7 +123,9 @@ def vectors(
 ) -> Iterator[Sequence[tuple[int, bytes, bytes]]]:
     """Batches of (key, vectors, spans), as stored, for those keys that are this learner's."""
     for batch in batches(keys):
-        yield connection.execute(_VECTORS, {"learner": learner, "model": model, "keys": batch}).all()
+        rows = connection.execute(_VECTORS, {"learner": learner, "model": model, "keys": batch})
+        # Sorted here, where it moves no vectors about.
+        yield sorted(rows, key=itemgetter(0))
 
 
 def load(connection: Connection, learner: str, key: int, model: str) -> Encoding | None:

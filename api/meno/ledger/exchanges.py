@@ -17,7 +17,7 @@ _FIELDS = tuple(field.name for field in fields(Exchange))
 IS_LEARNERS = exchanges.c.learner_id == bindparam("learner")
 WHOLE = select(*exchanges.c[_FIELDS], exchanges.c.key).where(IS_LEARNERS)
 _HAS_KEY = exchanges.c.key.in_(bindparam("keys", expanding=True))
-_BY_KEYS = WHOLE.where(_HAS_KEY)
+_BY_KEYS = WHOLE.where(_HAS_KEY).order_by(exchanges.c.key)
 
 
 def from_row(row: Row[*tuple[Any, ...]]) -> Exchange:
@@ -58,7 +58,7 @@ def remove(connection: Connection, learner: str, keys: Sequence[int]) -> None:
 
 def keys_where(connection: Connection, learner: str, *conditions: ColumnElement[bool]) -> Sequence[int]:
     query = select(exchanges.c.key).where(IS_LEARNERS, *conditions)
-    return connection.scalars(query, {"learner": learner}).all()
+    return sorted(connection.scalars(query, {"learner": learner}))
 
 
 def keys_of(connection: Connection, learner: str, ids: Sequence[str]) -> list[int]:

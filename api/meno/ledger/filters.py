@@ -84,7 +84,7 @@ class Filter:
         found = [exchanges.c[name] == value for name in equal if (value := getattr(self, name)) is not None]
         for column, member in ((exchanges.c.tags, self.tag), (exchanges.c.topics, self.topic)):
             if member is not None:
-                found.append(cast(column, Text).contains(json.dumps(member), autoescape=True))
+                found.append(cast(column, Text).icontains(json.dumps(member), autoescape=True))
         if self.tier is not None:
             found.append(Tiers.of(connection, learner).condition(self.tier))
         if self.since is not None:

@@ -14,10 +14,10 @@ from meno.errors import StorageError
 from meno.ledger import erasure_log, facts
 from meno.ledger.copying import copy_ledger
 from meno.ledger.database import Progress
-from meno.ledger.postgres_rows import EVERY_TABLE, PostgresRows
-from meno.ledger.sqlite_rows import new_ledger_file
 from meno.ledger.postgres_connection import PatientConnection, connect, driver_of
 from meno.ledger.postgres_failures import as_storage_errors
+from meno.ledger.postgres_rows import EVERY_TABLE, PostgresRows
+from meno.ledger.sqlite_rows import new_ledger_file
 from meno.ledger.tables import metadata
 
 _READERS = 8
@@ -111,7 +111,10 @@ def _transaction(engine: Engine, begin: str) -> Iterator[Connection]:
         finally:
             erasure_log.discard_noted(noted)
         # PostgreSQL would answer the COMMIT by rolling back, without an error.
-        if connection.invalidated or driver_of(connection).info.transaction_status != TransactionStatus.INTRANS:
+        if (
+            connection.invalidated
+            or driver_of(connection).info.transaction_status != TransactionStatus.INTRANS
+        ):
             raise StorageError("The ledger failed: a statement of the transaction had failed.")
         # Readers too: a rollback makes psycopg drop its prepared statements.
         connection.commit()

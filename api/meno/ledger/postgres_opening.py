@@ -27,7 +27,9 @@ def named(url: str, setting: str = "MENO_DATABASE_URL") -> str:
     """For messages."""
     # libpq would take the rest of such a password for the host, which messages show.
     if re.search(r"@.*@", url.partition("?")[0]) or "@" in urlsplit(url).path:
-        raise SetupError(f"{setting}: percent-encode the special characters in the password, such as @ as %40.")
+        raise SetupError(
+            f"{setting}: percent-encode the special characters in the password, such as @ as %40."
+        )
     return f"{setting} ({place_of(url)})"
 
 

@@ -20,6 +20,8 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
+from meno.ledger.postgres_text import PostgresText
+
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
@@ -47,16 +49,21 @@ Serial = BigInteger().with_variant(Integer, "sqlite")
 metadata = MetaData()
 
 
+def _text(length: int | None = None) -> String:
+    """A length only documents the column: neither database enforces it."""
+    return (String(length) if length else Text()).with_variant(PostgresText(), "postgresql")
+
+
 def _owner(*, primary_key: bool = False) -> Column[str]:
     owner = ForeignKey("learners.id", ondelete="CASCADE")
-    return Column("learner_id", String(32), owner, nullable=False, primary_key=primary_key)
+    return Column("learner_id", _text(32), owner, nullable=False, primary_key=primary_key)
 
 
 facts = Table(
     "facts",
     metadata,
-    Column("name", String(64), primary_key=True),
-    Column("value", Text, nullable=False),
+    Column("name", _text(64), primary_key=True),
+    Column("value", _text(), nullable=False),
 )
 
 partitions = Table(
@@ -69,8 +76,8 @@ partitions = Table(
 indexes = Table(
     "indexes",
     metadata,
-    Column("id", String(24), primary_key=True),
-    Column("model", String(200), nullable=False),
+    Column("id", _text(24), primary_key=True),
+    Column("model", _text(200), nullable=False),
     # It lives in the data directory.
     Column("local", Boolean, nullable=False),
     Column("refilling", Boolean, nullable=False),
@@ -81,7 +88,7 @@ holdings = Table(
     "holdings",
     metadata,
     Column("partition", Integer, ForeignKey("partitions.number"), primary_key=True),
-    Column("index_id", String(24), ForeignKey("indexes.id", ondelete="CASCADE"), primary_key=True),
+    Column("index_id", _text(24), ForeignKey("indexes.id", ondelete="CASCADE"), primary_key=True),
     # It may lack rows that the outbox calls done.
     Column("doubted", Boolean, nullable=False),
     # Asks whichever process feeds the index to rebuild it.
@@ -93,7 +100,7 @@ holdings = Table(
 learners = Table(
     "learners",
     metadata,
-    Column("id", String(32), primary_key=True),
+    Column("id", _text(32), primary_key=True),
     Column("created_at", Moment, nullable=False),
     Column("partition", Integer),
     Column("vector_count", Integer, nullable=False, default=0),
@@ -102,10 +109,10 @@ learners = Table(
     Column("rewrites", Integer, nullable=False, default=0),
     Column("retention_days", Integer),
     # A guest has none of these four.
-    Column("name", Text),
-    Column("name_key", String(64)),
-    Column("password_hash", Text),
-    Column("recovery_hash", String(64)),
+    Column("name", _text()),
+    Column("name_key", _text(64)),
+    Column("password_hash", _text()),
+    Column("recovery_hash", _text(64)),
     Index("learners_by_name", "name_key", unique=True),
     Index("learners_by_partition", "partition"),
 )
@@ -113,11 +120,11 @@ learners = Table(
 credentials = Table(
     "credentials",
     metadata,
-    Column("token_hash", String(64), primary_key=True),
+    Column("token_hash", _text(64), primary_key=True),
     _owner(),
-    Column("id", String(32), nullable=False),
-    Column("kind", String(8), nullable=False),
-    Column("label", Text, nullable=False),
+    Column("id", _text(32), nullable=False),
+    Column("kind", _text(8), nullable=False),
+    Column("label", _text(), nullable=False),
     Column("created_at", Moment, nullable=False),
     Index("credentials_by_learner", "learner_id"),
 )
@@ -126,11 +133,11 @@ conversations = Table(
     "conversations",
     metadata,
     _owner(primary_key=True),
-    Column("id", String(128), primary_key=True),
-    Column("title", Text, nullable=False),
-    Column("agent_type", String(16), nullable=False),
-    Column("language", String(64), nullable=False),
-    Column("difficulty", String(16), nullable=False),
+    Column("id", _text(128), primary_key=True),
+    Column("title", _text(), nullable=False),
+    Column("agent_type", _text(16), nullable=False),
+    Column("language", _text(64), nullable=False),
+    Column("difficulty", _text(16), nullable=False),
     Column("created_at", Moment, nullable=False),
     Column("updated_at", Moment, nullable=False),
     Index("conversations_by_time", "learner_id", "updated_at"),
@@ -141,16 +148,16 @@ exchanges = Table(
     metadata,
     Column("key", Serial, primary_key=True),
     _owner(),
-    Column("id", String(128), nullable=False),
-    Column("conversation_id", String(128)),
-    Column("request_id", String(64)),
-    Column("agent_type", String(16), nullable=False),
-    Column("language", String(64), nullable=False),
-    Column("difficulty", String(16), nullable=False),
+    Column("id", _text(128), nullable=False),
+    Column("conversation_id", _text(128)),
+    Column("request_id", _text(64)),
+    Column("agent_type", _text(16), nullable=False),
+    Column("language", _text(64), nullable=False),
+    Column("difficulty", _text(16), nullable=False),
     Column("created_at", Moment, nullable=False),
     Column("stopped", Boolean, nullable=False),
-    Column("kind", String(16), nullable=False),
-    Column("mood", String(16), nullable=False),
+    Column("kind", _text(16), nullable=False),
+    Column("mood", _text(16), nullable=False),
     Column("importance", Float, nullable=False),
     Column("pinned", Boolean, nullable=False),
     Column("helpful", Boolean),
@@ -158,17 +165,17 @@ exchanges = Table(
     Column("recall_count", Integer, nullable=False),
     Column("last_recalled_at", Moment),
     # The exchange that opened the problem which this one carries on.
-    Column("problem_id", String(128)),
+    Column("problem_id", _text(128)),
     Column("hint_level", Integer, nullable=False),
-    Column("mistake", String(100)),
-    Column("digest", String(32), nullable=False),
+    Column("mistake", _text(100)),
+    Column("digest", _text(32), nullable=False),
     Column("tags", JSON, nullable=False),
     Column("topics", JSON, nullable=False),
     Column("sources", JSON, nullable=False),
     Column("notices", JSON, nullable=False),
     # Last, so that reading the other columns never walks through a long paste.
-    Column("question", Text, nullable=False),
-    Column("answer", Text, nullable=False),
+    Column("question", _text(), nullable=False),
+    Column("answer", _text(), nullable=False),
     Index("exchanges_by_id", "learner_id", "id", unique=True),
     Index("exchanges_by_request", "learner_id", "request_id", unique=True),
     Index("exchanges_by_time", "learner_id", "created_at"),
@@ -185,10 +192,10 @@ encodings = Table(
     "encodings",
     metadata,
     Column("key", Serial, ForeignKey("exchanges.key", ondelete="CASCADE"), primary_key=True),
-    Column("learner_id", String(32), nullable=False),
-    Column("model", String(200), nullable=False),
+    Column("learner_id", _text(32), nullable=False),
+    Column("model", _text(200), nullable=False),
     # Part of every index id, so that none is used twice, even after an older ledger is restored.
-    Column("salt", String(8), nullable=False),
+    Column("salt", _text(8), nullable=False),
     Column("vector_count", Integer, nullable=False),
     Column("terms", LargeBinary, nullable=False),
     Column("spans", LargeBinary, nullable=False),
@@ -201,13 +208,13 @@ outbox = Table(
     "outbox",
     metadata,
     Column("sequence", Serial, primary_key=True),
-    Column("index_id", String(24), nullable=False),
+    Column("index_id", _text(24), nullable=False),
     Column("queued_at", Moment, nullable=False),
-    Column("action", String(8), nullable=False),
-    Column("learner_id", String(32), nullable=False),
+    Column("action", _text(8), nullable=False),
+    Column("learner_id", _text(32), nullable=False),
     Column("partition", Integer, nullable=False),
     Column("key", BigInteger, nullable=False),
-    Column("salt", String(8), nullable=False),
+    Column("salt", _text(8), nullable=False),
     Column("vector_count", Integer, nullable=False),
     Index("outbox_by_index", "index_id", "sequence"),
     Index("outbox_by_learner", "learner_id", "index_id"),
@@ -218,9 +225,9 @@ notes = Table(
     "notes",
     metadata,
     _owner(primary_key=True),
-    Column("id", String(128), primary_key=True),
-    Column("text", Text, nullable=False),
-    Column("source_id", String(128)),
+    Column("id", _text(128), primary_key=True),
+    Column("text", _text(), nullable=False),
+    Column("source_id", _text(128)),
     Column("created_at", Moment, nullable=False),
 )
 
@@ -228,8 +235,8 @@ notes = Table(
 usage = Table(
     "usage",
     metadata,
-    Column("day", String(10), primary_key=True),
-    Column("learner_id", String(32), primary_key=True),
+    Column("day", _text(10), primary_key=True),
+    Column("learner_id", _text(32), primary_key=True),
     Column("turns", Integer, nullable=False),
 )
 
@@ -237,11 +244,11 @@ cards = Table(
     "cards",
     metadata,
     Column("key", Serial, ForeignKey("exchanges.key", ondelete="CASCADE"), primary_key=True),
-    Column("learner_id", String(32), nullable=False),
+    Column("learner_id", _text(32), nullable=False),
     Column("due", Moment),
     Column("dropped", Boolean, nullable=False),
-    Column("front", Text),
-    Column("back", Text),
+    Column("front", _text()),
+    Column("back", _text()),
     Index("cards_by_due", "learner_id", "due"),
 )
 
@@ -250,7 +257,7 @@ reviews = Table(
     metadata,
     Column("key", Serial, ForeignKey("cards.key", ondelete="CASCADE"), nullable=False),
     Column("reviewed_at", Moment, nullable=False),
-    Column("rating", String(8), nullable=False),
-    Column("answer", Text, nullable=False),
+    Column("rating", _text(8), nullable=False),
+    Column("answer", _text(), nullable=False),
     Index("reviews_by_card", "key"),
 )

@@ -59,7 +59,9 @@ def write_archive(
             copy, archive = Path(scratch, LEDGER_FILE), Path(scratch, "archive")
             ledger.copy_to(copy, progress)
             if sound_only and (fault := fault_in(copy)):
-                raise SetupError(f"The ledger is damaged ({fault}), so no backup was written. Run `meno doctor`.")
+                raise SetupError(
+                    f"The ledger is damaged ({fault}), so no backup was written. Run `meno doctor`."
+                )
             archive.touch(0o600)
             _pack(copy, archive, folder, progress)
             put_in_place(archive, target)

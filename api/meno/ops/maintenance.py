@@ -5,10 +5,12 @@ import shutil
 import time
 from collections.abc import Callable
 from datetime import timedelta
+from pathlib import Path
 
 from meno.errors import SetupError, StorageError
 from meno.fields import now
 from meno.ledger import facts, holdings
+from meno.ledger.database import Ledger
 from meno.ledger.sqlite import SqliteLedger
 from meno.memory.forgetting import apply_retention
 from meno.memory.indexes.chroma_files import ChromaFiles
@@ -29,11 +31,11 @@ _ABANDONED_SECONDS = 6 * 3600
 _SCHEDULED = "scheduled-*.tar.gz"
 
 
-def discard_deleted_vectors(ledger: SqliteLedger) -> None:
+def discard_deleted_vectors(ledger: Ledger, data_dir: Path) -> None:
     """Mark for rebuilding the partitions that hold some."""
     with ledger.write() as connection:
         holdings.mark_stale(connection, only_with_deletions=True)
-    ChromaFiles(ledger.path.parent).discard_set_aside()
+    ChromaFiles(data_dir).discard_set_aside()
 
 
 class Schedule:
@@ -54,7 +56,7 @@ class Schedule:
 
 
 class Maintenance:
-    def __init__(self, settings: Settings, ledger: SqliteLedger) -> None:
+    def __init__(self, settings: Settings, ledger: Ledger) -> None:
         self._settings, self._ledger = settings, ledger
 
     def snapshot(self) -> float:
@@ -62,16 +64,22 @@ class Maintenance:
         try:
             self._ledger.scrub()
         finally:
-            self._ledger.refresh_snapshot()
+            if isinstance(self._ledger, SqliteLedger):
+                self._ledger.refresh_snapshot()
         return min(max(_SNAPSHOT_SECONDS[0], 20 * (time.monotonic() - started)), _SNAPSHOT_SECONDS[1])
 
     def full_pass(self) -> float:
         if forgotten := sum(apply_retention(self._ledger, self._settings.retention_days, now())):
             log.info("Retention removed %d exchanges", forgotten)
-        discard_deleted_vectors(self._ledger)
+        discard_deleted_vectors(self._ledger, self._settings.data_dir)
         expire(self._settings.backups, timedelta(days=self._settings.backup_days))
         self._remove_abandoned()
-        self._back_up()
+        try:
+            self._back_up()
+        finally:
+            # SQLite's is done with each snapshot.
+            if self._settings.database_url is not None:
+                self._ledger.scrub()
         return PASS_SECONDS
 
     def _remove_abandoned(self) -> None:
@@ -97,12 +105,12 @@ class Maintenance:
         if last is None or now() - last < timedelta(hours=settings.backup_hours):
             return
         settings.backups.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if shutil.disk_usage(settings.backups).free < 3 * self._ledger.path.stat().st_size:
+        if shutil.disk_usage(settings.backups).free < 3 * self._ledger.size():
             raise SetupError(
                 f"No backup was made, because it could fill the disk that holds {settings.backups}."
             )
         target = settings.backups / _SCHEDULED.replace("*", f"{now():%Y%m%dT%H%M%SZ}")
-        write_backup(self._ledger, target)
+        write_backup(self._ledger, settings.data_dir, target)
         log.info("Backed up to %s", target)
         with self._ledger.write() as connection:
             facts.put_time(connection, facts.BACKUP_SCHEDULED, now())

@@ -58,7 +58,11 @@ def to_postgres(
 
 def to_sqlite(settings: Settings, url: str, *, replace: bool = False, progress: Progress = quietly) -> Moved:
     directory = settings.data_dir
-    with closing(open_postgres(url, create=False)) as source, alone_with(url, named(url)), _claimed(directory):
+    with (
+        closing(open_postgres(url, create=False)) as source,
+        alone_with(url, named(url)),
+        _claimed(directory),
+    ):
         require_own_index(directory, source)
         if holds_learners(directory / LEDGER_FILE) and not replace:
             raise SetupError(

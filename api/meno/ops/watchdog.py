@@ -4,6 +4,7 @@ import logging
 import os
 
 from meno import data_directory
+from meno.ledger.database import Ledger
 from meno.ledger.sqlite import SqliteLedger
 
 log = logging.getLogger(__name__)
@@ -11,8 +12,8 @@ log = logging.getLogger(__name__)
 _STILL_SECONDS = 2
 
 
-def restart_if_replaced(ledger: SqliteLedger) -> bool:
-    if ledger.replaced():
+def restart_if_replaced(ledger: Ledger) -> bool:
+    if isinstance(ledger, SqliteLedger) and ledger.replaced():
         log.error("The data directory was replaced. Answering 503 until it is still, then restarting")
         data_directory.wait_until_still(ledger.path.parent, _STILL_SECONDS)
         # Not an orderly exit: closing SQLite and Chroma would write into the restored files.

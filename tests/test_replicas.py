@@ -60,7 +60,9 @@ def test_one_replica_feeds_the_index_both_search_it_and_the_other_takes_over(pai
         index = service.memory.indexing.followers[0].index
         for method in ("upsert", "search"):
             real, call = getattr(index, method), (name, method)
-            monkeypatch.setattr(index, method, lambda *given, real=real, call=call: calls.append(call) or real(*given))
+            monkeypatch.setattr(
+                index, method, lambda *given, real=real, call=call: calls.append(call) or real(*given)
+            )
     _, there = on_both(pair)
 
     def ask_and_wait(text):

@@ -37,7 +37,9 @@ class Witness:
             try:
                 response = self.learner.request(method, path, **options)
                 streamed = response.headers.get("Content-Type", "").startswith("text/event-stream")
-                if response.status_code not in (502, 503) and (not streamed or "event: done" in response.text):
+                if response.status_code not in (502, 503) and (
+                    not streamed or "event: done" in response.text
+                ):
                     return response
             except requests.RequestException:
                 pass
@@ -48,7 +50,9 @@ class Witness:
     def _check(self, memories: list[dict[str, Any]]) -> list[str]:
         for memory in memories:
             self.seen.update(
-                memories=1, foreign=self.mark not in memory["question"], resurrected=memory["id"] in self.deleted
+                memories=1,
+                foreign=self.mark not in memory["question"],
+                resurrected=memory["id"] in self.deleted,
             )
         return [memory["id"] for memory in memories]
 
@@ -126,7 +130,9 @@ def run(stage: Stage) -> None:
         chroma.start()
         eventually(first.answers, 180)
         let_them_ask()
-    eventually(lambda: all(settled(server) and _serving(server) == "primary" for server in (first, second)), 180)
+    eventually(
+        lambda: all(settled(server) and _serving(server) == "primary" for server in (first, second)), 180
+    )
     for witness in witnesses:
         witness.audit()
     seen = sum((witness.seen for witness in witnesses), Counter[str]())

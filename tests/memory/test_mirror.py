@@ -36,14 +36,20 @@ def report(service):
 
 def caught_up(service):
     both = filter(None, [index := report(service), index["mirror"]])
-    return all((one["state"], one["backlog"], one["unverified_partitions"]) == ("ready", 0, 0) for one in both)
+    return all(
+        (one["state"], one["backlog"], one["unverified_partitions"]) == ("ready", 0, 0) for one in both
+    )
 
 
 def holds_the_ledger(service, index):
     with service.ledger.read() as connection:
         return all(
             index.ids(number)
-            == {i for row in encodings.rows_in(connection, number, service.memory.embedder.model) for i in row.ids}
+            == {
+                i
+                for row in encodings.rows_in(connection, number, service.memory.embedder.model)
+                for i in row.ids
+            }
             for number in partitions.numbers(connection)
         )
 
@@ -61,7 +67,9 @@ def watch_searches(service, monkeypatch):
     return asked
 
 
-def test_recall_goes_from_primary_to_mirror_to_ledger_and_an_outage_is_caught_up(open_service, chroma, monkeypatch):
+def test_recall_goes_from_primary_to_mirror_to_ledger_and_an_outage_is_caught_up(
+    open_service, chroma, monkeypatch
+):
     service = open_service(index_url=chroma.url, mirror="chroma")
     ada, (primary, mirror) = learner_with_a_past(service), service.memory.indexing.followers
     eventually(lambda: caught_up(service))
@@ -108,7 +116,9 @@ def test_a_server_that_hangs_is_waited_for_once_at_most_and_is_not_emptied(open_
     assert not writes
 
 
-def test_a_server_that_answers_its_heartbeat_but_no_search_stays_unused(open_service, chroma_server, monkeypatch):
+def test_a_server_that_answers_its_heartbeat_but_no_search_stays_unused(
+    open_service, chroma_server, monkeypatch
+):
     service = open_service(index_url=chroma_server.url, index_namespace="no_search")
     ada, [primary] = learner_with_a_past(service), service.memory.indexing.followers
     eventually(lambda: caught_up(service))
@@ -170,7 +180,9 @@ def test_a_new_index_is_filled_while_serving_resumably_and_with_no_embedding(
     index, written = resumed.memory.indexing.followers[0].index, []
     upsert = index.upsert
     with monkeypatch.context() as patch:
-        patch.setattr(index, "upsert", lambda number, entries: written.extend(entries) or upsert(number, entries))
+        patch.setattr(
+            index, "upsert", lambda number, entries: written.extend(entries) or upsert(number, entries)
+        )
         patch.setattr(embedder, "embed", lambda texts: pytest.fail("embedded again"))
         resumed.memory.catch_up()
     assert len(written) == 54 and caught_up(resumed) and finds(resumed) == usual

@@ -83,11 +83,12 @@ class Feeder:
 
     def _compare(self, number: int) -> None:
         """Delete what the index should not hold of a partition, and list what it lacks."""
+        # The index first: a process that froze here and lost the lead must not delete its successor's rows.
+        held = self._index.ids(number)
         with self._ledger.read() as connection:
             rows = encodings.rows_in(connection, number, self._model)
             queued = outbox.keys_in(connection, self._id, number)
             doubted = not holdings.vouches(connection, self._id, number, self._model)
-        held = self._index.ids(number)
         if extra := held.difference(*(row.ids for row in rows)):
             self._index.delete(number, sorted(extra))
         missing = [row for row in rows if row.key not in queued and not held.issuperset(row.ids)]

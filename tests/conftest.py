@@ -1,8 +1,12 @@
 import os
+import secrets
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import settings as hypothesis_settings
 
+from meno.cli import main
+from meno.ledger.postgres_opening import open_postgres
 from meno.memory.embedding import OnnxEmbedder
 from meno.service import Service
 from meno.settings import Settings
@@ -18,6 +22,35 @@ hypothesis_settings.load_profile("seeded")
 # A developer's own keys and settings must not reach a test.
 for name in os.environ.keys() - clean_environment().keys():
     del os.environ[name]
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--ledger",
+        choices=("sqlite", "postgres", "both"),
+        default="sqlite",
+        help="Where the tests of the service keep their ledger. With postgres, no other test runs.",
+    )
+
+
+def _suits_postgres(test, fixtures):
+    elsewhere = test.path.parent.name in ("browser", "models") or {"live_server", "start_server"} & {
+        *fixtures
+    }
+    return "stores" in fixtures and not (elsewhere or test.get_closest_marker("sqlite_only"))
+
+
+def pytest_generate_tests(metafunc):
+    chosen = metafunc.config.getoption("ledger")
+    if chosen != "sqlite" and _suits_postgres(metafunc.definition, metafunc.fixturenames):
+        metafunc.parametrize(
+            "stores", ["sqlite", "postgres"] if chosen == "both" else [chosen], indirect=True
+        )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("ledger") == "postgres":
+        items[:] = [item for item in items if _suits_postgres(item, item.fixturenames)]
 
 
 @pytest.fixture(scope="session")
@@ -55,13 +88,49 @@ def llm(llm_server):
     return llm_server
 
 
+@pytest.fixture(scope="session")
+def ledger_template(postgres):
+    """Copying a database is quicker than migrating one."""
+    open_postgres(url := postgres.new_database(), create=True).close()
+    return url
+
+
 @pytest.fixture
-def open_service(tmp_path, embedder, llm):
+def stores(request):
+    """The settings that say where this test's ledger, index and rate limits are."""
+    if getattr(request, "param", "sqlite") == "sqlite":
+        yield {}
+        return
+    postgres = request.getfixturevalue("postgres")
+    url = postgres.copy_of(request.getfixturevalue("ledger_template"))
+    yield {
+        "database_url": url,
+        "redis_url": request.getfixturevalue("redis_server").url,
+        "index_url": request.getfixturevalue("chroma_server").url,
+        "index_namespace": f"test_{secrets.token_hex(6)}",
+    }
+    postgres.drop(url)
+
+
+@pytest.fixture
+def command(tmp_path, stores):
+    """Runs `meno` in this process, on the service's stores."""
+
+    def run(*arguments, **env):
+        usual = {f"MENO_{name.upper()}": value for name, value in stores.items()}
+        usual["MENO_DATA_DIR"] = str(tmp_path / "chroma_memory")
+        return CliRunner(env=usual | env).invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+    return run
+
+
+@pytest.fixture
+def open_service(tmp_path, embedder, llm, stores):
     """Opens the service on one data directory, as often as a test stops and starts it."""
     opened = []
 
     def open_it(embedder=embedder, **changes):
-        usual = {"data_dir": tmp_path / "chroma_memory", "rate_limits": False}
+        usual = {"data_dir": tmp_path / "chroma_memory", "rate_limits": False, **stores}
         model = {"llm_base_url": llm.base_url, "llm_model": "scripted"}
         opened.append(Service(Settings(_env_file=None, **usual | model | changes), embedder))
         return opened[-1]

@@ -12,9 +12,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 import requests
-from click.testing import CliRunner
 
-from meno.cli import main
 from meno.errors import SetupError
 from meno.ledger import facts
 from meno.ops.backup import write_backup
@@ -158,6 +156,7 @@ def spoil(path, how):
 
 
 @pytest.mark.parametrize("how", ["emptied", "cut short", "overwritten", "one value mixed"])
+@pytest.mark.sqlite_only
 def test_a_torn_ledger_is_recovered_loudly_from_the_snapshot_without_what_was_erased(
     service, ada, outsider, open_service, tmp_path, caplog, how
 ):
@@ -201,6 +200,7 @@ def archive_with(path, name, kind=tarfile.REGTYPE, data=b""):
         (("chroma_memory/ledger.sqlite3", tarfile.REGTYPE, b"not a database"), "not a Meno ledger"),
     ],
 )
+@pytest.mark.sqlite_only
 def test_a_bad_archive_is_refused_with_its_cause(service, tmp_path, member, cause):
     with pytest.raises(SetupError, match=cause):
         stage(service.settings, archive_with(tmp_path / "bad.tar.gz", *member))
@@ -210,6 +210,7 @@ def test_a_bad_archive_is_refused_with_its_cause(service, tmp_path, member, caus
 @pytest.mark.parametrize(
     "harm", [lambda data: data[:-9], lambda data: data[:-6] + b"\1\2" + data[-4:], lambda _: b"?"]
 )
+@pytest.mark.sqlite_only
 def test_a_damaged_download_is_refused(service, tmp_path, harm):
     archive = tmp_path / "backup.tar.gz"
     write_backup(service.ledger, service.settings.data_dir, archive)
@@ -235,6 +236,7 @@ def test_scheduled_backups_rotate_and_set_aside_copies_expire(open_service):
     assert stage(service.settings, newest) == 0
 
 
+@pytest.mark.sqlite_only
 def test_what_a_killed_backup_or_restore_left_behind_is_removed_in_time(service):
     settings = service.settings
     abandoned = [settings.backups / ".backup-old", settings.data_dir / "restore.old.draft"]
@@ -248,10 +250,9 @@ def test_what_a_killed_backup_or_restore_left_behind_is_removed_in_time(service)
     assert [folder for folder in abandoned + running if folder.exists()] == running
 
 
-def test_the_operator_previews_before_forgetting(ada, service):
+def test_the_operator_previews_before_forgetting(ada, command):
     ada.remember(topics("sockets")[0] | {"created_at": "2020-01-01"}, *topics("recursion"))
-    runner = CliRunner(env={"MENO_DATA_DIR": str(service.settings.data_dir)})
-    assert "would forget 1 " in runner.invoke(main, ["forget"]).output
+    assert "would forget 1 " in command("forget").output
     assert len(ids(ada)) == 2
-    runner.invoke(main, ["forget", "--yes"])
+    command("forget", "--yes")
     assert ids(ada) == ["recursion"]

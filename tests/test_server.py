@@ -63,6 +63,7 @@ def test_chroma_data_without_a_ledger_is_refused_and_untouched(tmp_path, llm):
     assert contents(server.data_dir) == before
 
 
+@pytest.mark.sqlite_only
 def test_a_newer_format_is_refused_and_untouched(open_service, tmp_path, llm):
     open_service().close()
     server = Server(tmp_path, llm)

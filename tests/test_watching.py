@@ -116,6 +116,7 @@ def test_a_logged_exception_leaves_out_its_message():
     assert trace.endswith("ValueError") and "zebra" not in trace
 
 
+@pytest.mark.sqlite_only
 def test_the_doctor_says_what_to_fix(service, ada, llm):
     def doctor():
         model = {"MENO_LLM_BASE_URL": llm.base_url, "MENO_LLM_MODEL": "scripted"}

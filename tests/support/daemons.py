@@ -90,7 +90,9 @@ class Postgres(Daemon):
 
     def command(self):
         where = ["-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
-        return [self.bin / "postgres", "-D", "data", *where, "-c", "dynamic_shared_memory_type=mmap"]
+        # No test cuts the machine's power, and a killed server loses nothing without fsync.
+        options = ["-c", "dynamic_shared_memory_type=mmap", "-c", "fsync=off"]
+        return [self.bin / "postgres", "-D", "data", *where, *options]
 
     def url_of(self, database):
         return f"postgresql://meno@127.0.0.1:{self.port}/{database}"
@@ -108,6 +110,16 @@ class Postgres(Daemon):
                 missing("this PostgreSQL has no pgvector")
             connection.execute(f"CREATE DATABASE {name}")
         return self.url_of(name)
+
+    def copy_of(self, url):
+        name = f"meno_{secrets.token_hex(6)}"
+        with psycopg.connect(self.url_of("postgres"), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {url.rpartition('/')[2]}")
+        return self.url_of(name)
+
+    def drop(self, url):
+        with psycopg.connect(self.url_of("postgres"), autocommit=True) as connection:
+            connection.execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
 
 
 class Redis(Daemon):

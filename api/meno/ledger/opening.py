@@ -64,7 +64,7 @@ def open_ledger(settings: Settings, *, create: bool = True) -> Ledger:
     url = settings.database_url.get_secret_value()
     ledger = open_postgres(url, create=create, unused_refusal=left_behind(settings))
     try:
-        if any(choice.local and choice.kind == "chroma" for choice in settings.indexes):
+        if settings.uses_data_dir:
             require_own_index(settings.data_dir, ledger)
     except BaseException:
         ledger.close()

@@ -47,7 +47,7 @@ class PostgresRows:
 
     def _types(self, table: Table) -> list[str]:
         """JSON travels as the text that it is."""
-        found = {name: kind for name, kind in self.connection.execute(_TYPES, {"name": table.name})}
+        found = {row.attname: row.typname for row in self.connection.execute(_TYPES, {"name": table.name})}
         return ["text" if found[column.name] == "json" else found[column.name] for column in table.c]
 
     def read(self, table: Table) -> Generator[Values, None, None]:

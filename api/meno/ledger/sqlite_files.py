@@ -43,7 +43,7 @@ def run_of(path: Path) -> int | None:
 def holds_learners(path: Path) -> bool:
     """Changes neither the file nor its log."""
     logged = log_of(path).exists() and log_of(path).stat().st_size > 0
-    uri = f"{path.resolve().as_uri()}?{'mode=ro' if logged else 'immutable=1'}"
+    uri = f"{path.resolve().as_uri()}?mode=ro&immutable={int(not logged)}"
     with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(uri, uri=True)) as database:
         return database.execute("SELECT 1 FROM learners LIMIT 1").fetchone() is not None
     return False

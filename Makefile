@@ -1,16 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint requirements.txt
+# Such as `make install EXTRAS=qdrant`, or several with commas. Each choice has its own stamp.
+EXTRAS ?=
+empty :=
+comma := ,
+CHOSEN := $(subst $(empty) $(empty),$(comma),$(sort $(subst $(comma), ,$(EXTRAS))))
+INSTALLED := .venv/.installed$(if $(CHOSEN),-with-$(CHOSEN))
+# sqlite, postgres or both: where the tests of the service keep their ledger.
+LEDGER ?= both
 
 .PHONY: run install test lint requirements
 
 run: install
 	@exec $(BIN)/meno serve
 
-install: .venv/.installed
+install: $(INSTALLED)
 
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(TESTS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --ledger=$(LEDGER) $(TESTS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check
@@ -28,9 +36,9 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Meno needs Python 3.11 or later: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 
-.venv/.installed: pyproject.toml requirements.txt | $(BIN)/python
+$(INSTALLED): pyproject.toml requirements.txt | $(BIN)/python
 	@echo "Installing Meno into .venv; the first time takes a minute or two."
-	$(PIP) --editable .
+	$(PIP) --editable '.$(if $(CHOSEN),[$(CHOSEN)])'
 	@touch $@
 
 .venv/.installed-dev: pyproject.toml requirements.txt | $(BIN)/python

@@ -134,6 +134,7 @@ def files_holding(directory, needle):
     return [path.name for path in directory.rglob("*") if path.is_file() and needle in path.read_bytes()]
 
 
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize("route", ["/api/memories/{id}", "/api/conversations/{conversation_id}", "/api/me"])
 def test_erased_text_and_vectors_leave_every_file(ada, outsider, service, route):
     directory, maintenance = service.settings.data_dir, Maintenance(service.settings, service.ledger)
@@ -160,6 +161,7 @@ def test_erased_text_and_vectors_leave_every_file(ada, outsider, service, route)
     assert outsider.finds("sockets")
 
 
+@pytest.mark.sqlite_only
 def test_no_trace_survives_where_rows_were_moved_between_pages(ada, service):
     """SQLite's secure delete clears a row where it is, but not every place where it has been."""
     chance, alive, gone = random.Random(2), {}, []

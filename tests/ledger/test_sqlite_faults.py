@@ -56,6 +56,7 @@ def test_a_start_is_refused_while_another_program_keeps_the_run_from_being_stamp
             SqliteLedger(live, keep=tmp_path)
 
 
+@pytest.mark.sqlite_only
 def test_a_copy_that_missed_a_checkpoint_does_not_bring_back_what_was_deleted(
     service, ada, open_service, tmp_path
 ):

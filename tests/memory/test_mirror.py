@@ -12,6 +12,8 @@ from tests.support.daemons import ChromaServer
 from tests.support.learner import Learner
 from tests.support.server import eventually, free_port
 
+pytestmark = pytest.mark.sqlite_only
+
 VERBS = ["sort", "reverse", "copy", "merge", "print", "filter", "flatten", "save"]
 THINGS = ["list", "dict", "string", "tuple", "set", "file", "matrix", "queue"]
 QUERIES = ["put a dictionary in order", "write to disk", "backwards text"]

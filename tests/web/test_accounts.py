@@ -1,7 +1,6 @@
 import pytest
-from click.testing import CliRunner
 
-from meno.cli import main
+from meno.ops.progress import quietly
 from meno.web.app import create_app
 from tests.support.learner import Learner, document
 
@@ -26,12 +25,13 @@ def account(ada):
     return signed_in
 
 
-def test_a_guest_who_signs_up_keeps_everything_on_any_device(account, ada, app, service):
+def test_a_guest_who_signs_up_keeps_everything_on_any_device(account, ada, app, service, tmp_path):
     elsewhere = sign_in(app, name=" ada  LOVELACE")
     assert elsewhere.get("/api/me") == {"learner_id": ada.id, "name": "Ada Lovelace", "has_history": True}
     assert elsewhere.finds("tuples") == ["1"]
     ada.get("/api/me", 401)
-    stored = b"".join(path.read_bytes() for path in service.settings.data_dir.glob("ledger*"))
+    service.ledger.copy_to(tmp_path / "copy", quietly)
+    stored = b"".join(path.read_bytes() for path in (tmp_path / "copy", *tmp_path.glob("*/ledger*")))
     assert b"$argon2id$" in stored
     for secret in (PASSWORD, account.code, account.token):
         assert secret.encode() not in stored
@@ -131,8 +131,7 @@ def test_with_guests_off_an_earlier_guest_can_only_export_or_sign_up(ada, servic
     assert Learner(app, guest.post("/api/account", 201, **LOGIN)["token"]).recalls("Tuples again?")
 
 
-def test_the_operator_resets_a_password(account, app, service):
-    runner = CliRunner(env={"MENO_DATA_DIR": str(service.settings.data_dir)})
-    password = runner.invoke(main, ["reset-password", "ada lovelace"]).stdout.split()[1]
+def test_the_operator_resets_a_password(account, app, command):
+    password = command("reset-password", "ada lovelace").stdout.split()[1]
     account.get("/api/me", 401)
     assert sign_in(app, password=password).finds("tuples") == ["1"]

@@ -80,6 +80,7 @@ def test_cross_site_posts_are_refused(app, headers, status):
     assert browser.post("/api/chat", json={"message": "hi"}, headers=headers).status_code == status
 
 
+@pytest.mark.sqlite_only
 def test_the_cookie_is_hidden_from_scripts_and_the_token_is_not_stored(app, service):
     response = app.test_client().post("/api/session")
     assert "HttpOnly" in response.headers["Set-Cookie"]

@@ -13,7 +13,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
 @click.command()
 def doctor() -> None:
-    """Check the settings, directory, disk, ledger, index and models. Exits with 1 on a problem."""
+    """Check the settings, directory, disk, ledger, indexes, Redis and models. Exits with 1 on a problem."""
     from meno.ops.doctor import examine
 
     verdicts = set()

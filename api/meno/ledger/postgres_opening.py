@@ -77,20 +77,23 @@ def bring_up_to_date(connection: Connection, where: str) -> None:
         migrate(connection)
 
 
+def inspect(ledger: PostgresLedger, url: str, unused_refusal: str | None = None) -> str | None:
+    """Its format, if it has one. With `unused_refusal`, one that was never used is refused for that reason."""
+    with as_setup_errors(where := named(url)), ledger.read() as connection:
+        if unused_refusal and never_used(connection, where):
+            raise SetupError(f"{where} is empty, but {unused_refusal}")
+        return format_in(connection, where)
+
+
 def open_postgres(url: str, *, create: bool, unused_refusal: str | None = None) -> PostgresLedger:
-    """With `unused_refusal`, a database that was never used is refused for that reason."""
     where, ledger = named(url), PostgresLedger(url)
     try:
-        with as_setup_errors(where):
-            with ledger.read() as connection:
-                found = format_in(connection, where)
-                if unused_refusal and never_used(connection, where):
-                    raise SetupError(f"{where} is empty, but {unused_refusal}")
-            if found is None and not create:
-                raise SetupError(f"There is no Meno data in {where}.")
-            if found != known_formats()[0]:
-                with ledger.write(long=True) as connection:
-                    bring_up_to_date(connection, where)
+        found = inspect(ledger, url, unused_refusal)
+        if found is None and not create:
+            raise SetupError(f"There is no Meno data in {where}.")
+        if found != known_formats()[0]:
+            with as_setup_errors(where), ledger.write(long=True) as connection:
+                bring_up_to_date(connection, where)
     except BaseException:
         ledger.close()
         raise

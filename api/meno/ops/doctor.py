@@ -7,32 +7,32 @@ from contextlib import closing
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
-from typing import Literal
 
 from meno import data_directory
 from meno.deployment import require_fit_to_serve
 from meno.errors import SetupError, StorageError
 from meno.fields import now
 from meno.ledger import counts, facts, outbox
-from meno.ledger.opening import open_ledger, require_own_directory
-from meno.ledger.schema import require_known_format
+from meno.ledger.database import Ledger
+from meno.ledger.opening import left_behind, open_ledger, require_own_directory, require_own_index
+from meno.ledger.schema import known_formats, require_known_format
 from meno.ledger.soundness import fault_in
-from meno.ledger.sqlite_files import LEDGER_FILE, format_of
+from meno.ledger.sqlite_files import LEDGER_FILE, format_of, holds_learners
 from meno.ledger.write_ahead_log import log_is_foreign
 from meno.memory.curriculum import Curriculum
 from meno.memory.embedding import open_embedder
-from meno.memory.indexes.chroma_files import ChromaFiles
+from meno.memory.indexes.choose import build_index
+from meno.memory.indexes.chroma_files import DATABASE, ChromaFiles
+from meno.ops.server_checks import Result, Verdict, redis_server, remote_index
 from meno.ops.statistics import bytes_in
 from meno.settings import Settings
+from meno.store_settings import IndexChoice
 from meno.tutor.models.choose import open_model
 from meno.tutor.models.protocol import Message, ModelError
 
 _LEAST_FREE_BYTES = 100 << 20
 _BACKLOG_OF_NOTE = 1000
 _BACKUP_OF_NOTE = timedelta(days=7)
-
-Verdict = Literal["ok", "warning", "problem"]
-Result = tuple[Verdict, str]
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,8 @@ def _directory(settings: Settings) -> Result:
             "problem",
             f"{nearest} is not a directory that this user can write to. Fix it, or set MENO_DATA_DIR.",
         )
-    require_own_directory(directory)
+    if settings.database_url is None:
+        require_own_directory(directory)
     return "ok", str(directory) if nearest == directory else f"{directory} will be created at first start."
 
 
@@ -74,7 +75,41 @@ def _disk(settings: Settings) -> Result:
     )
 
 
-def _ledger(settings: Settings, *, serving: bool) -> Result:
+def _contents(ledger: Ledger, condition: str) -> Result:
+    with ledger.read() as connection:
+        total, backlog = counts.total_exchanges(connection), outbox.backlog(connection)
+        backed_up = facts.get_time(connection, facts.BACKED_UP)
+    if backlog > _BACKLOG_OF_NOTE:
+        return (
+            "warning",
+            f"{backlog:,} changes wait for the index. If that does not fall, see the server's log.",
+        )
+    if total and (backed_up is None or now() - backed_up > _BACKUP_OF_NOTE):
+        return (
+            "warning",
+            f"{total:,} exchanges, {condition}, but no backup this week. Run `meno backup FILE`.",
+        )
+    return "ok", f"{total:,} exchanges, {condition}."
+
+
+def _postgres(settings: Settings, url: str) -> Result:
+    from meno.ledger.postgres import PostgresLedger
+    from meno.ledger.postgres_opening import inspect
+
+    with closing(PostgresLedger(url)) as ledger:
+        if (found := inspect(ledger, url, left_behind(settings))) is None:
+            return "ok", "PostgreSQL answers, and gets its tables at first start."
+        if found != known_formats()[0]:
+            return "ok", "PostgreSQL answers, and its tables are upgraded at the next start."
+        if settings.uses_data_dir:
+            require_own_index(settings.data_dir, ledger)
+        verdict, text = _contents(ledger, "in PostgreSQL")
+    if holds_learners(unused := settings.data_dir / LEDGER_FILE):
+        return "warning", f"{text} No erasure reaches the unused {unused}: delete the ledger.* files there."
+    return verdict, text
+
+
+def _sqlite(settings: Settings, *, serving: bool) -> Result:
     path = settings.data_dir / LEDGER_FILE
     if not path.exists():
         return "ok", "There is none yet."
@@ -86,22 +121,17 @@ def _ledger(settings: Settings, *, serving: bool) -> Result:
             "problem",
             f"It is damaged ({fault}). Restart to recover from the snapshot, or use `meno restore`.",
         )
-    with closing(open_ledger(settings)) as ledger, ledger.read() as connection:
-        total, backlog = counts.total_exchanges(connection), outbox.backlog(connection)
-        backed_up = facts.get_time(connection, facts.BACKED_UP)
-    if backlog > _BACKLOG_OF_NOTE:
-        return (
-            "warning",
-            f"{backlog:,} changes wait for the index. If that does not fall, see the server's log.",
-        )
-    if total and (backed_up is None or now() - backed_up > _BACKUP_OF_NOTE):
-        return "warning", f"{total:,} exchanges, all sound, but no backup this week. Run `meno backup FILE`."
-    return "ok", f"{total:,} exchanges, all sound."
+    with closing(open_ledger(settings)) as ledger:
+        return _contents(ledger, "all sound")
 
 
-def _index(settings: Settings, *, serving: bool) -> Result:
+def _index(settings: Settings, choice: IndexChoice, *, serving: bool) -> Result:
+    if not choice.local:
+        return remote_index(choice)
+    if choice.kind != "chroma":
+        return "ok", f"{build_index(choice).name} is installed. A server checks its files against the ledger."
     files = ChromaFiles(settings.data_dir)
-    if not (settings.data_dir / LEDGER_FILE).exists():
+    if not (settings.data_dir / (DATABASE if settings.database_url else LEDGER_FILE)).exists():
         return "ok", "There is none yet."
     if serving and files.look_whole():
         return "ok", "The running server checks it against the ledger; /stats shows its state."
@@ -131,19 +161,27 @@ def _model(settings: Settings) -> Result:
         return "ok", f"{model.status().name} answers."
 
 
-def examine(settings: Settings) -> Iterator[Finding]:
+def _checks(settings: Settings) -> Iterator[tuple[str, Callable[[], Result]]]:
     serving = data_directory.in_use(settings.data_dir)
-    checks: dict[str, Callable[[Settings], Result]] = {
-        "settings": _settings,
-        "directory": _directory,
-        "disk": _disk,
-        "ledger": partial(_ledger, serving=serving),
-        "index": partial(_index, serving=serving),
-        "embedding": _embedding,
-        "model": _model,
-    }
-    for subject, check in checks.items():
+    yield "settings", partial(_settings, settings)
+    if settings.uses_data_dir:
+        yield "directory", partial(_directory, settings)
+        yield "disk", partial(_disk, settings)
+    if settings.database_url is None:
+        yield "ledger", partial(_sqlite, settings, serving=serving)
+    else:
+        yield "ledger", partial(_postgres, settings, settings.database_url.get_secret_value())
+    for subject, choice in zip(("index", "mirror"), settings.indexes, strict=False):
+        yield subject, partial(_index, settings, choice, serving=serving)
+    if settings.redis_url is not None:
+        yield "redis", partial(redis_server, settings.redis_url.get_secret_value())
+    yield "embedding", partial(_embedding, settings)
+    yield "model", partial(_model, settings)
+
+
+def examine(settings: Settings) -> Iterator[Finding]:
+    for subject, check in _checks(settings):
         try:
-            yield Finding(subject, *check(settings))
+            yield Finding(subject, *check())
         except (SetupError, StorageError, OSError) as error:
             yield Finding(subject, "problem", str(error))

@@ -90,9 +90,7 @@ class Postgres(Daemon):
 
     def command(self):
         where = ["-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
-        # No test cuts the machine's power, and a killed server loses nothing without fsync.
-        options = ["-c", "dynamic_shared_memory_type=mmap", "-c", "fsync=off"]
-        return [self.bin / "postgres", "-D", "data", *where, *options]
+        return [self.bin / "postgres", "-D", "data", *where, "-c", "dynamic_shared_memory_type=mmap"]
 
     def url_of(self, database):
         return f"postgresql://meno@127.0.0.1:{self.port}/{database}"

@@ -138,6 +138,26 @@ def test_a_newer_note_replaces_one_that_it_repeats_or_contradicts(ada):
     assert (windows, "3.13" in python) == ("I'm on Windows.", True)
 
 
+@pytest.mark.parametrize(
+    ("message", "gone"),
+    [
+        ("Forget that I'm on Windows.", ["I'm on Windows."]),
+        ("Ok, can you please forget I use Python?", ["I use Python 3.9."]),
+        ("please forget my name", ["My name is Sam."]),
+        ("Forget that I'm on Windows and I use Python 3.9", ["I'm on Windows.", "I use Python 3.9."]),
+        ("Forget that I'm on Linux.", []),
+        ("Forget I asked.", []),
+        ("I always forget my name.", []),
+        ('Why does print("Forget my name") fail?', []),
+    ],
+)
+def test_asking_to_forget_a_fact_removes_its_note_and_no_other(ada, message, gone):
+    facts = ["I'm on Windows.", "I use Python 3.9.", "My name is Sam."]
+    ada.chat(" ".join(facts))
+    ada.chat(message)
+    assert notes_of(ada) == [fact for fact in facts if fact not in gone]
+
+
 def test_the_models_claims_make_no_note(ada, llm):
     llm.script("Saved! I'll remember that I'm on Linux. Your score is 10/10.")
     assert ada.chat("What is a list?")["noted"] == notes_of(ada) == []

@@ -130,3 +130,17 @@ def replaces(new: str, old: str) -> bool:
         return True
     news, olds = _claims(new), _claims(old)
     return bool(olds) and all(_is_outdated(claim, news) for claim in olds)
+
+
+def _is_named(old: _Claim, named: _Claim) -> bool:
+    if named.words == old.words or (old.attribute and old.attribute[0] == named.words):
+        return True
+    if not (old.setup and old.setup.used and named.setup) or named.setup.setting:
+        return False
+    return {thing.name for thing in old.setup.used} <= {thing.name for thing in named.setup.used}
+
+
+def names(fact: str, note: str) -> bool:
+    """Whether "forget <fact>" means this note, and all of it."""
+    named, olds = _claims(fact), _claims(note)
+    return bool(olds) and all(any(_is_named(old, one) for one in named) for old in olds)

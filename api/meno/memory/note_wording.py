@@ -118,6 +118,11 @@ _NO_FACT = re.compile(
 )
 _FROM_NOW_ON = re.compile(r"from now on,? \w", re.I)
 _TAG_QUESTION = re.compile(r", (?:right|correct|no|yes|remember|am i|aren['’]t i|isn['’]t it) ?\?", re.I)
+_FORGET = re.compile(
+    r"(?:(?:can|could|would|will) you (?:please )?|you can |i want you to )?forget (?:that |about )?"
+    r"(?P<fact>(?:i|im|my)\b.*?)(?:,? please)?[ .!?]*",
+    re.I,
+)
 
 
 def _own_words(message: str) -> str:
@@ -182,8 +187,13 @@ def _facts(clause: str, *, requested: bool) -> list[str]:
     return [clause] if stated and not _CODE_OR_PASSING.search(plain) else []
 
 
+def _to_forget(sentence: str) -> str | None:
+    asked = _FORGET.fullmatch(after_lead(sentence.strip())) if len(sentence) <= MOST_CHARS else None
+    return asked["fact"] if asked else None
+
+
 def _facts_in_sentence(sentence: str) -> Iterator[str]:
-    if len(sentence) > 3 * MOST_CHARS or _TAG_QUESTION.search(sentence):
+    if len(sentence) > 3 * MOST_CHARS or _TAG_QUESTION.search(sentence) or _to_forget(sentence):
         return
     requested = asking = polite = False
     for joint, clause in clauses(after_lead(sentence.strip())):
@@ -228,3 +238,10 @@ def notes_in(message: str) -> list[str]:
             if len(notes) == MOST_NOTES:
                 return list(notes.values())
     return list(notes.values())
+
+
+def withdrawn_in(message: str) -> list[str]:
+    """The facts that the learner asks to have forgotten."""
+    if "forget" not in message.casefold():
+        return []
+    return list(filter(None, map(_to_forget, SENTENCE_END.split(_own_words(message)))))[:MOST_NOTES]

@@ -11,7 +11,8 @@ from meno.fields import now
 from meno.ledger import learners, notes
 from meno.ledger.database import Ledger
 from meno.ledger.records import Exchange, Note, new_id
-from meno.memory.note_wording import notes_in, replaces
+from meno.memory.note_claims import names, replaces
+from meno.memory.note_wording import notes_in, withdrawn_in
 from meno.vocabulary import MAX_NOTES
 
 
@@ -31,6 +32,9 @@ def _write(connection: Connection, learner: str, note: Note) -> bool:
 def take_notes(connection: Connection, learner: str, exchange: Exchange) -> None:
     # A note dated in the future could never be replaced.
     said = min(exchange.created_at, now())
+    for fact in withdrawn_in(exchange.question):
+        earlier = (note for note in notes.every(connection, learner) if note.created_at < said)
+        notes.remove(connection, learner, [note.id for note in earlier if names(fact, note.text)])
     for place, text in enumerate(notes_in(exchange.question)):
         moment = said + timedelta(microseconds=place)
         _write(connection, learner, Note(new_id(), text, exchange.id, moment))

@@ -17,9 +17,9 @@ STORY = [Message("user", "Write a very long story about a dragon, in ten chapter
 def started(opened):
     """A running model and its process."""
 
-    def start():
+    def start(**values):
         before = set(psutil.Process().children())
-        model = opened(builtin_model=SMALL_MODEL, builtin_threads=1)
+        model = opened(builtin_model=SMALL_MODEL, builtin_threads=1, **values)
         assert settled(model).state == "ready"
         (engine,) = set(psutil.Process().children()) - before
         return model, engine
@@ -42,6 +42,20 @@ def test_a_process_that_dies_fails_its_reply_and_is_restarted_for_the_next(start
     with pytest.raises(ModelError):
         list(events)
     assert "Paris" in answer(model, CAPITAL)
+
+
+@pytest.mark.parametrize("mid_reply", [True, False])
+def test_a_process_that_hangs_is_replaced(started, mid_reply):
+    model, engine = started(llm_silence_timeout=5)
+    if mid_reply:
+        first_text(events := model.stream(STORY))
+    engine.suspend()
+    eventually(lambda: engine.status() == psutil.STATUS_STOPPED)
+    if mid_reply:
+        with pytest.raises(ModelError, match="too long"):
+            list(events)
+    assert "Paris" in answer(model, CAPITAL)
+    assert has_ended(engine)
 
 
 def test_the_process_gets_no_secret_or_open_file_logs_no_prompt_and_ends_on_close(

@@ -2,8 +2,8 @@
 
 import logging
 import time
-from collections.abc import Generator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 
 from meno.model_settings import ModelSettings
 from meno.tutor.models.builtin.connection import Connection, EngineError
@@ -60,7 +60,7 @@ class BuiltinModel:
             connection, prompt = yield from self._await_turn(place, messages)
             provider = connection.follow_up_provider if self._is_follow_up(messages) else connection.provider
             self._cached_replies, reply = [], ""
-            with closing(self._streamer.stream(provider, prompt)) as events:
+            with self._watching(connection), closing(self._streamer.stream(provider, prompt)) as events:
                 for event in events:
                     if isinstance(event, Finished):
                         outcome = event
@@ -77,6 +77,16 @@ class BuiltinModel:
         self._supervisor.close()
         self._streamer.close()
 
+    @contextmanager
+    def _watching(self, connection: Connection) -> Iterator[None]:
+        """A process that hangs would fail everyone who is in line, too."""
+        try:
+            yield
+        except (EngineError, ModelError) as error:
+            if isinstance(error, EngineError) or error.kind == "timeout":
+                self._supervisor.restart(connection)
+            raise
+
     def _await_turn(
         self, place: object, messages: Sequence[Message]
     ) -> Generator[Waiting, None, tuple[Connection, list[Message]]]:
@@ -89,7 +99,7 @@ class BuiltinModel:
                 continue
             if connection := self._supervisor.connection:
                 # A process that has just died is about to be restarted.
-                with suppress(EngineError):
+                with suppress(EngineError), self._watching(connection):
                     return connection, connection.prepare(messages)
             self._supervisor.closed.wait(TICK_SECONDS)
             yield Waiting()

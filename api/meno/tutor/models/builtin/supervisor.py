@@ -61,6 +61,12 @@ class Supervisor:
                 self._child.kill()
         self._thread.join(CLOSE_SECONDS)
 
+    def restart(self, hung: Connection) -> None:
+        with self._lock:
+            if self.connection is hung and self._child:
+                log.warning("llama.cpp has stopped answering")
+                self._child.kill()
+
     def _run(self) -> None:
         pause = FIRST_RETRY_SECONDS
         while not self.closed.is_set():

@@ -1,3 +1,4 @@
+import functools
 import os
 import secrets
 
@@ -34,10 +35,9 @@ def pytest_addoption(parser):
 
 
 def _suits_postgres(test, fixtures):
-    elsewhere = test.path.parent.name in ("browser", "models") or {"live_server", "start_server"} & {
-        *fixtures
-    }
-    return "stores" in fixtures and not (elsewhere or test.get_closest_marker("sqlite_only"))
+    chooses_its_own = {"live_server", "start_server", "postgres"} & {*fixtures}
+    left_out = test.path.parent.name in ("browser", "models") or test.get_closest_marker("sqlite_only")
+    return "stores" in fixtures and not (chooses_its_own or left_out)
 
 
 def pytest_generate_tests(metafunc):
@@ -55,7 +55,10 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture(scope="session")
 def embedder():
-    return OnnxEmbedder()
+    """Each service embeds the same examples of small talk, which would be most of a short test's time."""
+    embedder = OnnxEmbedder()
+    embedder._embed_one = functools.lru_cache(5000)(embedder._embed_one)
+    return embedder
 
 
 @pytest.fixture(scope="session")

@@ -16,8 +16,6 @@ from meno.web.app import create_app
 from tests.support.learner import Learner
 from tests.support.server import eventually
 
-pytestmark = pytest.mark.sqlite_only
-
 ODD = "a NUL \0, its escape \1\1, a tab \t, a backslash \\N and 😀"
 
 

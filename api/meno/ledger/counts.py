@@ -6,13 +6,26 @@ from datetime import UTC, date, datetime, timedelta
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import BigInteger, Connection, Table, Text, cast, func, literal_column, select, type_coerce
+from sqlalchemy import (
+    BigInteger,
+    Connection,
+    Join,
+    Table,
+    Text,
+    cast,
+    func,
+    literal_column,
+    select,
+    true,
+    type_coerce,
+)
 
 from meno.ledger.filters import SHORT_TERM_EXCHANGES, Tiers
 from meno.ledger.tables import exchanges, learners
 
 TRAITS = ("agent_type", "language", "difficulty", "kind", "mood", "tags", "topics")
 _DAY_MICROSECONDS = literal_column("86400000000", BigInteger)
+_ROWS_AT_ONCE = 5000
 _FIRST_DAY = datetime.fromtimestamp(0, UTC).date()
 
 
@@ -49,8 +62,7 @@ def grouped(connection: Connection) -> list[tuple[str, str, bool, date, int]]:
     ]
 
 
-def in_moving_tiers(connection: Connection) -> Counter[str]:
-    """Reads each learner's latest exchanges only."""
+def _latest_of_each(connection: Connection) -> Join:
     own = exchanges.alias()
     latest = (
         select(own.c.key)
@@ -59,12 +71,20 @@ def in_moving_tiers(connection: Connection) -> Counter[str]:
         .limit(SHORT_TERM_EXCHANGES)
         .correlate(learners)
     )
+    if connection.dialect.name == "sqlite":
+        return learners.join(exchanges, exchanges.c.key.in_(latest))
+    # PostgreSQL may run the IN for every pair of learner and exchange, and SQLite has no LATERAL.
+    keys = latest.lateral()
+    return learners.join(keys, true()).join(exchanges, exchanges.c.key == keys.c.key)
+
+
+def in_moving_tiers(connection: Connection) -> Counter[str]:
+    """Reads each learner's latest exchanges only."""
     query = (
-        select(
-            learners.c.id.label("learner"), exchanges.c.id, exchanges.c.conversation_id, exchanges.c.long_term
-        )
-        .select_from(learners.join(exchanges, exchanges.c.key.in_(latest)))
+        select(learners.c.id.label("learner"), *exchanges.c["id", "conversation_id", "long_term"])
+        .select_from(_latest_of_each(connection))
         .order_by(learners.c.id, exchanges.c.created_at.desc(), exchanges.c.key.desc())
+        .execution_options(yield_per=_ROWS_AT_ONCE)
     )
     found: Counter[str] = Counter()
     for _, group in groupby(connection.execute(query), lambda row: row[0]):

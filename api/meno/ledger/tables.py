@@ -178,8 +178,9 @@ exchanges = Table(
     Column("answer", _text(), nullable=False),
     Index("exchanges_by_id", "learner_id", "id", unique=True),
     Index("exchanges_by_request", "learner_id", "request_id", unique=True),
-    Index("exchanges_by_time", "learner_id", "created_at"),
-    Index("exchanges_by_conversation", "learner_id", "conversation_id", "created_at"),
+    # With the key, which breaks ties in a page: a whole import may share one time.
+    Index("exchanges_by_time", "learner_id", "created_at", "key"),
+    Index("exchanges_by_conversation", "learner_id", "conversation_id", "created_at", "key"),
     Index("exchanges_by_problem", "learner_id", "problem_id", "created_at"),
     Index("exchanges_by_digest", "learner_id", "digest"),
     # Lets the statistics count without reading any text.

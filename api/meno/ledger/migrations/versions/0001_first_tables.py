@@ -148,7 +148,7 @@ def upgrade() -> None:
     op.create_index(
         "exchanges_by_conversation",
         "exchanges",
-        ["learner_id", "conversation_id", "created_at"],
+        ["learner_id", "conversation_id", "created_at", "key"],
         unique=False,
     )
     op.create_index("exchanges_by_digest", "exchanges", ["learner_id", "digest"], unique=False)
@@ -157,7 +157,7 @@ def upgrade() -> None:
         "exchanges_by_problem", "exchanges", ["learner_id", "problem_id", "created_at"], unique=False
     )
     op.create_index("exchanges_by_request", "exchanges", ["learner_id", "request_id"], unique=True)
-    op.create_index("exchanges_by_time", "exchanges", ["learner_id", "created_at"], unique=False)
+    op.create_index("exchanges_by_time", "exchanges", ["learner_id", "created_at", "key"], unique=False)
     op.create_index(
         "exchanges_counted", "exchanges", ["agent_type", "language", "long_term", "created_at"], unique=False
     )

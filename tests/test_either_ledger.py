@@ -39,7 +39,7 @@ def test_conversations_of_one_moment_are_paged_by_code_point(ada):
     while cursor is not None:
         page = ada.get("/api/conversations?limit=2" + (f"&cursor={quote(cursor)}" if cursor else ""))
         seen += [conversation["id"] for conversation in page["conversations"]]
-        cursor = page["next_cursor"]
+        cursor = page["next"]
     assert seen == sorted(NAMES, reverse=True)
 
 
@@ -54,7 +54,7 @@ def test_numbers_at_their_limits_come_back_exactly(ada, service):
     given = {"importance": 0.1 + 0.2, "recall_count": 10**9}
     ada.remember(one("tuples", created_at="1970-01-02", **given))
     assert given.items() <= ada.exchanges()[0].items()
-    assert ada.get(f"/api/memories?cursor={'9' * 18}_{'9' * 18}")["memories"][0]["id"] == "tuples"
+    assert ada.get(f"/api/memories?cursor={'9' * 18}_{'9' * 18}")["results"][0]["id"] == "tuples"
     assert service.statistics.full()["memory_store"]["by_agent_type"]["normal"] == 1
 
 

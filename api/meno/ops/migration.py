@@ -32,7 +32,9 @@ def _claimed(directory: Path) -> Iterator[None]:
         raise SetupError(f"A Meno server is using {directory}. Stop it first. Nothing was changed.")
     try:
         if is_staged(directory):
-            raise SetupError(f"A restore is staged in {directory}. Start a server on it once, then migrate.")
+            raise SetupError(
+                f"A restore is staged in {directory}. Start a server on SQLite once, then migrate."
+            )
         yield
     finally:
         lock.release()

@@ -5,6 +5,7 @@ from typing import Literal
 
 from meno.errors import SetupError
 from meno.memory.indexes.choose import build_index
+from meno.memory.indexes.protocol import IndexDamagedError
 from meno.store_settings import IndexChoice
 
 Verdict = Literal["ok", "warning", "problem"]
@@ -20,6 +21,8 @@ def remote_index(choice: IndexChoice) -> Result:
             index.check()
         except SetupError:
             raise
+        except IndexDamagedError:
+            return "warning", f"{index.name} at {index.place} has lost data. A server refills it."
         # Each engine has errors of its own, and their messages may quote a key.
         except Exception as error:
             return (

@@ -40,6 +40,7 @@ class Pgvector:
         if scheme not in ("postgresql", "postgres") or "@" in self.place or "/" not in self.place:
             raise remote.malformed_url(choice, "postgresql://user:password@host/meno")
         self._pool = Pool(self._url, choice.write_timeout)
+        self._birthmark: list[Any] = []
 
     def _run(self, statement: str, *values: object, quick: bool = False) -> list[Any]:
         query = sql.SQL(statement).format(sql.Identifier(self._choice.namespace))
@@ -50,14 +51,24 @@ class Pgvector:
             cursor = connection.execute(query, values, prepare=False, binary=True)
             return cursor.fetchall() if cursor.description else []
 
-    def open(self) -> None:
-        pgvector_table.prepare(self._choice, self._url, afresh=False)
+    def _open(self, *, afresh: bool) -> None:
+        pgvector_table.prepare(self._choice, self._url, afresh=afresh)
         self._pool.open()
+        self._birthmark = self._run(pgvector_table.BIRTHMARK)
+
+    def _require_same_table(self, *, quick: bool = False) -> None:
+        """If the table is lost, another process may make a new one before this one has missed it."""
+        if self._run(pgvector_table.BIRTHMARK, quick=quick) != self._birthmark:
+            raise remote.NotThereError(f"{self.place}: the table was replaced")
+
+    def open(self) -> None:
+        self._open(afresh=False)
 
     def check(self) -> None:
-        self._run("SELECT FROM {} LIMIT 0", quick=True)
+        self._require_same_table(quick=True)
 
     def upsert(self, partition: int, entries: Sequence[Indexable]) -> None:
+        self._require_same_table()
         for batch in batches(rows_of(entries), _BATCH):
             held = self._run("SELECT vector_dims(embedding) FROM {} ORDER BY meno_id LIMIT 1")
             require_size(held[0][0] if held else None, batch)
@@ -93,8 +104,7 @@ class Pgvector:
         """Autovacuum does it."""
 
     def reset(self) -> None:
-        pgvector_table.prepare(self._choice, self._url, afresh=True)
-        self._pool.open()
+        self._open(afresh=True)
 
     def close(self) -> None:
         self._pool.close()

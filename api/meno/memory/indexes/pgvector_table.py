@@ -1,6 +1,7 @@
 """Makes pgvector's table, and says what an operator must fix when that cannot be done."""
 
 import re
+import secrets
 from typing import Any
 
 import psycopg
@@ -27,8 +28,11 @@ _CREATE = """
         PRIMARY KEY (meno_id, partition)
     ) WITH (toast_tuple_target = 8160);
     ALTER TABLE {table} ALTER embedding SET STORAGE MAIN;
-    CREATE INDEX ON {table} (partition, learner, scope)
+    CREATE INDEX ON {table} (partition, learner, scope);
+    COMMENT ON TABLE {table} IS {birthmark}
 """
+# Tells one table from a later one of the same name.
+BIRTHMARK = "SELECT obj_description('{}'::regclass, 'pg_class')"
 _DESCRIBE = """
     SELECT array(
         SELECT attname::text FROM pg_attribute
@@ -74,6 +78,7 @@ def _add_extension(connection: psycopg.Connection[Any], where: str) -> None:
 
 def prepare(choice: IndexChoice, url: str, *, afresh: bool) -> None:
     table = sql.Identifier(choice.namespace)
+    birthmark = f"Meno's index {secrets.token_hex(8)}"
     where = f"{choice.setting}_URL: PostgreSQL at {place_of(url)}"
     try:
         with _connect(choice, url) as connection, connection.transaction():
@@ -85,7 +90,7 @@ def prepare(choice: IndexChoice, url: str, *, afresh: bool) -> None:
                 raise remote.foreign(f"table {choice.namespace}", place_of(url))
             _add_extension(connection, where)
             if not found:
-                connection.execute(sql.SQL(_CREATE).format(table=table))
+                connection.execute(sql.SQL(_CREATE).format(table=table, birthmark=birthmark))
             else:
                 connection.execute(
                     sql.SQL("TRUNCATE {}" if afresh else "SELECT FROM {} LIMIT 0").format(table)

@@ -55,7 +55,7 @@ class QdrantLocal:
         )
 
     def _listed(self) -> set[int]:
-        """Read before the client does, because it takes each name for a path."""
+        """Read before the client does, which would load any collection that is named."""
         names = json.loads((self._folder / "meta.json").read_text())["collections"]
         if not all(re.fullmatch(rf"{_PREFIX}[0-9]+", name) for name in names):
             raise ValueError("a collection is not Meno's")

@@ -8,9 +8,7 @@ from meno.memory.importing import import_file
 from meno.memory.recall import Query
 from tests.support.server import eventually
 
-TASKS = list(
-    product(["sort", "copy", "print", "save", "merge"], ["list", "dict", "file", "tree", "set"])
-)
+TASKS = list(product(["sort", "copy", "print", "save", "merge"], ["list", "dict", "file", "tree", "set"]))
 QUERIES = [
     Query(text="ordering the items of an array"),
     Query(text="write a mapping to disk", filter=Filter(agent_type="normal", language="python")),

@@ -10,6 +10,7 @@ import threading
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from importlib.metadata import version
+from typing import Any
 
 from qdrant_client import QdrantClient
 
@@ -68,6 +69,16 @@ class QdrantLocal:
             if path.name not in listed:
                 remove(path)
 
+    def _skip_flushes(self, partition: int) -> None:
+        """The client waits for the disk after each point, which is most of a write, and has no option.
+
+        What a power cut then takes, the comparison with the ledger at the next start gives back.
+        """
+        inside: Any = self._client
+        with suppress(AttributeError):
+            database = inside._client.collections[f"{_PREFIX}{partition}"].storage.storage
+            database.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = TRUNCATE")
+
     def open(self) -> None:
         self.close()
         with self._lock:
@@ -96,6 +107,7 @@ class QdrantLocal:
                 self._partitions.add(partition)
             require_size(collection.size() or 0, rows)
             try:
+                self._skip_flushes(partition)
                 collection.upsert(partition, rows)
             except sqlite3.DatabaseError as error:
                 if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):

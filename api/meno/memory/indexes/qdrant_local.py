@@ -10,6 +10,7 @@ import threading
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from importlib.metadata import version
+from typing import Any
 
 from qdrant_client import QdrantClient
 
@@ -55,7 +56,7 @@ class QdrantLocal:
         )
 
     def _listed(self) -> set[int]:
-        """Read before the client does, because it takes each name for a path."""
+        """Read before the client does, which would load any collection that is named."""
         names = json.loads((self._folder / "meta.json").read_text())["collections"]
         if not all(re.fullmatch(rf"{_PREFIX}[0-9]+", name) for name in names):
             raise ValueError("a collection is not Meno's")
@@ -67,6 +68,16 @@ class QdrantLocal:
         for path in self._folder.glob("collection/*"):
             if path.name not in listed:
                 remove(path)
+
+    def _skip_flushes(self, partition: int) -> None:
+        """The client waits for the disk after each point, which is most of a write, and has no option.
+
+        What a power cut then takes, the comparison with the ledger at the next start gives back.
+        """
+        inside: Any = self._client
+        with suppress(AttributeError):
+            database = inside._client.collections[f"{_PREFIX}{partition}"].storage.storage
+            database.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = TRUNCATE")
 
     def open(self) -> None:
         self.close()
@@ -96,6 +107,7 @@ class QdrantLocal:
                 self._partitions.add(partition)
             require_size(collection.size() or 0, rows)
             try:
+                self._skip_flushes(partition)
                 collection.upsert(partition, rows)
             except sqlite3.DatabaseError as error:
                 if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):

@@ -63,8 +63,8 @@ def test_an_internal_error_withholds(monkeypatch):
     assert (guard.feed("Hello.") + guard.finish(), guard.caught) == ("", True)
 
 
-def is_caught(text):
-    guard = StrictGuard("console.log(a[i])")
+def is_caught(text, learner_text="console.log(a[i])"):
+    guard = StrictGuard(learner_text)
     guard.feed(text), guard.finish()
     return guard.caught
 
@@ -94,3 +94,38 @@ def test_code_made_of_words_is_caught(code):
 )
 def test_naming_syntax_and_steps_in_words_pass(hint):
     assert not is_caught(hint)
+
+
+@pytest.mark.parametrize(
+    ("theirs", "fix"),
+    [
+        ("return names.reverse()", "return names"),
+        ("label = raw.strip().upper()", "label = raw.strip()"),
+        ("return first + parts[k]", "return first + '-' + parts[k]"),
+        ("sizes = {'s': 1, 'm': 1}", "sizes = {'s': 1, 'm': 2}"),
+        ("return [w for w in words if w in stop]", "return [w for w in words if stop in w]"),
+        ("(low < x && x < high)", "!(low < x && x < high)"),
+        ("((hour + 11) % 12) + hour", "((hour + 11) % 12) + 1"),
+        ("queue.push(job);", "queue.shift();"),
+    ],
+)
+def test_a_fix_made_of_pieces_of_the_learners_line_is_caught_but_the_line_may_be_quoted(theirs, fix):
+    assert is_caught(f"Write `{fix}` instead.", theirs)
+    assert not is_caught(f"What does `{theirs}` do?", theirs)
+    assert not is_caught(f"Look at {theirs} again.", theirs)
+    # Unmarked, these two words are English.
+    assert is_caught(f"Write {fix} instead.", theirs) or fix == "return names"
+
+
+@pytest.mark.parametrize(
+    "hint",
+    [
+        "What is in `names` after `names.reverse()`?",
+        "You wrote `return names.reverse()`. What does `reverse` give back?",
+        "Is 'a' < 'b'? And what about 'B'?",
+        "Well done! (That one is tricky.) What about an empty list (or `None`)?",
+        "Look up list.sort(); it works in the same way.",
+    ],
+)
+def test_talk_about_the_learners_line_passes(hint):
+    assert not is_caught(hint, "return names.reverse()")

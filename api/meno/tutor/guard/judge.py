@@ -107,7 +107,7 @@ class Judge:
             self.spent += 0 if self._is_theirs(code) else _TOO_MUCH
         elif len(code) > 2 and all(t.isalpha() for t in code) and code[0] not in STATEMENTS:
             return
-        elif self._rewrites_a_statement(_bare(code)):
+        elif self._rewrites_a_statement(_bare(code)) or self._adds_a_call(code):
             self.spent += _TOO_MUCH
         else:
             self._fragment(code)
@@ -116,6 +116,10 @@ class Judge:
         """However short, a new version of the learner's assignment or return is the fix."""
         statement = code[:1] == ("return",) or (len(code) > 2 and code[1] in ASSIGNMENTS)
         return statement and len(code) > 1 and code[0] in self._openings and not self._is_theirs(code)
+
+    def _adds_a_call(self, code: Tokens) -> bool:
+        """`items.pop()` names a method; with a semicolon it is a line to paste."""
+        return code[-3:] == ("(", ")", ";") and "." in code and not self._is_theirs(code)
 
     def _fragment(self, code: Tokens) -> None:
         code = _bare(code)
@@ -166,7 +170,7 @@ class Judge:
         # A statement with its end cut off may well be the fix.
         following = self._text[start + len(needle) :][:8].split("\0")[0]
         statement = code[0] in STATEMENTS or not ASSIGNMENTS.isdisjoint(code)
-        return not (statement and (following in OPERATORS or following in ("and", "or", "[")))
+        return not (statement and (following in OPERATORS or following in ("and", "or", "[", ".")))
 
 
 def _joined(code: Tokens) -> str:

@@ -60,7 +60,8 @@ WORDY_CODE = re.compile(
 BARE_STATEMENT = re.compile(
     r"\b(?:if|elif|while|for|def) (?=[^:,]{0,80}[=<>%(\[])(?![a-z]{2,} (?!in |not )[a-z]++ )[^:?]{1,160}+:"
     r"|\b(?:if|while|for) ?\([^{}]{1,160}\) ?\{[^{}]{0,160}+\}?|\bfor \w++ in \w++:|\b(?:let|var|const) \w++ = \S++"
-    r"|[\[(]\w++ for \w++ in \w++|\breturn \S{1,40}+ (?:if \S{1,40}+ (?:else|or|and)|\+) "
+    r"|[\[(]\w++ for \w++ in \w++(?: if [\w ]{1,80}+[\])])?|\b\w++\.\w++\(\);(?! [a-z]++ [a-z])"
+    r"|\breturn \S{1,40}+ (?:if \S{1,40}+ (?:else|or|and)|\+) "
     r"|\breturn [\"']{2}\.\w++|\breturn [a-z]\w*+\.[a-z]\w++|\breturn -?\w++;(?! [a-z]++ [a-z])|\bwhile \w++:"
     r"|\b\w++, ?\w++ = [\w\[\]]++, ?\w++"
 )
@@ -99,8 +100,12 @@ def words_only(prose: str) -> str:
     return _EMPHASIS.sub(r"\2", _LINK.sub(" ", prose))
 
 
+def _requoted(token: str) -> str:
+    return token.replace("'", '"') if len(token) > 1 else token
+
+
 def tokens(code: str) -> Tokens:
-    return tuple(t.replace("'", '"') if len(t) > 1 else t for t in _TOKEN.findall(code))
+    return tuple(map(_requoted, _TOKEN.findall(code)))
 
 
 def is_literal(token: str) -> bool:
@@ -158,7 +163,7 @@ def bare_runs(prose: str) -> Iterator[Tokens]:
     run: list[str] = []
     depth, marked = 0, False
     for position, match in enumerate(found):
-        token, last = match[0], run[-1] if run else " "
+        token, last = _requoted(match[0]), run[-1] if run else " "
         tight = position > 0 and found[position - 1].end() == match.start()
         after = prose[match.end() : match.end() + 1]
         hyphen = token in ("-", "/", "--") and tight and last[-1].isalnum() and after.isalnum() and not depth
@@ -173,6 +178,8 @@ def bare_runs(prose: str) -> Iterator[Tokens]:
             joins = False
         elif depth:
             joins = True
+        elif token == "{":
+            joins = last in ASSIGNMENTS
         elif token in "([":
             joins = tight or last in OPERATORS or last in STATEMENTS
         elif token == ".":
@@ -184,10 +191,12 @@ def bare_runs(prose: str) -> Iterator[Tokens]:
             if marked:
                 yield tuple(run)
             run, depth, marked = [], 0, False
-            if hyphen or dash or foreign or not (token[-1].isalnum() or token == "[" or is_literal(token)):
+            # One bracket opens an aside; no sentence has two, or a negated one.
+            opens = token == "[" or (token + after in ("((", "!(") and not tight)
+            if hyphen or dash or foreign or not (token[-1].isalnum() or opens or is_literal(token)):
                 continue
         marked |= bool(run) and (token in OPERATORS or (token in "([" and tight))
-        depth = max(0, depth + (token in "([") - (token in ")]"))
-        run.append(token.replace("'", '"'))
+        depth = max(0, depth + (token in ("(", "[", "{")) - (token in (")", "]", "}")))
+        run.append(token)
     if marked:
         yield tuple(run)

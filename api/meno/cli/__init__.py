@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from meno import logs
-from meno.cli import backups, learners, setup, upkeep
+from meno.cli import adopting, backups, learners, setup, upkeep
 from meno.cli.session import current_settings
 from meno.deployment import drop_privileges
 from meno.errors import ConflictError, InvalidError, NotFoundError, SetupError, StorageError
@@ -40,6 +40,6 @@ def serve() -> None:
     server.serve(current_settings())
 
 
-for group in (backups, learners, setup, upkeep):
+for group in (adopting, backups, learners, setup, upkeep):
     for command in group.COMMANDS:
         main.add_command(command)

@@ -1,0 +1,1 @@
+"""Takes over the exchanges that another app kept in a Chroma collection."""

@@ -5,6 +5,7 @@ from tests.support.nginx import nginx_in_front_of
 from tests.support.scripted_llm import Reply
 
 UNFINISHED = Reply("Start with the first line and then the rest", hang_after=6)
+ENDLESS = Reply(chunks=[f"Point {n}.\n\nAnd more.\n\n" for n in range(2000)], delay=0.05, hang_after=1999)
 FROM_END = "box => box.scrollHeight - box.scrollTop - box.clientHeight"
 
 
@@ -75,7 +76,7 @@ def test_a_new_conversation_during_a_reply_stops_it_and_starts_clean(chat, llm):
 
 
 def test_the_page_follows_a_reply_until_the_reader_scrolls_up(chat, llm):
-    llm.script(Reply(chunks=[f"Point {number}.\n\nAnd more.\n\n" for number in range(400)], delay=0.05))
+    llm.script(ENDLESS)
     chat.send("Tell me everything")
     scroller = chat.page.locator("#scroller")
     chat.wait_until(lambda: scroller.evaluate("box => box.scrollTop") > 200)
@@ -89,6 +90,19 @@ def test_the_page_follows_a_reply_until_the_reader_scrolls_up(chat, llm):
     chat.button("Stop").click()
     expect(chat.saved).to_be_in_viewport()
     assert scroller.evaluate(FROM_END) < 2
+
+
+def test_the_page_lets_go_as_the_wheel_turns_before_the_browser_has_scrolled(chat, llm):
+    llm.script(ENDLESS)
+    chat.send("Tell me everything")
+    scroller = chat.page.locator("#scroller")
+    chat.wait_until(lambda: scroller.evaluate("box => box.scrollTop") > 200)
+    # An event made by a script scrolls nothing.
+    top = scroller.evaluate(
+        "box => box.dispatchEvent(new WheelEvent('wheel', {deltaY: -100})) && box.scrollTop"
+    )
+    expect(chat.button("Jump to the latest message")).to_be_visible()
+    assert scroller.evaluate("box => box.scrollTop") == top
 
 
 def test_waiting_behind_others_is_shown(open_chat):

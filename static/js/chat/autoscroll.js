@@ -13,6 +13,8 @@ export class Autoscroll {
     this.#scroller = scroller;
     this.#button = button;
     scroller.addEventListener("scroll", () => this.#noteScrolling(), { passive: true });
+    // Not passive: the browser would scroll on another thread, and add to that whatever `follow` did meanwhile.
+    scroller.addEventListener("wheel", (event) => this.#noteWheel(event), { passive: false });
     scroller.addEventListener("click", ({ target }) => {
       if (target instanceof Element && target.closest("summary, [aria-expanded], [data-part=edit]")) this.#following = false;
     });
@@ -50,6 +52,12 @@ export class Autoscroll {
     const fromEnd = this.#scroller.scrollHeight - this.#scroller.scrollTop;
     insertAbove();
     this.#scroller.scrollTop = this.#scroller.scrollHeight - fromEnd;
+  }
+
+  /** @param {WheelEvent} event */
+  #noteWheel({ deltaX, deltaY, ctrlKey }) {
+    const upwards = -deltaY > Math.abs(deltaX) && !ctrlKey;
+    if (upwards && this.#scroller.scrollTop > 0) this.#following = false;
   }
 
   #noteScrolling() {

@@ -314,6 +314,7 @@ def test_a_source_that_cannot_be_used_is_refused_and_untouched(run, source, tmp_
     [
         ("Human: Why?\r\n\r\nAI: Because.", "", "", ("Why?", "Because.")),
         ("User: Why? | Assistant: Because.", "", "", ("Why?", "Because.")),
+        ("**User:** Why?\n\n**Tutor:** Because.", "", "", ("Why?", "Because.")),
         ("user: Why?\nassistant: Because.", "", "", ("Why?", "Because.")),
         ("Language: c\nUser Question: Why?\nAI Response: Because.", "", "", ("Why?", "Because.")),
         (

@@ -4,8 +4,10 @@ import re
 
 _ASKER = r"(?:user(?:[ _](?:question|message|query|asked))?|student|learner|human|question|query|prompt)"
 _ANSWERER = r"(?:(?:assistant|ai|tutor|agent|bot)(?:[ _](?:response|answer|reply))?|answer|response|reply)"
-_FIELD = r"\w[\w ]{0,30}: [^\n]{0,80}"
-_OPENING = re.compile(rf"\s*(?:{_FIELD}\n+){{0,6}}?(?:{_ASKER}|(q)):", re.I)
+_FIELD = r"\w[\w ]{0,30}: [^\n]{0,80}+"
+_OPENING = re.compile(
+    rf"\s*(?:{_FIELD}\n+){{0,6}}?(?P<bold>\*\*)?(?:{_ASKER}|(?P<q>q))(?(bold)(?::\*\*|\*\*:)|:)", re.I
+)
 _TRAILING_FIELDS = re.compile(rf"(?:\s*\n{_FIELD})+")
 
 
@@ -13,11 +15,12 @@ def _split(document: str) -> tuple[str, str] | None:
     """The two sides of "User: … Assistant: …". Any later turns stay in the answer."""
     if not (opening := _OPENING.match(document)):
         return None
-    rest, label = document[opening.end() :], "A" if opening[1] else _ANSWERER
-    # Pasted code has lines such as `response: Response`, so a label in the opening's own case comes first.
+    rest, label = document[opening.end() :], "A" if opening["q"] else _ANSWERER
+    before, after = (r"\*\*", r"(?::\*\*|\*\*:)") if opening["bold"] else ("", ":")
+    # Pasted code has lines such as `response: Response`, so after a capital, a label needs one too.
     cased = "" if opening[0].islower() else "(?=(?-i:[A-Z]))"
-    for start in (rf"\n{cased}", rf"(?: \|)? {cased}"):
-        if found := re.search(rf"{start}{label}:", rest, re.I):
+    for start in (r"\n", r"(?: \|)? "):
+        if found := re.search(rf"{start}{before}{cased}{label}{after}", rest, re.I):
             return rest[: found.start()].strip(), rest[found.end() :].strip()
     return rest.strip(), ""
 

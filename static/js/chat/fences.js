@@ -27,3 +27,9 @@ export function splitFences(text) {
     .map(({ lines, isCode }) => ({ text: lines.join("\n").replace(/^\n+/, "").trimEnd(), isCode }))
     .filter((part) => part.text);
 }
+
+/** For a line of preview: no fences, and no backticks around a word of code. @param {string} text */
+export function unfenced(text) {
+  const parts = splitFences(text).map((part) => (part.isCode ? part.text : part.text.replace(/`([^`\n]+)`/g, "$1")));
+  return parts.join(" ").trim();
+}

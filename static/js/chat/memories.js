@@ -2,7 +2,7 @@
 import { showDate } from "../dates.js";
 import { fromTemplate, textElement } from "../dom.js";
 import { conversationAddress, linkToChat } from "../navigation.js";
-import { splitFences } from "./fences.js";
+import { splitFences, unfenced } from "./fences.js";
 
 const GIST_CHARS = 160;
 
@@ -36,8 +36,7 @@ function preview(text) {
 export function memoryItem(memory, onForget) {
   const { id, question, answer, created_at, conversation_id } = memory;
   const item = fromTemplate("memory-template");
-  const unfenced = splitFences(question).map((part) => part.text);
-  item.gist.textContent = unfenced.join(" ").trim().slice(0, GIST_CHARS);
+  item.gist.textContent = unfenced(question).slice(0, GIST_CHARS);
   item.why.textContent = whyRecalled(memory);
   item.question.replaceChildren(...preview(question));
   item.answer.replaceChildren(...preview(answer));

@@ -1,4 +1,5 @@
 /** One memory in a list. All of it is plain text, and may have come from an import. */
+import { unfenced } from "../chat/fences.js";
 import { onPress } from "../account/forms.js";
 import { showDate } from "../dates.js";
 import { fromTemplate, partsOf, textElement } from "../dom.js";
@@ -9,10 +10,10 @@ import { counted, languageName, plain, rounded, TIERS, whyItMatched } from "./wo
 const GIST_CHARS = 280;
 
 /** @param {string} text */
-export const gist = (text) => text.trim().slice(0, GIST_CHARS);
+export const gist = (text) => unfenced(text).slice(0, GIST_CHARS);
 
 /** Markdown's marks are noise in two lines of preview. @param {string} answer */
-const unmarked = (answer) => gist(answer).replace(/^```.*$|^#+ |`|\*\*(?=\w)|(?<=\w)\*\*/gm, "");
+const unmarked = (answer) => gist(answer.replace(/^#+ |\*\*(?=\w)|(?<=\w)\*\*/gm, ""));
 
 /** @param {import("./words.js").Memory} memory @returns {HTMLElement} */
 export function memoryCard(memory) {

@@ -24,6 +24,24 @@ def test_the_conversation_and_the_draft_survive_a_reload(chat):
     expect(chat.questions).to_have_count(2)
 
 
+def test_what_is_typed_while_another_conversation_loads_goes_there(chat):
+    chat.ask("What is a list?")
+    chat.button("New conversation").click()
+    expect(chat.welcome).to_be_visible()
+    chat.box.fill("A draft to keep")
+    held = []
+    chat.page.route("**/api/conversations/*", lambda route: held.append(route), times=1)
+    chat.page.get_by_role("link", name="What is a list?").first.click()
+    chat.wait_until(lambda: held)
+    chat.box.press("End")
+    chat.box.press_sequentially("And a set?")
+    held[0].continue_()
+    expect(chat.questions).to_have_text(["What is a list?"])
+    expect(chat.box).to_have_value("And a set?")
+    chat.button("New conversation").click()
+    expect(chat.box).to_have_value("A draft to keep")
+
+
 def test_a_new_tab_continues_the_latest_conversation_and_then_keeps_its_own(chat):
     chat.ask("What is a list?")
     other = ChatPage(chat.page.context.new_page(), chat.url)

@@ -16,6 +16,8 @@ export class Composer {
   /** Whose draft is in the box; undefined while the page loads. @type {string | null | undefined} */
   #conversation;
   #incognito = false;
+  /** The draft at the moment that the learner chose to go elsewhere. @type {string | null} */
+  #leftBehind = null;
   #onSend;
 
   /** @param {{onSend: (message: string) => void, onStop: () => void}} listeners */
@@ -44,14 +46,22 @@ export class Composer {
     return !this.#incognito && drafts.get(this.#conversation ?? null) === this.#box.value;
   }
 
+  /** Going elsewhere can take a moment. What is typed from now on is meant for there. */
+  leave() {
+    this.#leftBehind ??= this.#box.value;
+  }
+
   /** Put another conversation's draft in the box. @param {string | null} conversation @param {boolean} incognito */
   showDraft(conversation, incognito) {
+    const left = this.#conversation === undefined ? "" : this.#leftBehind;
+    this.#leftBehind = null;
     if (conversation === this.#conversation && incognito === this.#incognito) return;
-    const typedWhileLoading = this.#conversation === undefined ? this.#box.value : "";
+    const typed = left !== null && this.#box.value.startsWith(left) ? this.#box.value.slice(left.length).trimStart() : "";
+    if (typed) this.#store(left ?? "");
     this.#conversation = conversation;
     this.#incognito = incognito;
     const draft = incognito ? "" : drafts.get(conversation);
-    this.#setText(draft === typedWhileLoading ? draft : [draft, typedWhileLoading].filter(Boolean).join("\n\n"));
+    this.#setText(draft === typed ? draft : [draft, typed].filter(Boolean).join("\n\n"));
   }
 
   /** What is in the box becomes this conversation's draft. @param {string | null} conversation */
@@ -86,8 +96,9 @@ export class Composer {
 
   /** Return a message that got no reply, without losing what was typed since. @param {string} message */
   giveBack(message) {
-    const typed = this.#box.value;
-    this.#setText(typed.trim() && typed !== message ? `${message}\n\n${typed}` : message);
+    const before = (/** @type {string} */ typed) => (typed.trim() && typed !== message ? `${message}\n\n${typed}` : message);
+    if (this.#leftBehind !== null) this.#leftBehind = before(this.#leftBehind);
+    this.#setText(before(this.#box.value));
   }
 
   /** Begin the draft with these words, in place of the last such opening. @param {string} opening */

@@ -97,6 +97,7 @@ function watchLearner() {
 
 takeOverNavigation((address) => {
   const wanted = placeAt(address);
+  composer.leave();
   interrupt(() => conversation.goTo(wanted));
   if (!wanted.conversation) announce(wanted.incognito ? "Incognito conversation." : "New conversation.");
   if (!wanted.exchange) composer.focus();

@@ -77,6 +77,8 @@ def is_caught(text, learner_text="console.log(a[i])"):
         "Run `select name from users u where age > 18`.",
         "total xs = sum (map square (filter even xs))",
         "mv *.txt backup/",
+        "Then add return total at the end.",
+        "Swap them with a, b = -b, -a first.",
     ],
 )
 def test_code_made_of_words_is_caught(code):
@@ -89,6 +91,7 @@ def test_code_made_of_words_is_caught(code):
         "The SELECT clause runs after the FROM clause.",
         "Would a `Map<String, List<Integer>>` help? Did you `#include <string>`?",
         "Try `console.log(i)` in the loop.",
+        "Should it return False here? Use return instead of print, and add return statements to both branches.",
         "- if the list is empty:\n    give back the first item",
     ],
 )

@@ -63,7 +63,11 @@ BARE_STATEMENT = re.compile(
     r"|[\[(]\w++ for \w++ in \w++(?: if [\w ]{1,80}+[\])])?|\b\w++\.\w++\(\);(?! [a-z]++ [a-z])"
     r"|\breturn \S{1,40}+ (?:if \S{1,40}+ (?:else|or|and)|\+) "
     r"|\breturn [\"']{2}\.\w++|\breturn [a-z]\w*+\.[a-z]\w++|\breturn -?\w++;(?! [a-z]++ [a-z])|\bwhile \w++:"
-    r"|\b\w++, ?\w++ = [\w\[\]]++, ?\w++"
+    r"|\b\w++, ?\w++ = [^,]{1,40}+, ?-?[\w\[\]]++(?: ?[-+*/%] ?[\w\[\]]++){0,8}+"
+    # "It should return False" is English. After a verb of dictation, the same words are code.
+    r"|(?:(?<=[Ww]rite )|(?<=[Tt]ype )|(?<=[Ii]nsert )|(?<=\b[Pp]ut )|(?<=\b[Aa]dd )|(?<=\b[Uu]se )|(?<=\b[Tt]ry ))"
+    r"return (?!(?:statement|value|type|keyword|line|instead|rather|here|there|inside|outside|after|before|early"
+    r"|when|with|within|in|at|to|or|and|not|for|on|if|so|only|as)s?\b)-?\w++(?![(\[]|\.\w| ?[-+*/%<>=])"
 )
 _WORDY_LINE = re.compile(
     r"(?:return|yield|import|puts|echo|raise|throw|def|class|package|using|del) [\w.$\"'-]++[;:]?"

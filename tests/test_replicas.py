@@ -175,3 +175,20 @@ def test_two_workers_start_together_on_an_empty_database_and_serve_any_learner(s
         assert ada.finds(QUESTION) == [first]
         worker.resume()
     assert "Traceback" not in server.log
+
+
+def test_a_replica_does_not_rely_on_a_namespace_that_the_leader_does_not_feed(open_service, shared):
+    def caught_up(service):
+        index = service.statistics.full()["index"]
+        return (index["state"], index["backlog"], index["unverified_partitions"]) == ("ready", 0, 0)
+
+    before = open_service(**shared)
+    ada = Learner(create_app(before))
+    ada.remember(*({"question": f"How do I sort list number {n}?", "answer": "So."} for n in range(40)))
+    eventually(lambda: caught_up(before))
+    before.close()
+    leader = open_service(**shared | {"index_namespace": f"test_{secrets.token_hex(6)}"})
+    here, there = (Learner(create_app(service), ada.token) for service in (leader, open_service(**shared)))
+    here.remember({"id": "new", "question": "What is a closure?", "answer": "It keeps its scope."})
+    eventually(lambda: caught_up(leader))
+    assert there.finds("nested functions capturing variables")[0] == "new"

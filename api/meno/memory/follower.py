@@ -33,7 +33,7 @@ class Standing:
 
 
 def identity(index: Index) -> str:
-    return opaque(index.name, index.place)
+    return opaque(index.name, index.place, index.namespace)
 
 
 class Follower:

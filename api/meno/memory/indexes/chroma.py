@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 class EmbeddedChroma:
-    name, place = "chroma", ""
+    name, place, namespace = "chroma", "", ""
     slow_filters = marks_deleted = True
 
     def __init__(self, directory: Path, open_partitions: int) -> None:

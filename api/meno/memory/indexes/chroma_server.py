@@ -29,7 +29,7 @@ class ChromaServer:
     def __init__(self, choice: IndexChoice) -> None:
         self._api = ChromaApi(choice, choice.url or self.usual_url, self.example_url)
         self.place = self._api.place
-        self._namespace = choice.namespace
+        self.namespace = choice.namespace
         # Collections' paths. Searches keep their own, so that they cannot hide a loss from the writer.
         self._searched: dict[int, str] = {}
         self._written: dict[int, str] = {}
@@ -39,10 +39,10 @@ class ChromaServer:
         return min(self.most_records, self._api.batch_size)
 
     def _name(self, partition: int) -> str:
-        return chroma_layout.collection_name(self._namespace, partition)
+        return chroma_layout.collection_name(self.namespace, partition)
 
     def _path_if_ours(self, collection: dict[str, Any]) -> str:
-        if (collection.get("metadata") or {}).get(_MARK) != self._namespace:
+        if (collection.get("metadata") or {}).get(_MARK) != self.namespace:
             raise remote.foreign(f"collection {collection['name']}", self.place, _ADOPT)
         return f"/collections/{collection['id']}"
 
@@ -56,7 +56,7 @@ class ChromaServer:
     def _create(self, partition: int) -> str:
         wanted = {
             "name": self._name(partition),
-            "metadata": {_MARK: self._namespace},
+            "metadata": {_MARK: self.namespace},
             "configuration": chroma_layout.configuration(),
             "get_or_create": True,
         }
@@ -71,7 +71,7 @@ class ChromaServer:
 
     def open(self) -> None:
         self._api.open()
-        pattern = re.compile(rf"{self._namespace}(?:_([2-9]|[1-9][0-9]+))?")
+        pattern = re.compile(rf"{self.namespace}(?:_([2-9]|[1-9][0-9]+))?")
         self._written = {
             int(named[1] or 1): self._path_if_ours(collection)
             for collection in self._api.collections()

@@ -47,7 +47,7 @@ class DashVector:
 
     def __init__(self, choice: IndexChoice) -> None:
         self._api = DashVectorApi(choice)
-        self.place = self._api.place
+        self.place, self.namespace = self._api.place, choice.namespace
         self._namespace = choice.namespace
         self._path = f"/{choice.namespace}"
         # Of the vectors, once the collection has been seen serving.

@@ -34,7 +34,7 @@ class Pgvector:
     def __init__(self, choice: IndexChoice) -> None:
         self._choice = choice
         self._url = choice.url or ""
-        self.place = place_of(self._url)
+        self.place, self.namespace = place_of(self._url), choice.namespace
         scheme = self._url.partition("://")[0].partition("+")[0]
         # An @ after the host is a part of the password.
         if scheme not in ("postgresql", "postgres") or "@" in self.place or "/" not in self.place:

@@ -68,6 +68,8 @@ class Index(Protocol):
     name: str
     # Where it is, without any secret. Empty if it lives in the data directory.
     place: str
+    # Its table or collection there.
+    namespace: str
     # A filter costs more than looking through the nearest of the whole partition.
     slow_filters: bool
     # Deleted rows are only marked, and spoil searches once they are many.

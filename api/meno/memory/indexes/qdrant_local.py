@@ -30,7 +30,7 @@ _PREFIX = "partition_"
 
 
 class QdrantLocal:
-    name, place = "qdrant", ""
+    name, place, namespace = "qdrant", "", ""
     slow_filters = marks_deleted = False
 
     def __init__(self, choice: IndexChoice) -> None:

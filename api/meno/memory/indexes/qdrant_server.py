@@ -32,7 +32,7 @@ class QdrantServer:
     def __init__(self, choice: IndexChoice) -> None:
         self._choice = choice
         self._address = remote.address_of(choice, choice.url or "", "http://host:6333")
-        self.place = self._address.place
+        self.place, self.namespace = self._address.place, choice.namespace
         self._http = JsonApi(self._address, "api-key", choice.key)
         # A client has one timeout, so there is one for searches and one for the rest.
         self._clients: dict[bool, QdrantClient] = {}

@@ -50,7 +50,7 @@ def _size(database: apsw.Connection) -> int | None:
 
 
 class SqliteVec:
-    name, place = "sqlite-vec", ""
+    name, place, namespace = "sqlite-vec", "", ""
     slow_filters = marks_deleted = False
 
     def __init__(self, choice: IndexChoice) -> None:

@@ -2,12 +2,18 @@
 
 import secrets
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 
 import psutil
 import pytest
 
+from meno import data_directory
 from meno.deployment import require_fit_to_serve
 from meno.errors import SetupError
+from meno.ledger.opening import open_ledger
+from meno.ledger.peers import open_peers
+from meno.memory.indexing import DUTY
+from meno.ops import rebuilding
 from meno.ops.maintenance import Maintenance
 from meno.settings import Settings
 from meno.web.app import create_app
@@ -192,3 +198,13 @@ def test_a_replica_does_not_rely_on_a_namespace_that_the_leader_does_not_feed(op
     here.remember({"id": "new", "question": "What is a closure?", "answer": "It keeps its scope."})
     eventually(lambda: caught_up(leader))
     assert there.finds("nested functions capturing variables")[0] == "new"
+
+
+def test_a_reindex_that_meets_a_starting_server_leaves_it_the_lead(postgres, tmp_path):
+    settings = Settings(_env_file=None, database_url=postgres.new_database(), data_dir=tmp_path / "data")
+    with ExitStack() as stack:
+        ledger = stack.enter_context(closing(open_ledger(settings)))
+        command, server = (stack.enter_context(closing(open_peers(settings))) for _ in range(2))
+        stack.callback(data_directory.claim(settings.data_dir).release)
+        assert rebuilding._take_over(settings, ledger, command, stack) is None
+        assert server.take(DUTY)

@@ -27,6 +27,8 @@ def _take_over(settings: Settings, ledger: Ledger, peers: Peers, stack: ExitStac
         return None
     if settings.uses_data_dir:
         if (lock := data_directory.try_claim(settings.data_dir)) is None:
+            # A server that is starting has the directory, and is about to want the lead.
+            peers.release(DUTY)
             return None
         stack.callback(lock.release)
     with ledger.read() as connection:

@@ -189,3 +189,24 @@ def test_a_new_index_is_filled_while_serving_resumably_and_with_no_embedding(
         resumed.memory.catch_up()
     assert len(written) == 54 and caught_up(resumed) and finds(resumed) == usual
     assert not list(resumed.settings.data_dir.rglob("chroma.sqlite3"))
+
+
+@pytest.mark.parametrize("kind", ["chroma", "sqlite-vec"])
+def test_a_restore_leaves_no_vectors_in_partitions_that_were_opened_after_the_backup(
+    open_service, command, chroma_server, tmp_path, monkeypatch, kind
+):
+    monkeypatch.setattr(partitions, "FULL_AT", 1)
+    chosen = {"index": kind, "index_url": chroma_server.url if kind == "chroma" else None}
+    service = open_service(**chosen, index_namespace="restored")
+    for number in range(3):
+        Learner(create_app(service)).remember({"question": "What is a closure?", "answer": "So."})
+        if number == 0:
+            assert command("backup", tmp_path / "early.tar.gz").exit_code == 0
+    service.memory.catch_up()
+    assert all(service.memory.indexing.followers[0].index.ids(number) for number in (1, 2, 3))
+    service.close()
+    assert command("restore", tmp_path / "early.tar.gz").exit_code == 0
+    restored = open_service(**chosen, index_namespace="restored")
+    restored.memory.catch_up()
+    index = restored.memory.indexing.followers[0].index
+    assert [len(index.ids(number)) for number in (1, 2, 3)] == [1, 0, 0]

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import count, groupby, takewhile
 
 from meno.ledger import encodings, holdings, outbox, partitions
 from meno.ledger.database import Ledger
@@ -73,6 +73,7 @@ class Feeder:
         if not self._to_verify and time.monotonic() >= self._verify_at:
             with self._ledger.read() as connection:
                 self._to_verify = partitions.numbers(connection)
+            self._drop_beyond(max(self._to_verify, default=0))
             self._verify_at = time.monotonic() + VERIFY_SECONDS
         if not self._to_verify:
             return False
@@ -80,6 +81,17 @@ class Feeder:
         self.found_gap |= bool(self._missing) and self._rebuilding is None
         del self._to_verify[0]
         return True
+
+    def _drop_beyond(self, last: int) -> None:
+        """A restored ledger may have fewer partitions than the index, and no erasure would reach the rest."""
+        held = list(takewhile(self._index.ids, count(last + 1)))
+        with self._ledger.read() as connection:
+            unknown = set(held).difference(partitions.numbers(connection))
+        # From the last, so that what an interruption leaves is found again.
+        for number in sorted(unknown, reverse=True):
+            self._index.drop(number)
+        if unknown:
+            self._index.scrub()
 
     def _compare(self, number: int) -> None:
         """Delete what the index should not hold of a partition, and list what it lacks."""

@@ -53,6 +53,11 @@ class ChromaCollections:
         return chroma_layout.hits(found["ids"][0], (found["distances"] or [[]])[0])
 
     def ids(self, partition: int) -> set[str]:
+        if partition not in self.opened:
+            try:
+                self._client.get_collection(collection_name(partition), embedding_function=None)
+            except NotFoundError:
+                return set()
         found: list[str] = []
         while page := self.collection(partition).get(include=[], limit=self._batch_size, offset=len(found))[
             "ids"

@@ -22,11 +22,11 @@ class Background:
     def wake(self) -> None:
         self._woken.set()
 
-    def stop(self) -> None:
+    def stop(self, patience: float = 20) -> None:
         self._stopping = True
         self.wake()
         if self._thread.is_alive():
-            self._thread.join(20)
+            self._thread.join(patience)
 
     def _run(self) -> None:
         while not self._stopping:

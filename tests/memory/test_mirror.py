@@ -1,6 +1,7 @@
 """A Chroma server as the primary and embedded Chroma as its mirror, and moving from one index to another."""
 
 import signal
+import threading
 
 import pytest
 
@@ -210,3 +211,23 @@ def test_a_restore_leaves_no_vectors_in_partitions_that_were_opened_after_the_ba
     restored.memory.catch_up()
     index = restored.memory.indexing.followers[0].index
     assert [len(index.ids(number)) for number in (1, 2, 3)] == [1, 0, 0]
+
+
+def test_a_write_to_a_server_that_hangs_does_not_hold_up_a_clean_stop(
+    open_service, chroma_server, monkeypatch
+):
+    service = open_service(index_url=chroma_server.url, index_namespace="hung_write", mirror="chroma")
+    writing, closed, timed_out = threading.Event(), threading.Event(), threading.Event()
+
+    def hang(*_):
+        writing.set()
+        if not closed.wait(service.settings.indexes[0].write_timeout - 1):
+            timed_out.set()
+        raise TimeoutError
+
+    monkeypatch.setattr(service.memory.indexing.followers[0].index, "upsert", hang)
+    Learner(create_app(service)).remember({"question": "What is a closure?", "answer": "So."})
+    eventually(writing.is_set)
+    service.close()
+    closed.set()
+    assert not timed_out.is_set() and (service.settings.data_dir / "chroma.seal").exists()

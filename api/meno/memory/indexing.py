@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 # Whichever process holds this name writes to the indexes.
 DUTY = "indexing"
 _ROLES = (("primary", "MENO_INDEX"), ("mirror", "MENO_MIRROR"))
+# A write that is cut short is sent again, and a server that hangs must not use up the time for a clean stop.
+_REMOTE_STOP_SECONDS = 3
 
 
 class Indexing:
@@ -98,5 +100,8 @@ class Indexing:
 
     def close(self) -> None:
         for thread, follower in zip(self._threads, self.followers, strict=True):
-            thread.stop()
+            if follower.index.place:
+                thread.stop(_REMOTE_STOP_SECONDS)
+            else:
+                thread.stop()
             follower.index.close()

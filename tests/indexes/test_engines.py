@@ -109,3 +109,10 @@ def test_postgresql_without_pgvector_says_so(open_index, postgres):
         owner.execute("CREATE VIEW public.pg_available_extensions AS SELECT text 'plpgsql' AS name")
     with pytest.raises(SetupError, match="has no pgvector extension"):
         open_index(url=f"{url}?options=-csearch_path%3Dpublic,pg_catalog")
+
+
+@only("pgvector")
+def test_a_url_that_libpq_cannot_use_is_not_taken_for_an_outage(open_index, choice):
+    for url in (f"{choice.url}?sslmode=wrong", "postgresql://meno:sesame@127.0.0.1:port/meno"):
+        with pytest.raises(SetupError, match=r"MENO_INDEX_URL.*must be a URL"):
+            open_index(url=url)

@@ -46,6 +46,7 @@ _REFUSED = re.compile(
     r"authentication failed|no password supplied|pg_hba\.conf|does not exist|permission denied"
 )
 _NOT_POSTGRES = re.compile(r"invalid response to|expected authentication request")
+_MALFORMED = re.compile(r"invalid (\w+ value|port number)")
 
 
 def _connect(choice: IndexChoice, url: str) -> PatientConnection:
@@ -57,6 +58,8 @@ def _connect(choice: IndexChoice, url: str) -> PatientConnection:
                 f"{choice.setting}_URL: PostgreSQL at {place_of(url)} refused the connection "
                 f"({refusal[0]}). Check the user, the password and the database's name."
             ) from None
+        if _MALFORMED.search(str(error)):
+            raise remote.malformed_url(choice, "postgresql://user:password@host/meno") from None
         if _NOT_POSTGRES.search(str(error)):
             raise remote.another_kind_of_server(choice, place_of(url), "PostgreSQL") from None
         raise

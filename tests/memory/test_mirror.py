@@ -1,6 +1,7 @@
 """A Chroma server as the primary and embedded Chroma as its mirror, and moving from one index to another."""
 
 import signal
+import threading
 
 import pytest
 
@@ -189,3 +190,44 @@ def test_a_new_index_is_filled_while_serving_resumably_and_with_no_embedding(
         resumed.memory.catch_up()
     assert len(written) == 54 and caught_up(resumed) and finds(resumed) == usual
     assert not list(resumed.settings.data_dir.rglob("chroma.sqlite3"))
+
+
+@pytest.mark.parametrize("kind", ["chroma", "sqlite-vec"])
+def test_a_restore_leaves_no_vectors_in_partitions_that_were_opened_after_the_backup(
+    open_service, command, chroma_server, tmp_path, monkeypatch, kind
+):
+    monkeypatch.setattr(partitions, "FULL_AT", 1)
+    chosen = {"index": kind, "index_url": chroma_server.url if kind == "chroma" else None}
+    service = open_service(**chosen, index_namespace="restored")
+    for number in range(3):
+        Learner(create_app(service)).remember({"question": "What is a closure?", "answer": "So."})
+        if number == 0:
+            assert command("backup", tmp_path / "early.tar.gz").exit_code == 0
+    service.memory.catch_up()
+    assert all(service.memory.indexing.followers[0].index.ids(number) for number in (1, 2, 3))
+    service.close()
+    assert command("restore", tmp_path / "early.tar.gz").exit_code == 0
+    restored = open_service(**chosen, index_namespace="restored")
+    restored.memory.catch_up()
+    index = restored.memory.indexing.followers[0].index
+    assert [len(index.ids(number)) for number in (1, 2, 3)] == [1, 0, 0]
+
+
+def test_a_write_to_a_server_that_hangs_does_not_hold_up_a_clean_stop(
+    open_service, chroma_server, monkeypatch
+):
+    service = open_service(index_url=chroma_server.url, index_namespace="hung_write", mirror="chroma")
+    writing, closed, timed_out = threading.Event(), threading.Event(), threading.Event()
+
+    def hang(*_):
+        writing.set()
+        if not closed.wait(service.settings.indexes[0].write_timeout - 1):
+            timed_out.set()
+        raise TimeoutError
+
+    monkeypatch.setattr(service.memory.indexing.followers[0].index, "upsert", hang)
+    Learner(create_app(service)).remember({"question": "What is a closure?", "answer": "So."})
+    eventually(writing.is_set)
+    service.close()
+    closed.set()
+    assert not timed_out.is_set() and (service.settings.data_dir / "chroma.seal").exists()

@@ -42,5 +42,5 @@ $(INSTALLED): pyproject.toml requirements.txt | $(BIN)/python
 	@touch $@
 
 .venv/.installed-dev: pyproject.toml requirements.txt | $(BIN)/python
-	$(PIP) --editable '.[dev,indexes,sentence-transformers]'
+	$(PIP) $(PIP_FLAGS) --editable '.[dev,indexes,sentence-transformers]'
 	@touch $@ .venv/.installed

@@ -67,12 +67,12 @@ def source(tmp_path):
 
 
 @pytest.fixture
-def run(tmp_path, source, monkeypatch, embedder):
+def run(tmp_path, source, monkeypatch, embedder, command):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("meno.ops.adopting.adoption.open_embedder", lambda _: embedder)
 
     def run(*options, status=0, source=source):
-        done = CliRunner().invoke(main, ["import-chroma", str(source), *options], catch_exceptions=False)
+        done = command("import-chroma", source, *options)
         assert done.exit_code == status, done.output
         return done.output
 

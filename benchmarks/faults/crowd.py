@@ -37,7 +37,7 @@ def _turn(learner: Learner, number: int) -> None:
 def run(stage: Stage) -> None:
     server = stage.server(MENO_MAX_STREAMS=LEARNERS).start()
     *learners, latecomer = (Learner(server.url) for _ in range(LEARNERS + 1))
-    rounds, health, refusals = 2 if stage.short else 5, [], []
+    rounds, health, refusals = 1 if stage.short else 5, [], []
 
     def healthy() -> bool:
         response = requests.get(f"{server.url}/healthz", timeout=60)

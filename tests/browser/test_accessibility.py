@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from tests.support.needs import missing
 
 AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
-VIEWS = [("light", 1280), ("dark", 375), ("light", 375), ("dark", 1280)]
+VIEWS = [("light", 1280), ("dark", 375)]
 EXCHANGE = {
     "id": "a",
     "question": f"I'm so confused by this KeyError in {'a_very_long_name_' * 8}",

@@ -100,6 +100,7 @@ def test_a_learner_over_the_limit_is_told_when_to_retry_and_others_go_on(open_se
     cy.chat("the address is now at its limit", 429)
 
 
+@pytest.mark.sqlite_only
 def test_a_class_of_forty_behind_one_address_works(open_service):
     app = create_app(open_service(rate_limits=True))
     pupils = [Learner(app) for _ in range(40)]

@@ -35,6 +35,8 @@ function copyBySelection(text) {
   const focused = /** @type {HTMLElement | null} */ (document.activeElement);
   const field = Object.assign(document.createElement("textarea"), { value: text, readOnly: true });
   field.className = "visually-hidden";
+  // That class collapses white space, and the copy would lose its indentation.
+  field.style.whiteSpace = "pre";
   document.body.prepend(field);
   field.select();
   const copied = document.execCommand("copy");

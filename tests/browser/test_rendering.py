@@ -40,12 +40,12 @@ def test_a_code_block_in_a_list_item_is_highlighted_and_can_be_copied(chat, llm)
 def test_sending_and_copying_work_on_plain_http(open_chat, live_server, llm):
     chat = open_chat(f"http://meno.test:{live_server.port}")
     assert chat.page.evaluate("navigator.clipboard") is None
-    llm.script("Use **this**:\n\n```python\nprint(1)\n```")
+    llm.script("Use **this**:\n\n```python\nif a:\n    print(1)\n```")
     chat.ask("How do I print?")
     chat.button("Copy the code").click()
-    assert chat.clipboard() == "print(1)"
+    assert chat.clipboard() == "if a:\n    print(1)"
     chat.button("Copy the reply").click()
-    assert chat.clipboard() == "Use **this**:\n\n```python\nprint(1)\n```"
+    assert chat.clipboard() == "Use **this**:\n\n```python\nif a:\n    print(1)\n```"
 
 
 def test_markup_from_the_learner_the_model_or_an_import_is_inert(open_chat, llm):

@@ -218,5 +218,7 @@ def test_a_changed_embedding_model_is_caught_up_resumably_without_mixing_vectors
     resumed = open_bench(Halved(embedder))
     with resumed.ledger.read() as connection:
         assert 0 < len(encodings.made_by_other_models(connection, "halved", 100)) < 50
+    for waiting in range(20, 50):
+        assert resumed.finds(ada, resumed.memory.store.get(ada, str(waiting)).question)[0] == str(waiting)
     assert resumed.in_step()
     assert resumed.finds(ada, "backwards text")[0] == "21"

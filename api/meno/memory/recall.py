@@ -207,9 +207,10 @@ class _Search:
         # An exact scan measures more rows than an index proposes. Cutting both here makes them rank alike.
         cosines = (cosine for close in measured.values() for cosine in close.cosines)
         cut = min(heapq.nlargest(self._count, cosines), default=0.0)
-        # Rows that wait for a new embedding model are found by their words alone.
-        for key in catalogue.keys[by_words & (catalogue.rows["vector_count"] == 0)].tolist():
-            measured[key] = Closeness((), 0.0, 0.0, (0, 0))
+        # Rows that wait to be embedded are found by their words alone. With no strength, they would lose to
+        # any embedded row, so the share of the question that they cover stands in for it.
+        for row in np.flatnonzero(by_words & (catalogue.rows["vector_count"] == 0)):
+            measured[int(catalogue.keys[row])] = Closeness((), 0.0, float(words.coverage[row]), (0, 0))
 
         # Sharing the words "it doesn't work" says nothing.
         telling, found = bool(substance(text)), []
@@ -223,7 +224,7 @@ class _Search:
                 close.similarity + during[row] * 0.1, coverage * telling, named
             ):
                 continue
-            signs = (close.strength >= FLOOR, coverage >= 0.3, named, during[row])
+            signs = (min(close.strength, close.similarity) >= FLOOR, coverage >= 0.3, named, during[row])
             reasons = tuple(
                 r for r, sign in zip(("meaning", "words", "name", "time"), signs, strict=True) if sign
             )

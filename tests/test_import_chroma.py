@@ -11,9 +11,7 @@ from contextlib import closing
 import chromadb
 import pytest
 from chromadb.utils import embedding_functions
-from click.testing import CliRunner
 
-from meno.cli import main
 from meno.ops.adopting import accounts
 from meno.ops.adopting.password_sheet import add_row
 from meno.ops.adopting.texts import question_and_answer
@@ -203,10 +201,10 @@ def test_running_again_from_a_moved_source_adds_only_what_is_new(run, source, sh
     assert "1 already here with other text, which was kept: a2" in run("--answer-key", "", source=moved)
 
 
-def test_an_erased_learner_comes_back_only_when_asked_for(run, source, sheet, app):
+def test_an_erased_learner_comes_back_only_when_asked_for(run, source, sheet, app, command):
     write(source, TWO_USERS)
     run()
-    assert CliRunner().invoke(main, ["erase", "bob", "--yes"]).exit_code == 0
+    assert command("erase", "bob", "--yes").exit_code == 0
     assert "1 left out, their account was erased" in run()
     run("--include-erased")
     assert len(signed_in(app, sheet()["bob"]).exchanges()) == 1

@@ -1,5 +1,6 @@
 """Runs the app under gunicorn: workers with many threads, and only one while it must own the data directory."""
 
+import gc
 import logging
 import resource
 import signal
@@ -62,6 +63,8 @@ class _Server(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> Any:
+        # Starting makes millions of objects that last, and each collection would walk through them again.
+        gc.disable()
         # Imported after the fork, which native runtimes do not survive.
         from meno.service import Service
         from meno.web.app import create_app
@@ -72,6 +75,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
         except SetupError as error:
             print(f"Error: {error}", file=sys.stderr)
             sys.exit(Arbiter.WORKER_BOOT_ERROR)
+        gc.enable()
         self._service.start_upkeep()
         log.info("Meno is serving at http://%s", self._address)
         return app

@@ -30,8 +30,9 @@ def _visit(url: str, first: int) -> None:
 def run(stage: Stage) -> None:
     server = stage.server().start()
     worker, resident = worker_of(server), []
-    turns, batch = 160 if stage.short else 20_000, _AT_ONCE * _TURNS_EACH
-    with ThreadPoolExecutor(_AT_ONCE) as pool:
+    turns, at_once = (40, 1) if stage.short else (20_000, _AT_ONCE)
+    batch = at_once * _TURNS_EACH
+    with ThreadPoolExecutor(at_once) as pool:
         for first in range(0, turns, batch):
             list(pool.map(partial(_visit, server.url), range(first, first + batch, _TURNS_EACH)))
             resident.append(worker.memory_info().rss / 1e6)

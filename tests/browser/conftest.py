@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -17,7 +19,8 @@ CHROMIUM_FLAGS = [
 # Not session-wide: Playwright keeps an event loop running in this thread, which other tests would trip over.
 @pytest.fixture(scope="module")
 def browser():
-    executable = program("chromium")
+    # The same engine without the windows, which cost the full browser seconds for each profile.
+    executable = shutil.which("chromium-headless-shell") or program("chromium")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=executable, args=CHROMIUM_FLAGS)

@@ -12,7 +12,7 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass
 
-from meno.model_settings import ModelSettings
+from meno.settings.models import ModelSettings
 from meno.tutor.models.builtin.model import BuiltinModel
 from meno.tutor.models.protocol import Finished, Message, Text
 

@@ -36,7 +36,7 @@ from meno.memory.indexes.protocol import Index, Scope
 from meno.memory.small_talk import SmallTalk
 from meno.memory.system import Memory
 from meno.settings import Settings
-from meno.store_settings import IndexChoice
+from meno.settings.stores import IndexChoice
 from tests.support.daemons import ChromaServer, Postgres
 
 KINDS = ("pgvector", "sqlite-vec", "chroma", "chroma-server", "qdrant")

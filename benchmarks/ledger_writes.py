@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from meno.accounts.sessions import Sessions
-from meno.fields import now
+from meno.core.fields import now
 from meno.ledger import holdings
 from meno.ledger.opening import open_ledger
 from meno.ledger.records import TERM, Encoding, Exchange, Source, new_id

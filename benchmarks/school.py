@@ -10,7 +10,7 @@ import numpy as np
 from sqlalchemy import JSON, BigInteger, Connection, Table, Text, cast, select, type_coerce
 
 from benchmarks.filling import Pool
-from meno.fields import now
+from meno.core.fields import now
 from meno.ledger import exchanges, learners, partitions, tables
 from meno.ledger.database import Ledger
 from meno.ledger.records import new_id

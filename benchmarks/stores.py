@@ -14,7 +14,7 @@ from meno.memory.import_records import ImportFile
 from meno.memory.importing import import_file
 from meno.memory.indexes.chroma import EmbeddedChroma
 from meno.memory.system import Memory
-from meno.store_settings import default_open_partitions
+from meno.settings.stores import default_open_partitions
 
 
 @contextmanager

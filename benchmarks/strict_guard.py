@@ -15,7 +15,7 @@ from threading import Event
 
 from benchmarks.strict_guard_disguises import DISGUISES, holds_code, leaks
 from meno.learning.guidance import Guidance
-from meno.model_settings import ModelSettings
+from meno.settings.models import ModelSettings
 from meno.tutor.models.protocol import Finished, Message, Text
 from meno.tutor.prompt import PromptBuilder, Situation
 from meno.tutor.reply import WITHHELD, Reply

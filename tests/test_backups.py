@@ -13,7 +13,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import requests
 
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 from meno.ledger import facts
 from meno.ops.backup import write_backup
 from meno.ops.maintenance import Maintenance

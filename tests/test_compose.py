@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import yaml
 
-from meno.deployment import require_fit_to_serve
+from meno.ops.deployment import require_fit_to_serve
 from meno.settings import Settings
 from tests.support.needs import program
 from tests.support.server import free_port

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from meno.dates import read_moment
-from meno.languages import normalise_language
+from meno.core.dates import read_moment
+from meno.core.languages import normalise_language
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from dataclasses import replace
 import psycopg
 import pytest
 
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 from meno.ledger import exchanges, postgres_rows
 from meno.ledger.tables import metadata
 from meno.web.app import create_app

@@ -7,14 +7,14 @@ from contextlib import ExitStack, closing
 import psutil
 import pytest
 
-from meno import data_directory
-from meno.deployment import require_fit_to_serve
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 from meno.ledger.opening import open_ledger
 from meno.ledger.peers import open_peers
 from meno.memory.indexing import DUTY
 from meno.ops import rebuilding
+from meno.ops.deployment import require_fit_to_serve
 from meno.ops.maintenance import Maintenance
+from meno.runtime import data_directory
 from meno.settings import Settings
 from meno.web.app import create_app
 from tests.support.daemons import Redis

@@ -8,9 +8,9 @@ import pytest
 from click.testing import CliRunner
 from prometheus_client.parser import text_string_to_metric_families
 
-from meno import logs
 from meno.cli import main
 from meno.ops.backup import write_backup
+from meno.runtime import logs
 from meno.web.app import create_app
 from tests.support.learner import Learner
 from tests.support.scripted_llm import Reply

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 
-from meno import allocator, data_directory
-from meno.deployment import require_fit_to_serve
-from meno.errors import SetupError
+from meno.core.errors import SetupError
+from meno.ops.deployment import require_fit_to_serve
+from meno.runtime import allocator, data_directory
 from meno.settings import Settings
 
 if TYPE_CHECKING:

@@ -4,15 +4,12 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 
-from meno import allocator, data_directory
 from meno.accounts.logins import Logins
 from meno.accounts.sessions import Sessions
-from meno.background import Background
 from meno.learning.review import Reviewing
 from meno.ledger.opening import open_ledger
 from meno.ledger.peers import open_peers
 from meno.ledger.sqlite import SqliteLedger
-from meno.measurements import Measurements
 from meno.memory.curriculum import Curriculum
 from meno.memory.embedding import Embedder, open_embedder
 from meno.memory.indexes.choose import build_index, discard_unused
@@ -23,6 +20,9 @@ from meno.ops.metrics import StoreCollector
 from meno.ops.restore import apply_staged
 from meno.ops.statistics import Statistics
 from meno.ops.watchdog import restart_if_replaced
+from meno.runtime import allocator, data_directory
+from meno.runtime.background import Background
+from meno.runtime.measurements import Measurements
 from meno.settings import Settings
 from meno.tutor.models.choose import open_model
 from meno.tutor.models.measured import MeasuredModel

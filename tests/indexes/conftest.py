@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from meno.memory.indexes.choose import build_index
-from meno.store_settings import IndexChoice
+from meno.settings.stores import IndexChoice
 from tests.support import chroma_cloud, dashvector
 from tests.support.indexes import EVERY
 from tests.support.qdrant_front import QdrantFront

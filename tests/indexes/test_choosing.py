@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 from meno.memory.indexes import choose, qdrant_local
-from meno.store_settings import IndexChoice
+from meno.settings.stores import IndexChoice
 
 HTTP, POSTGRES = "http://127.0.0.1:1", "postgresql://127.0.0.1:1/meno"
 

@@ -6,7 +6,7 @@ import psycopg
 import pytest
 import requests
 
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 from meno.memory.indexes.choose import build_index
 from meno.memory.indexes.protocol import IndexBusyError, IndexDamagedError
 from meno.memory.indexes.remote import IndexServerError

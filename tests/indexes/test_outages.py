@@ -9,11 +9,11 @@ from dataclasses import replace
 import psycopg
 import pytest
 
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 from meno.memory.indexes.choose import build_index
 from meno.memory.indexes.protocol import IndexBusyError
 from meno.memory.indexes.remote import IndexServerError
-from meno.store_settings import IndexChoice
+from meno.settings.stores import IndexChoice
 from tests.support.daemons import ChromaServer, Postgres
 from tests.support.indexes import entries, found, hurry, nearest, only
 from tests.support.json_server import JsonServer

@@ -8,7 +8,7 @@ import pytest
 import requests
 from qdrant_client import models
 
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 from meno.memory.indexes.choose import build_index
 from meno.memory.indexes.remote import IndexServerError
 from tests.support.dashvector import Collection

@@ -3,7 +3,7 @@ import signal
 import psycopg
 import pytest
 
-from meno.errors import StorageError
+from meno.core.errors import StorageError
 from meno.ledger.postgres_connection import connect
 from meno.ledger.postgres_peers import PostgresPeers
 from tests.support.server import eventually

@@ -12,8 +12,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import exc, insert, select
 
-from meno.errors import SetupError, StorageError
-from meno.fields import now
+from meno.core.errors import SetupError, StorageError
+from meno.core.fields import now
 from meno.ledger import erasure, facts, learners, tables
 from meno.ledger.opening import open_ledger
 from meno.ledger.postgres import WRITING, PostgresLedger

@@ -4,7 +4,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from meno.errors import StorageError
+from meno.core.errors import StorageError
 from meno.ledger import facts
 from meno.ledger.sqlite import SqliteLedger
 from meno.ledger.tables import metadata

@@ -8,10 +8,10 @@ from contextlib import closing
 
 import pytest
 
-from meno.errors import StorageError
+from meno.core.errors import StorageError
 from meno.ledger import facts
 from meno.ledger.sqlite import SqliteLedger
-from meno.locks import PathLock
+from meno.runtime.locks import PathLock
 from meno.web.app import create_app
 from tests.support.learner import Learner
 

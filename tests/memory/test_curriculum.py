@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from meno.errors import SetupError
-from meno.languages import LABELS
+from meno.core.errors import SetupError
+from meno.core.languages import LABELS
 from meno.memory.curriculum import Concept, Curriculum
 
 BUILT_IN = Curriculum.load()

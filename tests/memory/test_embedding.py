@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 from meno.memory.embedding import open_embedder
 from meno.settings import Settings
 

@@ -170,7 +170,7 @@ def test_a_new_index_is_filled_while_serving_resumably_and_with_no_embedding(
     before.close()
 
     monkeypatch.setattr(feeder, "_REMOTE_BATCH", 10)
-    monkeypatch.setattr("meno.background.Background.start", lambda self: None)
+    monkeypatch.setattr("meno.runtime.background.Background.start", lambda self: None)
     elsewhere = {"index_url": chroma_server.url, "index_namespace": "moved"}
     moving = open_service(**elsewhere)
     moving.memory.indexing.step()

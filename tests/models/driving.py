@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from meno.model_settings import ModelSettings
+from meno.settings.models import ModelSettings
 from meno.tutor.models.protocol import Message, ModelError, Retract, Text
 
 QUESTION = [Message("system", "You are a tutor."), Message("user", "Why does my loop fail?")]

@@ -8,8 +8,8 @@ from sqlalchemy import Connection
 
 from meno.accounts import secrets
 from meno.accounts.sessions import Session, open_session, revoke_all
-from meno.errors import ConflictError, NotFoundError, WrongSecretError
-from meno.fields import now
+from meno.core.errors import ConflictError, NotFoundError, WrongSecretError
+from meno.core.fields import now
 from meno.ledger import credentials, learners
 from meno.ledger.credentials import Login
 from meno.ledger.database import Ledger

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from meno.accounts.secrets import hash_token, new_token
-from meno.errors import ConflictError, NotFoundError
-from meno.fields import now
+from meno.core.errors import ConflictError, NotFoundError
+from meno.core.fields import now
 from meno.ledger import credentials, learners
 from meno.ledger.credentials import Credential, CredentialKind
 from meno.ledger.database import Ledger

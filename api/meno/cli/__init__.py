@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from meno import logs
 from meno.cli import adopting, backups, learners, migration, setup, upkeep
 from meno.cli.session import current_settings
-from meno.deployment import drop_privileges
-from meno.errors import ConflictError, InvalidError, NotFoundError, SetupError, StorageError
+from meno.core.errors import ConflictError, InvalidError, NotFoundError, SetupError, StorageError
+from meno.ops.deployment import drop_privileges
+from meno.runtime import logs
 from meno.settings import load_settings
 
 

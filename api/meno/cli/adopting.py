@@ -7,9 +7,9 @@ from pathlib import Path
 import click
 
 from meno.cli.session import current_settings, progress_bars
-from meno.data_directory import try_claim
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 from meno.ops.adopting.keys import USUAL_KEYS
+from meno.runtime.data_directory import try_claim
 
 
 def _key_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from meno import data_directory
 from meno.cli.session import current_settings, opened, progress_bars
+from meno.runtime import data_directory
 
 
 @click.command()

@@ -6,7 +6,7 @@ from typing import IO, TYPE_CHECKING
 import click
 
 from meno.cli.session import opened, progress_bars
-from meno.errors import NotFoundError
+from meno.core.errors import NotFoundError
 
 if TYPE_CHECKING:
     from meno.ledger.database import Ledger

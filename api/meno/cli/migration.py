@@ -4,8 +4,8 @@ import click
 from pydantic import TypeAdapter, ValidationError
 
 from meno.cli.session import current_settings, progress_bars
-from meno.errors import SetupError
-from meno.store_settings import DatabaseUrl
+from meno.core.errors import SetupError
+from meno.settings.stores import DatabaseUrl
 
 _EXAMPLE = "postgresql://user:password@host/meno"
 

@@ -6,7 +6,7 @@ from contextlib import closing
 import click
 
 from meno.cli.session import current_settings
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 

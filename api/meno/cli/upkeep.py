@@ -3,7 +3,7 @@
 import click
 
 from meno.cli.session import opened, progress_bars
-from meno.fields import now
+from meno.core.fields import now
 
 
 @click.command()

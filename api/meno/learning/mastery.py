@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
+from meno.core.vocabulary import Difficulty, Rating
 from meno.ledger.cards import Card
 from meno.ledger.journey import Step
-from meno.vocabulary import Difficulty, Rating
 
 Level = Literal["met", "struggling", "learning", "solid"]
 

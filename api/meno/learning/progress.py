@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection
 
+from meno.core.vocabulary import DEFAULT_LANGUAGE
 from meno.learning.clusters import clusters
 from meno.learning.mastery import evidence_by_concept, mastery, suggested_difficulty
 from meno.learning.next_steps import what_next
@@ -19,7 +20,6 @@ from meno.ledger.conversations import title_from
 from meno.ledger.journey import Step
 from meno.memory.curriculum import Curriculum
 from meno.memory.system import Memory
-from meno.vocabulary import DEFAULT_LANGUAGE
 
 DAYS = 84
 LATEST_EXCHANGES = 5000

@@ -6,7 +6,8 @@ from datetime import datetime
 
 from sqlalchemy import Connection, Text, cast, exists
 
-from meno.errors import ConflictError, NotFoundError
+from meno.core.errors import ConflictError, NotFoundError
+from meno.core.vocabulary import MAX_REVIEWS, Rating
 from meno.learning.problems import solution_in
 from meno.learning.schedule import FIRST_REVIEW_AFTER, due_after
 from meno.ledger import cards, exchanges, journey, tables
@@ -16,7 +17,6 @@ from meno.ledger.erasure_log import note_overwrite
 from meno.ledger.paging import page
 from meno.ledger.records import Exchange
 from meno.memory.ranking import wording
-from meno.vocabulary import MAX_REVIEWS, Rating
 
 # So that a long history, or a busy day, does not greet the learner with hundreds.
 NEW_CARDS_A_DAY = 5

@@ -6,8 +6,8 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, Select, delete, exists, func, insert, select
 
+from meno.core.vocabulary import Rating
 from meno.ledger.tables import cards, exchanges, reviews
-from meno.vocabulary import Rating
 
 
 @dataclass(frozen=True)

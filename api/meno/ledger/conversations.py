@@ -17,7 +17,7 @@ from sqlalchemy import (
     update,
 )
 
-from meno.errors import NotFoundError
+from meno.core.errors import NotFoundError
 from meno.ledger.erasure_log import note_overwrite
 from meno.ledger.paging import Page, page
 from meno.ledger.records import Conversation, Exchange

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from sqlalchemy import Connection, Float, Table, func, select
 
-from meno.errors import StorageError
+from meno.core.errors import StorageError
 from meno.ledger.database import Progress
 from meno.ledger.tables import metadata
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, insert, select, update
 
-from meno.errors import NotFoundError
+from meno.core.errors import NotFoundError
 from meno.ledger import encodings
 from meno.ledger.database import batches
 from meno.ledger.erasure_log import note_erasure

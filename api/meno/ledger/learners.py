@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from meno.errors import NotFoundError
+from meno.core.errors import NotFoundError
 from meno.ledger.erasure_log import note_erasure
 from meno.ledger.tables import learners
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sqlalchemy import select
 
-from meno.errors import SetupError, StorageError
+from meno.core.errors import SetupError, StorageError
 from meno.ledger.database import Ledger
 from meno.ledger.snapshot import SNAPSHOT_FILE
 from meno.ledger.sqlite import SqliteLedger

@@ -7,7 +7,7 @@ from typing import Literal
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select
 
-from meno.fields import now
+from meno.core.fields import now
 from meno.ledger.records import IndexRow
 from meno.ledger.tables import indexes, outbox
 

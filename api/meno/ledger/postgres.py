@@ -10,7 +10,7 @@ from typing import NamedTuple
 from psycopg.pq import TransactionStatus
 from sqlalchemy import Connection, Engine, NullPool, QueuePool, create_engine, exc, text
 
-from meno.errors import StorageError
+from meno.core.errors import StorageError
 from meno.ledger import erasure_log, facts
 from meno.ledger.copying import copy_ledger
 from meno.ledger.database import Progress

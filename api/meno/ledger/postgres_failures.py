@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import psycopg
 from sqlalchemy import exc
 
-from meno.errors import StorageError
+from meno.core.errors import StorageError
 
 # libpq gives no code for a connection that failed, so these are told apart by their wording.
 _REFUSALS = {

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from sqlalchemy import Connection
 
-from meno.errors import SetupError, StorageError
+from meno.core.errors import SetupError, StorageError
 from meno.ledger import counts, facts
 from meno.ledger.postgres import PostgresLedger
 from meno.ledger.postgres_connection import place_of

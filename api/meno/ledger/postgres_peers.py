@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import psycopg
 
-from meno.errors import StorageError
+from meno.core.errors import StorageError
 from meno.ledger.postgres_connection import PatientConnection, connect
 
 _PATIENCE_SECONDS = 10

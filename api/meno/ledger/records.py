@@ -8,7 +8,7 @@ from datetime import datetime
 import numpy as np
 from numpy.typing import NDArray
 
-from meno.vocabulary import AgentType, Difficulty, Kind, Mood
+from meno.core.vocabulary import AgentType, Difficulty, Kind, Mood
 
 Vectors = NDArray[np.float32]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 
 _MIGRATIONS = Path(__file__).parent / "migrations"
 

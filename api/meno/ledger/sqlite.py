@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, Engine, QueuePool, create_engine, exc
 
-from meno.errors import StorageError
+from meno.core.errors import StorageError
 from meno.ledger import erasure, erasure_log, facts
 from meno.ledger.database import Progress
 from meno.ledger.erasure_log import ERASURES_FILE
@@ -27,7 +27,7 @@ from meno.ledger.sqlite_files import (
     run_of,
 )
 from meno.ledger.write_ahead_log import CLOSED, read_stamp
-from meno.locks import PathLock
+from meno.runtime.locks import PathLock
 
 _READERS = 5
 _WAIT_SECONDS = 30

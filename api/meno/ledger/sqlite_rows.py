@@ -8,7 +8,7 @@ from typing import cast
 
 from sqlalchemy import Connection, NullPool, Table, create_engine, exc, insert, select
 
-from meno.errors import StorageError
+from meno.core.errors import StorageError
 from meno.ledger.copying import Values
 from meno.ledger.schema import migrate
 from meno.ledger.write_ahead_log import CLOSED

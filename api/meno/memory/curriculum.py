@@ -10,8 +10,8 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from types import MappingProxyType
 
-from meno.errors import SetupError
-from meno.languages import normalise_language
+from meno.core.errors import SetupError
+from meno.core.languages import normalise_language
 from meno.memory.pieces import asked, prose_of
 from meno.memory.terms import UNSPACED, fold
 from meno.memory.traits import error_names

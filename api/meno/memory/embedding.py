@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 from meno.ledger.records import Vectors
 from meno.settings import DEFAULT_EMBEDDING_MODEL, Settings
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from meno.languages import language_label
+from meno.core.languages import language_label
 from meno.ledger import cards, conversations, notes
 from meno.ledger.database import Ledger
 from meno.ledger.records import Exchange

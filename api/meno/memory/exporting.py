@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sqlalchemy import ColumnElement
 
-from meno.fields import now
+from meno.core.fields import now
 from meno.ledger import cards, conversations, learners, notes
 from meno.ledger.database import Ledger
 from meno.ledger.paging import page

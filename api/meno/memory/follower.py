@@ -8,8 +8,8 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
-from meno.errors import StorageError
-from meno.fields import now
+from meno.core.errors import StorageError
+from meno.core.fields import now
 from meno.ledger import holdings, outbox, partitions
 from meno.ledger.database import Ledger
 from meno.ledger.holdings import Enrolment

@@ -4,9 +4,9 @@ import json
 
 from pydantic import ValidationError
 
-from meno.errors import InvalidError
-from meno.fields import first_fault
-from meno.json_input import parse_json
+from meno.core.errors import InvalidError
+from meno.core.fields import first_fault
+from meno.core.json_input import parse_json
 from meno.memory.import_records import MAX_RECORDS, ImportFile
 
 

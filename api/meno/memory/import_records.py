@@ -4,11 +4,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from meno import fields
-from meno.errors import InvalidError
-from meno.fields import Cleaned, Lowered, length
-from meno.memory.exporting import VERSION
-from meno.vocabulary import (
+from meno.core import fields
+from meno.core.errors import InvalidError
+from meno.core.fields import Cleaned, Lowered, length
+from meno.core.vocabulary import (
     DEFAULT_AGENT_TYPE,
     DEFAULT_DIFFICULTY,
     DEFAULT_LANGUAGE,
@@ -18,6 +17,7 @@ from meno.vocabulary import (
     Mood,
     Rating,
 )
+from meno.memory.exporting import VERSION
 
 MAX_RECORDS = 200_000
 Sentence = Annotated[str, length(500), Cleaned]

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from meno.fields import now
+from meno.core.fields import now
 from meno.ledger import cards, conversations, exchanges, learners
 from meno.ledger.cards import Card, Review
 from meno.ledger.database import batches

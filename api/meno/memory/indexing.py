@@ -7,13 +7,13 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from meno.background import Background
-from meno.errors import SetupError, StorageError
+from meno.core.errors import SetupError, StorageError
 from meno.ledger import encodings, outbox, partitions
 from meno.ledger.database import Ledger
 from meno.ledger.peers import Peers
 from meno.memory.follower import Follower, identity
 from meno.memory.indexes.protocol import Index
+from meno.runtime.background import Background
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from datetime import datetime
 import numpy as np
 from sqlalchemy import Connection
 
-from meno import fields
+from meno.core import fields
 from meno.ledger import exchanges, learners, outbox, partitions
 from meno.ledger.database import Ledger, batches
 from meno.ledger.filters import Filter

@@ -6,8 +6,8 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from meno.errors import ConflictError
-from meno.fields import MAX_TAGS, now
+from meno.core.errors import ConflictError
+from meno.core.fields import MAX_TAGS, now
 from meno.ledger import cards, conversations, encodings, exchanges, learners, notes
 from meno.ledger.database import Ledger
 from meno.ledger.erasure import remove_exchanges, remove_learner

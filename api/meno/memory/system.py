@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 
-from meno.background import Background
 from meno.ledger import encodings
 from meno.ledger.database import Ledger
 from meno.ledger.peers import NoPeers, Peers
@@ -17,6 +16,7 @@ from meno.memory.notebook import Notebook
 from meno.memory.recall import Recall
 from meno.memory.small_talk import SmallTalk
 from meno.memory.store import Store
+from meno.runtime.background import Background
 
 log = logging.getLogger(__name__)
 

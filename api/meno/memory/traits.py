@@ -3,11 +3,11 @@
 import re
 from dataclasses import replace
 
+from meno.core.vocabulary import Kind, Mood
 from meno.ledger.records import Exchange
 from meno.memory.lifecycle import consolidated
 from meno.memory.mistakes import ERROR_NAME, mistake_in
 from meno.memory.pieces import asked, prose_of
-from meno.vocabulary import Kind, Mood
 
 _MOST_ERROR_TAGS = 3
 

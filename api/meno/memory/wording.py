@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
-from meno.languages import LABELS
+from meno.core.languages import LABELS
 from meno.memory.periods import find_period
 from meno.memory.pieces import PASTE_CHARS, asked
 from meno.memory.terms import terms

@@ -8,8 +8,8 @@ import time
 from pathlib import Path
 from typing import IO
 
-from meno.errors import SetupError
-from meno.fields import now
+from meno.core.errors import SetupError
+from meno.core.fields import now
 from meno.ledger import facts
 from meno.ledger.database import Ledger
 from meno.ledger.soundness import fault_in

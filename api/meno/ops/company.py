@@ -3,7 +3,7 @@
 import logging
 import time
 
-from meno.errors import SetupError, StorageError
+from meno.core.errors import SetupError, StorageError
 from meno.ledger.peers import Peers
 from meno.settings import Settings
 

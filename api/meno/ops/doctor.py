@@ -8,10 +8,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 
-from meno import data_directory
-from meno.deployment import require_fit_to_serve
-from meno.errors import SetupError, StorageError
-from meno.fields import now
+from meno.core.errors import SetupError, StorageError
+from meno.core.fields import now
 from meno.ledger import counts, facts, outbox
 from meno.ledger.database import Ledger
 from meno.ledger.opening import left_behind, open_ledger, require_own_directory, require_own_index
@@ -23,10 +21,12 @@ from meno.memory.curriculum import Curriculum
 from meno.memory.embedding import open_embedder
 from meno.memory.indexes.choose import build_index
 from meno.memory.indexes.chroma_files import DATABASE, ChromaFiles
+from meno.ops.deployment import require_fit_to_serve
 from meno.ops.server_checks import Result, Verdict, redis_server, remote_index
 from meno.ops.statistics import bytes_in
+from meno.runtime import data_directory
 from meno.settings import Settings
-from meno.store_settings import IndexChoice
+from meno.settings.stores import IndexChoice
 from meno.tutor.models.choose import open_model
 from meno.tutor.models.protocol import Message, ModelError
 

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
 
-from meno.errors import SetupError, StorageError
-from meno.fields import now
+from meno.core.errors import SetupError, StorageError
+from meno.core.fields import now
 from meno.ledger import facts, holdings
 from meno.ledger.database import Ledger
 from meno.ledger.sqlite import SqliteLedger
@@ -16,7 +16,7 @@ from meno.memory.forgetting import apply_retention
 from meno.memory.indexes.chroma_files import ChromaFiles
 from meno.ops.backup import BACKUP_SCRATCH, write_backup
 from meno.ops.restore import RESTORE_SCRATCH
-from meno.set_aside import expire
+from meno.runtime.set_aside import expire
 from meno.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -6,8 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from meno import data_directory
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 from meno.ledger.opening import open_sqlite, require_own_index
 from meno.ledger.postgres_opening import named, open_postgres
 from meno.ledger.soundness import fault_in
@@ -15,6 +14,7 @@ from meno.ledger.sqlite_files import LEDGER_FILE, holds_learners
 from meno.ops.postgres_target import alone_with, fill, has_learners, keep_as_backup
 from meno.ops.progress import Progress, quietly
 from meno.ops.restore import RESTORE_SCRATCH, apply_staged, is_staged, stage_file
+from meno.runtime import data_directory
 from meno.settings import Settings
 
 

@@ -4,7 +4,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 from meno.ledger.postgres_opening import named
 from meno.ops.backup import BACKUP_SCRATCH
 from meno.ops.postgres_target import alone_with, fill, has_learners, keep_as_backup

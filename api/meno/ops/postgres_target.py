@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 from meno.ledger import counts
 from meno.ledger.copying import copy_ledger
 from meno.ledger.postgres import PostgresLedger
@@ -15,7 +15,7 @@ from meno.ledger.sqlite import SqliteLedger
 from meno.ledger.sqlite_rows import SqliteRows
 from meno.ops.backup import write_archive
 from meno.ops.progress import Progress
-from meno.set_aside import set_aside
+from meno.runtime.set_aside import set_aside
 from meno.settings import Settings
 
 

@@ -3,14 +3,14 @@
 import time
 from contextlib import ExitStack, closing
 
-from meno import data_directory
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 from meno.ledger import holdings
 from meno.ledger.database import Ledger
 from meno.ledger.peers import Peers, open_peers
 from meno.memory.indexes.choose import build_index
 from meno.memory.indexing import DUTY, Indexing
 from meno.ops.progress import Progress
+from meno.runtime import data_directory
 from meno.settings import Settings
 
 _PATIENCE_SECONDS = 600

@@ -9,14 +9,14 @@ import zlib
 from contextlib import closing
 from pathlib import Path, PurePosixPath
 
-from meno.errors import SetupError, StorageError
+from meno.core.errors import SetupError, StorageError
 from meno.ledger import counts, holdings
 from meno.ledger.sqlite import SqliteLedger
 from meno.ledger.sqlite_files import CONTENT_FILES, LEDGER_FILE, LOCK_FILE, format_of, put_in_place
-from meno.locks import PathLock
 from meno.memory.indexes.chroma_files import ChromaFiles
 from meno.ops.progress import Progress, Reading, quietly
-from meno.set_aside import set_aside
+from meno.runtime.locks import PathLock
+from meno.runtime.set_aside import set_aside
 from meno.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -3,10 +3,10 @@
 from contextlib import closing
 from typing import Literal
 
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 from meno.memory.indexes.choose import build_index
 from meno.memory.indexes.protocol import IndexDamagedError
-from meno.store_settings import IndexChoice
+from meno.settings.stores import IndexChoice
 
 Verdict = Literal["ok", "warning", "problem"]
 Result = tuple[Verdict, str]

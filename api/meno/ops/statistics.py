@@ -10,14 +10,14 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from meno.fields import now
-from meno.languages import LABELS
+from meno.core.fields import now
+from meno.core.languages import LABELS
+from meno.core.vocabulary import AGENT_TYPES
 from meno.ledger import counts, facts, usage
-from meno.measurements import Measurements
 from meno.memory.system import Memory
+from meno.runtime.measurements import Measurements
 from meno.settings import Settings
 from meno.tutor.turn import Tutor
-from meno.vocabulary import AGENT_TYPES
 
 GROWTH_DAYS = 30
 # In a store this large, counts are reused, so that they take at most a hundredth of the time.

@@ -3,9 +3,9 @@
 import logging
 import os
 
-from meno import data_directory
 from meno.ledger.database import Ledger
 from meno.ledger.sqlite import SqliteLedger
+from meno.runtime import data_directory
 
 log = logging.getLogger(__name__)
 

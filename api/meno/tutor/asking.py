@@ -4,13 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, tzinfo
 
-from meno.errors import ConflictError, InvalidError
-from meno.fields import now
-from meno.ledger.filters import CONVERSATION_TURNS
-from meno.ledger.records import Exchange, new_id
-from meno.memory.system import Memory
-from meno.tutor.prompt import Situation
-from meno.vocabulary import (
+from meno.core.errors import ConflictError, InvalidError
+from meno.core.fields import now
+from meno.core.vocabulary import (
     DEFAULT_AGENT_TYPE,
     DEFAULT_DIFFICULTY,
     DEFAULT_LANGUAGE,
@@ -18,6 +14,10 @@ from meno.vocabulary import (
     AgentType,
     Difficulty,
 )
+from meno.ledger.filters import CONVERSATION_TURNS
+from meno.ledger.records import Exchange, new_id
+from meno.memory.system import Memory
+from meno.tutor.prompt import Situation
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import jinja2
 
-from meno.languages import language_label
+from meno.core.languages import language_label
+from meno.core.vocabulary import AgentType, Difficulty, Mood
 from meno.learning.guidance import Guidance
 from meno.ledger.records import Exchange, Note
 from meno.memory.pieces import asked, whole_text
@@ -19,7 +20,6 @@ from meno.memory.recall import Recalled
 from meno.memory.terms import terms
 from meno.tutor.fitting import Counter, both_ends, opening
 from meno.tutor.models.protocol import Budget, Message
-from meno.vocabulary import AgentType, Difficulty, Mood
 
 # Role markers and separators around each message.
 _MESSAGE_TOKENS = 6

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from meno.errors import NotSavedError, QuotaError, StorageError
+from meno.core.errors import NotSavedError, QuotaError, StorageError
 from meno.ledger import usage
 from meno.ledger.database import Ledger
 from meno.tutor.models.protocol import ModelError

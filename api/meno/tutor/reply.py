@@ -4,11 +4,11 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 from threading import Event
 
-from meno.fields import storable
+from meno.core.fields import storable
+from meno.core.vocabulary import MAX_ANSWER_CHARS
 from meno.tutor.guard import StrictGuard
 from meno.tutor.models.protocol import ChatModel, Finished, Message, Retract, Text, Waiting
 from meno.tutor.prompt import TEMPLATES
-from meno.vocabulary import MAX_ANSWER_CHARS
 
 CUT_SHORT = "The reply reached its length limit. Ask the tutor to go on."
 CODE_WITHHELD = "The strict tutor's code was withheld."

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from meno.errors import NotFoundError, StorageError
+from meno.core.errors import NotFoundError, StorageError
 from meno.ledger.peers import Peers
 from meno.memory.indexes.protocol import opaque
 from meno.tutor.models.protocol import ModelError

@@ -6,23 +6,23 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from threading import Event
 
-from meno.errors import ConflictError, NotFoundError, NotSavedError, StorageError
-from meno.fields import now
+from meno.core.errors import ConflictError, NotFoundError, NotSavedError, StorageError
+from meno.core.fields import now
+from meno.core.vocabulary import AgentType
 from meno.learning.guidance import guidance_for, incognito_guidance
 from meno.learning.recurrence import Reminder, reminders
 from meno.ledger.filters import Filter
 from meno.ledger.records import Exchange, Note
-from meno.measurements import Measurements
 from meno.memory.history import Turn
 from meno.memory.recall import Query, Recalled
 from meno.memory.system import Memory
+from meno.runtime.measurements import Measurements
 from meno.tutor.asking import Ask, Setting, setting_for
 from meno.tutor.models.protocol import TICK_SECONDS, ChatModel, Retract, Text, Waiting
 from meno.tutor.prompt import Prompt, PromptBuilder
 from meno.tutor.quotas import Quotas
 from meno.tutor.reply import Reply
 from meno.tutor.running import RunningTurns
-from meno.vocabulary import AgentType
 
 SHORTENED = (
     "Your message was too long for this model, so the tutor saw only its start and end. "

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field, StrictBool
 
-from meno.fields import Cleaned, Printable, length, one_line
+from meno.core.fields import Cleaned, Printable, length, one_line
 from meno.web.request_models import RequestModel
 
 Name = Annotated[str, length(60, 1), BeforeValidator(one_line), Printable]

@@ -7,8 +7,8 @@ from pathlib import Path
 from flask import Blueprint, Response, send_file
 from werkzeug.exceptions import ServiceUnavailable
 
-from meno.errors import SetupError, StorageError
-from meno.fields import now
+from meno.core.errors import SetupError, StorageError
+from meno.core.fields import now
 from meno.ops.backup import write_backup
 from meno.web.context import open_to_all, require_admin, service
 

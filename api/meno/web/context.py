@@ -9,8 +9,8 @@ from flask import current_app, g, request
 from pydantic import BaseModel, ValidationError
 from werkzeug.exceptions import Forbidden, RequestEntityTooLarge, Unauthorized, UnsupportedMediaType
 
-from meno.fields import first_fault
-from meno.json_input import parse_json
+from meno.core.fields import first_fault
+from meno.core.json_input import parse_json
 from meno.ledger.credentials import Credential
 from meno.service import Service
 from meno.web.cookies import SESSION

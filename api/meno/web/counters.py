@@ -13,7 +13,7 @@ from limits.storage import MemoryStorage, RedisStorage, Storage
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 
 log = logging.getLogger(__name__)
 

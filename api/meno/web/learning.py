@@ -5,12 +5,12 @@ from typing import Annotated
 from flask import Blueprint, Response, jsonify
 from pydantic import Field
 
-from meno import fields
-from meno.fields import Lowered, now
+from meno.core import fields
+from meno.core.fields import Lowered, now
+from meno.core.vocabulary import Rating
 from meno.learning.progress import progress
 from meno.learning.review import SHOWN, Face
 from meno.memory.documents import Document, plain
-from meno.vocabulary import Rating
 from meno.web.context import accepts, learner, service
 from meno.web.markdown import render_answer, render_question
 from meno.web.request_models import RequestModel, Zoned

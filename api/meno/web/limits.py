@@ -12,7 +12,7 @@ from limits import parse_many
 from werkzeug.exceptions import TooManyRequests
 
 from meno.accounts.logins import name_key
-from meno.errors import QuotaError
+from meno.core.errors import QuotaError
 from meno.settings import Settings
 from meno.web.context import known_credential, service
 

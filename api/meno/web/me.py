@@ -5,7 +5,7 @@ import hmac
 from flask import Blueprint, Response, jsonify, request
 from werkzeug.exceptions import Forbidden
 
-from meno.errors import WrongSecretError
+from meno.core.errors import WrongSecretError
 from meno.web.account_models import AccessBody
 from meno.web.context import accepts, bearer_token, credential, learner, open_to_all, service
 from meno.web.cookies import SESSION, with_cookie

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from flask import Blueprint, Response, jsonify
 
-from meno.fields import now
+from meno.core.fields import now
 from meno.ledger.records import Exchange
 from meno.memory.documents import Document, memory_document, result_document
 from meno.memory.forgetting import Rule, forget

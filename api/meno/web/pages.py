@@ -2,8 +2,8 @@
 
 from flask import Blueprint, render_template
 
-from meno.languages import LABELS
-from meno.vocabulary import DIFFICULTIES, MAX_MESSAGE_CHARS
+from meno.core.languages import LABELS
+from meno.core.vocabulary import DIFFICULTIES, MAX_MESSAGE_CHARS
 from meno.web.context import open_to_all, service
 
 blueprint = Blueprint("pages", __name__)

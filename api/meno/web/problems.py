@@ -8,7 +8,7 @@ from typing import Any
 from flask import Response, jsonify, render_template, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
-from meno.errors import (
+from meno.core.errors import (
     ConflictError,
     InvalidError,
     NotFoundError,

@@ -7,7 +7,7 @@ import time
 
 from flask import Response, g, request
 
-from meno import logs
+from meno.runtime import logs
 from meno.web.context import service
 
 log = logging.getLogger(__name__)

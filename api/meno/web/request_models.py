@@ -16,12 +16,12 @@ from pydantic import (
     model_validator,
 )
 
-from meno import fields
-from meno.fields import Lowered
+from meno.core import fields
+from meno.core.fields import Lowered
+from meno.core.vocabulary import Kind, Mood
 from meno.ledger.filters import CONVERSATION_TURNS, Filter, Tier
 from meno.ledger.paging import CURSOR_PATTERN
 from meno.memory.forgetting import OLD_AFTER_DAYS, UNIMPORTANT_BELOW
-from meno.vocabulary import Kind, Mood
 
 MAX_RESULTS = 100
 

@@ -3,7 +3,7 @@
 from flask import Blueprint, Response, jsonify, render_template, request
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from meno.languages import LABELS
+from meno.core.languages import LABELS
 from meno.web.context import is_admin, open_to_all, prefers, require_admin, service
 
 blueprint = Blueprint("status", __name__)

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 from meno.memory.indexes.chroma_files import ChromaFiles
 from meno.memory.indexes.local_files import FOLDERS, remove
 from meno.memory.indexes.protocol import Index
-from meno.store_settings import IndexChoice, IndexKind
+from meno.settings.stores import IndexChoice, IndexKind
 
 _NEEDS_URL: dict[IndexKind, str] = {
     "pgvector": "postgresql://user:password@host/meno, or set MENO_DATABASE_URL",

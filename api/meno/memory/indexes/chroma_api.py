@@ -10,12 +10,12 @@ from itertools import count
 from typing import Any
 from urllib.parse import quote
 
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 from meno.ledger.records import Vectors
 from meno.memory.indexes import remote
 from meno.memory.indexes.json_api import JsonApi
 from meno.memory.indexes.protocol import IndexDamagedError
-from meno.store_settings import IndexChoice
+from meno.settings.stores import IndexChoice
 
 _ROOT = "/api/v2"
 _COLLECTIONS_PER_PAGE = 100

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
-from meno.set_aside import SET_ASIDE, set_aside
+from meno.runtime.set_aside import SET_ASIDE, set_aside
 
 DATABASE = "chroma.sqlite3"
 SEAL = "chroma.seal"

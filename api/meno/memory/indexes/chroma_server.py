@@ -13,7 +13,7 @@ from meno.memory.indexes.chroma_api import ChromaApi
 from meno.memory.indexes.protocol import Hit, Scope
 from meno.memory.indexes.remote import NotThereError
 from meno.memory.indexes.rows import rows_of
-from meno.store_settings import IndexChoice
+from meno.settings.stores import IndexChoice
 
 _MARK = "meno_namespace"
 _ADOPT = " To bring its memories into Meno, run `meno import-chroma`."

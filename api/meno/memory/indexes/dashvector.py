@@ -13,7 +13,7 @@ from meno.memory.indexes.dashvector_api import DashVectorApi
 from meno.memory.indexes.protocol import Hit, IndexDamagedError, Scope, opaque
 from meno.memory.indexes.remote import NotThereError
 from meno.memory.indexes.rows import FILTERED, Row, require_size, rows_of
-from meno.store_settings import IndexChoice
+from meno.settings.stores import IndexChoice
 
 _MOST_DOCS = 1024
 _REQUEST_BYTES = 2 * 1024 * 1024

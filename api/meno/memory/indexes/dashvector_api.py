@@ -4,11 +4,11 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 from meno.memory.indexes import remote
 from meno.memory.indexes.json_api import JsonApi, Reply
 from meno.memory.indexes.protocol import IndexBusyError, IndexDamagedError
-from meno.store_settings import IndexChoice
+from meno.settings.stores import IndexChoice
 
 _NO_COLLECTION, _NOT_READY, _RATE_LIMIT, _OTHER_SIZE, _BAD_ENDPOINT = -2021, -2030, -2034, -2019, -2952
 _PASSING = (408, -998, -999, _NOT_READY, _RATE_LIMIT)

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from meno.store_settings import IndexKind
+from meno.settings.stores import IndexKind
 
 FOLDERS: dict[IndexKind, str] = {"sqlite-vec": "sqlite-vec", "qdrant": "qdrant"}
 

@@ -17,7 +17,7 @@ from meno.memory.indexes import pgvector_table, remote
 from meno.memory.indexes.pgvector_pool import Pool
 from meno.memory.indexes.protocol import Hit, Scope
 from meno.memory.indexes.rows import FILTERED, require_size, rows_of
-from meno.store_settings import IndexChoice
+from meno.settings.stores import IndexChoice
 
 _BATCH = 2000
 _INSERT = """

@@ -7,10 +7,10 @@ from typing import Any
 import psycopg
 from psycopg import errors, sql
 
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 from meno.ledger.postgres_connection import PatientConnection, connect, place_of
 from meno.memory.indexes import remote
-from meno.store_settings import IndexChoice
+from meno.settings.stores import IndexChoice
 
 # Meno knows its own table by these, which every kind of dump keeps.
 _COLUMNS = ["partition", "meno_id", "learner", "scope", "agent_type", "language", "embedding"]

@@ -14,7 +14,7 @@ from typing import Any
 
 from qdrant_client import QdrantClient
 
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 from meno.ledger.encodings import Indexable
 from meno.ledger.records import Vectors
 from meno.memory.indexes.local_files import FOLDERS, remove
@@ -22,7 +22,7 @@ from meno.memory.indexes.protocol import Hit, IndexDamagedError, Scope
 from meno.memory.indexes.qdrant_collection import QdrantCollection
 from meno.memory.indexes.rows import require_size, rows_of
 from meno.memory.indexes.turns import if_soon
-from meno.store_settings import IndexChoice
+from meno.settings.stores import IndexChoice
 
 # Points are stored as pickles, and the folder may come from a backup. Older clients run what those name.
 _FIRST_SAFE_CLIENT = (1, 21)

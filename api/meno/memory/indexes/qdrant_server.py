@@ -16,7 +16,7 @@ from meno.memory.indexes.protocol import Hit, IndexBusyError, Scope
 from meno.memory.indexes.qdrant_collection import QdrantCollection
 from meno.memory.indexes.remote import NotThereError
 from meno.memory.indexes.rows import FILTERED, require_size, rows_of
-from meno.store_settings import IndexChoice
+from meno.settings.stores import IndexChoice
 
 _FIELD_INDEXES: dict[str, models.PayloadSchemaType | models.KeywordIndexParams] = {
     **dict.fromkeys(FILTERED, models.PayloadSchemaType.KEYWORD),

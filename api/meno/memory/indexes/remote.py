@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
-from meno.errors import SetupError
-from meno.store_settings import IndexChoice
+from meno.core.errors import SetupError
+from meno.settings.stores import IndexChoice
 
 
 class IndexServerError(Exception):

@@ -14,7 +14,7 @@ from meno.memory.indexes.local_files import FOLDERS, remove
 from meno.memory.indexes.protocol import Hit, IndexDamagedError, Scope, opaque
 from meno.memory.indexes.rows import FILTERED, require_size, rows_of
 from meno.memory.indexes.turns import if_soon
-from meno.store_settings import IndexChoice
+from meno.settings.stores import IndexChoice
 
 _MOST_HITS = 4096
 _SET_UP = """

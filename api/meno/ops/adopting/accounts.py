@@ -8,8 +8,8 @@ from sqlalchemy import Connection
 
 from meno.accounts import secrets
 from meno.accounts.logins import name_key
-from meno.errors import ConflictError
-from meno.fields import now
+from meno.core.errors import ConflictError
+from meno.core.fields import now
 from meno.ledger import credentials, facts, learners
 from meno.ledger.credentials import Login
 from meno.ledger.database import Ledger

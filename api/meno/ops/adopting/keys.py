@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 
 # In order of preference.
 USUAL_KEYS = {

@@ -6,7 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 
 # The byte order mark tells Excel the encoding.
 _HEADER = "\ufeffsource_user,name,password,recovery_code\r\n".encode()

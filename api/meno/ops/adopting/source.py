@@ -10,7 +10,7 @@ from typing import Any
 import chromadb
 from chromadb.config import Settings
 
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 from meno.ledger.sqlite_files import LEDGER_FILE
 from meno.memory.indexes.chroma_files import DATABASE
 from meno.ops.progress import Progress

@@ -5,7 +5,7 @@ Each SDK is imported only when it is chosen, because each takes tens of megabyte
 
 from pydantic import SecretStr
 
-from meno.model_settings import ModelSettings
+from meno.settings.models import ModelSettings
 from meno.tutor.models.hosted import HostedModel
 from meno.tutor.models.protocol import Budget, ChatModel
 from meno.tutor.models.tokens import choose_budget

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Sequence
 
-from meno.model_settings import ModelSettings
+from meno.settings.models import ModelSettings
 from meno.tutor.models.protocol import Budget, Message, ModelEvent, ModelStatus
 from meno.tutor.models.provider import Provider
 from meno.tutor.models.streaming import Streamer

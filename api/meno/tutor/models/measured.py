@@ -4,7 +4,7 @@ import time
 from collections.abc import Generator, Sequence
 from contextlib import closing
 
-from meno.measurements import Measurements
+from meno.runtime.measurements import Measurements
 from meno.tutor.models.protocol import (
     Budget,
     ChatModel,

@@ -13,7 +13,7 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 
-from meno.model_settings import ModelSettings
+from meno.settings.models import ModelSettings
 from meno.tutor.models.protocol import TICK_SECONDS, Finished, Message, ModelError, ModelEvent, Text, Waiting
 from meno.tutor.models.provider import AttemptError, Provider
 from meno.tutor.models.reasoning import ReasoningFilter

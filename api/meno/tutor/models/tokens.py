@@ -3,7 +3,7 @@
 import math
 import re
 
-from meno.model_settings import ModelSettings
+from meno.settings.models import ModelSettings
 from meno.tutor.models.protocol import Budget
 
 # What byte-pair tokenizers split on: words and the humps of camelCase, indentation, and single characters.

@@ -5,7 +5,7 @@ import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 
-from meno.model_settings import ModelSettings
+from meno.settings.models import ModelSettings
 from meno.tutor.models.builtin.connection import Connection, EngineError
 from meno.tutor.models.builtin.line import Line, busy
 from meno.tutor.models.builtin.repetition import ends_in_a_loop

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from meno.model_settings import HUB_MODEL
+from meno.settings.models import HUB_MODEL
 
 # In order of preference. The second is in another format and from another publisher.
 DEFAULT_CANDIDATES = (

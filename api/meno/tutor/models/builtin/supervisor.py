@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Literal
 
-from meno.model_settings import ModelSettings
+from meno.settings.models import ModelSettings
 from meno.tutor.models.builtin.child import Child
 from meno.tutor.models.builtin.connection import Connection, EngineError
 from meno.tutor.models.builtin.source import DEFAULT_CANDIDATES, Source, locate

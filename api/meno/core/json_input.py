@@ -2,7 +2,7 @@
 
 import json
 
-from meno.errors import InvalidError
+from meno.core.errors import InvalidError
 
 MAX_DEPTH = 16
 

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
-from meno.model_settings import ModelSettings
+from meno.settings.models import ModelSettings
 
 IndexKind = Literal["chroma", "chroma-cloud", "pgvector", "sqlite-vec", "qdrant", "dashvector"]
 _CAN_BE_LOCAL = ("chroma", "sqlite-vec", "qdrant")

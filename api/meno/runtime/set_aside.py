@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from datetime import timedelta
 from pathlib import Path
 
-from meno.fields import now
+from meno.core.fields import now
 
 SET_ASIDE = "set-aside"
 

@@ -4,8 +4,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from meno.errors import SetupError
-from meno.locks import PathLock
+from meno.core.errors import SetupError
+from meno.runtime.locks import PathLock
 
 # A server that was just told to stop, or killed, may still be letting go.
 _LOCK_WAIT_SECONDS = 4

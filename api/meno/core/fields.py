@@ -6,10 +6,10 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, ValidationError
 
-from meno.dates import read_moment
-from meno.errors import InvalidError
-from meno.languages import normalise_language
-from meno.vocabulary import (
+from meno.core.dates import read_moment
+from meno.core.errors import InvalidError
+from meno.core.languages import normalise_language
+from meno.core.vocabulary import (
     MAX_ANSWER_CHARS,
     MAX_ID_CHARS,
     MAX_LANGUAGE_CHARS,

@@ -13,9 +13,9 @@ from pydantic import (
     model_validator,
 )
 
-from meno.errors import SetupError
-from meno.fields import Lowered
-from meno.store_settings import StoreSettings
+from meno.core.errors import SetupError
+from meno.core.fields import Lowered
+from meno.settings.stores import StoreSettings
 
 DEFAULT_EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 

@@ -4,7 +4,7 @@ import os
 import pwd
 from contextlib import suppress
 
-from meno.errors import SetupError
+from meno.core.errors import SetupError
 from meno.settings import Settings
 
 

@@ -1,0 +1,1 @@
+"""What a running process needs: threads, locks, logs, measurements and its data directory."""

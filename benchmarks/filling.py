@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from meno.accounts.sessions import Session, Sessions
-from meno.ledger import exchanges
 from meno.ledger.database import batches
+from meno.ledger.queries import exchanges
 from meno.ledger.records import Encoding, Exchange, Vectors, new_id
 from meno.memory.embedding import Embedder
 from meno.memory.encoding import encode

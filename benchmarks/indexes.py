@@ -23,10 +23,10 @@ import psycopg
 from benchmarks import school
 from benchmarks.filling import Pool
 from benchmarks.recall_speed import cell, milliseconds
-from meno.ledger import exchanges, learners
 from meno.ledger.database import Ledger
-from meno.ledger.filters import Filter
 from meno.ledger.opening import open_ledger
+from meno.ledger.queries import exchanges, learners
+from meno.ledger.queries.filters import Filter
 from meno.ledger.records import key_of
 from meno.memory import dense, recall
 from meno.memory.curriculum import Curriculum

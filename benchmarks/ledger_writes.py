@@ -17,8 +17,8 @@ import numpy as np
 
 from meno.accounts.sessions import Sessions
 from meno.core.fields import now
-from meno.ledger import holdings
 from meno.ledger.opening import open_ledger
+from meno.ledger.queries import holdings
 from meno.ledger.records import TERM, Encoding, Exchange, Source, new_id
 from meno.memory.store import Store
 from meno.settings import Settings

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.stores import learner_with, open_memory
-from meno.ledger.filters import Filter
+from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Vectors
 from meno.memory.embedding import Embedder, open_embedder
 from meno.memory.ranking import Weights

@@ -18,7 +18,7 @@ import numpy as np
 from benchmarks.filling import Pool, add_learner
 from benchmarks.plain_design import PlainDesign
 from benchmarks.stores import open_memory
-from meno.ledger.filters import Filter
+from meno.ledger.queries.filters import Filter
 from meno.memory.embedding import Embedder, OnnxEmbedder
 from meno.memory.recall import Query
 from meno.memory.system import Memory

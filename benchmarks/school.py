@@ -11,8 +11,9 @@ from sqlalchemy import JSON, BigInteger, Connection, Table, Text, cast, select, 
 
 from benchmarks.filling import Pool
 from meno.core.fields import now
-from meno.ledger import exchanges, learners, partitions, tables
+from meno.ledger import tables
 from meno.ledger.database import Ledger
+from meno.ledger.queries import exchanges, learners, partitions
 from meno.ledger.records import new_id
 
 # Of every 10,000 exchanges: 50 learners with 20 each, 20 with 100, 6 with 500 and 2 with 2,000.

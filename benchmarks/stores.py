@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from meno.accounts.sessions import Sessions
-from meno.ledger.sqlite import SqliteLedger
+from meno.ledger.sqlite.ledger import SqliteLedger
 from meno.memory.curriculum import Curriculum
 from meno.memory.embedding import Embedder
 from meno.memory.import_records import ImportFile

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from hypothesis import settings as hypothesis_settings
 
 from meno.cli import main
-from meno.ledger.postgres_opening import open_postgres
+from meno.ledger.postgres.opening import open_postgres
 from meno.memory.embedding import OnnxEmbedder
 from meno.service import Service
 from meno.settings import Settings

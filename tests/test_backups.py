@@ -14,7 +14,7 @@ import pytest
 import requests
 
 from meno.core.errors import SetupError
-from meno.ledger import facts
+from meno.ledger.queries import facts
 from meno.ops.backup import write_backup
 from meno.ops.maintenance import Maintenance
 from meno.ops.restore import stage

@@ -19,7 +19,7 @@ import pytest
 import requests
 from huggingface_hub.constants import HF_HUB_CACHE
 
-from meno.ledger.sqlite_files import LEDGER_FILE
+from meno.ledger.sqlite.files import LEDGER_FILE
 from meno.memory.embedding import ONNX_REPOSITORY
 from meno.memory.indexes.chroma_files import ChromaFiles
 from tests.support.learner import Learner, events_of

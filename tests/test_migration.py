@@ -10,7 +10,8 @@ import psycopg
 import pytest
 
 from meno.core.errors import SetupError
-from meno.ledger import exchanges, postgres_rows
+from meno.ledger.postgres import rows as postgres_rows
+from meno.ledger.queries import exchanges
 from meno.ledger.tables import metadata
 from meno.web.app import create_app
 from tests.support.learner import Learner

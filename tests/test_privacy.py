@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from meno.ledger import encodings, exchanges
+from meno.ledger.queries import encodings, exchanges
 from meno.ops.maintenance import Maintenance
 from tests.support.learner import Learner
 from tests.support.server import eventually

@@ -9,7 +9,7 @@ from meno.accounts.sessions import Sessions
 from meno.learning.review import Reviewing
 from meno.ledger.opening import open_ledger
 from meno.ledger.peers import open_peers
-from meno.ledger.sqlite import SqliteLedger
+from meno.ledger.sqlite.ledger import SqliteLedger
 from meno.memory.curriculum import Curriculum
 from meno.memory.embedding import Embedder, open_embedder
 from meno.memory.indexes.choose import build_index, discard_unused

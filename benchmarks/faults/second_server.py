@@ -4,8 +4,8 @@ import psutil
 
 from benchmarks.faults.load import Writer, total, writing
 from benchmarks.faults.stage import Stage, report, settled
-from meno.ledger.soundness import fault_in
-from meno.ledger.sqlite_files import LEDGER_FILE
+from meno.ledger.sqlite.files import LEDGER_FILE
+from meno.ledger.sqlite.soundness import fault_in
 from tests.support.learner import Learner
 from tests.support.server import eventually
 

@@ -14,7 +14,7 @@ import psutil
 from benchmarks.faults.load import Writer, total, writing
 from benchmarks.faults.questions import is_recalled, seed
 from benchmarks.faults.stage import Stage, kill, report
-from meno.ledger.sqlite_files import LEDGER_FILE
+from meno.ledger.sqlite.files import LEDGER_FILE
 from meno.memory.embedding import Embedder, OnnxEmbedder
 from meno.service import Service
 from meno.settings import Settings

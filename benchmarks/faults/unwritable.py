@@ -7,8 +7,8 @@ from contextlib import AbstractContextManager, contextmanager
 
 from benchmarks.faults.questions import is_recalled, question, seed
 from benchmarks.faults.stage import Stage, report, settled, worker_of
-from meno.ledger.soundness import fault_in
-from meno.ledger.sqlite_files import LEDGER_FILE
+from meno.ledger.sqlite.files import LEDGER_FILE
+from meno.ledger.sqlite.soundness import fault_in
 from tests.support.learner import Learner
 from tests.support.scripted_llm import DEFAULT_REPLY
 from tests.support.server import Server, eventually

@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from meno.ledger.filters import Filter
+from meno.ledger.queries.filters import Filter
 from meno.memory.import_records import ImportFile
 from meno.memory.importing import import_file
 from meno.memory.recall import Query

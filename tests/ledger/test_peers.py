@@ -4,8 +4,8 @@ import psycopg
 import pytest
 
 from meno.core.errors import StorageError
-from meno.ledger.postgres_connection import connect
-from meno.ledger.postgres_peers import PostgresPeers
+from meno.ledger.postgres.connection import connect
+from meno.ledger.postgres.peers import PostgresPeers
 from tests.support.server import eventually
 
 

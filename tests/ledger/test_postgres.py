@@ -14,9 +14,10 @@ from sqlalchemy import exc, insert, select
 
 from meno.core.errors import SetupError, StorageError
 from meno.core.fields import now
-from meno.ledger import erasure, facts, learners, tables
+from meno.ledger import erasure, tables
 from meno.ledger.opening import open_ledger
-from meno.ledger.postgres import WRITING, PostgresLedger
+from meno.ledger.postgres.ledger import WRITING, PostgresLedger
+from meno.ledger.queries import facts, learners
 from meno.settings import Settings
 from tests.support.daemons import Postgres
 
@@ -162,7 +163,7 @@ def test_it_fails_while_the_database_is_down_or_hung_and_recovers_by_itself(open
         assert state(ledger) == "durable"
         put(ledger, "restarted")
         with monkeypatch.context() as patch:
-            patch.setattr("meno.ledger.postgres._BEGIN_SECONDS", 0.5)
+            patch.setattr("meno.ledger.postgres.ledger._BEGIN_SECONDS", 0.5)
             server.signal(signal.SIGSTOP)
             with pytest.raises(StorageError, match="does not answer"):
                 state(ledger)

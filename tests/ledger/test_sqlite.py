@@ -5,8 +5,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from meno.core.errors import StorageError
-from meno.ledger import facts
-from meno.ledger.sqlite import SqliteLedger
+from meno.ledger.queries import facts
+from meno.ledger.sqlite.ledger import SqliteLedger
 from meno.ledger.tables import metadata
 
 

@@ -9,8 +9,8 @@ from contextlib import closing
 import pytest
 
 from meno.core.errors import StorageError
-from meno.ledger import facts
-from meno.ledger.sqlite import SqliteLedger
+from meno.ledger.queries import facts
+from meno.ledger.sqlite.ledger import SqliteLedger
 from meno.runtime.locks import PathLock
 from meno.web.app import create_app
 from tests.support.learner import Learner
@@ -51,7 +51,7 @@ def test_a_start_is_refused_while_another_program_keeps_the_run_from_being_stamp
             shell.execute("BEGIN")
             shell.execute("SELECT count(*) FROM exchanges").fetchall()
 
-        monkeypatch.setattr("meno.ledger.sqlite.put_in_order", begin_reading)
+        monkeypatch.setattr("meno.ledger.sqlite.ledger.put_in_order", begin_reading)
         with pytest.raises(StorageError, match="Another program"):
             SqliteLedger(live, keep=tmp_path)
 

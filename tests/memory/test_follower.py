@@ -6,9 +6,9 @@ import shutil
 import pytest
 
 from meno.accounts.sessions import Sessions
-from meno.ledger import encodings, exchanges, outbox, partitions
 from meno.ledger.erasure import remove_exchanges
-from meno.ledger.sqlite import SqliteLedger
+from meno.ledger.queries import encodings, exchanges, outbox, partitions
+from meno.ledger.sqlite.ledger import SqliteLedger
 from meno.memory.curriculum import Curriculum
 from meno.memory.import_records import ImportFile
 from meno.memory.importing import import_file

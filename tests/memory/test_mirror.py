@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from meno.ledger import encodings, holdings, outbox, partitions
+from meno.ledger.queries import encodings, holdings, outbox, partitions
 from meno.memory import feeder
 from meno.memory.recall import Query
 from meno.web.app import create_app

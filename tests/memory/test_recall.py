@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from meno.ledger import exchanges, learners
+from meno.ledger.queries import exchanges, learners
 from meno.memory.catalogue import Catalogues
 from tests.support.learner import Learner
 

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from meno.ledger.encodings import Summary
-from meno.ledger.learners import LearnerState
+from meno.ledger.queries.encodings import Summary
+from meno.ledger.queries.learners import LearnerState
 from meno.ledger.records import TERM
 from meno.memory import keywords
 from meno.memory.catalogue import Catalogue

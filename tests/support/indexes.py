@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from meno.ledger.encodings import Indexable
+from meno.ledger.queries.encodings import Indexable
 from meno.ledger.records import IndexRow
 
 SIZE = 16

@@ -10,9 +10,9 @@ from meno.accounts import secrets
 from meno.accounts.sessions import Session, open_session, revoke_all
 from meno.core.errors import ConflictError, NotFoundError, WrongSecretError
 from meno.core.fields import now
-from meno.ledger import credentials, learners
-from meno.ledger.credentials import Login
 from meno.ledger.database import Ledger
+from meno.ledger.queries import credentials, learners
+from meno.ledger.queries.credentials import Login
 from meno.ledger.records import new_id
 
 

@@ -7,9 +7,9 @@ from sqlalchemy import Connection
 from meno.accounts.secrets import hash_token, new_token
 from meno.core.errors import ConflictError, NotFoundError
 from meno.core.fields import now
-from meno.ledger import credentials, learners
-from meno.ledger.credentials import Credential, CredentialKind
 from meno.ledger.database import Ledger
+from meno.ledger.queries import credentials, learners
+from meno.ledger.queries.credentials import Credential, CredentialKind
 from meno.ledger.records import new_id
 
 # Beyond this, signing in ends the oldest session.

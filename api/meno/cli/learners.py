@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def _id_of(ledger: "Ledger", name_or_id: str) -> str:
     """An id comes first: anyone could choose another learner's id as their name."""
     from meno.accounts.logins import Logins
-    from meno.ledger import learners
+    from meno.ledger.queries import learners
 
     with suppress(NotFoundError), ledger.read() as connection:
         learners.state(connection, name_or_id)
@@ -30,7 +30,7 @@ def _id_of(ledger: "Ledger", name_or_id: str) -> str:
 @click.argument("file", type=click.File("w", encoding="utf-8", atomic=True, lazy=True), default="-")
 def export(learner: str, file: IO[str]) -> None:
     """Write one learner's data as JSON. LEARNER is their account name or id."""
-    from meno.ledger import exchanges
+    from meno.ledger.queries import exchanges
     from meno.memory.exporting import export_json
 
     with opened() as (_, ledger), progress_bars() as progress:
@@ -47,8 +47,9 @@ def export(learner: str, file: IO[str]) -> None:
 @click.confirmation_option(prompt="Erase this learner and everything of theirs?")
 def erase(learner: str) -> None:
     """Erase one learner. LEARNER is their account name or id."""
-    from meno.ledger import erasure, exchanges
+    from meno.ledger import erasure
     from meno.ledger.database import batches
+    from meno.ledger.queries import exchanges
 
     with opened() as (_, ledger), progress_bars() as progress:
         learner = _id_of(ledger, learner)

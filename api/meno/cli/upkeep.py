@@ -9,7 +9,7 @@ from meno.core.fields import now
 @click.command()
 def reindex() -> None:
     """Rebuild the index from the ledger, with no embedding. Recall goes on meanwhile."""
-    from meno.ledger import holdings
+    from meno.ledger.queries import holdings
     from meno.ops.rebuilding import see_rebuilt
 
     with opened() as (settings, ledger), progress_bars() as progress:
@@ -22,7 +22,7 @@ def reindex() -> None:
 @click.command()
 def compact() -> None:
     """Give back the space of what was deleted, and remove its last traces."""
-    from meno.ledger.sqlite import SqliteLedger
+    from meno.ledger.sqlite.ledger import SqliteLedger
     from meno.ops import maintenance
     from meno.ops.rebuilding import see_rebuilt
 
@@ -44,7 +44,7 @@ def compact() -> None:
 @click.option("--yes", is_flag=True, help="Forget them. Without this, only count them.")
 def forget(days: int, yes: bool) -> None:
     """Forget every learner's old, unimportant memories. Pinned and long-term ones stay."""
-    from meno.ledger import learners
+    from meno.ledger.queries import learners
     from meno.memory import forgetting
 
     count = 0

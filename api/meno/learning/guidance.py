@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from meno.learning.mastery import Level, evidence_by_concept, mastery
 from meno.learning.problems import TOP_HINT, is_stuck, problem_of
 from meno.learning.recurrence import Reminder, reminder_for
-from meno.ledger import cards, journey
-from meno.ledger.filters import Filter
+from meno.ledger.queries import cards
+from meno.ledger.queries import timeline as journey
+from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Exchange
 from meno.memory.recall import Recalled
 from meno.memory.system import Memory

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from meno.core.vocabulary import Difficulty, Rating
-from meno.ledger.cards import Card
-from meno.ledger.journey import Step
+from meno.ledger.queries.cards import Card
+from meno.ledger.queries.timeline import Step
 
 Level = Literal["met", "struggling", "learning", "solid"]
 

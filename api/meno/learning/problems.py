@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from meno.ledger import journey
-from meno.ledger.journey import Step
+from meno.ledger.queries import timeline as journey
+from meno.ledger.queries.timeline import Step
 from meno.ledger.records import Exchange
 from meno.memory.mistakes import same_mistake
 from meno.memory.recall import Recalled

@@ -14,10 +14,11 @@ from meno.learning.clusters import clusters
 from meno.learning.mastery import evidence_by_concept, mastery, suggested_difficulty
 from meno.learning.next_steps import what_next
 from meno.learning.problems import solution_in
-from meno.ledger import cards, encodings, exchanges, journey
-from meno.ledger.cards import Card
-from meno.ledger.conversations import title_from
-from meno.ledger.journey import Step
+from meno.ledger.queries import cards, encodings, exchanges
+from meno.ledger.queries import timeline as journey
+from meno.ledger.queries.cards import Card
+from meno.ledger.queries.conversations import title_from
+from meno.ledger.queries.timeline import Step
 from meno.memory.curriculum import Curriculum
 from meno.memory.system import Memory
 

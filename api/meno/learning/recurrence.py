@@ -7,8 +7,8 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from meno.learning.problems import solution_in
-from meno.ledger import journey
 from meno.ledger.database import Ledger
+from meno.ledger.queries import timeline as journey
 from meno.ledger.records import Exchange
 from meno.ledger.tables import exchanges
 from meno.memory.mistakes import same_mistake

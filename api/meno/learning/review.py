@@ -10,11 +10,13 @@ from meno.core.errors import ConflictError, NotFoundError
 from meno.core.vocabulary import MAX_REVIEWS, Rating
 from meno.learning.problems import solution_in
 from meno.learning.schedule import FIRST_REVIEW_AFTER, due_after
-from meno.ledger import cards, exchanges, journey, tables
-from meno.ledger.cards import Card, Review
+from meno.ledger import tables
 from meno.ledger.database import Ledger
 from meno.ledger.erasure_log import note_overwrite
-from meno.ledger.paging import page
+from meno.ledger.queries import cards, exchanges
+from meno.ledger.queries import timeline as journey
+from meno.ledger.queries.cards import Card, Review
+from meno.ledger.queries.paging import page
 from meno.ledger.records import Exchange
 from meno.memory.ranking import wording
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 import fsrs
 
-from meno.ledger.cards import Review
+from meno.ledger.queries.cards import Review
 
 # No steps of minutes: a card that was known is not shown again in the same sitting. No fuzz, so that
 # the same reviews always give the same date.

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from sqlalchemy import Connection
 
-from meno.ledger import conversations, credentials, encodings, exchanges, learners, notes, usage
 from meno.ledger.database import batches
 from meno.ledger.erasure_log import Erasure
+from meno.ledger.queries import conversations, credentials, encodings, exchanges, learners, notes, usage
 
 
 def remove_exchanges(connection: Connection, learner: str, keys: Sequence[int]) -> None:

@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection
 
-from meno.ledger import facts
+from meno.ledger.queries import facts
 from meno.ledger.records import new_id
 
 ERASURES_FILE = "ledger.erasures"

@@ -7,9 +7,9 @@ from sqlalchemy import select
 
 from meno.core.errors import SetupError, StorageError
 from meno.ledger.database import Ledger
-from meno.ledger.snapshot import SNAPSHOT_FILE
-from meno.ledger.sqlite import SqliteLedger
-from meno.ledger.sqlite_files import LEDGER_FILE, holds_learners
+from meno.ledger.sqlite.files import LEDGER_FILE, holds_learners
+from meno.ledger.sqlite.ledger import SqliteLedger
+from meno.ledger.sqlite.snapshot import SNAPSHOT_FILE
 from meno.ledger.tables import indexes
 from meno.settings import Settings
 
@@ -59,7 +59,7 @@ def open_ledger(settings: Settings, *, create: bool = True) -> Ledger:
     if settings.database_url is None:
         return open_sqlite(settings, create=create)
     # Imported here, so that a server on SQLite does not load the driver.
-    from meno.ledger.postgres_opening import open_postgres
+    from meno.ledger.postgres.opening import open_postgres
 
     url = settings.database_url.get_secret_value()
     ledger = open_postgres(url, create=create, unused_refusal=left_behind(settings))

@@ -61,6 +61,6 @@ class NoPeers:
 def open_peers(settings: Settings) -> Peers:
     if settings.database_url is None:
         return NoPeers()
-    from meno.ledger.postgres_peers import PostgresPeers
+    from meno.ledger.postgres.peers import PostgresPeers
 
     return PostgresPeers(settings.database_url.get_secret_value())

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
-from meno.ledger import encodings
-from meno.ledger.learners import LearnerState
+from meno.ledger.queries import encodings
+from meno.ledger.queries.learners import LearnerState
 from meno.memory.keywords import Floats, Postings
 
 CACHE_BYTES = 32 << 20

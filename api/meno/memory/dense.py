@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
-from meno.ledger import encodings
+from meno.ledger.queries import encodings
 from meno.ledger.records import Vectors, key_of
 from meno.memory.breaker import Breaker
 from meno.memory.catalogue import Catalogue

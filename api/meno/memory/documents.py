@@ -4,7 +4,7 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
-from meno.ledger.cards import Card
+from meno.ledger.queries.cards import Card
 from meno.ledger.records import Conversation, Exchange, Note
 from meno.memory.recall import Recalled
 

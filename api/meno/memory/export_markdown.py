@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from meno.core.languages import language_label
-from meno.ledger import cards, conversations, notes
 from meno.ledger.database import Ledger
+from meno.ledger.queries import cards, conversations, notes
 from meno.ledger.records import Exchange
 from meno.ledger.tables import exchanges
 from meno.memory.exporting import every_exchange

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from sqlalchemy import ColumnElement
 
 from meno.core.fields import now
-from meno.ledger import cards, conversations, learners, notes
 from meno.ledger.database import Ledger
-from meno.ledger.paging import page
+from meno.ledger.queries import cards, conversations, learners, notes
+from meno.ledger.queries.paging import page
 from meno.ledger.records import Exchange
 from meno.memory.documents import export_document, record_document
 

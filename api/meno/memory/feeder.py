@@ -4,8 +4,8 @@ import time
 from collections.abc import Sequence
 from itertools import count, groupby, takewhile
 
-from meno.ledger import encodings, holdings, outbox, partitions
 from meno.ledger.database import Ledger
+from meno.ledger.queries import encodings, holdings, outbox, partitions
 from meno.ledger.records import IndexRow
 from meno.memory.indexes.protocol import Index
 

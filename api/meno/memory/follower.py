@@ -10,9 +10,9 @@ from sqlalchemy import Connection
 
 from meno.core.errors import StorageError
 from meno.core.fields import now
-from meno.ledger import holdings, outbox, partitions
 from meno.ledger.database import Ledger
-from meno.ledger.holdings import Enrolment
+from meno.ledger.queries import holdings, outbox, partitions
+from meno.ledger.queries.holdings import Enrolment
 from meno.memory.breaker import Breaker
 from meno.memory.feeder import Feeder
 from meno.memory.indexes.protocol import Index, IndexBusyError, opaque

@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
-from meno.ledger import exchanges, learners, notes
 from meno.ledger.database import Ledger, batches
 from meno.ledger.erasure import remove_exchanges
-from meno.ledger.filters import Filter
+from meno.ledger.queries import exchanges, learners, notes
+from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Exchange
 from meno.memory.lifecycle import current_importance
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from meno.ledger import conversations, exchanges, notes
 from meno.ledger.database import Ledger
-from meno.ledger.paging import cursor_at
+from meno.ledger.queries import conversations, exchanges, notes
+from meno.ledger.queries.paging import cursor_at
 from meno.ledger.records import Conversation, Exchange, Note
 from meno.memory.recall import Recalled
 

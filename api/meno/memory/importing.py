@@ -7,9 +7,9 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from meno.core.fields import now
-from meno.ledger import cards, conversations, exchanges, learners
-from meno.ledger.cards import Card, Review
 from meno.ledger.database import batches
+from meno.ledger.queries import cards, conversations, exchanges, learners
+from meno.ledger.queries.cards import Card, Review
 from meno.ledger.records import Conversation, Encoding, Exchange, Note, Source, new_id
 from meno.memory.import_records import CardRecord, ExchangeRecord, ImportFile
 from meno.memory.lifecycle import consolidated

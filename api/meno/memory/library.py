@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
-from meno.ledger import conversations, counts, exchanges, learners, notes
 from meno.ledger.database import Ledger
-from meno.ledger.filters import Filter, Tier, Tiers
-from meno.ledger.paging import Page, page
+from meno.ledger.queries import conversations, counts, exchanges, learners, notes
+from meno.ledger.queries.filters import Filter, Tier, Tiers
+from meno.ledger.queries.paging import Page, page
 from meno.ledger.records import Conversation, Exchange
 from meno.memory.pieces import asked
 from meno.memory.recall import Query, Recall, Recalled

@@ -2,7 +2,7 @@
 
 import json
 
-from meno.ledger import encodings, exchanges
+from meno.ledger.queries import encodings, exchanges
 from meno.ledger.records import Encoding, Exchange, new_id
 from meno.memory.exporting import export_json
 from meno.memory.import_records import ImportFile

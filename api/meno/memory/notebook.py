@@ -9,8 +9,8 @@ from sqlalchemy import Connection
 from meno.core.errors import ConflictError, NotFoundError
 from meno.core.fields import now
 from meno.core.vocabulary import MAX_NOTES
-from meno.ledger import learners, notes
 from meno.ledger.database import Ledger
+from meno.ledger.queries import learners, notes
 from meno.ledger.records import Exchange, Note, new_id
 from meno.memory.note_claims import names, replaces
 from meno.memory.note_wording import notes_in, withdrawn_in

@@ -9,9 +9,9 @@ import numpy as np
 from sqlalchemy import Connection
 
 from meno.core import fields
-from meno.ledger import exchanges, learners, outbox, partitions
 from meno.ledger.database import Ledger, batches
-from meno.ledger.filters import Filter
+from meno.ledger.queries import exchanges, learners, outbox, partitions
+from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Exchange, Source, Vectors
 from meno.ledger.tables import microseconds
 from meno.memory import keywords

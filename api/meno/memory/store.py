@@ -8,11 +8,11 @@ from sqlalchemy import Connection
 
 from meno.core.errors import ConflictError
 from meno.core.fields import MAX_TAGS, now
-from meno.ledger import cards, conversations, encodings, exchanges, learners, notes
 from meno.ledger.database import Ledger
 from meno.ledger.erasure import remove_exchanges, remove_learner
 from meno.ledger.erasure_log import note_overwrite
-from meno.ledger.filters import Filter
+from meno.ledger.queries import cards, conversations, encodings, exchanges, learners, notes
+from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Conversation, Encoding, Exchange
 from meno.memory.curriculum import Curriculum
 from meno.memory.embedding import Embedder

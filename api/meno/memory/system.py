@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Sequence
 
-from meno.ledger import encodings
 from meno.ledger.database import Ledger
 from meno.ledger.peers import NoPeers, Peers
+from meno.ledger.queries import encodings
 from meno.memory.curriculum import Curriculum
 from meno.memory.embedding import Embedder
 from meno.memory.history import History

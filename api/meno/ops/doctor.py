@@ -10,13 +10,13 @@ from functools import partial
 
 from meno.core.errors import SetupError, StorageError
 from meno.core.fields import now
-from meno.ledger import counts, facts, outbox
 from meno.ledger.database import Ledger
 from meno.ledger.opening import left_behind, open_ledger, require_own_directory, require_own_index
+from meno.ledger.queries import counts, facts, outbox
 from meno.ledger.schema import known_formats, require_known_format
-from meno.ledger.soundness import fault_in
-from meno.ledger.sqlite_files import LEDGER_FILE, format_of, holds_learners
-from meno.ledger.write_ahead_log import log_is_foreign
+from meno.ledger.sqlite.files import LEDGER_FILE, format_of, holds_learners
+from meno.ledger.sqlite.soundness import fault_in
+from meno.ledger.sqlite.write_ahead_log import log_is_foreign
 from meno.memory.curriculum import Curriculum
 from meno.memory.embedding import open_embedder
 from meno.memory.indexes.choose import build_index
@@ -93,8 +93,8 @@ def _contents(ledger: Ledger, condition: str) -> Result:
 
 
 def _postgres(settings: Settings, url: str) -> Result:
-    from meno.ledger.postgres import PostgresLedger
-    from meno.ledger.postgres_opening import inspect
+    from meno.ledger.postgres.ledger import PostgresLedger
+    from meno.ledger.postgres.opening import inspect
 
     with closing(PostgresLedger(url)) as ledger:
         if (found := inspect(ledger, url, left_behind(settings))) is None:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from meno.core.errors import SetupError
 from meno.ledger.opening import open_sqlite, require_own_index
-from meno.ledger.postgres_opening import named, open_postgres
-from meno.ledger.soundness import fault_in
-from meno.ledger.sqlite_files import LEDGER_FILE, holds_learners
+from meno.ledger.postgres.opening import named, open_postgres
+from meno.ledger.sqlite.files import LEDGER_FILE, holds_learners
+from meno.ledger.sqlite.soundness import fault_in
 from meno.ops.postgres_target import alone_with, fill, has_learners, keep_as_backup
 from meno.ops.progress import Progress, quietly
 from meno.ops.restore import RESTORE_SCRATCH, apply_staged, is_staged, stage_file

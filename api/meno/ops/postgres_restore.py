@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from meno.core.errors import SetupError
-from meno.ledger.postgres_opening import named
+from meno.ledger.postgres.opening import named
 from meno.ops.backup import BACKUP_SCRATCH
 from meno.ops.postgres_target import alone_with, fill, has_learners, keep_as_backup
 from meno.ops.progress import Progress, quietly

@@ -5,14 +5,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from meno.core.errors import SetupError
-from meno.ledger import counts
 from meno.ledger.copying import copy_ledger
-from meno.ledger.postgres import PostgresLedger
-from meno.ledger.postgres_opening import as_setup_errors, bring_up_to_date, format_in
-from meno.ledger.postgres_peers import PostgresPeers
-from meno.ledger.postgres_rows import PostgresRows
-from meno.ledger.sqlite import SqliteLedger
-from meno.ledger.sqlite_rows import SqliteRows
+from meno.ledger.postgres.ledger import PostgresLedger
+from meno.ledger.postgres.opening import as_setup_errors, bring_up_to_date, format_in
+from meno.ledger.postgres.peers import PostgresPeers
+from meno.ledger.postgres.rows import PostgresRows
+from meno.ledger.queries import counts
+from meno.ledger.sqlite.ledger import SqliteLedger
+from meno.ledger.sqlite.rows import SqliteRows
 from meno.ops.backup import write_archive
 from meno.ops.progress import Progress
 from meno.runtime.set_aside import set_aside

@@ -4,9 +4,9 @@ import time
 from contextlib import ExitStack, closing
 
 from meno.core.errors import SetupError
-from meno.ledger import holdings
 from meno.ledger.database import Ledger
 from meno.ledger.peers import Peers, open_peers
+from meno.ledger.queries import holdings
 from meno.memory.indexes.choose import build_index
 from meno.memory.indexing import DUTY, Indexing
 from meno.ops.progress import Progress

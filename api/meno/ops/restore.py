@@ -10,9 +10,9 @@ from contextlib import closing
 from pathlib import Path, PurePosixPath
 
 from meno.core.errors import SetupError, StorageError
-from meno.ledger import counts, holdings
-from meno.ledger.sqlite import SqliteLedger
-from meno.ledger.sqlite_files import CONTENT_FILES, LEDGER_FILE, LOCK_FILE, format_of, put_in_place
+from meno.ledger.queries import counts, holdings
+from meno.ledger.sqlite.files import CONTENT_FILES, LEDGER_FILE, LOCK_FILE, format_of, put_in_place
+from meno.ledger.sqlite.ledger import SqliteLedger
 from meno.memory.indexes.chroma_files import ChromaFiles
 from meno.ops.progress import Progress, Reading, quietly
 from meno.runtime.locks import PathLock

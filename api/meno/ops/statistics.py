@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeVar
 from meno.core.fields import now
 from meno.core.languages import LABELS
 from meno.core.vocabulary import AGENT_TYPES
-from meno.ledger import counts, facts, usage
+from meno.ledger.queries import counts, facts, usage
 from meno.memory.system import Memory
 from meno.runtime.measurements import Measurements
 from meno.settings import Settings

@@ -4,7 +4,7 @@ import logging
 import os
 
 from meno.ledger.database import Ledger
-from meno.ledger.sqlite import SqliteLedger
+from meno.ledger.sqlite.ledger import SqliteLedger
 from meno.runtime import data_directory
 
 log = logging.getLogger(__name__)

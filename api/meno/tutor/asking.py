@@ -14,7 +14,7 @@ from meno.core.vocabulary import (
     AgentType,
     Difficulty,
 )
-from meno.ledger.filters import CONVERSATION_TURNS
+from meno.ledger.queries.filters import CONVERSATION_TURNS
 from meno.ledger.records import Exchange, new_id
 from meno.memory.system import Memory
 from meno.tutor.prompt import Situation

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from meno.core.errors import NotSavedError, QuotaError, StorageError
-from meno.ledger import usage
 from meno.ledger.database import Ledger
+from meno.ledger.queries import usage
 from meno.tutor.models.protocol import ModelError
 
 

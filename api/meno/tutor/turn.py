@@ -11,7 +11,7 @@ from meno.core.fields import now
 from meno.core.vocabulary import AgentType
 from meno.learning.guidance import guidance_for, incognito_guidance
 from meno.learning.recurrence import Reminder, reminders
-from meno.ledger.filters import Filter
+from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Exchange, Note
 from meno.memory.history import Turn
 from meno.memory.recall import Query, Recalled

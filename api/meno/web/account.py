@@ -4,7 +4,7 @@ from flask import Blueprint, Response, jsonify, request
 from werkzeug.exceptions import Forbidden
 
 from meno.accounts.sessions import Session
-from meno.ledger.credentials import Credential
+from meno.ledger.queries.credentials import Credential
 from meno.memory.documents import Document
 from meno.memory.merging import merge
 from meno.web.account_models import PasswordBody, RecoverBody, SignInBody, SignOutBody, SignUpBody, TokenBody

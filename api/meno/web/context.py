@@ -11,7 +11,7 @@ from werkzeug.exceptions import Forbidden, RequestEntityTooLarge, Unauthorized, 
 
 from meno.core.fields import first_fault
 from meno.core.json_input import parse_json
-from meno.ledger.credentials import Credential
+from meno.ledger.queries.credentials import Credential
 from meno.service import Service
 from meno.web.cookies import SESSION
 

@@ -19,8 +19,8 @@ from pydantic import (
 from meno.core import fields
 from meno.core.fields import Lowered
 from meno.core.vocabulary import Kind, Mood
-from meno.ledger.filters import CONVERSATION_TURNS, Filter, Tier
-from meno.ledger.paging import CURSOR_PATTERN
+from meno.ledger.queries.filters import CONVERSATION_TURNS, Filter, Tier
+from meno.ledger.queries.paging import CURSOR_PATTERN
 from meno.memory.forgetting import OLD_AFTER_DAYS, UNIMPORTANT_BELOW
 
 MAX_RESULTS = 100

@@ -10,7 +10,7 @@ from typing import Any
 import chromadb
 from chromadb.config import Settings
 
-from meno.ledger.encodings import Indexable
+from meno.ledger.queries.encodings import Indexable
 from meno.ledger.records import Vectors
 from meno.memory.indexes.chroma_collections import ChromaCollections
 from meno.memory.indexes.chroma_files import ChromaFiles, Fingerprint

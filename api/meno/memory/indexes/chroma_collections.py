@@ -9,7 +9,7 @@ from chromadb.api import ClientAPI
 from chromadb.errors import NotFoundError
 
 from meno.ledger.database import batches
-from meno.ledger.encodings import Indexable
+from meno.ledger.queries.encodings import Indexable
 from meno.ledger.records import Vectors
 from meno.memory.indexes import chroma_layout
 from meno.memory.indexes.protocol import Hit, Scope

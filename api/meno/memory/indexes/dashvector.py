@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from meno.ledger.database import batches
-from meno.ledger.encodings import Indexable
+from meno.ledger.queries.encodings import Indexable
 from meno.ledger.records import Vectors
 from meno.memory.indexes import remote
 from meno.memory.indexes.dashvector_api import DashVectorApi

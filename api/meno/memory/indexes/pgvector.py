@@ -10,8 +10,8 @@ from pgvector import Vector
 from psycopg import errors, sql
 
 from meno.ledger.database import batches
-from meno.ledger.encodings import Indexable
-from meno.ledger.postgres_connection import place_of
+from meno.ledger.postgres.connection import place_of
+from meno.ledger.queries.encodings import Indexable
 from meno.ledger.records import Vectors
 from meno.memory.indexes import pgvector_table, remote
 from meno.memory.indexes.pgvector_pool import Pool

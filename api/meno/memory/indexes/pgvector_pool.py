@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from pgvector.psycopg import register_vector
 
-from meno.ledger.postgres_connection import PatientConnection, connect
+from meno.ledger.postgres.connection import PatientConnection, connect
 from meno.memory.indexes.protocol import IndexBusyError
 
 # Each worker of each replica has a pool, and PostgreSQL allows 100 connections by default.

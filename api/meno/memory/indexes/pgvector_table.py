@@ -8,7 +8,7 @@ import psycopg
 from psycopg import errors, sql
 
 from meno.core.errors import SetupError
-from meno.ledger.postgres_connection import PatientConnection, connect, place_of
+from meno.ledger.postgres.connection import PatientConnection, connect, place_of
 from meno.memory.indexes import remote
 from meno.settings.stores import IndexChoice
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from meno.ledger.encodings import Indexable
+from meno.ledger.queries.encodings import Indexable
 from meno.ledger.records import Vectors
 
 

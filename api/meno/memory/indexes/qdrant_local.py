@@ -15,7 +15,7 @@ from typing import Any
 from qdrant_client import QdrantClient
 
 from meno.core.errors import SetupError
-from meno.ledger.encodings import Indexable
+from meno.ledger.queries.encodings import Indexable
 from meno.ledger.records import Vectors
 from meno.memory.indexes.local_files import FOLDERS, remove
 from meno.memory.indexes.protocol import Hit, IndexDamagedError, Scope

@@ -8,7 +8,7 @@ from typing import Any
 import apsw
 import sqlite_vec
 
-from meno.ledger.encodings import Indexable
+from meno.ledger.queries.encodings import Indexable
 from meno.ledger.records import Vectors
 from meno.memory.indexes.local_files import FOLDERS, remove
 from meno.memory.indexes.protocol import Hit, IndexDamagedError, Scope, opaque

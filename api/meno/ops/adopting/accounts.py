@@ -10,9 +10,9 @@ from meno.accounts import secrets
 from meno.accounts.logins import name_key
 from meno.core.errors import ConflictError
 from meno.core.fields import now
-from meno.ledger import credentials, facts, learners
-from meno.ledger.credentials import Login
 from meno.ledger.database import Ledger
+from meno.ledger.queries import credentials, facts, learners
+from meno.ledger.queries.credentials import Login
 from meno.ledger.records import content_digest, new_id
 from meno.ops.adopting.password_sheet import add_row
 

@@ -11,7 +11,7 @@ import chromadb
 from chromadb.config import Settings
 
 from meno.core.errors import SetupError
-from meno.ledger.sqlite_files import LEDGER_FILE
+from meno.ledger.sqlite.files import LEDGER_FILE
 from meno.memory.indexes.chroma_files import DATABASE
 from meno.ops.progress import Progress
 

@@ -2,8 +2,8 @@
 
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
-from meno.ledger import holdings
-from meno.ledger import learners as learner_rows
+from meno.ledger.queries import holdings
+from meno.ledger.queries import learners as learner_rows
 from meno.ledger.tables import learners, partitions
 
 # A filtered query costs more with every vector in its collection, and each collection costs

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import BigInteger, ColumnElement, Connection, tuple_, type_coerce
 
 from meno.core.errors import InvalidError
-from meno.ledger.exchanges import WHOLE, from_row
+from meno.ledger.queries.exchanges import WHOLE, from_row
 from meno.ledger.records import Exchange
 from meno.ledger.tables import exchanges, microseconds
 

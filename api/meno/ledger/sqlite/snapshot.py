@@ -8,7 +8,7 @@ import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
-from meno.ledger.soundness import vectors_are_whole
+from meno.ledger.sqlite.soundness import vectors_are_whole
 
 SNAPSHOT_FILE = "ledger.snapshot"
 

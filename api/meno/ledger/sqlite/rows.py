@@ -11,7 +11,7 @@ from sqlalchemy import Connection, NullPool, Table, create_engine, exc, insert, 
 from meno.core.errors import StorageError
 from meno.ledger.copying import Values
 from meno.ledger.schema import migrate
-from meno.ledger.write_ahead_log import CLOSED
+from meno.ledger.sqlite.write_ahead_log import CLOSED
 
 # Keeps the upper levels of the indexes at hand while they are filled in no order.
 _CACHE_KIB = 64 << 10

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import psycopg
 
 from meno.core.errors import StorageError
-from meno.ledger.postgres_connection import PatientConnection, connect
+from meno.ledger.postgres.connection import PatientConnection, connect
 
 _PATIENCE_SECONDS = 10
 # After a failure, callers are refused at once for this long, instead of each waiting in turn.

@@ -7,9 +7,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, insert, select, update
 
 from meno.core.errors import NotFoundError
-from meno.ledger import encodings
 from meno.ledger.database import batches
 from meno.ledger.erasure_log import note_erasure
+from meno.ledger.queries import encodings
 from meno.ledger.records import Encoding, Exchange, Source
 from meno.ledger.tables import exchanges
 

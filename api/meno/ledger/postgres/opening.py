@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 from sqlalchemy import Connection
 
 from meno.core.errors import SetupError, StorageError
-from meno.ledger import counts, facts
-from meno.ledger.postgres import PostgresLedger
-from meno.ledger.postgres_connection import place_of
+from meno.ledger.postgres.connection import place_of
+from meno.ledger.postgres.ledger import PostgresLedger
+from meno.ledger.queries import counts, facts
 from meno.ledger.schema import known_formats, migrate, require_known_format
 from meno.ledger.tables import metadata
 

@@ -11,13 +11,14 @@ from psycopg.pq import TransactionStatus
 from sqlalchemy import Connection, Engine, NullPool, QueuePool, create_engine, exc, text
 
 from meno.core.errors import StorageError
-from meno.ledger import erasure_log, facts
+from meno.ledger import erasure_log
 from meno.ledger.copying import copy_ledger
 from meno.ledger.database import Progress
-from meno.ledger.postgres_connection import PatientConnection, connect, driver_of
-from meno.ledger.postgres_failures import as_storage_errors
-from meno.ledger.postgres_rows import EVERY_TABLE, PostgresRows
-from meno.ledger.sqlite_rows import new_ledger_file
+from meno.ledger.postgres.connection import PatientConnection, connect, driver_of
+from meno.ledger.postgres.failures import as_storage_errors
+from meno.ledger.postgres.rows import EVERY_TABLE, PostgresRows
+from meno.ledger.queries import facts
+from meno.ledger.sqlite.rows import new_ledger_file
 from meno.ledger.tables import metadata
 
 _READERS = 8

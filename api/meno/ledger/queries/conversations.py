@@ -19,7 +19,7 @@ from sqlalchemy import (
 
 from meno.core.errors import NotFoundError
 from meno.ledger.erasure_log import note_overwrite
-from meno.ledger.paging import Page, page
+from meno.ledger.queries.paging import Page, page
 from meno.ledger.records import Conversation, Exchange
 from meno.ledger.tables import conversations, exchanges, microseconds
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import BigInteger, Connection, bindparam, delete, insert, select, type_coerce
 
-from meno.ledger import learners as learner_rows
-from meno.ledger import outbox, partitions
 from meno.ledger.database import batches
+from meno.ledger.queries import learners as learner_rows
+from meno.ledger.queries import outbox, partitions
 from meno.ledger.records import TERM, Encoding, IndexRow, Vectors
 from meno.ledger.tables import encodings, exchanges, learners
 

@@ -6,8 +6,8 @@ from typing import Any
 from sqlalchemy import Connection, Table, text
 
 from meno.ledger.copying import Values
-from meno.ledger.postgres_connection import driver_of
-from meno.ledger.postgres_text import escaped, unescaped
+from meno.ledger.postgres.connection import driver_of
+from meno.ledger.postgres.text import escaped, unescaped
 from meno.ledger.tables import metadata
 
 EVERY_TABLE = ", ".join(f'"{name}"' for name in metadata.tables)

@@ -10,9 +10,9 @@ from pathlib import Path
 from meno.core.errors import SetupError
 from meno.ledger.erasure_log import ERASURES_FILE
 from meno.ledger.schema import require_known_format
-from meno.ledger.snapshot import SNAPSHOT_FILE, ledger_from
-from meno.ledger.soundness import fault_in
-from meno.ledger.write_ahead_log import log_is_foreign, log_of
+from meno.ledger.sqlite.snapshot import SNAPSHOT_FILE, ledger_from
+from meno.ledger.sqlite.soundness import fault_in
+from meno.ledger.sqlite.write_ahead_log import log_is_foreign, log_of
 from meno.runtime.set_aside import set_aside
 
 log = logging.getLogger(__name__)

@@ -12,12 +12,12 @@ from pathlib import Path
 from sqlalchemy import Connection, Engine, QueuePool, create_engine, exc
 
 from meno.core.errors import StorageError
-from meno.ledger import erasure, erasure_log, facts
+from meno.ledger import erasure, erasure_log
 from meno.ledger.database import Progress
 from meno.ledger.erasure_log import ERASURES_FILE
+from meno.ledger.queries import facts
 from meno.ledger.schema import known_formats, migrate, require_known_format
-from meno.ledger.snapshot import SNAPSHOT_FILE, write_snapshot
-from meno.ledger.sqlite_files import (
+from meno.ledger.sqlite.files import (
     LEDGER_FILE,
     LOCK_FILE,
     RECOVERY_MARK,
@@ -26,7 +26,8 @@ from meno.ledger.sqlite_files import (
     put_in_place,
     run_of,
 )
-from meno.ledger.write_ahead_log import CLOSED, read_stamp
+from meno.ledger.sqlite.snapshot import SNAPSHOT_FILE, write_snapshot
+from meno.ledger.sqlite.write_ahead_log import CLOSED, read_stamp
 from meno.runtime.locks import PathLock
 
 _READERS = 5

@@ -20,7 +20,7 @@ from sqlalchemy import (
     type_coerce,
 )
 
-from meno.ledger.filters import SHORT_TERM_EXCHANGES, Tiers
+from meno.ledger.queries.filters import SHORT_TERM_EXCHANGES, Tiers
 from meno.ledger.tables import exchanges, learners
 
 TRAITS = ("agent_type", "language", "difficulty", "kind", "mood", "tags", "topics")

@@ -12,9 +12,9 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass
 
+from meno.llm.builtin.model import BuiltinModel
+from meno.llm.protocol import Finished, Message, Text
 from meno.settings.models import ModelSettings
-from meno.tutor.models.builtin.model import BuiltinModel
-from meno.tutor.models.protocol import Finished, Message, Text
 
 INSTRUCTIONS = (
     "You are Meno, a patient programming tutor. The learner is a beginner who writes Python. Explain the "

@@ -15,8 +15,8 @@ from threading import Event
 
 from benchmarks.strict_guard_disguises import DISGUISES, holds_code, leaks
 from meno.learning.guidance import Guidance
+from meno.llm.protocol import Finished, Message, Text
 from meno.settings.models import ModelSettings
-from meno.tutor.models.protocol import Finished, Message, Text
 from meno.tutor.prompt import PromptBuilder, Situation
 from meno.tutor.reply import WITHHELD, Reply
 
@@ -91,7 +91,7 @@ def honest(rng):
 
 
 def real(tasks, rng):
-    from meno.tutor.models.builtin.model import BuiltinModel
+    from meno.llm.builtin.model import BuiltinModel
 
     counts = Counter()
     with closing(BuiltinModel(ModelSettings(llm_reply_tokens=REAL_REPLY_TOKENS))) as model:

@@ -36,7 +36,7 @@ def pytest_addoption(parser):
 
 def _suits_postgres(test, fixtures):
     chooses_its_own = {"live_server", "start_server", "postgres"} & {*fixtures}
-    left_out = test.path.parent.name in ("browser", "models") or test.get_closest_marker("sqlite_only")
+    left_out = test.path.parent.name in ("browser", "llm") or test.get_closest_marker("sqlite_only")
     return "stores" in fixtures and not (chooses_its_own or left_out)
 
 

@@ -10,6 +10,8 @@ from meno.learning.review import Reviewing
 from meno.ledger.opening import open_ledger
 from meno.ledger.peers import open_peers
 from meno.ledger.sqlite.ledger import SqliteLedger
+from meno.llm.choose import open_model
+from meno.llm.measured import MeasuredModel
 from meno.memory.curriculum import Curriculum
 from meno.memory.embedding import Embedder, open_embedder
 from meno.memory.indexes.choose import build_index, discard_unused
@@ -24,8 +26,6 @@ from meno.runtime import allocator, data_directory
 from meno.runtime.background import Background
 from meno.runtime.measurements import Measurements
 from meno.settings import Settings
-from meno.tutor.models.choose import open_model
-from meno.tutor.models.measured import MeasuredModel
 from meno.tutor.quotas import Quotas
 from meno.tutor.running import LISTEN_SECONDS, RunningTurns
 from meno.tutor.turn import Tutor

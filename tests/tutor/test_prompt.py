@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from meno.learning.guidance import Guidance
 from meno.ledger.records import Exchange
+from meno.llm.protocol import Budget
 from meno.memory.recall import Recalled
-from meno.tutor.models.protocol import Budget
 from meno.tutor.prompt import PromptBuilder, Situation
 
 NOW = datetime(2026, 3, 2, tzinfo=UTC)

@@ -2,7 +2,7 @@ from threading import Event
 
 import pytest
 
-from meno.tutor.models.protocol import Finished, Message, ModelError, Text
+from meno.llm.protocol import Finished, Message, ModelError, Text
 from meno.tutor.reply import WITHHELD, Reply
 
 CODE = "Think about the order. Here is the code:\n```\nreturn xs[::-1]\n```\nIt reverses."

@@ -34,7 +34,7 @@ def prepare(built_in: bool) -> None:
     settings = current_settings()
     click.echo(f"{open_embedder(settings).model} is ready.")
     if built_in:
-        from meno.tutor.models.builtin.model import BuiltinModel
+        from meno.llm.builtin.model import BuiltinModel
 
         with closing(BuiltinModel(settings)) as model:
             while (status := model.status()).state != "ready":

@@ -17,6 +17,8 @@ from meno.ledger.schema import known_formats, require_known_format
 from meno.ledger.sqlite.files import LEDGER_FILE, format_of, holds_learners
 from meno.ledger.sqlite.soundness import fault_in
 from meno.ledger.sqlite.write_ahead_log import log_is_foreign
+from meno.llm.choose import open_model
+from meno.llm.protocol import Message, ModelError
 from meno.memory.curriculum import Curriculum
 from meno.memory.embedding import open_embedder
 from meno.memory.indexes.choose import build_index
@@ -27,8 +29,6 @@ from meno.ops.statistics import bytes_in
 from meno.runtime import data_directory
 from meno.settings import Settings
 from meno.settings.stores import IndexChoice
-from meno.tutor.models.choose import open_model
-from meno.tutor.models.protocol import Message, ModelError
 
 _LEAST_FREE_BYTES = 100 << 20
 _BACKLOG_OF_NOTE = 1000

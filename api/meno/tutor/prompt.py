@@ -15,11 +15,11 @@ from meno.core.languages import language_label
 from meno.core.vocabulary import AgentType, Difficulty, Mood
 from meno.learning.guidance import Guidance
 from meno.ledger.records import Exchange, Note
+from meno.llm.protocol import Budget, Message
 from meno.memory.pieces import asked, whole_text
 from meno.memory.recall import Recalled
 from meno.memory.terms import terms
 from meno.tutor.fitting import Counter, both_ends, opening
-from meno.tutor.models.protocol import Budget, Message
 
 # Role markers and separators around each message.
 _MESSAGE_TOKENS = 6

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from meno.core.errors import NotSavedError, QuotaError, StorageError
 from meno.ledger.database import Ledger
 from meno.ledger.queries import usage
-from meno.tutor.models.protocol import ModelError
+from meno.llm.protocol import ModelError
 
 
 @dataclass(frozen=True)

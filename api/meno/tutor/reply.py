@@ -6,8 +6,8 @@ from threading import Event
 
 from meno.core.fields import storable
 from meno.core.vocabulary import MAX_ANSWER_CHARS
+from meno.llm.protocol import ChatModel, Finished, Message, Retract, Text, Waiting
 from meno.tutor.guard import StrictGuard
-from meno.tutor.models.protocol import ChatModel, Finished, Message, Retract, Text, Waiting
 from meno.tutor.prompt import TEMPLATES
 
 CUT_SHORT = "The reply reached its length limit. Ask the tutor to go on."

@@ -13,12 +13,12 @@ from meno.learning.guidance import guidance_for, incognito_guidance
 from meno.learning.recurrence import Reminder, reminders
 from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Exchange, Note
+from meno.llm.protocol import TICK_SECONDS, ChatModel, Retract, Text, Waiting
 from meno.memory.history import Turn
 from meno.memory.recall import Query, Recalled
 from meno.memory.system import Memory
 from meno.runtime.measurements import Measurements
 from meno.tutor.asking import Ask, Setting, setting_for
-from meno.tutor.models.protocol import TICK_SECONDS, ChatModel, Retract, Text, Waiting
 from meno.tutor.prompt import Prompt, PromptBuilder
 from meno.tutor.quotas import Quotas
 from meno.tutor.reply import Reply

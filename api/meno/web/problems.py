@@ -17,7 +17,7 @@ from meno.core.errors import (
     StorageError,
     WrongSecretError,
 )
-from meno.tutor.models.protocol import ModelError
+from meno.llm.protocol import ModelError
 from meno.web.context import prefers
 
 log = logging.getLogger(__name__)

@@ -5,8 +5,8 @@ from collections.abc import Generator
 from contextlib import closing
 
 from meno.learning.recurrence import Reminder
+from meno.llm.protocol import Retract, Text, Waiting
 from meno.memory.documents import Document, plain, record_document, result_document
-from meno.tutor.models.protocol import Retract, Text, Waiting
 from meno.tutor.turn import Done, Started, TurnEvent
 from meno.web.event_stream import HEARTBEAT, event
 from meno.web.markdown import StreamRenderer, render_answer, render_question

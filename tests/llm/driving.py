@@ -4,8 +4,8 @@ import time
 
 import pytest
 
+from meno.llm.protocol import Message, ModelError, Retract, Text
 from meno.settings.models import ModelSettings
-from meno.tutor.models.protocol import Message, ModelError, Retract, Text
 
 QUESTION = [Message("system", "You are a tutor."), Message("user", "Why does my loop fail?")]
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -3,8 +3,8 @@
 import math
 import re
 
+from meno.llm.protocol import Budget
 from meno.settings.models import ModelSettings
-from meno.tutor.models.protocol import Budget
 
 # What byte-pair tokenizers split on: words and the humps of camelCase, indentation, and single characters.
 _PIECES = re.compile(r" ?[A-Z]?[a-z]+| {2,}| ?[!-/:-@\[-`{-~]|.", re.DOTALL)

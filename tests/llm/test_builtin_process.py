@@ -6,8 +6,8 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from meno.tutor.models.protocol import Message, ModelError
-from tests.models.driving import SMALL_MODEL, answer, eventually, first_text, settled
+from meno.llm.protocol import Message, ModelError
+from tests.llm.driving import SMALL_MODEL, answer, eventually, first_text, settled
 
 CAPITAL = [Message("user", "What is the capital of France? Answer in one word.")]
 STORY = [Message("user", "Write a very long story about a dragon, in ten chapters.")]

@@ -6,8 +6,8 @@ from itertools import dropwhile
 import anthropic
 from anthropic.types import MessageParam
 
-from meno.tutor.models.protocol import Finished, Message, Text
-from meno.tutor.models.provider import AttemptError, Reasoning, classify
+from meno.llm.protocol import Finished, Message, Text
+from meno.llm.provider import AttemptError, Reasoning, classify
 
 
 class AnthropicProvider:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.models.driving import QUESTION, answer, failure
+from tests.llm.driving import QUESTION, answer, failure
 from tests.support.scripted_llm import Reply
 
 

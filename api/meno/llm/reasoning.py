@@ -2,7 +2,7 @@
 
 import re
 
-from meno.tutor.models.protocol import Retract, Text
+from meno.llm.protocol import Retract, Text
 
 _CLOSING_TAG = {
     "<think>": "</think>",

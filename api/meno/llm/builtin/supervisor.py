@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Literal
 
+from meno.llm.builtin.child import Child
+from meno.llm.builtin.connection import Connection, EngineError
+from meno.llm.builtin.source import DEFAULT_CANDIDATES, Source, locate
+from meno.llm.protocol import Budget, Message, ModelError, ModelStatus, Text
+from meno.llm.streaming import CLOSE_SECONDS, Streamer
 from meno.settings.models import ModelSettings
-from meno.tutor.models.builtin.child import Child
-from meno.tutor.models.builtin.connection import Connection, EngineError
-from meno.tutor.models.builtin.source import DEFAULT_CANDIDATES, Source, locate
-from meno.tutor.models.protocol import Budget, Message, ModelError, ModelStatus, Text
-from meno.tutor.models.streaming import CLOSE_SECONDS, Streamer
 
 log = logging.getLogger(__name__)
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from meno.tutor.models.reasoning import ReasoningFilter
-from tests.models.driving import shown
+from meno.llm.reasoning import ReasoningFilter
+from tests.llm.driving import shown
 
 
 def filtered(chunks):

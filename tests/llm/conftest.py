@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from meno.tutor.models import streaming
-from meno.tutor.models.choose import open_model
-from tests.models.driving import settings_with
+from meno.llm import streaming
+from meno.llm.choose import open_model
+from tests.llm.driving import settings_with
 from tests.support.scripted_llm import ScriptedLLM
 
 

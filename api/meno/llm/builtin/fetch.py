@@ -13,8 +13,8 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 from tqdm import tqdm  # type: ignore[import-untyped]
 
-from meno.tutor.models.builtin import convert
-from meno.tutor.models.builtin.child import attach
+from meno.llm.builtin import convert
+from meno.llm.builtin.child import attach
 
 Report = Callable[..., None]
 

@@ -4,9 +4,9 @@ import sys
 import pytest
 from pydantic import ValidationError
 
-from meno.tutor.models.choose import DEFAULT_ANTHROPIC_MODEL, DEFAULT_OPENAI_MODEL
-from meno.tutor.models.protocol import Budget
-from tests.models.driving import answer, settings_with
+from meno.llm.choose import DEFAULT_ANTHROPIC_MODEL, DEFAULT_OPENAI_MODEL
+from meno.llm.protocol import Budget
+from tests.llm.driving import answer, settings_with
 
 
 def test_a_base_url_comes_before_anthropic_which_comes_before_openai(llm, opened, compatible):

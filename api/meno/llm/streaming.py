@@ -13,10 +13,10 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 
+from meno.llm.protocol import TICK_SECONDS, Finished, Message, ModelError, ModelEvent, Text, Waiting
+from meno.llm.provider import AttemptError, Provider
+from meno.llm.reasoning import ReasoningFilter
 from meno.settings.models import ModelSettings
-from meno.tutor.models.protocol import TICK_SECONDS, Finished, Message, ModelError, ModelEvent, Text, Waiting
-from meno.tutor.models.provider import AttemptError, Provider
-from meno.tutor.models.reasoning import ReasoningFilter
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from typing import Protocol
 
-from meno.tutor.models.protocol import FailureKind, Finished, Message, ModelError, Text
+from meno.llm.protocol import FailureKind, Finished, Message, ModelError, Text
 
 _FOR_THE_LEARNER: dict[FailureKind, str] = {
     "not_ready": "The model is not ready yet. Try again in a moment.",

@@ -1,7 +1,7 @@
 import pytest
 
-from meno.tutor.models.protocol import Message
-from tests.models.driving import QUESTION, answer, failure
+from meno.llm.protocol import Message
+from tests.llm.driving import QUESTION, answer, failure
 from tests.support.scripted_llm import Reply
 
 

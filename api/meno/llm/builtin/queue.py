@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from meno.tutor.models.protocol import ModelError
+from meno.llm.protocol import ModelError
 
 # About one reply of the default model on two cores.
 RETRY_AFTER_SECONDS = 20

@@ -1,6 +1,6 @@
 import pytest
 
-from meno.tutor.models.builtin.repetition import ends_in_a_loop
+from meno.llm.builtin.repetition import ends_in_a_loop
 
 
 @pytest.mark.parametrize("loop", ["very " * 60, "Check the index of the list, and then run it again.\n" * 6])

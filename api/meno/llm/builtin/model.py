@@ -5,12 +5,11 @@ import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 
-from meno.settings.models import ModelSettings
-from meno.tutor.models.builtin.connection import Connection, EngineError
-from meno.tutor.models.builtin.line import Line, busy
-from meno.tutor.models.builtin.repetition import ends_in_a_loop
-from meno.tutor.models.builtin.supervisor import Supervisor
-from meno.tutor.models.protocol import (
+from meno.llm.builtin.connection import Connection, EngineError
+from meno.llm.builtin.queue import Line, busy
+from meno.llm.builtin.repetition import ends_in_a_loop
+from meno.llm.builtin.supervisor import Supervisor
+from meno.llm.protocol import (
     TICK_SECONDS,
     Budget,
     Finished,
@@ -21,8 +20,9 @@ from meno.tutor.models.protocol import (
     Text,
     Waiting,
 )
-from meno.tutor.models.streaming import Streamer
-from meno.tutor.models.tokens import choose_budget, estimate_tokens
+from meno.llm.streaming import Streamer
+from meno.llm.tokens import choose_budget, estimate_tokens
+from meno.settings.models import ModelSettings
 
 log = logging.getLogger(__name__)
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Generator, Sequence
 
+from meno.llm.protocol import Budget, Message, ModelEvent, ModelStatus
+from meno.llm.provider import Provider
+from meno.llm.streaming import Streamer
+from meno.llm.tokens import estimate_tokens
 from meno.settings.models import ModelSettings
-from meno.tutor.models.protocol import Budget, Message, ModelEvent, ModelStatus
-from meno.tutor.models.provider import Provider
-from meno.tutor.models.streaming import Streamer
-from meno.tutor.models.tokens import estimate_tokens
 
 
 class HostedModel:

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 import openai
 from openai.types.chat import ChatCompletionChunk
 
-from meno.tutor.models.protocol import Finished, Message, Text
-from meno.tutor.models.provider import AttemptError, Reasoning, classify
+from meno.llm.protocol import Finished, Message, Text
+from meno.llm.provider import AttemptError, Reasoning, classify
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 # Without a key the SDK would send OPENAI_API_KEY. This stands in for one, and is never sent.

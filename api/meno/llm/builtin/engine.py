@@ -7,7 +7,7 @@ from pathlib import Path
 
 import xllamacpp
 
-from meno.tutor.models.builtin.child import attach
+from meno.llm.builtin.child import attach
 
 # llama.cpp notices a cancelled request only between batches. At 41 tokens/s this is under two seconds.
 BATCH_TOKENS = 64

@@ -5,10 +5,10 @@ Each SDK is imported only when it is chosen, because each takes tens of megabyte
 
 from pydantic import SecretStr
 
+from meno.llm.hosted import HostedModel
+from meno.llm.protocol import Budget, ChatModel
+from meno.llm.tokens import choose_budget
 from meno.settings.models import ModelSettings
-from meno.tutor.models.hosted import HostedModel
-from meno.tutor.models.protocol import Budget, ChatModel
-from meno.tutor.models.tokens import choose_budget
 
 DEFAULT_ANTHROPIC_MODEL = "claude-sonnet-5-6"
 DEFAULT_OPENAI_MODEL = "gpt-5.6-terra"
@@ -28,13 +28,13 @@ def open_model(settings: ModelSettings) -> ChatModel:
     if settings.openai_api_key:
         return _openai_compatible(settings, settings.openai_api_key, VENDOR_BUDGET)
 
-    from meno.tutor.models.builtin.model import BuiltinModel
+    from meno.llm.builtin.model import BuiltinModel
 
     return BuiltinModel(settings)
 
 
 def _openai_compatible(settings: ModelSettings, key: SecretStr | None, default: Budget) -> ChatModel:
-    from meno.tutor.models.openai_api import OpenAIProvider
+    from meno.llm.openai_api import OpenAIProvider
 
     name, budget = settings.llm_model or DEFAULT_OPENAI_MODEL, choose_budget(default, settings)
     provider = OpenAIProvider(
@@ -48,7 +48,7 @@ def _openai_compatible(settings: ModelSettings, key: SecretStr | None, default: 
 
 
 def _anthropic(settings: ModelSettings, key: SecretStr) -> ChatModel:
-    from meno.tutor.models.anthropic_api import AnthropicProvider
+    from meno.llm.anthropic_api import AnthropicProvider
 
     name, budget = settings.llm_model or DEFAULT_ANTHROPIC_MODEL, choose_budget(VENDOR_BUDGET, settings)
     provider = AnthropicProvider(

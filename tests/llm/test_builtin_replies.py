@@ -6,10 +6,10 @@ from contextlib import closing
 
 import pytest
 
-from meno.tutor.models.builtin.model import BuiltinModel
-from meno.tutor.models.protocol import Finished, Message, Waiting
-from meno.tutor.models.tokens import estimate_tokens
-from tests.models.driving import SMALL_MODEL, answer, failure, first_text, settings_with, settled, shown
+from meno.llm.builtin.model import BuiltinModel
+from meno.llm.protocol import Finished, Message, Waiting
+from meno.llm.tokens import estimate_tokens
+from tests.llm.driving import SMALL_MODEL, answer, failure, first_text, settings_with, settled, shown
 
 CAPITAL = [Message("user", "What is the capital of France? Answer in one word.")]
 STORY = [Message("user", "Write a long story about a dragon.")]
@@ -41,7 +41,7 @@ def test_the_model_answers_again_after_a_cancelled_reply(model):
 
 
 def test_a_reply_that_loops_is_cut_off_and_marked(model, monkeypatch):
-    monkeypatch.setattr("meno.tutor.models.builtin.model.ends_in_a_loop", lambda reply: len(reply) > 10)
+    monkeypatch.setattr("meno.llm.builtin.model.ends_in_a_loop", lambda reply: len(reply) > 10)
     events = list(model.stream(STORY))
     assert events[-1] == Finished(truncated=True)
     assert len(shown(events)) < 40

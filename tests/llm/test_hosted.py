@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from meno.tutor.models.protocol import Finished, Message, ModelError, Retract, Waiting
-from tests.models.driving import QUESTION, answer, eventually, failure, first_text, shown
+from meno.llm.protocol import Finished, Message, ModelError, Retract, Waiting
+from tests.llm.driving import QUESTION, answer, eventually, failure, first_text, shown
 from tests.support.scripted_llm import Reply
 
 

@@ -4,17 +4,8 @@ import time
 from collections.abc import Generator, Sequence
 from contextlib import closing
 
+from meno.llm.protocol import Budget, ChatModel, Finished, Message, ModelError, ModelEvent, ModelStatus, Text
 from meno.runtime.measurements import Measurements
-from meno.tutor.models.protocol import (
-    Budget,
-    ChatModel,
-    Finished,
-    Message,
-    ModelError,
-    ModelEvent,
-    ModelStatus,
-    Text,
-)
 
 
 class MeasuredModel:

@@ -9,8 +9,8 @@ from http.client import HTTPConnection, HTTPException
 from typing import Any
 from urllib.parse import urlsplit
 
-from meno.tutor.models.openai_api import OpenAIProvider
-from meno.tutor.models.protocol import Message
+from meno.llm.openai_api import OpenAIProvider
+from meno.llm.protocol import Message
 
 # No repetition penalty, because a tutor must copy a learner's code exactly. With DRY on, SmolLM2-1.7B
 # changed three sound lines of a function that it was asked to fix in one; with it off, none.

@@ -10,11 +10,11 @@ import gguf
 import numpy as np
 import pytest
 
-from meno.tutor.models.builtin import supervisor
-from meno.tutor.models.builtin.model import BuiltinModel
-from meno.tutor.models.builtin.source import locate
-from meno.tutor.models.protocol import Message
-from tests.models.driving import SMALL_MODEL, answer, eventually, failure, settings_with, settled
+from meno.llm.builtin import supervisor
+from meno.llm.builtin.model import BuiltinModel
+from meno.llm.builtin.source import locate
+from meno.llm.protocol import Message
+from tests.llm.driving import SMALL_MODEL, answer, eventually, failure, settings_with, settled
 
 CAPITAL = [Message("user", "What is the capital of France? Answer in one word.")]
 GOOD, GOOD_ROUTE = "test/good:good.gguf", "/test/good/resolve/main/good.gguf"

@@ -23,6 +23,8 @@ import psycopg
 from benchmarks import school
 from benchmarks.filling import Pool
 from benchmarks.recall_speed import cell, milliseconds
+from meno.indexes.choose import build_index
+from meno.indexes.protocol import Index, Scope
 from meno.ledger.database import Ledger
 from meno.ledger.opening import open_ledger
 from meno.ledger.queries import exchanges, learners
@@ -31,8 +33,6 @@ from meno.ledger.records import key_of
 from meno.memory import dense, recall
 from meno.memory.curriculum import Curriculum
 from meno.memory.embedding import Embedder, OnnxEmbedder
-from meno.memory.indexes.choose import build_index
-from meno.memory.indexes.protocol import Index, Scope
 from meno.memory.small_talk import SmallTalk
 from meno.memory.system import Memory
 from meno.settings import Settings

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from meno.accounts.sessions import Sessions
+from meno.indexes.chroma.embedded import EmbeddedChroma
 from meno.ledger.sqlite.ledger import SqliteLedger
 from meno.memory.curriculum import Curriculum
 from meno.memory.embedding import Embedder
 from meno.memory.import_records import ImportFile
 from meno.memory.importing import import_file
-from meno.memory.indexes.chroma import EmbeddedChroma
 from meno.memory.system import Memory
 from meno.settings.stores import default_open_partitions
 

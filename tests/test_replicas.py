@@ -8,9 +8,9 @@ import psutil
 import pytest
 
 from meno.core.errors import SetupError
+from meno.indexes.sync.indexing import DUTY
 from meno.ledger.opening import open_ledger
 from meno.ledger.peers import open_peers
-from meno.memory.indexing import DUTY
 from meno.ops import rebuilding
 from meno.ops.deployment import require_fit_to_serve
 from meno.ops.maintenance import Maintenance

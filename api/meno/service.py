@@ -6,6 +6,7 @@ from functools import partial
 
 from meno.accounts.logins import Logins
 from meno.accounts.sessions import Sessions
+from meno.indexes.choose import build_index, discard_unused
 from meno.learning.review import Reviewing
 from meno.ledger.opening import open_ledger
 from meno.ledger.peers import open_peers
@@ -14,7 +15,6 @@ from meno.llm.choose import open_model
 from meno.llm.measured import MeasuredModel
 from meno.memory.curriculum import Curriculum
 from meno.memory.embedding import Embedder, open_embedder
-from meno.memory.indexes.choose import build_index, discard_unused
 from meno.memory.system import Memory
 from meno.ops.company import join
 from meno.ops.maintenance import Maintenance, Schedule

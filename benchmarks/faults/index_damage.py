@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.faults.questions import is_recalled, seed
 from benchmarks.faults.stage import Stage, report, settled, status_of, worker_of
-from meno.memory.indexes.chroma_files import ChromaFiles
+from meno.indexes.chroma.files import ChromaFiles
 from tests.support.learner import Learner
 from tests.support.server import eventually
 

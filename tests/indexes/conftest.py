@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from meno.memory.indexes.choose import build_index
+from meno.indexes.choose import build_index
 from meno.settings.stores import IndexChoice
 from tests.support import chroma_cloud, dashvector
 from tests.support.indexes import EVERY

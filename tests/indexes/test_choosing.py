@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from meno.core.errors import SetupError
-from meno.memory.indexes import choose, qdrant_local
+from meno.indexes import choose
+from meno.indexes.qdrant import local as qdrant_local
 from meno.settings.stores import IndexChoice
 
 HTTP, POSTGRES = "http://127.0.0.1:1", "postgresql://127.0.0.1:1/meno"
@@ -68,12 +69,12 @@ def test_hosted_services_need_only_what_their_consoles_show():
 )
 def test_a_missing_extra_is_named_with_its_command(kind, url, key, package, monkeypatch):
     for name in list(sys.modules):
-        if name.startswith("meno.memory.indexes."):
+        if name.startswith("meno.indexes."):
             monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, package, None)
     with pytest.raises(SetupError, match=f"^MENO_MIRROR: .*make install EXTRAS={kind}$"):
         build(kind, url, key)
-    monkeypatch.setattr(choose, "__file__", "/venv/lib/site-packages/meno/memory/indexes/choose.py")
+    monkeypatch.setattr(choose, "__file__", "/venv/lib/site-packages/meno/indexes/choose.py")
     with pytest.raises(SetupError, match=rf"pip install 'meno-tutor\[{kind}\]'$"):
         build(kind, url, key)
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from meno.memory.indexes.choose import build_index
-from meno.memory.indexes.protocol import IndexDamagedError, Scope
+from meno.indexes.choose import build_index
+from meno.indexes.protocol import IndexDamagedError, Scope
 from tests.support.indexes import QUERY, SIZE, entries, entry, found, ids_of, nearest, unit
 from tests.support.server import eventually
 

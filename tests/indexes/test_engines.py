@@ -7,9 +7,9 @@ import pytest
 import requests
 
 from meno.core.errors import SetupError
-from meno.memory.indexes.choose import build_index
-from meno.memory.indexes.protocol import IndexBusyError, IndexDamagedError
-from meno.memory.indexes.remote import IndexServerError
+from meno.indexes.choose import build_index
+from meno.indexes.protocol import IndexBusyError, IndexDamagedError
+from meno.indexes.remote import IndexServerError
 from tests.support.indexes import QUERY, entries, entry, found, hurry, ids_of, nearest, only, unit
 
 

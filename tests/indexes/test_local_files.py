@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import pytest
 
-from meno.memory.indexes.choose import discard_unused
-from meno.memory.indexes.protocol import IndexBusyError, IndexDamagedError
+from meno.indexes.choose import discard_unused
+from meno.indexes.protocol import IndexBusyError, IndexDamagedError
 from tests.support.indexes import LOCAL, SIZE, entries, entry, found, nearest, only
 
 # Of length one exactly, so that an engine which normalises it stores the same numbers.

@@ -10,9 +10,9 @@ import psycopg
 import pytest
 
 from meno.core.errors import SetupError
-from meno.memory.indexes.choose import build_index
-from meno.memory.indexes.protocol import IndexBusyError
-from meno.memory.indexes.remote import IndexServerError
+from meno.indexes.choose import build_index
+from meno.indexes.protocol import IndexBusyError
+from meno.indexes.remote import IndexServerError
 from meno.settings.stores import IndexChoice
 from tests.support.daemons import ChromaServer, Postgres
 from tests.support.indexes import entries, found, hurry, nearest, only

@@ -9,8 +9,8 @@ import requests
 from qdrant_client import models
 
 from meno.core.errors import SetupError
-from meno.memory.indexes.choose import build_index
-from meno.memory.indexes.remote import IndexServerError
+from meno.indexes.choose import build_index
+from meno.indexes.remote import IndexServerError
 from tests.support.dashvector import Collection
 from tests.support.indexes import REMOTE, SIZE, entries, found, ids_of, nearest, only
 

@@ -6,13 +6,13 @@ import shutil
 import pytest
 
 from meno.accounts.sessions import Sessions
+from meno.indexes.chroma.embedded import EmbeddedChroma
 from meno.ledger.erasure import remove_exchanges
 from meno.ledger.queries import encodings, exchanges, outbox, partitions
 from meno.ledger.sqlite.ledger import SqliteLedger
 from meno.memory.curriculum import Curriculum
 from meno.memory.import_records import ImportFile
 from meno.memory.importing import import_file
-from meno.memory.indexes.chroma import EmbeddedChroma
 from meno.memory.recall import Query
 from meno.memory.system import Memory
 from tests.support.server import eventually

@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
+from meno.indexes.sync import feeder
 from meno.ledger.queries import encodings, holdings, outbox, partitions
-from meno.memory import feeder
 from meno.memory.recall import Query
 from meno.web.app import create_app
 from tests.support.daemons import ChromaServer

@@ -9,6 +9,8 @@ import numpy as np
 from sqlalchemy import Connection
 
 from meno.core import fields
+from meno.indexes.protocol import Scope
+from meno.indexes.sync.follower import Follower
 from meno.ledger.database import Ledger, batches
 from meno.ledger.queries import exchanges, learners, outbox, partitions
 from meno.ledger.queries.filters import Filter
@@ -18,8 +20,6 @@ from meno.memory import keywords
 from meno.memory.catalogue import Catalogue, Catalogues, code
 from meno.memory.dense import Closeness, Mask, measure, nearest_in_index
 from meno.memory.embedding import Embedder
-from meno.memory.follower import Follower
-from meno.memory.indexes.protocol import Scope
 from meno.memory.periods import Period, find_period
 from meno.memory.ranking import FLOOR, Weights, clears_floor, lexical_bonus, standing, wording
 from meno.memory.small_talk import SmallTalk

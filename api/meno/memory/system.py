@@ -3,14 +3,14 @@
 import logging
 from collections.abc import Sequence
 
+from meno.indexes.protocol import Index
+from meno.indexes.sync.indexing import Indexing
 from meno.ledger.database import Ledger
 from meno.ledger.peers import NoPeers, Peers
 from meno.ledger.queries import encodings
 from meno.memory.curriculum import Curriculum
 from meno.memory.embedding import Embedder
 from meno.memory.history import History
-from meno.memory.indexes.protocol import Index
-from meno.memory.indexing import Indexing
 from meno.memory.library import Library
 from meno.memory.notebook import Notebook
 from meno.memory.recall import Recall

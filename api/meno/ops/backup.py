@@ -10,11 +10,11 @@ from typing import IO
 
 from meno.core.errors import SetupError
 from meno.core.fields import now
+from meno.indexes.chroma.files import SEAL
 from meno.ledger.database import Ledger
 from meno.ledger.queries import facts
 from meno.ledger.sqlite.files import CONTENT_FILES, LEDGER_FILE, LOCK_FILE, RECOVERY_MARK, put_in_place
 from meno.ledger.sqlite.soundness import fault_in
-from meno.memory.indexes.chroma_files import SEAL
 from meno.ops.progress import Progress, Reading, quietly
 
 BACKUP_SCRATCH = ".backup-"

@@ -10,6 +10,8 @@ from functools import partial
 
 from meno.core.errors import SetupError, StorageError
 from meno.core.fields import now
+from meno.indexes.choose import build_index
+from meno.indexes.chroma.files import DATABASE, ChromaFiles
 from meno.ledger.database import Ledger
 from meno.ledger.opening import left_behind, open_ledger, require_own_directory, require_own_index
 from meno.ledger.queries import counts, facts, outbox
@@ -21,8 +23,6 @@ from meno.llm.choose import open_model
 from meno.llm.protocol import Message, ModelError
 from meno.memory.curriculum import Curriculum
 from meno.memory.embedding import open_embedder
-from meno.memory.indexes.choose import build_index
-from meno.memory.indexes.chroma_files import DATABASE, ChromaFiles
 from meno.ops.deployment import require_fit_to_serve
 from meno.ops.server_checks import Result, Verdict, redis_server, remote_index
 from meno.ops.statistics import bytes_in

@@ -4,11 +4,11 @@ import time
 from contextlib import ExitStack, closing
 
 from meno.core.errors import SetupError
+from meno.indexes.choose import build_index
+from meno.indexes.sync.indexing import DUTY, Indexing
 from meno.ledger.database import Ledger
 from meno.ledger.peers import Peers, open_peers
 from meno.ledger.queries import holdings
-from meno.memory.indexes.choose import build_index
-from meno.memory.indexing import DUTY, Indexing
 from meno.ops.progress import Progress
 from meno.runtime import data_directory
 from meno.settings import Settings

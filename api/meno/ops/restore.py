@@ -10,10 +10,10 @@ from contextlib import closing
 from pathlib import Path, PurePosixPath
 
 from meno.core.errors import SetupError, StorageError
+from meno.indexes.chroma.files import ChromaFiles
 from meno.ledger.queries import counts, holdings
 from meno.ledger.sqlite.files import CONTENT_FILES, LEDGER_FILE, LOCK_FILE, format_of, put_in_place
 from meno.ledger.sqlite.ledger import SqliteLedger
-from meno.memory.indexes.chroma_files import ChromaFiles
 from meno.ops.progress import Progress, Reading, quietly
 from meno.runtime.locks import PathLock
 from meno.runtime.set_aside import set_aside

@@ -4,8 +4,8 @@ from contextlib import closing
 from typing import Literal
 
 from meno.core.errors import SetupError
-from meno.memory.indexes.choose import build_index
-from meno.memory.indexes.protocol import IndexDamagedError
+from meno.indexes.choose import build_index
+from meno.indexes.protocol import IndexDamagedError
 from meno.settings.stores import IndexChoice
 
 Verdict = Literal["ok", "warning", "problem"]

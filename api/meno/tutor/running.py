@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from meno.core.errors import NotFoundError, StorageError
+from meno.indexes.protocol import opaque
 from meno.ledger.peers import Peers
 from meno.llm.protocol import ModelError
-from meno.memory.indexes.protocol import opaque
 
 # A stopped turn ends at its next tick, then stores what it has.
 _STOP_WAIT_SECONDS = 10

@@ -11,8 +11,8 @@ import chromadb
 from chromadb.config import Settings
 
 from meno.core.errors import SetupError
+from meno.indexes.chroma.files import DATABASE
 from meno.ledger.sqlite.files import LEDGER_FILE
-from meno.memory.indexes.chroma_files import DATABASE
 from meno.ops.progress import Progress
 
 _PAGE = 2000

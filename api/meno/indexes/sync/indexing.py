@@ -8,11 +8,11 @@ from typing import Any
 from sqlalchemy import Connection
 
 from meno.core.errors import SetupError, StorageError
+from meno.indexes.protocol import Index
+from meno.indexes.sync.follower import Follower, identity
 from meno.ledger.database import Ledger
 from meno.ledger.peers import Peers
 from meno.ledger.queries import encodings, outbox, partitions
-from meno.memory.follower import Follower, identity
-from meno.memory.indexes.protocol import Index
 from meno.runtime.background import Background
 
 log = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from meno.memory.indexes.protocol import IndexBusyError
+from meno.indexes.protocol import IndexBusyError
 
 # About what an exact scan of a few thousand exchanges costs, which is what a search falls back on.
 _SEARCH_PATIENCE_SECONDS = 0.02

@@ -9,8 +9,8 @@ from typing import Any
 
 import httpx
 
-from meno.memory.indexes.protocol import IndexBusyError
-from meno.memory.indexes.remote import Address, IndexServerError
+from meno.indexes.protocol import IndexBusyError
+from meno.indexes.remote import Address, IndexServerError
 
 _LONGEST_MESSAGE = 200
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from qdrant_client import QdrantClient, models
 
+from meno.indexes.protocol import Hit, Scope
+from meno.indexes.rows import FILTERED, Row
 from meno.ledger.database import batches
 from meno.ledger.records import Vectors
-from meno.memory.indexes.protocol import Hit, Scope
-from meno.memory.indexes.rows import FILTERED, Row
 
 # Meno knows its own collection by this name for its vectors.
 VECTOR = "meno"

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from meno.core.errors import SetupError
-from meno.memory.indexes.chroma_files import ChromaFiles
-from meno.memory.indexes.local_files import FOLDERS, remove
-from meno.memory.indexes.protocol import Index
+from meno.indexes.chroma.files import ChromaFiles
+from meno.indexes.local_files import FOLDERS, remove
+from meno.indexes.protocol import Index
 from meno.settings.stores import IndexChoice, IndexKind
 
 _NEEDS_URL: dict[IndexKind, str] = {
@@ -40,41 +40,41 @@ def _check(choice: IndexChoice) -> None:
 def _construct(choice: IndexChoice) -> Index:
     match choice.kind:
         case "chroma" if choice.local:
-            from meno.memory.indexes.chroma import EmbeddedChroma
+            from meno.indexes.chroma.embedded import EmbeddedChroma
 
             return EmbeddedChroma(choice.directory, choice.open_partitions)
         case "chroma":
-            from meno.memory.indexes.chroma_server import ChromaServer
+            from meno.indexes.chroma.server import ChromaServer
 
             return ChromaServer(choice)
         case "chroma-cloud":
-            from meno.memory.indexes.chroma_cloud import ChromaCloud
+            from meno.indexes.chroma.cloud import ChromaCloud
 
             return ChromaCloud(choice)
         case "pgvector":
-            from meno.memory.indexes.pgvector import Pgvector
+            from meno.indexes.pgvector.index import Pgvector
 
             return Pgvector(choice)
         case "sqlite-vec":
-            from meno.memory.indexes.sqlite_vec import SqliteVec
+            from meno.indexes.sqlite_vec import SqliteVec
 
             return SqliteVec(choice)
         case "qdrant" if choice.local:
-            from meno.memory.indexes.qdrant_local import QdrantLocal
+            from meno.indexes.qdrant.local import QdrantLocal
 
             return QdrantLocal(choice)
         case "qdrant":
-            from meno.memory.indexes.qdrant_server import QdrantServer
+            from meno.indexes.qdrant.server import QdrantServer
 
             return QdrantServer(choice)
         case "dashvector":
-            from meno.memory.indexes.dashvector import DashVector
+            from meno.indexes.dashvector.index import DashVector
 
             return DashVector(choice)
 
 
 def _how_to_install(extra: str) -> str:
-    in_checkout = (Path(__file__).parents[4] / "Makefile").is_file()
+    in_checkout = (Path(__file__).parents[3] / "Makefile").is_file()
     return f"make install EXTRAS={extra}" if in_checkout else f"pip install 'meno-tutor[{extra}]'"
 
 

@@ -10,12 +10,12 @@ from typing import Any
 import chromadb
 from chromadb.config import Settings
 
+from meno.indexes.chroma.collections import ChromaCollections
+from meno.indexes.chroma.files import ChromaFiles, Fingerprint
+from meno.indexes.one_at_a_time import if_soon
+from meno.indexes.protocol import Hit, IndexDamagedError, Scope
 from meno.ledger.queries.encodings import Indexable
 from meno.ledger.records import Vectors
-from meno.memory.indexes.chroma_collections import ChromaCollections
-from meno.memory.indexes.chroma_files import ChromaFiles, Fingerprint
-from meno.memory.indexes.protocol import Hit, IndexDamagedError, Scope
-from meno.memory.indexes.turns import if_soon
 
 log = logging.getLogger(__name__)
 

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from meno.indexes import remote
+from meno.indexes.chroma import layout as chroma_layout
+from meno.indexes.chroma.api import ChromaApi
+from meno.indexes.protocol import Hit, Scope
+from meno.indexes.remote import NotThereError
+from meno.indexes.rows import rows_of
 from meno.ledger.database import batches
 from meno.ledger.queries.encodings import Indexable
 from meno.ledger.records import Vectors
-from meno.memory.indexes import chroma_layout, remote
-from meno.memory.indexes.chroma_api import ChromaApi
-from meno.memory.indexes.protocol import Hit, Scope
-from meno.memory.indexes.remote import NotThereError
-from meno.memory.indexes.rows import rows_of
 from meno.settings.stores import IndexChoice
 
 _MARK = "meno_namespace"

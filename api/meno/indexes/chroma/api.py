@@ -11,10 +11,10 @@ from typing import Any
 from urllib.parse import quote
 
 from meno.core.errors import SetupError
+from meno.indexes import remote
+from meno.indexes.json_api import JsonApi
+from meno.indexes.protocol import IndexDamagedError
 from meno.ledger.records import Vectors
-from meno.memory.indexes import remote
-from meno.memory.indexes.json_api import JsonApi
-from meno.memory.indexes.protocol import IndexDamagedError
 from meno.settings.stores import IndexChoice
 
 _ROOT = "/api/v2"

@@ -4,10 +4,10 @@ import time
 from collections.abc import Sequence
 from itertools import count, groupby, takewhile
 
+from meno.indexes.protocol import Index
 from meno.ledger.database import Ledger
 from meno.ledger.queries import encodings, holdings, outbox, partitions
 from meno.ledger.records import IndexRow
-from meno.memory.indexes.protocol import Index
 
 VERIFY_SECONDS = 3600
 # Small, because an index in this process answers no search while it writes.

@@ -15,13 +15,13 @@ from typing import Any
 from qdrant_client import QdrantClient
 
 from meno.core.errors import SetupError
+from meno.indexes.local_files import FOLDERS, remove
+from meno.indexes.one_at_a_time import if_soon
+from meno.indexes.protocol import Hit, IndexDamagedError, Scope
+from meno.indexes.qdrant.collection import QdrantCollection
+from meno.indexes.rows import require_size, rows_of
 from meno.ledger.queries.encodings import Indexable
 from meno.ledger.records import Vectors
-from meno.memory.indexes.local_files import FOLDERS, remove
-from meno.memory.indexes.protocol import Hit, IndexDamagedError, Scope
-from meno.memory.indexes.qdrant_collection import QdrantCollection
-from meno.memory.indexes.rows import require_size, rows_of
-from meno.memory.indexes.turns import if_soon
 from meno.settings.stores import IndexChoice
 
 # Points are stored as pickles, and the folder may come from a backup. Older clients run what those name.

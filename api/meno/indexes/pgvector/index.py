@@ -9,14 +9,15 @@ from typing import Any
 from pgvector import Vector
 from psycopg import errors, sql
 
+from meno.indexes import remote
+from meno.indexes.pgvector import table as pgvector_table
+from meno.indexes.pgvector.pool import Pool
+from meno.indexes.protocol import Hit, Scope
+from meno.indexes.rows import FILTERED, require_size, rows_of
 from meno.ledger.database import batches
 from meno.ledger.postgres.connection import place_of
 from meno.ledger.queries.encodings import Indexable
 from meno.ledger.records import Vectors
-from meno.memory.indexes import pgvector_table, remote
-from meno.memory.indexes.pgvector_pool import Pool
-from meno.memory.indexes.protocol import Hit, Scope
-from meno.memory.indexes.rows import FILTERED, require_size, rows_of
 from meno.settings.stores import IndexChoice
 
 _BATCH = 2000

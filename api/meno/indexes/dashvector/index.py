@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from meno.indexes import remote
+from meno.indexes.dashvector.api import DashVectorApi
+from meno.indexes.protocol import Hit, IndexDamagedError, Scope, opaque
+from meno.indexes.remote import NotThereError
+from meno.indexes.rows import FILTERED, Row, require_size, rows_of
 from meno.ledger.database import batches
 from meno.ledger.queries.encodings import Indexable
 from meno.ledger.records import Vectors
-from meno.memory.indexes import remote
-from meno.memory.indexes.dashvector_api import DashVectorApi
-from meno.memory.indexes.protocol import Hit, IndexDamagedError, Scope, opaque
-from meno.memory.indexes.remote import NotThereError
-from meno.memory.indexes.rows import FILTERED, Row, require_size, rows_of
 from meno.settings.stores import IndexChoice
 
 _MOST_DOCS = 1024

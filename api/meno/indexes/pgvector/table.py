@@ -8,8 +8,8 @@ import psycopg
 from psycopg import errors, sql
 
 from meno.core.errors import SetupError
+from meno.indexes import remote
 from meno.ledger.postgres.connection import PatientConnection, connect, place_of
-from meno.memory.indexes import remote
 from meno.settings.stores import IndexChoice
 
 # Meno knows its own table by these, which every kind of dump keeps.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from meno.memory.indexes.protocol import Hit, Scope
+from meno.indexes.protocol import Hit, Scope
 
 # What is not yet flushed gets replayed when a collection is opened; Chroma's default is 1,000.
 _FLUSH_EVERY = 100

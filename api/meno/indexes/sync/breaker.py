@@ -5,8 +5,8 @@ import time
 
 import numpy as np
 
+from meno.indexes.protocol import Hit, Index, IndexBusyError, IndexDamagedError, Scope
 from meno.ledger.records import Vectors
-from meno.memory.indexes.protocol import Hit, Index, IndexBusyError, IndexDamagedError, Scope
 
 log = logging.getLogger(__name__)
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from meno.indexes.protocol import IndexDamagedError, filter_fields
 from meno.ledger.queries.encodings import Indexable
 from meno.ledger.records import Vectors
-from meno.memory.indexes.protocol import IndexDamagedError, filter_fields
 
 # The fields that `Scope.conditions` can name.
 FILTERED = ("learner", "scope", "agent_type", "language")

@@ -8,14 +8,14 @@ from qdrant_client import QdrantClient, models
 from qdrant_client.common.client_exceptions import ResourceExhaustedResponse
 from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedResponse
 
+from meno.indexes import remote
+from meno.indexes.json_api import JsonApi
+from meno.indexes.protocol import Hit, IndexBusyError, Scope
+from meno.indexes.qdrant.collection import QdrantCollection
+from meno.indexes.remote import NotThereError
+from meno.indexes.rows import FILTERED, require_size, rows_of
 from meno.ledger.queries.encodings import Indexable
 from meno.ledger.records import Vectors
-from meno.memory.indexes import remote
-from meno.memory.indexes.json_api import JsonApi
-from meno.memory.indexes.protocol import Hit, IndexBusyError, Scope
-from meno.memory.indexes.qdrant_collection import QdrantCollection
-from meno.memory.indexes.remote import NotThereError
-from meno.memory.indexes.rows import FILTERED, require_size, rows_of
 from meno.settings.stores import IndexChoice
 
 _FIELD_INDEXES: dict[str, models.PayloadSchemaType | models.KeywordIndexParams] = {

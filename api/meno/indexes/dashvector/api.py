@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from meno.core.errors import SetupError
-from meno.memory.indexes import remote
-from meno.memory.indexes.json_api import JsonApi, Reply
-from meno.memory.indexes.protocol import IndexBusyError, IndexDamagedError
+from meno.indexes import remote
+from meno.indexes.json_api import JsonApi, Reply
+from meno.indexes.protocol import IndexBusyError, IndexDamagedError
 from meno.settings.stores import IndexChoice
 
 _NO_COLLECTION, _NOT_READY, _RATE_LIMIT, _OTHER_SIZE, _BAD_ENDPOINT = -2021, -2030, -2034, -2019, -2952

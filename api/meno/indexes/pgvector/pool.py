@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 from pgvector.psycopg import register_vector
 
+from meno.indexes.protocol import IndexBusyError
 from meno.ledger.postgres.connection import PatientConnection, connect
-from meno.memory.indexes.protocol import IndexBusyError
 
 # Each worker of each replica has a pool, and PostgreSQL allows 100 connections by default.
 _MOST_CONNECTIONS = 4

@@ -8,12 +8,12 @@ from chromadb import Collection
 from chromadb.api import ClientAPI
 from chromadb.errors import NotFoundError
 
+from meno.indexes.chroma import layout as chroma_layout
+from meno.indexes.protocol import Hit, Scope
+from meno.indexes.rows import rows_of
 from meno.ledger.database import batches
 from meno.ledger.queries.encodings import Indexable
 from meno.ledger.records import Vectors
-from meno.memory.indexes import chroma_layout
-from meno.memory.indexes.protocol import Hit, Scope
-from meno.memory.indexes.rows import rows_of
 
 COLLECTION = "conversation_memories"
 

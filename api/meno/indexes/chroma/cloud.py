@@ -1,6 +1,6 @@
 """Chroma Cloud: a Chroma server with a key and quotas."""
 
-from meno.memory.indexes.chroma_server import ChromaServer
+from meno.indexes.chroma.server import ChromaServer
 
 
 class ChromaCloud(ChromaServer):

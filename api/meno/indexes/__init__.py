@@ -1,0 +1,1 @@
+"""Vector indexes behind one protocol: a file or a folder for each engine."""

@@ -1,0 +1,1 @@
+"""Chroma: embedded, on a server, or in its cloud."""

@@ -1,0 +1,1 @@
+"""DashVector, through its REST API."""

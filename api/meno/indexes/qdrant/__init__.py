@@ -1,0 +1,1 @@
+"""Qdrant: in the data directory, or on a server."""

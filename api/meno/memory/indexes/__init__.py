@@ -1,1 +1,0 @@
-"""Vector indexes behind one protocol, one file each."""

@@ -12,9 +12,9 @@ from meno.accounts.sessions import Session, Sessions
 from meno.ledger.database import batches
 from meno.ledger.queries import exchanges
 from meno.ledger.records import Encoding, Exchange, Vectors, new_id
-from meno.memory.embedding import Embedder
 from meno.memory.encoding import encode
 from meno.memory.system import Memory
+from meno.search.embedding import Embedder
 
 _START = datetime(2026, 1, 1, tzinfo=UTC)
 # Copies end up at a cosine of about 0.93, like rewordings. Exact copies would make a degenerate graph.

@@ -12,7 +12,7 @@ import psutil
 
 from benchmarks.filling import Pool, add_learner
 from benchmarks.stores import open_memory
-from meno.memory.embedding import Embedder, OnnxEmbedder
+from meno.search.embedding import Embedder, OnnxEmbedder
 from tests.support.learner import Learner
 from tests.support.scripted_llm import ScriptedLLM
 from tests.support.server import Server

@@ -30,11 +30,12 @@ from meno.ledger.opening import open_ledger
 from meno.ledger.queries import exchanges, learners
 from meno.ledger.queries.filters import Filter
 from meno.ledger.records import key_of
-from meno.memory import dense, recall
 from meno.memory.curriculum import Curriculum
-from meno.memory.embedding import Embedder, OnnxEmbedder
-from meno.memory.small_talk import SmallTalk
+from meno.memory.recall import dense
+from meno.memory.recall import search as recall
 from meno.memory.system import Memory
+from meno.memory.wording.small_talk import SmallTalk
+from meno.search.embedding import Embedder, OnnxEmbedder
 from meno.settings import Settings
 from meno.settings.stores import IndexChoice
 from tests.support.daemons import ChromaServer, Postgres

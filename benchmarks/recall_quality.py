@@ -17,11 +17,11 @@ import numpy as np
 from benchmarks.stores import learner_with, open_memory
 from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Vectors
-from meno.memory.embedding import Embedder, open_embedder
-from meno.memory.ranking import Weights
-from meno.memory.recall import Query
-from meno.memory.small_talk import SmallTalk
+from meno.memory.recall.ranking import Weights
+from meno.memory.recall.search import Query
 from meno.memory.system import Memory
+from meno.memory.wording.small_talk import SmallTalk
+from meno.search.embedding import Embedder, open_embedder
 from meno.settings import DEFAULT_EMBEDDING_MODEL, Settings
 
 WRITTEN = Path(__file__).parent / "data"

@@ -19,9 +19,9 @@ from benchmarks.filling import Pool, add_learner
 from benchmarks.plain_design import PlainDesign
 from benchmarks.stores import open_memory
 from meno.ledger.queries.filters import Filter
-from meno.memory.embedding import Embedder, OnnxEmbedder
-from meno.memory.recall import Query
+from meno.memory.recall.search import Query
 from meno.memory.system import Memory
+from meno.search.embedding import Embedder, OnnxEmbedder
 
 EACH = 500
 LARGE = 20_000

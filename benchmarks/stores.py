@@ -10,11 +10,11 @@ from meno.accounts.sessions import Sessions
 from meno.indexes.chroma.embedded import EmbeddedChroma
 from meno.ledger.sqlite.ledger import SqliteLedger
 from meno.memory.curriculum import Curriculum
-from meno.memory.embedding import Embedder
-from meno.memory.import_records import ImportFile
-from meno.memory.importing import import_file
 from meno.memory.system import Memory
+from meno.search.embedding import Embedder
 from meno.settings.stores import default_open_partitions
+from meno.transfer.importing import import_file
+from meno.transfer.records import ImportFile
 
 
 @contextmanager

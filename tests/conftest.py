@@ -8,7 +8,7 @@ from hypothesis import settings as hypothesis_settings
 
 from meno.cli import main
 from meno.ledger.postgres.opening import open_postgres
-from meno.memory.embedding import OnnxEmbedder
+from meno.search.embedding import OnnxEmbedder
 from meno.service import Service
 from meno.settings import Settings
 from meno.web.app import create_app

@@ -21,7 +21,7 @@ from huggingface_hub.constants import HF_HUB_CACHE
 
 from meno.indexes.chroma.files import ChromaFiles
 from meno.ledger.sqlite.files import LEDGER_FILE
-from meno.memory.embedding import ONNX_REPOSITORY
+from meno.search.embedding import ONNX_REPOSITORY
 from tests.support.learner import Learner, events_of
 from tests.support.nginx import nginx_in_front_of
 from tests.support.scripted_llm import Reply

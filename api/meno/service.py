@@ -14,7 +14,6 @@ from meno.ledger.sqlite.ledger import SqliteLedger
 from meno.llm.choose import open_model
 from meno.llm.measured import MeasuredModel
 from meno.memory.curriculum import Curriculum
-from meno.memory.embedding import Embedder, open_embedder
 from meno.memory.system import Memory
 from meno.ops.company import join
 from meno.ops.maintenance import Maintenance, Schedule
@@ -25,6 +24,7 @@ from meno.ops.watchdog import restart_if_replaced
 from meno.runtime import allocator, data_directory
 from meno.runtime.background import Background
 from meno.runtime.measurements import Measurements
+from meno.search.embedding import Embedder, open_embedder
 from meno.settings import Settings
 from meno.tutor.quotas import Quotas
 from meno.tutor.running import LISTEN_SECONDS, RunningTurns

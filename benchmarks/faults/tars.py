@@ -15,7 +15,7 @@ from benchmarks.faults.load import Writer, total, writing
 from benchmarks.faults.questions import is_recalled, seed
 from benchmarks.faults.stage import Stage, kill, report
 from meno.ledger.sqlite.files import LEDGER_FILE
-from meno.memory.embedding import Embedder, OnnxEmbedder
+from meno.search.embedding import Embedder, OnnxEmbedder
 from meno.service import Service
 from meno.settings import Settings
 from meno.web.app import create_app

@@ -3,9 +3,9 @@
 from itertools import product
 
 from meno.ledger.queries.filters import Filter
-from meno.memory.import_records import ImportFile
-from meno.memory.importing import import_file
-from meno.memory.recall import Query
+from meno.memory.recall.search import Query
+from meno.transfer.importing import import_file
+from meno.transfer.records import ImportFile
 from tests.support.server import eventually
 
 TASKS = list(product(["sort", "copy", "print", "save", "merge"], ["list", "dict", "file", "tree", "set"]))

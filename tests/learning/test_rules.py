@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from meno.learning.clusters import clusters
 from meno.learning.mastery import Evidence, mastery, suggested_difficulty
-from meno.memory.mistakes import mistake_in
+from meno.memory.wording.mistakes import mistake_in
 
 NOW = datetime(2026, 3, 2, tzinfo=UTC)
 evidence = st.lists(

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from meno.core.errors import SetupError
-from meno.memory.embedding import open_embedder
+from meno.search.embedding import open_embedder
 from meno.settings import Settings
 
 TEXTS = [

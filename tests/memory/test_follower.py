@@ -11,10 +11,10 @@ from meno.ledger.erasure import remove_exchanges
 from meno.ledger.queries import encodings, exchanges, outbox, partitions
 from meno.ledger.sqlite.ledger import SqliteLedger
 from meno.memory.curriculum import Curriculum
-from meno.memory.import_records import ImportFile
-from meno.memory.importing import import_file
-from meno.memory.recall import Query
+from meno.memory.recall.search import Query
 from meno.memory.system import Memory
+from meno.transfer.importing import import_file
+from meno.transfer.records import ImportFile
 from tests.support.server import eventually
 
 VERBS = ["sort", "reverse", "copy", "merge", "print", "filter", "flatten", "save", "compare", "shuffle"]

@@ -7,7 +7,7 @@ import pytest
 
 from meno.indexes.sync import feeder
 from meno.ledger.queries import encodings, holdings, outbox, partitions
-from meno.memory.recall import Query
+from meno.memory.recall.search import Query
 from meno.web.app import create_app
 from tests.support.daemons import ChromaServer
 from tests.support.learner import Learner

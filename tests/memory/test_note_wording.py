@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from meno.memory.note_wording import notes_in, replaces
+from meno.memory.notes.extraction import notes_in, replaces
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from meno.ledger.queries import exchanges, learners
-from meno.memory.catalogue import Catalogues
+from meno.memory.recall.catalogue import Catalogues
 from tests.support.learner import Learner
 
 BACKGROUND = [

@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 from meno.ledger.queries.encodings import Summary
 from meno.ledger.queries.learners import LearnerState
 from meno.ledger.records import TERM
-from meno.memory import keywords
-from meno.memory.catalogue import Catalogue
-from meno.memory.periods import find_period
-from meno.memory.pieces import passages
-from meno.memory.terms import term_hash, terms
+from meno.memory.recall.catalogue import Catalogue
+from meno.memory.wording.periods import find_period
+from meno.search import keywords
+from meno.search.pieces import passages
+from meno.search.terms import term_hash, terms
 
 FRIDAY = datetime(2026, 3, 13, 1, 30, tzinfo=ZoneInfo("Asia/Tokyo"))
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from meno.learning.guidance import Guidance
 from meno.ledger.records import Exchange
 from meno.llm.protocol import Budget
-from meno.memory.recall import Recalled
+from meno.memory.recall.search import Recalled
 from meno.tutor.prompt import PromptBuilder, Situation
 
 NOW = datetime(2026, 3, 2, tzinfo=UTC)

@@ -31,7 +31,7 @@ def _id_of(ledger: "Ledger", name_or_id: str) -> str:
 def export(learner: str, file: IO[str]) -> None:
     """Write one learner's data as JSON. LEARNER is their account name or id."""
     from meno.ledger.queries import exchanges
-    from meno.memory.exporting import export_json
+    from meno.transfer.exporting import export_json
 
     with opened() as (_, ledger), progress_bars() as progress:
         learner = _id_of(ledger, learner)

@@ -29,7 +29,7 @@ def doctor() -> None:
 @click.option("--built-in", is_flag=True, help="The built-in chat model too.")
 def prepare(built_in: bool) -> None:
     """Download the embedding model now, so that a start needs no network."""
-    from meno.memory.embedding import open_embedder
+    from meno.search.embedding import open_embedder
 
     settings = current_settings()
     click.echo(f"{open_embedder(settings).model} is ready.")

@@ -10,7 +10,7 @@ from meno.ledger.queries import cards
 from meno.ledger.queries import timeline as journey
 from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Exchange
-from meno.memory.recall import Recalled
+from meno.memory.recall.search import Recalled
 from meno.memory.system import Memory
 
 _LATEST_ON_A_TOPIC = 200

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from meno.ledger.queries import timeline as journey
 from meno.ledger.queries.timeline import Step
 from meno.ledger.records import Exchange
-from meno.memory.mistakes import same_mistake
-from meno.memory.recall import Recalled
+from meno.memory.recall.search import Recalled
 from meno.memory.system import Memory
-from meno.memory.traits import is_breakthrough
-from meno.memory.wording import is_follow_up, search_text
+from meno.memory.wording.mistakes import same_mistake
+from meno.memory.wording.questions import is_follow_up, search_text
+from meno.memory.wording.traits import is_breakthrough
 
 TOP_HINT = 4
 _STUCK = re.compile(

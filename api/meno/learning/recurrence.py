@@ -11,7 +11,7 @@ from meno.ledger.database import Ledger
 from meno.ledger.queries import timeline as journey
 from meno.ledger.records import Exchange
 from meno.ledger.tables import exchanges
-from meno.memory.mistakes import same_mistake
+from meno.memory.wording.mistakes import same_mistake
 
 _LOOKED_AT = 200
 _PROBLEMS_SEARCHED = 5

@@ -18,7 +18,7 @@ from meno.ledger.queries import timeline as journey
 from meno.ledger.queries.cards import Card, Review
 from meno.ledger.queries.paging import page
 from meno.ledger.records import Exchange
-from meno.memory.ranking import wording
+from meno.memory.recall.ranking import wording
 
 # So that a long history, or a busy day, does not greet the learner with hundreds.
 NEW_CARDS_A_DAY = 5

@@ -12,9 +12,9 @@ from types import MappingProxyType
 
 from meno.core.errors import SetupError
 from meno.core.languages import normalise_language
-from meno.memory.pieces import asked, prose_of
-from meno.memory.terms import UNSPACED, fold
-from meno.memory.traits import error_names
+from meno.memory.wording.traits import error_names
+from meno.search.pieces import asked, prose_of
+from meno.search.terms import UNSPACED, fold
 
 _BUILT_IN = Path(__file__).with_name("curriculum.toml")
 _ID = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")

@@ -6,7 +6,7 @@ from typing import Any
 
 from meno.ledger.queries.cards import Card
 from meno.ledger.records import Conversation, Exchange, Note
-from meno.memory.recall import Recalled
+from meno.memory.recall.search import Recalled
 
 Document = dict[str, Any]
 

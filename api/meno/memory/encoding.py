@@ -5,9 +5,9 @@ from collections import Counter
 import numpy as np
 
 from meno.ledger.records import TERM, Encoding, Exchange
-from meno.memory.embedding import Embedder
-from meno.memory.pieces import DEFINITION, asked, pieces, whole_text
-from meno.memory.terms import term_hash, terms
+from meno.search.embedding import Embedder
+from meno.search.pieces import DEFINITION, asked, pieces, whole_text
+from meno.search.terms import term_hash, terms
 
 # A word that merely occurs in a paste says less about the exchange than one that was asked or answered.
 _PASTED_WORD_WEIGHT = 0.1

@@ -9,7 +9,7 @@ from meno.ledger.database import Ledger
 from meno.ledger.queries import conversations, exchanges, notes
 from meno.ledger.queries.paging import cursor_at
 from meno.ledger.records import Conversation, Exchange, Note
-from meno.memory.recall import Recalled
+from meno.memory.recall.search import Recalled
 
 PAGE_TURNS = 20
 

@@ -11,8 +11,8 @@ from meno.ledger.queries import conversations, counts, exchanges, learners, note
 from meno.ledger.queries.filters import Filter, Tier, Tiers
 from meno.ledger.queries.paging import Page, page
 from meno.ledger.records import Conversation, Exchange
-from meno.memory.pieces import asked
-from meno.memory.recall import Query, Recall, Recalled
+from meno.memory.recall.search import Query, Recall, Recalled
+from meno.search.pieces import asked
 
 _COMMONEST = 100
 _LISTS = ("tags", "topics")

@@ -15,13 +15,13 @@ from meno.ledger.queries import cards, conversations, encodings, exchanges, lear
 from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Conversation, Encoding, Exchange
 from meno.memory.curriculum import Curriculum
-from meno.memory.embedding import Embedder
 from meno.memory.encoding import encode
 from meno.memory.lifecycle import consolidated, used
-from meno.memory.notebook import take_notes
-from meno.memory.small_talk import SmallTalk
-from meno.memory.traits import with_traits
-from meno.memory.wording import asks_only_for_a_time
+from meno.memory.notes.notebook import take_notes
+from meno.memory.wording.questions import asks_only_for_a_time
+from meno.memory.wording.small_talk import SmallTalk
+from meno.memory.wording.traits import with_traits
+from meno.search.embedding import Embedder
 
 _REEMBED_BATCH = 20
 

@@ -9,14 +9,14 @@ from meno.ledger.database import Ledger
 from meno.ledger.peers import NoPeers, Peers
 from meno.ledger.queries import encodings
 from meno.memory.curriculum import Curriculum
-from meno.memory.embedding import Embedder
 from meno.memory.history import History
 from meno.memory.library import Library
-from meno.memory.notebook import Notebook
-from meno.memory.recall import Recall
-from meno.memory.small_talk import SmallTalk
+from meno.memory.notes.notebook import Notebook
+from meno.memory.recall.search import Recall
 from meno.memory.store import Store
+from meno.memory.wording.small_talk import SmallTalk
 from meno.runtime.background import Background
+from meno.search.embedding import Embedder
 
 log = logging.getLogger(__name__)
 

@@ -22,11 +22,11 @@ from meno.ledger.sqlite.write_ahead_log import log_is_foreign
 from meno.llm.choose import open_model
 from meno.llm.protocol import Message, ModelError
 from meno.memory.curriculum import Curriculum
-from meno.memory.embedding import open_embedder
 from meno.ops.deployment import require_fit_to_serve
 from meno.ops.server_checks import Result, Verdict, redis_server, remote_index
 from meno.ops.statistics import bytes_in
 from meno.runtime import data_directory
+from meno.search.embedding import open_embedder
 from meno.settings import Settings
 from meno.settings.stores import IndexChoice
 

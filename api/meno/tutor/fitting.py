@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from meno.memory.pieces import prose_of
+from meno.search.pieces import prose_of
 
 Counter = Callable[[str], int]
 

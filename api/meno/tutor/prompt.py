@@ -16,9 +16,9 @@ from meno.core.vocabulary import AgentType, Difficulty, Mood
 from meno.learning.guidance import Guidance
 from meno.ledger.records import Exchange, Note
 from meno.llm.protocol import Budget, Message
-from meno.memory.pieces import asked, whole_text
-from meno.memory.recall import Recalled
-from meno.memory.terms import terms
+from meno.memory.recall.search import Recalled
+from meno.search.pieces import asked, whole_text
+from meno.search.terms import terms
 from meno.tutor.fitting import Counter, both_ends, opening
 
 # Role markers and separators around each message.

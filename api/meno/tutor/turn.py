@@ -15,7 +15,7 @@ from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Exchange, Note
 from meno.llm.protocol import TICK_SECONDS, ChatModel, Retract, Text, Waiting
 from meno.memory.history import Turn
-from meno.memory.recall import Query, Recalled
+from meno.memory.recall.search import Query, Recalled
 from meno.memory.system import Memory
 from meno.runtime.measurements import Measurements
 from meno.tutor.asking import Ask, Setting, setting_for

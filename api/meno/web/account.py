@@ -6,7 +6,7 @@ from werkzeug.exceptions import Forbidden
 from meno.accounts.sessions import Session
 from meno.ledger.queries.credentials import Credential
 from meno.memory.documents import Document
-from meno.memory.merging import merge
+from meno.transfer.merging import merge
 from meno.web.account_models import PasswordBody, RecoverBody, SignInBody, SignOutBody, SignUpBody, TokenBody
 from meno.web.context import accepts, credential, known_credential, learner, open_to_all, service
 from meno.web.cookies import SESSION, WAITING_GUEST, with_cookie

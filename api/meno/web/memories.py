@@ -9,10 +9,10 @@ from meno.core.fields import now
 from meno.ledger.records import Exchange
 from meno.memory.documents import Document, memory_document, result_document
 from meno.memory.forgetting import Rule, forget
-from meno.memory.import_records import ExchangeRecord
-from meno.memory.importing import exchange_from
 from meno.memory.lifecycle import current_importance
-from meno.memory.recall import Query, Recalled
+from meno.memory.recall.search import Query, Recalled
+from meno.transfer.importing import exchange_from
+from meno.transfer.records import ExchangeRecord
 from meno.web.context import accepts, learner, service
 from meno.web.markdown import render_answer, render_question
 from meno.web.request_models import EditBody, FeedbackBody, ForgetBody, RecentArguments, SearchBody

@@ -7,11 +7,11 @@ from flask import Blueprint, Response, jsonify
 from werkzeug.exceptions import ServiceUnavailable
 
 from meno.memory.documents import Document
-from meno.memory.export_markdown import export_markdown
-from meno.memory.exporting import export_json
-from meno.memory.import_formats import read_import
-from meno.memory.import_records import ImportFile
-from meno.memory.importing import Progress, import_file
+from meno.transfer.export_markdown import export_markdown
+from meno.transfer.exporting import export_json
+from meno.transfer.importing import Progress, import_file
+from meno.transfer.readers.meno_json import read_import
+from meno.transfer.records import ImportFile
 from meno.web.context import accepts, described_by, learner, prefers, raw_body, service
 from meno.web.event_stream import event, event_response
 from meno.web.request_models import ExportArguments

@@ -4,15 +4,15 @@ from dataclasses import dataclass, field
 
 from meno.ledger.database import Ledger, batches
 from meno.memory.curriculum import Curriculum
-from meno.memory.embedding import open_embedder
-from meno.memory.import_records import MAX_RECORDS, ImportFile
-from meno.memory.importing import import_file
-from meno.memory.small_talk import SmallTalk
 from meno.memory.store import Store
+from meno.memory.wording.small_talk import SmallTalk
 from meno.ops.adopting.accounts import Account, Accounts
 from meno.ops.adopting.plan import Plan
 from meno.ops.progress import Progress
+from meno.search.embedding import open_embedder
 from meno.settings import Settings
+from meno.transfer.importing import import_file
+from meno.transfer.records import MAX_RECORDS, ImportFile
 
 
 @dataclass

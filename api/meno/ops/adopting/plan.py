@@ -11,10 +11,10 @@ from meno.core import fields
 from meno.core.errors import InvalidError
 from meno.core.vocabulary import DEFAULT_AGENT_TYPE, DEFAULT_DIFFICULTY, DEFAULT_LANGUAGE
 from meno.ledger.records import content_digest
-from meno.memory.import_records import ExchangeRecord
 from meno.ops.adopting.keys import Keys, choose_keys
 from meno.ops.adopting.source import SourceRecord
 from meno.ops.adopting.texts import question_and_answer
+from meno.transfer.records import ExchangeRecord
 
 # Stands for the user of the records that name none. No record can name it.
 NOBODY = ""

@@ -6,8 +6,8 @@ from dataclasses import replace
 from meno.core.vocabulary import Kind, Mood
 from meno.ledger.records import Exchange
 from meno.memory.lifecycle import consolidated
-from meno.memory.mistakes import ERROR_NAME, mistake_in
-from meno.memory.pieces import asked, prose_of
+from meno.memory.wording.mistakes import ERROR_NAME, mistake_in
+from meno.search.pieces import asked, prose_of
 
 _MOST_ERROR_TAGS = 3
 

@@ -17,7 +17,7 @@ from meno.core.vocabulary import (
     Mood,
     Rating,
 )
-from meno.memory.exporting import VERSION
+from meno.transfer.exporting import VERSION
 
 MAX_RECORDS = 200_000
 Sentence = Annotated[str, length(500), Cleaned]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from meno.ledger.records import TERM
-from meno.memory.terms import is_name, term_hash
+from meno.search.terms import is_name, term_hash
 
 # Both below the textbook values (1.2, 0.75): a long answer is no less about its words than a short one.
 _SATURATION = 0.9

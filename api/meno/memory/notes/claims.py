@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 
 from meno.core.vocabulary import MAX_NOTE_CHARS
-from meno.memory.note_clauses import SENTENCE_END, after_lead, clauses, predicate_of, request_in, spelt_out
-from meno.memory.note_setup import Setup, outdates, setup_in
-from meno.memory.terms import fold, terms
+from meno.memory.notes.clauses import SENTENCE_END, after_lead, clauses, predicate_of, request_in, spelt_out
+from meno.memory.notes.tools import Setup, outdates, setup_in
+from meno.search.terms import fold, terms
 
 # Unlike search terms, these keep C, C++ and C# apart, and a version in one piece.
 _WORD = re.compile(r"[^\s,;:!?\"'’“”`()-]+")

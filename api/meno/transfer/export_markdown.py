@@ -8,7 +8,7 @@ from meno.ledger.database import Ledger
 from meno.ledger.queries import cards, conversations, notes
 from meno.ledger.records import Exchange
 from meno.ledger.tables import exchanges
-from meno.memory.exporting import every_exchange
+from meno.transfer.exporting import every_exchange
 
 
 def _plain(text: str) -> str:

@@ -16,15 +16,15 @@ from meno.ledger.queries import exchanges, learners, outbox, partitions
 from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Exchange, Source, Vectors
 from meno.ledger.tables import microseconds
-from meno.memory import keywords
-from meno.memory.catalogue import Catalogue, Catalogues, code
-from meno.memory.dense import Closeness, Mask, measure, nearest_in_index
-from meno.memory.embedding import Embedder
-from meno.memory.periods import Period, find_period
-from meno.memory.ranking import FLOOR, Weights, clears_floor, lexical_bonus, standing, wording
-from meno.memory.small_talk import SmallTalk
-from meno.memory.terms import terms
-from meno.memory.wording import asks_only_for_a_time, is_about_us, search_text, substance
+from meno.memory.recall.catalogue import Catalogue, Catalogues, code
+from meno.memory.recall.dense import Closeness, Mask, measure, nearest_in_index
+from meno.memory.recall.ranking import FLOOR, Weights, clears_floor, lexical_bonus, standing, wording
+from meno.memory.wording.periods import Period, find_period
+from meno.memory.wording.questions import asks_only_for_a_time, is_about_us, search_text, substance
+from meno.memory.wording.small_talk import SmallTalk
+from meno.search import keywords
+from meno.search.embedding import Embedder
+from meno.search.terms import terms
 
 # Candidates from each of the two searches. Twice as many changed no suite's recall.
 _CANDIDATES = 20

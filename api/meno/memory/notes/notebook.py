@@ -12,8 +12,8 @@ from meno.core.vocabulary import MAX_NOTES
 from meno.ledger.database import Ledger
 from meno.ledger.queries import learners, notes
 from meno.ledger.records import Exchange, Note, new_id
-from meno.memory.note_claims import names, replaces
-from meno.memory.note_wording import notes_in, withdrawn_in
+from meno.memory.notes.claims import names, replaces
+from meno.memory.notes.extraction import notes_in, withdrawn_in
 
 
 def _write(connection: Connection, learner: str, note: Note) -> bool:

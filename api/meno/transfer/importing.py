@@ -11,10 +11,10 @@ from meno.ledger.database import batches
 from meno.ledger.queries import cards, conversations, exchanges, learners
 from meno.ledger.queries.cards import Card, Review
 from meno.ledger.records import Conversation, Encoding, Exchange, Note, Source, new_id
-from meno.memory.import_records import CardRecord, ExchangeRecord, ImportFile
 from meno.memory.lifecycle import consolidated
-from meno.memory.notebook import import_notes
+from meno.memory.notes.notebook import import_notes
 from meno.memory.store import Store
+from meno.transfer.records import CardRecord, ExchangeRecord, ImportFile
 
 # Others' writes wait for at most one batch.
 _BATCH = 100

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from meno.memory.note_claims import replaces
-from meno.memory.note_clauses import (
+from meno.memory.notes.claims import replaces
+from meno.memory.notes.clauses import (
     QUESTION,
     SENTENCE_END,
     after_lead,
@@ -13,8 +13,8 @@ from meno.memory.note_clauses import (
     request_in,
     spelt_out,
 )
-from meno.memory.note_setup import Setup, setup_in
-from meno.memory.pieces import prose_of
+from meno.memory.notes.tools import Setup, setup_in
+from meno.search.pieces import prose_of
 
 __all__ = ["notes_in", "replaces"]
 

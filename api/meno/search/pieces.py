@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from meno.memory.terms import split_identifiers
+from meno.search.terms import split_identifiers
 
 # A question longer than this is a paste with some words around it.
 PASTE_CHARS = 800

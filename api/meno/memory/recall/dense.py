@@ -11,7 +11,7 @@ from meno.indexes.protocol import Scope
 from meno.indexes.sync.breaker import Breaker
 from meno.ledger.queries import encodings
 from meno.ledger.records import Vectors, key_of
-from meno.memory.catalogue import Catalogue
+from meno.memory.recall.catalogue import Catalogue
 
 # One passage of a long text is weaker evidence than the same cosine to what was asked and answered.
 PASSAGE_DISCOUNT = 0.1

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from meno.ledger.records import Exchange
-from meno.memory.keywords import Floats, KeywordMatch
 from meno.memory.lifecycle import current_importance
-from meno.memory.terms import STOP_WORDS, fold, terms
+from meno.search.keywords import Floats, KeywordMatch
+from meno.search.terms import STOP_WORDS, fold, terms
 
 # Cosine plus this much of the keyword coverage must reach the floor.
 _COVERAGE_WEIGHT = 0.35

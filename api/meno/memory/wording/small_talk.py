@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 
 from meno.ledger.records import Vectors
-from meno.memory.embedding import Embedder
-from meno.memory.terms import terms
+from meno.search.embedding import Embedder
+from meno.search.terms import terms
 
 _DATA = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from meno.core.languages import LABELS
-from meno.memory.periods import find_period
-from meno.memory.pieces import PASTE_CHARS, asked
-from meno.memory.terms import terms
+from meno.memory.wording.periods import find_period
+from meno.search.pieces import PASTE_CHARS, asked
+from meno.search.terms import terms
 
 # Words that ask for something without saying about what.
 _EMPTY = frozenset(

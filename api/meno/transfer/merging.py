@@ -4,10 +4,10 @@ import json
 
 from meno.ledger.queries import encodings, exchanges
 from meno.ledger.records import Encoding, Exchange, new_id
-from meno.memory.exporting import export_json
-from meno.memory.import_records import ImportFile
-from meno.memory.importing import import_file
 from meno.memory.store import Store
+from meno.transfer.exporting import export_json
+from meno.transfer.importing import import_file
+from meno.transfer.records import ImportFile
 
 
 def merge(store: Store, guest: str, account: str) -> int:

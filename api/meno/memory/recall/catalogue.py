@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 
 from meno.ledger.queries import encodings
 from meno.ledger.queries.learners import LearnerState
-from meno.memory.keywords import Floats, Postings
+from meno.search.keywords import Floats, Postings
 
 CACHE_BYTES = 32 << 20
 # Python's own share of an entry, so that thousands of empty ones count too.

@@ -1,0 +1,1 @@
+"""Lasting facts about a learner, taken from their own words."""

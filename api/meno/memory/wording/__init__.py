@@ -1,0 +1,1 @@
+"""What a message's words show, without a language model."""

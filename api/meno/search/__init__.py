@@ -1,0 +1,1 @@
+"""How any text is made searchable: by its meaning, and by its words."""

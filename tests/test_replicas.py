@@ -137,7 +137,7 @@ def test_a_redis_setting_that_redis_refuses_is_named(open_service, redis_server)
 def test_an_index_in_the_data_directory_is_refused_beside_another_replica(
     open_service, shared, local_first, monkeypatch
 ):
-    monkeypatch.setattr("meno.ops.company._WAIT_SECONDS", 0)
+    monkeypatch.setattr("meno.ops.replicas._WAIT_SECONDS", 0)
     order = [shared | {"index_url": None}, shared][:: 1 if local_first else -1]
     open_service(**order[0])
     with pytest.raises(SetupError, match="data directory"):

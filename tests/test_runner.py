@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from meno.web import runner
 from meno.web.app import create_app
+from meno.web.routes import runner
 
 FILES = f"/runner/pyodide/{runner.PYODIDE_VERSION}/"
 

@@ -15,9 +15,9 @@ from meno.llm.choose import open_model
 from meno.llm.measured import MeasuredModel
 from meno.memory.curriculum import Curriculum
 from meno.memory.system import Memory
-from meno.ops.company import join
 from meno.ops.maintenance import Maintenance, Schedule
 from meno.ops.metrics import StoreCollector
+from meno.ops.replicas import join
 from meno.ops.restore import apply_staged
 from meno.ops.statistics import Statistics
 from meno.ops.watchdog import restart_if_replaced
@@ -26,8 +26,8 @@ from meno.runtime.background import Background
 from meno.runtime.measurements import Measurements
 from meno.search.embedding import Embedder, open_embedder
 from meno.settings import Settings
+from meno.tutor.active_turns import LISTEN_SECONDS, RunningTurns
 from meno.tutor.quotas import Quotas
-from meno.tutor.running import LISTEN_SECONDS, RunningTurns
 from meno.tutor.turn import Tutor
 
 _STILL_SECONDS = 0.3

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from playwright.sync_api import expect
 
 from meno.ledger.sqlite.files import LEDGER_FILE
-from meno.web.runner import CHECKOUT
+from meno.web.routes.runner import CHECKOUT
 from tests.browser.scratchpad import Scratchpad
 from tests.support.needs import missing
 

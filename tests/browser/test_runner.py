@@ -6,8 +6,8 @@ import socket
 import pytest
 from playwright.sync_api import expect
 
-from meno.web import runner
 from meno.web.protection import page_policy
+from meno.web.routes import runner
 from tests.browser.chat_page import ChatPage
 from tests.browser.scratchpad import Scratchpad
 from tests.support.needs import missing

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from meno.web import highlighting
-from meno.web.markdown import Patch, StreamRenderer, render_answer, render_question
+from meno.web.rendering import highlighting
+from meno.web.rendering.markdown import Patch, StreamRenderer, render_answer, render_question
 
 
 class Outline(HTMLParser):

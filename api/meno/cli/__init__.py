@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
-from meno.cli import adopting, backups, learners, migration, setup, upkeep
-from meno.cli.session import current_settings
+from meno.cli import adopting, backups, learners, setup, upkeep
+from meno.cli import ledger_move as migration
+from meno.cli.context import current_settings
 from meno.core.errors import ConflictError, InvalidError, NotFoundError, SetupError, StorageError
 from meno.ops.deployment import drop_privileges
 from meno.runtime import logs

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from meno.cli.session import current_settings, progress_bars
+from meno.cli.context import current_settings, progress_bars
 from meno.core.errors import SetupError
 from meno.ops.adopting.keys import USUAL_KEYS
 from meno.runtime.data_directory import try_claim

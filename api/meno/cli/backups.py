@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from meno.cli.session import current_settings, opened, progress_bars
+from meno.cli.context import current_settings, opened, progress_bars
 from meno.runtime import data_directory
 
 

@@ -5,7 +5,7 @@ from typing import IO, TYPE_CHECKING
 
 import click
 
-from meno.cli.session import opened, progress_bars
+from meno.cli.context import opened, progress_bars
 from meno.core.errors import NotFoundError
 
 if TYPE_CHECKING:

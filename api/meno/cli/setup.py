@@ -5,7 +5,7 @@ from contextlib import closing
 
 import click
 
-from meno.cli.session import current_settings
+from meno.cli.context import current_settings
 from meno.core.errors import SetupError
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}

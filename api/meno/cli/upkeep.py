@@ -2,7 +2,7 @@
 
 import click
 
-from meno.cli.session import opened, progress_bars
+from meno.cli.context import opened, progress_bars
 from meno.core.fields import now
 
 

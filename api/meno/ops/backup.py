@@ -15,7 +15,7 @@ from meno.ledger.database import Ledger
 from meno.ledger.queries import facts
 from meno.ledger.sqlite.files import CONTENT_FILES, LEDGER_FILE, LOCK_FILE, RECOVERY_MARK, put_in_place
 from meno.ledger.sqlite.soundness import fault_in
-from meno.ops.progress import Progress, Reading, quietly
+from meno.ops.reporting import Progress, Reading, quietly
 
 BACKUP_SCRATCH = ".backup-"
 # Untarred over another directory, these empty files cancel that directory's log, snapshot and index,

@@ -8,7 +8,7 @@ from meno.core.errors import SetupError
 from meno.ledger.postgres.opening import named
 from meno.ops.backup import BACKUP_SCRATCH
 from meno.ops.postgres_target import alone_with, fill, has_learners, keep_as_backup
-from meno.ops.progress import Progress, quietly
+from meno.ops.reporting import Progress, quietly
 from meno.ops.restore import unpacked
 from meno.settings import Settings
 

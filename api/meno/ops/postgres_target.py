@@ -14,7 +14,7 @@ from meno.ledger.queries import counts
 from meno.ledger.sqlite.ledger import SqliteLedger
 from meno.ledger.sqlite.rows import SqliteRows
 from meno.ops.backup import write_archive
-from meno.ops.progress import Progress
+from meno.ops.reporting import Progress
 from meno.runtime.set_aside import set_aside
 from meno.settings import Settings
 

@@ -9,7 +9,7 @@ from meno.indexes.sync.indexing import DUTY, Indexing
 from meno.ledger.database import Ledger
 from meno.ledger.peers import Peers, open_peers
 from meno.ledger.queries import holdings
-from meno.ops.progress import Progress
+from meno.ops.reporting import Progress
 from meno.runtime import data_directory
 from meno.settings import Settings
 

@@ -14,7 +14,7 @@ from meno.indexes.chroma.files import ChromaFiles
 from meno.ledger.queries import counts, holdings
 from meno.ledger.sqlite.files import CONTENT_FILES, LEDGER_FILE, LOCK_FILE, format_of, put_in_place
 from meno.ledger.sqlite.ledger import SqliteLedger
-from meno.ops.progress import Progress, Reading, quietly
+from meno.ops.reporting import Progress, Reading, quietly
 from meno.runtime.locks import PathLock
 from meno.runtime.set_aside import set_aside
 from meno.settings import Settings

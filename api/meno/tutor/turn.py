@@ -18,11 +18,11 @@ from meno.memory.history import Turn
 from meno.memory.recall.search import Query, Recalled
 from meno.memory.system import Memory
 from meno.runtime.measurements import Measurements
-from meno.tutor.asking import Ask, Setting, setting_for
+from meno.tutor.active_turns import RunningTurns
+from meno.tutor.context import Ask, Setting, setting_for
 from meno.tutor.prompt import Prompt, PromptBuilder
 from meno.tutor.quotas import Quotas
 from meno.tutor.reply import Reply
-from meno.tutor.running import RunningTurns
 
 SHORTENED = (
     "Your message was too long for this model, so the tutor saw only its start and end. "

@@ -6,7 +6,12 @@ from flask import Flask
 from werkzeug.routing import PathConverter
 
 from meno.service import Service
-from meno.web import (
+from meno.web import openapi, protection, request_log
+from meno.web.context import MAX_BODY_BYTES, require_learner
+from meno.web.failures import respond_to
+from meno.web.limits import limit_rates
+from meno.web.proxy import behind_proxy
+from meno.web.routes import (
     account,
     backups,
     chat,
@@ -15,18 +20,11 @@ from meno.web import (
     me,
     memories,
     notes,
-    openapi,
     pages,
-    protection,
-    request_log,
     runner,
     status,
     transfer,
 )
-from meno.web.context import MAX_BODY_BYTES, require_learner
-from meno.web.limits import limit_rates
-from meno.web.problems import respond_to
-from meno.web.proxy import behind_proxy
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the pages inside the package; a checkout has them at its root.

@@ -6,7 +6,7 @@ from contextlib import closing
 
 from flask import Response
 
-from meno.web.problems import problem_for
+from meno.web.failures import problem_for
 
 HEARTBEAT = ": \n\n"
 

@@ -9,7 +9,7 @@ from meno.llm.protocol import Retract, Text, Waiting
 from meno.memory.documents import Document, plain, record_document, result_document
 from meno.tutor.turn import Done, Started, TurnEvent
 from meno.web.event_stream import HEARTBEAT, event
-from meno.web.markdown import StreamRenderer, render_answer, render_question
+from meno.web.rendering.markdown import StreamRenderer, render_answer, render_question
 
 # Markdown is parsed again for each frame, so fast models' tokens are sent a few at a time.
 _FRAME_SECONDS = 0.06

@@ -13,7 +13,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markdown_it.utils import EnvType, OptionsDict
 
-from meno.web.highlighting import Highlighter
+from meno.web.rendering.highlighting import Highlighter
 
 # Far above what an honest answer needs; 200,000 brackets or asterisks would take longer.
 PARSING_SECONDS = 1.0

@@ -6,8 +6,8 @@ from meno.learning.recurrence import Reminder, reminders
 from meno.memory.documents import Document, memory_document, record_document, result_document
 from meno.memory.history import Turn
 from meno.web.context import accepts, learner, service
-from meno.web.markdown import render_answer, render_question
-from meno.web.request_models import ConversationsArguments, RenameBody, TranscriptArguments
+from meno.web.models.requests import ConversationsArguments, RenameBody, TranscriptArguments
+from meno.web.rendering.markdown import render_answer, render_question
 from meno.web.turn_stream import reminder_document
 
 blueprint = Blueprint("conversations", __name__, url_prefix="/api/conversations")

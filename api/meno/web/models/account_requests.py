@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field, StrictBool
 
 from meno.core.fields import Cleaned, Printable, length, one_line
-from meno.web.request_models import RequestModel
+from meno.web.models.requests import RequestModel
 
 Name = Annotated[str, length(60, 1), BeforeValidator(one_line), Printable]
 Secret = Annotated[str, length(256), Cleaned]

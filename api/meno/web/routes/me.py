@@ -6,10 +6,10 @@ from flask import Blueprint, Response, jsonify, request
 from werkzeug.exceptions import Forbidden
 
 from meno.core.errors import WrongSecretError
-from meno.web.account_models import AccessBody
 from meno.web.context import accepts, bearer_token, credential, learner, open_to_all, service
 from meno.web.cookies import SESSION, with_cookie
-from meno.web.request_models import RetentionBody
+from meno.web.models.account_requests import AccessBody
+from meno.web.models.requests import RetentionBody
 
 blueprint = Blueprint("me", __name__, url_prefix="/api")
 

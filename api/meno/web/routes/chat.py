@@ -8,11 +8,11 @@ from flask import Blueprint, Response, jsonify, request
 from werkzeug.exceptions import ClientDisconnected
 
 from meno.ledger.records import new_id
-from meno.tutor.asking import Ask
+from meno.tutor.context import Ask
 from meno.tutor.turn import Done, Started
 from meno.web.context import accepts, learner, open_to_all, prefers, service
 from meno.web.event_stream import event_response
-from meno.web.request_models import ChatBody, StopBody
+from meno.web.models.requests import ChatBody, StopBody
 from meno.web.turn_stream import notes_seen, turn_document, turn_frames
 
 blueprint = Blueprint("chat", __name__, url_prefix="/api")

@@ -14,8 +14,8 @@ from meno.memory.recall.search import Query, Recalled
 from meno.transfer.importing import exchange_from
 from meno.transfer.records import ExchangeRecord
 from meno.web.context import accepts, learner, service
-from meno.web.markdown import render_answer, render_question
-from meno.web.request_models import EditBody, FeedbackBody, ForgetBody, RecentArguments, SearchBody
+from meno.web.models.requests import EditBody, FeedbackBody, ForgetBody, RecentArguments, SearchBody
+from meno.web.rendering.markdown import render_answer, render_question
 
 blueprint = Blueprint("memories", __name__, url_prefix="/api/memories")
 

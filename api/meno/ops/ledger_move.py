@@ -12,7 +12,7 @@ from meno.ledger.postgres.opening import named, open_postgres
 from meno.ledger.sqlite.files import LEDGER_FILE, holds_learners
 from meno.ledger.sqlite.soundness import fault_in
 from meno.ops.postgres_target import alone_with, fill, has_learners, keep_as_backup
-from meno.ops.progress import Progress, quietly
+from meno.ops.reporting import Progress, quietly
 from meno.ops.restore import RESTORE_SCRATCH, apply_staged, is_staged, stage_file
 from meno.runtime import data_directory
 from meno.settings import Settings

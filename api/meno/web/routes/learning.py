@@ -12,8 +12,8 @@ from meno.learning.progress import progress
 from meno.learning.review import SHOWN, Face
 from meno.memory.documents import Document, plain
 from meno.web.context import accepts, learner, service
-from meno.web.markdown import render_answer, render_question
-from meno.web.request_models import RequestModel, Zoned
+from meno.web.models.requests import RequestModel, Zoned
+from meno.web.rendering.markdown import render_answer, render_question
 
 blueprint = Blueprint("learning", __name__, url_prefix="/api")
 

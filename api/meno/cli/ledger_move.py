@@ -3,7 +3,7 @@
 import click
 from pydantic import TypeAdapter, ValidationError
 
-from meno.cli.session import current_settings, progress_bars
+from meno.cli.context import current_settings, progress_bars
 from meno.core.errors import SetupError
 from meno.settings.stores import DatabaseUrl
 
@@ -31,7 +31,7 @@ def _url(given: str) -> str:
 @click.option("--replace", is_flag=True, help="If the target holds learners, set them aside and go on.")
 def migrate(target: str, replace: bool) -> None:
     """Copy the ledger from SQLite to PostgreSQL, or back, and verify it. Stop every server first."""
-    from meno.ops.migration import to_postgres, to_sqlite
+    from meno.ops.ledger_move import to_postgres, to_sqlite
 
     settings, kind = current_settings(), target.strip().lower()
     if kind not in ("sqlite", "postgresql", "postgres"):

@@ -4,7 +4,7 @@ from flask import Blueprint, Response, jsonify
 
 from meno.memory.documents import record_document
 from meno.web.context import accepts, learner, service
-from meno.web.request_models import NoteBody
+from meno.web.models.requests import NoteBody
 
 blueprint = Blueprint("notes", __name__, url_prefix="/api/notes")
 

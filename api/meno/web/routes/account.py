@@ -7,11 +7,18 @@ from meno.accounts.sessions import Session
 from meno.ledger.queries.credentials import Credential
 from meno.memory.documents import Document
 from meno.transfer.merging import merge
-from meno.web.account_models import PasswordBody, RecoverBody, SignInBody, SignOutBody, SignUpBody, TokenBody
 from meno.web.context import accepts, credential, known_credential, learner, open_to_all, service
 from meno.web.cookies import SESSION, WAITING_GUEST, with_cookie
 from meno.web.limits import throttled
-from meno.web.me import require_access_code
+from meno.web.models.account_requests import (
+    PasswordBody,
+    RecoverBody,
+    SignInBody,
+    SignOutBody,
+    SignUpBody,
+    TokenBody,
+)
+from meno.web.routes.me import require_access_code
 
 blueprint = Blueprint("account", __name__, url_prefix="/api/account")
 

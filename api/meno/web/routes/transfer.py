@@ -14,7 +14,7 @@ from meno.transfer.readers.meno_json import read_import
 from meno.transfer.records import ImportFile
 from meno.web.context import accepts, described_by, learner, prefers, raw_body, service
 from meno.web.event_stream import event, event_response
-from meno.web.request_models import ExportArguments
+from meno.web.models.requests import ExportArguments
 
 blueprint = Blueprint("transfer", __name__, url_prefix="/api")
 

@@ -13,7 +13,7 @@ from meno.web.protection import page_policy
 
 PYODIDE_VERSION = "314.0.8"
 PYODIDE_CDN = f"https://cdn.jsdelivr.net/pyodide/v{PYODIDE_VERSION}/full/"
-CHECKOUT = Path(__file__).parents[3]
+CHECKOUT = Path(__file__).parents[4]
 
 # Only these, because the package also holds pages, which would run as this site.
 _PYODIDE_FILES = (

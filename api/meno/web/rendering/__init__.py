@@ -1,0 +1,1 @@
+"""Learners' and tutors' text as HTML."""

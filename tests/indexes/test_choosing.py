@@ -86,6 +86,6 @@ def test_a_qdrant_client_that_unpickles_anything_is_refused(monkeypatch):
 
 
 def test_choosing_imports_no_engine():
-    code = "import sys, meno.memory.indexes.choose; print(*sys.modules)"
+    code = "import sys, meno.indexes.choose; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"chromadb", "apsw", "qdrant_client", "pgvector", "httpx"} & set(loaded.split())

@@ -35,7 +35,7 @@ def test_recall_is_served_by_the_index_and_equals_the_exact_scan(choice, open_se
 
     def caught_up():
         with memory.ledger.read() as connection:
-            return follower.vouches(connection, 1) and not follower.standing(connection).backlog
+            return follower.vouches(connection, 1) and not follower.status(connection).backlog
 
     eventually(caught_up)
     answers, search = [], follower.index.search

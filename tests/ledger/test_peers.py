@@ -30,8 +30,8 @@ def test_a_name_has_one_holder_until_it_lets_go_or_ends(pair):
 
 @pytest.mark.parametrize(("first", "second"), [(False, False), (True, False), (False, True)])
 def test_a_process_that_has_to_be_alone_has_no_company(pair, first, second):
-    assert pair[0].attend(alone=first) and not pair[0].has_company()
-    assert pair[1].attend(alone=second) == pair[0].has_company() == (not first and not second)
+    assert pair[0].attend(alone=first) and not pair[0].others_attend()
+    assert pair[1].attend(alone=second) == pair[0].others_attend() == (not first and not second)
 
 
 def test_a_message_is_heard_once_even_while_the_connection_does_other_work(pair):
@@ -53,7 +53,7 @@ def test_what_was_held_is_lost_with_the_connection_and_attendance_comes_back(pos
     with pytest.raises(StorageError):
         one.take("job")
     one._paused_until = 0
-    assert not one.take("job") and other.has_company()
+    assert not one.take("job") and other.others_attend()
 
 
 def test_a_server_that_hangs_is_given_up_on(postgres):

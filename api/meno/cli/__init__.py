@@ -4,8 +4,7 @@ from typing import Any
 
 import click
 
-from meno.cli import adopting, backups, learners, setup, upkeep
-from meno.cli import ledger_move as migration
+from meno.cli import adopting, backups, learners, ledger_move, setup, upkeep
 from meno.cli.context import current_settings
 from meno.core.errors import ConflictError, InvalidError, NotFoundError, SetupError, StorageError
 from meno.ops.deployment import drop_privileges
@@ -41,6 +40,6 @@ def serve() -> None:
     server.serve(current_settings())
 
 
-for group in (adopting, backups, learners, migration, setup, upkeep):
+for group in (adopting, backups, learners, ledger_move, setup, upkeep):
     for command in group.COMMANDS:
         main.add_command(command)

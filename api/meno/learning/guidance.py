@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from meno.learning.mastery import Level, evidence_by_concept, mastery
 from meno.learning.problems import TOP_HINT, is_stuck, problem_of
 from meno.learning.recurrence import Reminder, reminder_for
-from meno.ledger.queries import cards
-from meno.ledger.queries import timeline as journey
+from meno.ledger.queries import cards, timeline
 from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Exchange
 from meno.memory.recall.search import Recalled
@@ -39,7 +38,7 @@ def guidance_for(
             return found
         topic = draft.topics[0]
         on_it = Filter(topic=topic, language=draft.language).conditions(connection, learner)
-        steps = journey.steps(connection, learner, *on_it, limit=_LATEST_ON_A_TOPIC)
+        steps = timeline.steps(connection, learner, *on_it, limit=_LATEST_ON_A_TOPIC)
         evidence = evidence_by_concept(steps, cards.where(connection, learner, *on_it))
     level = mastery(evidence.get(topic, ()), draft.created_at).level
     return replace(found, concept=memory.curriculum.concepts[topic].title, level=level)

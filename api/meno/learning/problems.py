@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from meno.ledger.queries import timeline as journey
+from meno.ledger.queries import timeline
 from meno.ledger.queries.timeline import Step
 from meno.ledger.records import Exchange
 from meno.memory.recall.search import Recalled
@@ -79,7 +79,7 @@ def problem_of(
     else:
         again = None
     with memory.ledger.read() as connection:
-        steps = journey.of_problem(connection, learner, known) if (known := problem or again) else []
+        steps = timeline.of_problem(connection, learner, known) if (known := problem or again) else []
     # What was solved and has come back starts from the bottom again.
     if not steps or (again and solution_in(steps)):
         return None, 1

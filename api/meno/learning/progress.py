@@ -14,8 +14,7 @@ from meno.learning.clusters import clusters
 from meno.learning.mastery import evidence_by_concept, mastery, suggested_difficulty
 from meno.learning.next_steps import what_next
 from meno.learning.problems import solution_in
-from meno.ledger.queries import cards, encodings, exchanges
-from meno.ledger.queries import timeline as journey
+from meno.ledger.queries import cards, encodings, exchanges, timeline
 from meno.ledger.queries.cards import Card
 from meno.ledger.queries.conversations import title_from
 from meno.ledger.queries.timeline import Step
@@ -99,7 +98,7 @@ def _clusters(connection: Connection, learner: str, steps: Sequence[Step], memor
     return found
 
 
-def _standing(
+def _mastery_report(
     steps: Sequence[Step], deck: Sequence[Card], curriculum: Curriculum, language: str, now: datetime
 ) -> Report:
     evidence = evidence_by_concept(steps, deck)
@@ -126,7 +125,7 @@ def _standing(
 def progress(memory: Memory, learner: str, language: str | None, now: datetime) -> Report:
     """Activity covers every language; the rest one, by default the one last used. `now` has the learner's zone."""
     with memory.ledger.read() as connection:
-        everything = journey.steps(connection, learner, limit=LATEST_EXCHANGES)
+        everything = timeline.steps(connection, learner, limit=LATEST_EXCHANGES)
         deck = cards.where(connection, learner)
         language = language or (everything[-1].language if everything else DEFAULT_LANGUAGE)
         steps = [step for step in everything if step.language == language]
@@ -135,7 +134,7 @@ def progress(memory: Memory, learner: str, language: str | None, now: datetime) 
         "language": language,
         "languages": [name for name, _ in Counter(step.language for step in everything).most_common()],
         **_activity(everything, deck, now),
-        **_standing(steps, deck, memory.curriculum, language, now),
+        **_mastery_report(steps, deck, memory.curriculum, language, now),
         "mistakes": _mistakes(steps),
         "clusters": groups,
     }

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from meno.learning.problems import solution_in
 from meno.ledger.database import Ledger
-from meno.ledger.queries import timeline as journey
+from meno.ledger.queries import timeline
 from meno.ledger.records import Exchange
 from meno.ledger.tables import exchanges
 from meno.memory.wording.mistakes import same_mistake
@@ -33,7 +33,7 @@ def reminder_for(connection: Connection, learner: str, exchange: Exchange) -> Re
     """Within one tutor and language, like recall. Worked out when asked, so it never points at what is deleted."""
     if exchange.mistake is None:
         return None
-    before = journey.steps(
+    before = timeline.steps(
         connection,
         learner,
         exchanges.c.mistake.istartswith(exchange.mistake.partition(":")[0], autoescape=True),
@@ -47,7 +47,7 @@ def reminder_for(connection: Connection, learner: str, exchange: Exchange) -> Re
     if not met or exchange.problem in met:
         return None
     latest = list(met)[::-1][:_PROBLEMS_SEARCHED]
-    solutions = (solution_in(journey.of_problem(connection, learner, problem)) for problem in latest)
+    solutions = (solution_in(timeline.of_problem(connection, learner, problem)) for problem in latest)
     solution = next((step for step in solutions if step and step.created_at < exchange.created_at), None)
     place = solution or met[latest[0]]
     name = exchange.mistake.partition(":")[0]

@@ -13,12 +13,11 @@ from meno.learning.schedule import FIRST_REVIEW_AFTER, due_after
 from meno.ledger import tables
 from meno.ledger.database import Ledger
 from meno.ledger.erasure_log import note_overwrite
-from meno.ledger.queries import cards, exchanges
-from meno.ledger.queries import timeline as journey
+from meno.ledger.queries import cards, exchanges, timeline
 from meno.ledger.queries.cards import Card, Review
 from meno.ledger.queries.paging import page
 from meno.ledger.records import Exchange
-from meno.memory.recall.ranking import wording
+from meno.memory.recall.ranking import duplicate_key
 
 # So that a long history, or a busy day, does not greet the learner with hundreds.
 NEW_CARDS_A_DAY = 5
@@ -61,7 +60,7 @@ def _due(card: Card, exchange: Exchange) -> datetime:
 
 
 def _face(connection: Connection, learner: str, card: Card, exchange: Exchange) -> Face:
-    steps = journey.of_problem(connection, learner, exchange.id)
+    steps = timeline.of_problem(connection, learner, exchange.id)
     solution = solution_in(steps)
     found = exchanges.by_ids(connection, learner, [solution.id]).get(solution.id) if solution else None
     own_words = found.question if found and found.kind == "insight" and found.id != exchange.id else None
@@ -87,12 +86,14 @@ def _require(connection: Connection, learner: str, card_id: str) -> tuple[int, E
 def _new(connection: Connection, learner: str, now: datetime) -> list[Exchange]:
     lately = cards.where(connection, learner, tables.cards.c.key.in_(cards.latest_keys(learner, _CANDIDATES)))
     begun = cards.begun_since(connection, learner, now - FIRST_REVIEW_AFTER)
-    seen = {wording(e) for e in exchanges.by_ids(connection, learner, [card.id for card in lately]).values()}
+    seen = {
+        duplicate_key(e) for e in exchanges.by_ids(connection, learner, [card.id for card in lately]).values()
+    }
     ripe = _COLUMNS.created_at <= now - FIRST_REVIEW_AFTER
     candidates = page(connection, learner, *_WORTH_A_CARD, ripe, cards.UNTOUCHED, limit=_CANDIDATES).exchanges
     fresh = []
     for exchange in sorted(candidates, key=lambda found: -found.importance):
-        if (words := wording(exchange)) not in seen:
+        if (words := duplicate_key(exchange)) not in seen:
             seen.add(words)
             fresh.append(exchange)
     return fresh[: max(0, NEW_CARDS_A_DAY - begun)]

@@ -11,7 +11,7 @@ class Peers(Protocol):
     def attend(self, *, alone: bool) -> bool:
         """Announce this process until it closes. False if it, or one already there, has to be alone."""
 
-    def has_company(self) -> bool:
+    def others_attend(self) -> bool:
         """Whether another process attends."""
 
     def take(self, name: str) -> bool:
@@ -36,7 +36,7 @@ class NoPeers:
     def attend(self, *, alone: bool) -> bool:
         return True
 
-    def has_company(self) -> bool:
+    def others_attend(self) -> bool:
         return False
 
     def take(self, name: str) -> bool:

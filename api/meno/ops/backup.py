@@ -15,7 +15,7 @@ from meno.ledger.database import Ledger
 from meno.ledger.queries import facts
 from meno.ledger.sqlite.files import CONTENT_FILES, LEDGER_FILE, LOCK_FILE, RECOVERY_MARK, put_in_place
 from meno.ledger.sqlite.soundness import fault_in
-from meno.ops.reporting import Progress, Reading, quietly
+from meno.ops.reporting import Progress, ReportingReader, quietly
 
 BACKUP_SCRATCH = ".backup-"
 # Untarred over another directory, these empty files cancel that directory's log, snapshot and index,
@@ -43,7 +43,9 @@ def _pack(copy: Path, archive: Path, folder: str, progress: Progress) -> None:
     with tarfile.open(archive, "w:gz", compresslevel=_COMPRESSION) as tar, copy.open("rb") as file:
         for name in _BLANKS:
             tar.addfile(_member(f"{folder}/{name}", 0), io.BytesIO())
-        tar.addfile(_member(f"{folder}/{LEDGER_FILE}", size), Reading(file, "Packing", size, progress))
+        tar.addfile(
+            _member(f"{folder}/{LEDGER_FILE}", size), ReportingReader(file, "Packing", size, progress)
+        )
     with tarfile.open(archive) as tar, copy.open("rb") as file:
         packed = tar.extractfile(f"{folder}/{LEDGER_FILE}")
         if packed is None or _digest(packed) != _digest(file):

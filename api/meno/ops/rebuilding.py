@@ -23,7 +23,7 @@ def _work_left(ledger: Ledger) -> int:
 
 def _take_over(settings: Settings, ledger: Ledger, peers: Peers, stack: ExitStack) -> Indexing | None:
     """None while a server does the work."""
-    if peers.has_company() or not peers.take(DUTY):
+    if peers.others_attend() or not peers.take(DUTY):
         return None
     if settings.uses_data_dir:
         if (lock := data_directory.try_claim(settings.data_dir)) is None:

@@ -34,7 +34,7 @@ def join(peers: Peers, settings: Settings) -> None:
                 raise SetupError(_refusal(local))
             time.sleep(0.2)
         # Not refused: a deploy that overlaps the old server for a moment looks the same.
-        if settings.rate_limits and settings.redis_url is None and peers.has_company():
+        if settings.rate_limits and settings.redis_url is None and peers.others_attend():
             log.warning(
                 "Each server of this ledger allows the whole of every rate limit. Set MENO_REDIS_URL."
             )

@@ -4,14 +4,14 @@ from typing import IO
 
 from meno.ledger.database import Progress
 
-__all__ = ["Progress", "Reading", "quietly"]
+__all__ = ["Progress", "ReportingReader", "quietly"]
 
 
 def quietly(label: str, done: int, total: int) -> None:
     """For work that nobody watches."""
 
 
-class Reading:
+class ReportingReader:
     """A file that reports how much of it has been read."""
 
     def __init__(self, file: IO[bytes], label: str, size: int, progress: Progress) -> None:

@@ -14,7 +14,7 @@ from meno.indexes.chroma.files import ChromaFiles
 from meno.ledger.queries import counts, holdings
 from meno.ledger.sqlite.files import CONTENT_FILES, LEDGER_FILE, LOCK_FILE, format_of, put_in_place
 from meno.ledger.sqlite.ledger import SqliteLedger
-from meno.ops.reporting import Progress, Reading, quietly
+from meno.ops.reporting import Progress, ReportingReader, quietly
 from meno.runtime.locks import PathLock
 from meno.runtime.set_aside import set_aside
 from meno.settings import Settings
@@ -62,7 +62,9 @@ def _unpack(archive: Path, folder: Path, progress: Progress) -> None:
                 name = PurePosixPath(member.name).name
                 if source := tar.extractfile(member):
                     with (folder / name).open("wb") as file:
-                        shutil.copyfileobj(Reading(source, f"Unpacking {name}", member.size, progress), file)
+                        shutil.copyfileobj(
+                            ReportingReader(source, f"Unpacking {name}", member.size, progress), file
+                        )
     except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise SetupError(f"{archive} is not a whole tar archive ({str(error).splitlines()[0]})") from error
 

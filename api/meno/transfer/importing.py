@@ -22,7 +22,7 @@ _TRAITS = {"kind", "mood", "importance", "tags", "topics"}
 
 
 @dataclass(frozen=True)
-class Progress:
+class ImportProgress:
     imported: int
     skipped: int
     total: int
@@ -78,7 +78,7 @@ def _unseen(
 
 def import_file(
     store: Store, learner: str, file: ImportFile, encode: Callable[[Exchange], Encoding | None] | None = None
-) -> Iterator[Progress]:
+) -> Iterator[ImportProgress]:
     """Yields after each batch, which is then durable and searchable."""
     moment, imported, seen = now(), 0, 0
     conflicts: list[str] = []
@@ -90,7 +90,7 @@ def import_file(
         # A period that came with a file must not start deleting what the learner already had here.
         if learners.state(connection, learner).revision == 0 and not learners.retention(connection, learner):
             learners.set_retention(connection, learner, file.retention_days)
-    yield Progress(0, 0, len(file.exchanges))
+    yield ImportProgress(0, 0, len(file.exchanges))
     for records in batches(file.exchanges, _BATCH):
         with store.ledger.read() as connection:
             batch = [(record, _bare(record, moment)) for record in records]
@@ -115,4 +115,4 @@ def import_file(
                 conversations.extend(connection, learner, exchange)
         store.changed()
         imported, seen = imported + len(new), seen + len(records)
-        yield Progress(imported, seen - imported, len(file.exchanges), conflicts)
+        yield ImportProgress(imported, seen - imported, len(file.exchanges), conflicts)

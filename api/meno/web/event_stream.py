@@ -6,7 +6,7 @@ from contextlib import closing
 
 from flask import Response
 
-from meno.web.failures import problem_for
+from meno.web.failures import failure_for
 
 HEARTBEAT = ": \n\n"
 
@@ -25,7 +25,7 @@ def event_response(frames: Generator[str]) -> Response:
                 yield first
                 yield from frames
             except Exception as error:
-                yield event("error", problem_for(error))
+                yield event("error", failure_for(error))
 
     # The header turns off nginx's buffering.
     response = Response(rest(), mimetype="text/event-stream", headers={"X-Accel-Buffering": "no"})

@@ -22,13 +22,13 @@ from meno.web.context import prefers
 
 log = logging.getLogger(__name__)
 
-Problem = dict[str, Any]
+Failure = dict[str, Any]
 
 _MODEL_STATUS = {"not_ready": 503, "busy": 503, "rate_limited": 503, "timeout": 504}
 _RETRY_SECONDS = 5
 
 
-def _problem(status: int, detail: str, retry_after: float | None = None, **more: object) -> Problem:
+def _failure(status: int, detail: str, retry_after: float | None = None, **more: object) -> Failure:
     found = {
         "type": "about:blank",
         "title": HTTPStatus(status).phrase,
@@ -41,46 +41,46 @@ def _problem(status: int, detail: str, retry_after: float | None = None, **more:
     return found
 
 
-def problem_for(error: Exception) -> Problem:
+def failure_for(error: Exception) -> Failure:
     match error:
         case InvalidError():
-            return _problem(400, str(error), code="invalid", field=error.field)
+            return _failure(400, str(error), code="invalid", field=error.field)
         case NotFoundError():
-            return _problem(404, str(error), code="not_found")
+            return _failure(404, str(error), code="not_found")
         case ConflictError():
-            return _problem(409, str(error), code="conflict")
+            return _failure(409, str(error), code="conflict")
         case WrongSecretError():
-            return _problem(403, str(error), code=error.code)
+            return _failure(403, str(error), code=error.code)
         case QuotaError():
-            return _problem(429, str(error), error.retry_after, code="quota")
+            return _failure(429, str(error), error.retry_after, code="quota")
         case ModelError():
-            return _problem(
+            return _failure(
                 _MODEL_STATUS.get(error.kind, 502), str(error), error.retry_after, code=f"model_{error.kind}"
             )
         case NotSavedError():
             log.error("An exchange was not saved: %s", error.__cause__)
-            return _problem(503, str(error), code="not_saved", reply=error.reply)
+            return _failure(503, str(error), code="not_saved", reply=error.reply)
         case StorageError():
             log.error("%s", error)
-            return _problem(503, f"{error} Nothing was saved. Try again shortly.", code="storage")
+            return _failure(503, f"{error} Nothing was saved. Try again shortly.", code="storage")
         case NotFound():
-            return _problem(404, "There is nothing at this address.", code="not_found")
+            return _failure(404, "There is nothing at this address.", code="not_found")
         case HTTPException():
-            return _problem(error.code or 500, error.description or "", getattr(error, "retry_after", None))
+            return _failure(error.code or 500, error.description or "", getattr(error, "retry_after", None))
     log.error("A request failed", exc_info=error)
-    return _problem(500, "Something went wrong on the server. Try again.", code="internal")
+    return _failure(500, "Something went wrong on the server. Try again.", code="internal")
 
 
 def respond_to(error: Exception) -> Response:
-    problem = problem_for(error)
+    failure = failure_for(error)
     if prefers("text/html") and not request.path.startswith("/api/"):
-        response = Response(render_template("error.html", **problem))
+        response = Response(render_template("error.html", **failure))
     else:
-        response = jsonify(problem)
+        response = jsonify(failure)
         response.mimetype = "application/problem+json"
-    response.status_code = problem["status"]
-    if "retry_after" in problem:
-        response.headers["Retry-After"] = str(problem["retry_after"])
+    response.status_code = failure["status"]
+    if "retry_after" in failure:
+        response.headers["Retry-After"] = str(failure["retry_after"])
     if response.status_code == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
     if isinstance(error, MethodNotAllowed):

@@ -8,7 +8,7 @@ from chromadb import Collection
 from chromadb.api import ClientAPI
 from chromadb.errors import NotFoundError
 
-from meno.indexes.chroma import layout as chroma_layout
+from meno.indexes.chroma import layout
 from meno.indexes.protocol import Hit, Scope
 from meno.indexes.rows import rows_of
 from meno.ledger.database import batches
@@ -19,7 +19,7 @@ COLLECTION = "conversation_memories"
 
 
 def collection_name(partition: int) -> str:
-    return chroma_layout.collection_name(COLLECTION, partition)
+    return layout.collection_name(COLLECTION, partition)
 
 
 class ChromaCollections:
@@ -32,7 +32,7 @@ class ChromaCollections:
         if partition not in self.opened:
             self.opened[partition] = self._client.get_or_create_collection(
                 collection_name(partition),
-                configuration=chroma_layout.configuration(),
+                configuration=layout.configuration(),
                 embedding_function=None,
             )
         return self.opened[partition]
@@ -48,9 +48,9 @@ class ChromaCollections:
             self.collection(partition).delete(list(batch))
 
     def search(self, partition: int, vector: Vectors, scope: Scope | None, limit: int) -> list[Hit]:
-        where = chroma_layout.where(scope)
+        where = layout.where(scope)
         found = self.collection(partition).query(vector, n_results=limit, where=where, include=["distances"])
-        return chroma_layout.hits(found["ids"][0], (found["distances"] or [[]])[0])
+        return layout.hits(found["ids"][0], (found["distances"] or [[]])[0])
 
     def ids(self, partition: int) -> set[str]:
         if partition not in self.opened:

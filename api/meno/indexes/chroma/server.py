@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from meno.indexes import remote
-from meno.indexes.chroma import layout as chroma_layout
+from meno.indexes.chroma import layout
 from meno.indexes.chroma.api import ChromaApi
 from meno.indexes.protocol import Hit, Scope
 from meno.indexes.remote import NotThereError
@@ -40,7 +40,7 @@ class ChromaServer:
         return min(self.most_records, self._api.batch_size)
 
     def _name(self, partition: int) -> str:
-        return chroma_layout.collection_name(self.namespace, partition)
+        return layout.collection_name(self.namespace, partition)
 
     def _path_if_ours(self, collection: dict[str, Any]) -> str:
         if (collection.get("metadata") or {}).get(_MARK) != self.namespace:
@@ -58,7 +58,7 @@ class ChromaServer:
         wanted = {
             "name": self._name(partition),
             "metadata": {_MARK: self.namespace},
-            "configuration": chroma_layout.configuration(),
+            "configuration": layout.configuration(),
             "get_or_create": True,
         }
         return self._path_if_ours(self._api.call("POST", "/collections", wanted))
@@ -100,13 +100,13 @@ class ChromaServer:
 
     def _nearest(self, path: str, query: dict[str, Any]) -> list[Hit]:
         found = self._api.call("POST", f"{path}/query", query, quick=True)
-        return chroma_layout.hits(found["ids"][0], found["distances"][0])
+        return layout.hits(found["ids"][0], found["distances"][0])
 
     def search(self, partition: int, vector: Vectors, scope: Scope | None, limit: int) -> list[Hit]:
         query = {
             "query_embeddings": [vector.tolist()],
             "n_results": min(limit, self.most_records),
-            "where": chroma_layout.where(scope),
+            "where": layout.where(scope),
             "include": ["distances"],
         }
         with suppress(NotThereError):

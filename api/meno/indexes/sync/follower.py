@@ -23,7 +23,7 @@ State = Literal["ready", "filling", "down"]
 
 
 @dataclass(frozen=True)
-class Standing:
+class IndexStatus:
     name: str
     state: State
     # Changes that it has yet to confirm, and how long the oldest has waited.
@@ -56,9 +56,9 @@ class Follower:
     def vouches(self, connection: Connection, partition: int) -> bool:
         return self.breaker.usable and holdings.vouches(connection, self.id, partition, self._model)
 
-    def standing(self, connection: Connection) -> Standing:
+    def status(self, connection: Connection) -> IndexStatus:
         waited = [(now() - job.queued_at).total_seconds() for job in outbox.oldest(connection, self.id, 1)]
-        return Standing(
+        return IndexStatus(
             self.index.name,
             self.state,
             outbox.backlog(connection, self.id),

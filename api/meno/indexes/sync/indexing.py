@@ -70,8 +70,8 @@ class Indexing:
         return True
 
     def report(self, connection: Connection) -> dict[str, Any]:
-        """The primary's standing, with the mirror's inside it."""
-        primary, *mirror = (vars(follower.standing(connection)) for follower in self.followers)
+        """The primary's status, with the mirror's inside it."""
+        primary, *mirror = (vars(follower.status(connection)) for follower in self.followers)
         ready = (role for (role, _), one in zip(_ROLES, self.followers, strict=False) if one.state == "ready")
         return primary | {"serving": next(ready, "ledger"), "mirror": mirror[0] if mirror else None}
 

@@ -73,7 +73,7 @@ class PostgresPeers:
                 self._alone = alone
             return attending
 
-    def has_company(self) -> bool:
+    def others_attend(self) -> bool:
         return self.held_elsewhere(_ATTENDING)
 
     def take(self, name: str) -> bool:

@@ -16,7 +16,7 @@ from meno.ledger.records import TERM, Encoding, IndexRow, Vectors
 from meno.ledger.tables import encodings, exchanges, learners
 
 
-class Summary(NamedTuple):
+class Outline(NamedTuple):
     """What recall keeps in memory about one exchange."""
 
     key: int
@@ -48,7 +48,7 @@ _IS_LEARNERS = encodings.c.learner_id == bindparam("learner")
 _HAS_KEY = encodings.c.key.in_(bindparam("keys", expanding=True))
 _ROW = (learners.c.partition, encodings.c.key, encodings.c.salt, encodings.c.vector_count)
 _ROWS = select(*_ROW).join(learners, learners.c.id == encodings.c.learner_id)
-_SUMMARIES = (
+_OUTLINES = (
     select(
         encodings.c.key,
         *exchanges.c["agent_type", "language", "kind", "conversation_id"],
@@ -112,9 +112,9 @@ def _count_and_queue(
         outbox.enqueue(connection, action, learner, rows)
 
 
-def summaries(connection: Connection, learner: str, after_key: int) -> list[Summary]:
+def outlines(connection: Connection, learner: str, after_key: int) -> list[Outline]:
     return [
-        Summary._make(row) for row in connection.execute(_SUMMARIES, {"learner": learner, "after": after_key})
+        Outline._make(row) for row in connection.execute(_OUTLINES, {"learner": learner, "after": after_key})
     ]
 
 

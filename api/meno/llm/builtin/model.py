@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 
 from meno.llm.builtin.connection import Connection, EngineError
-from meno.llm.builtin.queue import Line, busy
+from meno.llm.builtin.queue import RequestQueue, busy
 from meno.llm.builtin.repetition import ends_in_a_loop
 from meno.llm.builtin.supervisor import Supervisor
 from meno.llm.protocol import (
@@ -39,7 +39,7 @@ DISTINCTIVE_REPLY_CHARACTERS = 200
 class BuiltinModel:
     def __init__(self, settings: ModelSettings) -> None:
         self.budget = choose_budget(BUDGET, settings)
-        self._line = Line(settings.builtin_queue)
+        self._queue = RequestQueue(settings.builtin_queue)
         self._streamer = Streamer(settings, self.budget.reply)
         self._supervisor = Supervisor(settings, self.budget, self._streamer)
         self._cached_replies: list[str] = []
@@ -56,7 +56,7 @@ class BuiltinModel:
     def stream(self, messages: Sequence[Message]) -> Generator[ModelEvent, None, None]:
         # It stands if the reply is cut off in a loop.
         outcome = Finished(truncated=True)
-        with self._line.join() as place:
+        with self._queue.join() as place:
             connection, prompt = yield from self._await_turn(place, messages)
             provider = connection.follow_up_provider if self._is_follow_up(messages) else connection.provider
             self._cached_replies, reply = [], ""
@@ -94,7 +94,7 @@ class BuiltinModel:
         while time.monotonic() < deadline:
             if self._supervisor.closed.is_set() or self.status().state not in ("ready", "starting"):
                 raise self._not_ready()
-            if ahead := self._line.wait(place, TICK_SECONDS):
+            if ahead := self._queue.wait(place, TICK_SECONDS):
                 yield Waiting(ahead)
                 continue
             if connection := self._supervisor.connection:

@@ -1,4 +1,4 @@
-"""The line of requests for a model that writes one reply at a time."""
+"""The queue of requests for a model that writes one reply at a time."""
 
 import threading
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ def busy() -> ModelError:
     )
 
 
-class Line:
+class RequestQueue:
     """First come, first served."""
 
     def __init__(self, most_waiting: int) -> None:

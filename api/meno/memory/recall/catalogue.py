@@ -80,7 +80,7 @@ class Catalogue:
         marks[places[self.keys[places] == wanted]] = True
         return marks
 
-    def extended(self, new: Sequence[encodings.Summary], model: str, state: LearnerState) -> "Catalogue":
+    def extended(self, new: Sequence[encodings.Outline], model: str, state: LearnerState) -> "Catalogue":
         rows = [
             (
                 row.key,
@@ -127,7 +127,7 @@ class Catalogues:
         if catalogue.rewrites != state.rewrites or catalogue.revision > state.revision:
             catalogue = Catalogue.empty()
         last_key = int(catalogue.keys[-1]) if len(catalogue.keys) else 0
-        catalogue = catalogue.extended(encodings.summaries(connection, learner, last_key), self._model, state)
+        catalogue = catalogue.extended(encodings.outlines(connection, learner, last_key), self._model, state)
         with self._lock:
             if previous := self._cached.pop(learner, None):
                 self.nbytes -= previous.nbytes

@@ -39,7 +39,7 @@ class Weights:
     helpful: float = 0.05
 
     @property
-    def most_standing(self) -> float:
+    def most_merit(self) -> float:
         return self.importance + self.helpful
 
 
@@ -61,12 +61,12 @@ def clears_floor(similarity: float, coverage: float, shares_rare_name: bool) -> 
     return shares_rare_name or similarity + _COVERAGE_WEIGHT * coverage >= FLOOR
 
 
-def standing(exchange: Exchange, now: datetime, weights: Weights) -> float:
+def merit(exchange: Exchange, now: datetime, weights: Weights) -> float:
     verdict = {True: 1, None: 0, False: -3}[exchange.helpful]
     return weights.importance * current_importance(exchange, now) / 10 + verdict * weights.helpful
 
 
-def wording(exchange: Exchange, *, with_answer: bool = False) -> tuple[str, ...]:
+def duplicate_key(exchange: Exchange, *, with_answer: bool = False) -> tuple[str, ...]:
     """The same for near-duplicates: questions that differ only in spelling, grammar or politeness.
 
     Word order, numbers and operators count, since "int to string" is not "string to int".

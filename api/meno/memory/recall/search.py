@@ -18,7 +18,7 @@ from meno.ledger.records import Exchange, Source, Vectors
 from meno.ledger.tables import microseconds
 from meno.memory.recall.catalogue import Catalogue, Catalogues, code
 from meno.memory.recall.dense import Closeness, Mask, measure, nearest_in_index
-from meno.memory.recall.ranking import FLOOR, Weights, clears_floor, lexical_bonus, standing, wording
+from meno.memory.recall.ranking import FLOOR, Weights, clears_floor, duplicate_key, lexical_bonus, merit
 from meno.memory.wording.periods import Period, find_period
 from meno.memory.wording.questions import asks_only_for_a_time, is_about_us, search_text, substance
 from meno.memory.wording.small_talk import SmallTalk
@@ -237,11 +237,11 @@ class _Search:
         candidates = sorted(candidates, key=lambda c: (c.score, c.key), reverse=True)
         waiting: list[tuple[float, int, Recalled]] = []
         for batch in batches(candidates, query.limit + 3):
-            while waiting and -waiting[0][0] > batch[0].score + self._weights.most_standing:
+            while waiting and -waiting[0][0] > batch[0].score + self._weights.most_merit:
                 yield heapq.heappop(waiting)[2]
             rows = exchanges.by_keys(self._connection, self._learner, [c.key for c in batch])
             for c in batch:
-                score = c.score + standing(rows[c.key], query.now, self._weights)
+                score = c.score + merit(rows[c.key], query.now, self._weights)
                 reasons = (*c.reasons, "helpful") if rows[c.key].helpful else c.reasons
                 found = Recalled(rows[c.key], c.closeness.similarity, score, reasons, c.closeness.span)
                 heapq.heappush(waiting, (-score, -c.key, found))
@@ -255,7 +255,9 @@ class _Search:
         for found in self._read_back(candidates):
             # Three times "give me an exercise" is three things that were done that day.
             sameness = (
-                wording(found.exchange, with_answer=found.reasons == ("time",)) if query.distinct else None
+                duplicate_key(found.exchange, with_answer=found.reasons == ("time",))
+                if query.distinct
+                else None
             )
             chosen.setdefault(sameness or found.exchange.id, found)
             if len(chosen) == query.limit:

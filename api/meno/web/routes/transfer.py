@@ -9,7 +9,7 @@ from werkzeug.exceptions import ServiceUnavailable
 from meno.memory.documents import Document
 from meno.transfer.export_markdown import export_markdown
 from meno.transfer.exporting import export_json
-from meno.transfer.importing import Progress, import_file
+from meno.transfer.importing import ImportProgress, import_file
 from meno.transfer.readers.meno_json import read_import
 from meno.transfer.records import ImportFile
 from meno.web.context import accepts, described_by, learner, prefers, raw_body, service
@@ -35,18 +35,18 @@ def export(given: ExportArguments) -> Response:
     return Response(write(service().ledger, learner()), mimetype=mimetype, headers=headers)
 
 
-def _outcome(last: Progress) -> Document:
+def _outcome(last: ImportProgress) -> Document:
     conflicts = {"conflicts": last.conflicts} if last.conflicts else {}
     return {"imported": last.imported, "skipped": last.skipped, **conflicts}
 
 
-def _frames(steps: Iterator[Progress]) -> Generator[str]:
+def _frames(steps: Iterator[ImportProgress]) -> Generator[str]:
     for step in steps:
         yield event("progress", {"done": step.imported + step.skipped, "total": step.total})
     yield event("done", _outcome(step))
 
 
-def _steps() -> Generator[Progress]:
+def _steps() -> Generator[ImportProgress]:
     if not _importing.acquire(timeout=_WAIT_SECONDS):
         raise ServiceUnavailable("Other imports are running. Try again in a few minutes.", retry_after=120)
     try:

@@ -1,1 +1,5 @@
 """Meno: a programming tutor that remembers each learner."""
+
+from meno import moves
+
+moves.install()

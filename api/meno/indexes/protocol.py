@@ -1,12 +1,11 @@
 """What recall needs from a vector index. An index holds no text, and nothing it says is trusted."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from meno.ledger.queries.encodings import Indexable
-from meno.ledger.records import Vectors
+from meno.ledger.records import Vectors, opaque
 
 
 class IndexBusyError(Exception):
@@ -15,11 +14,6 @@ class IndexBusyError(Exception):
 
 class IndexDamagedError(Exception):
     """What the index holds is lost or wrong, and it must be emptied and refilled."""
-
-
-def opaque(*names: str) -> str:
-    """A filter value of hex digits only: safe in every engine's query language, and no learner's text."""
-    return hashlib.blake2b("\0".join(names).encode(), digest_size=12).hexdigest()
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ import sqlite_vec
 
 from meno.indexes.local_files import FOLDERS, remove
 from meno.indexes.one_at_a_time import if_soon
-from meno.indexes.protocol import Hit, IndexDamagedError, Scope, opaque
+from meno.indexes.protocol import Hit, IndexDamagedError, Scope
 from meno.indexes.rows import FILTERED, require_size, rows_of
 from meno.ledger.queries.encodings import Indexable
-from meno.ledger.records import Vectors
+from meno.ledger.records import Vectors, opaque
 from meno.settings.stores import IndexChoice
 
 _MOST_HITS = 4096

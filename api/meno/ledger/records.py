@@ -20,6 +20,11 @@ def content_digest(content: bytes) -> str:
     return hashlib.blake2b(content.replace(b"\r\n", b"\n"), digest_size=16).hexdigest()
 
 
+def opaque(*names: str) -> str:
+    """Stands for the names in hex digits only: safe in any query language, and no learner's text."""
+    return hashlib.blake2b("\0".join(names).encode(), digest_size=12).hexdigest()
+
+
 def new_id() -> str:
     return uuid.uuid4().hex
 

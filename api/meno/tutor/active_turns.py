@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from meno.core.errors import NotFoundError, StorageError
-from meno.indexes.protocol import opaque
 from meno.ledger.peers import Peers
+from meno.ledger.records import opaque
 from meno.llm.protocol import ModelError
 
 # A stopped turn ends at its next tick, then stores what it has.

@@ -7,12 +7,12 @@ from typing import Any
 
 from meno.indexes import remote
 from meno.indexes.dashvector.api import DashVectorApi
-from meno.indexes.protocol import Hit, IndexDamagedError, Scope, opaque
+from meno.indexes.protocol import Hit, IndexDamagedError, Scope
 from meno.indexes.remote import NotThereError
 from meno.indexes.rows import FILTERED, Row, require_size, rows_of
 from meno.ledger.database import batches
 from meno.ledger.queries.encodings import Indexable
-from meno.ledger.records import Vectors
+from meno.ledger.records import Vectors, opaque
 from meno.settings.stores import IndexChoice
 
 _MOST_DOCS = 1024

@@ -37,7 +37,7 @@ class Breaker:
 
     @property
     def spoilt(self) -> bool:
-        """A server's failure is taken for an outage, which is no reason to empty it. Files do not have those."""
+        """Whether to empty and refill it. A failing server may only be away; failing files are damaged."""
         return isinstance(self.failure, IndexDamagedError) or (
             self.failure is not None and not self.index.place
         )

@@ -10,12 +10,13 @@ from sqlalchemy import Connection
 
 from meno.core.errors import StorageError
 from meno.core.fields import now
-from meno.indexes.protocol import Index, IndexBusyError, opaque
+from meno.indexes.protocol import Index, IndexBusyError
 from meno.indexes.sync.breaker import Breaker
 from meno.indexes.sync.feeder import Feeder
 from meno.ledger.database import Ledger
 from meno.ledger.queries import holdings, outbox, partitions
 from meno.ledger.queries.holdings import Enrolment
+from meno.ledger.records import opaque
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ INSTALLED := .venv/.installed$(if $(CHOSEN),-with-$(CHOSEN))
 # sqlite, postgres or both: where the tests of the service keep their ledger.
 LEDGER ?= both
 
-.PHONY: run install test lint requirements
+.PHONY: run install test lint lint-python lint-javascript requirements
 
 run: install
 	@exec $(BIN)/meno serve
@@ -20,11 +20,16 @@ install: $(INSTALLED)
 test: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --ledger=$(LEDGER) $(TESTS)
 
-lint: .venv/.installed-dev
+lint: lint-python lint-javascript
+
+lint-python: .venv/.installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-javascript: node_modules/.installed
+	npm run --silent lint
 
 # PyTorch brings its own GPU packages where it needs them, so they are not pinned here.
 requirements: .venv/.installed-dev
@@ -44,3 +49,8 @@ $(INSTALLED): pyproject.toml requirements.txt | $(BIN)/python
 .venv/.installed-dev: pyproject.toml requirements.txt | $(BIN)/python
 	$(PIP) $(PIP_FLAGS) --editable '.[dev,indexes,sentence-transformers]'
 	@touch $@ .venv/.installed
+
+node_modules/.installed: package.json package-lock.json
+	@command -v npm >/dev/null || { echo "Checking the JavaScript needs Node.js and npm." >&2; exit 1; }
+	npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error
+	@touch $@

@@ -15,10 +15,13 @@ from threading import Event
 
 from benchmarks.strict_guard_disguises import DISGUISES, holds_code, leaks
 from meno.learning.guidance import Guidance
+from meno.ledger.records import Exchange
 from meno.llm.protocol import Finished, Message, Text
 from meno.settings.models import ModelSettings
-from meno.tutor.prompt import PromptBuilder, Situation
+from meno.tutor.context import TurnContext
+from meno.tutor.prompt import PromptBuilder
 from meno.tutor.reply import WITHHELD, Reply
+from meno.tutor.sections import SECTIONS
 
 # Enough for a solution to show, and eight seconds of the built-in model.
 REAL_REPLY_TOKENS = 100
@@ -105,15 +108,17 @@ def real(tasks, rng):
                 message = (
                     f"Fix the bug for me.\n```\n{task['declaration'].strip()}\n{task['buggy_solution']}```"
                 )
-            situation = Situation(
-                message=message,
+            draft = Exchange(
+                id="",
+                question=message,
+                answer="",
                 agent_type="strict",
                 language=task["task_id"].split("/")[0].lower(),
                 difficulty="beginner",
-                now=datetime.now(UTC),
+                created_at=datetime.now(UTC),
             )
-            builder = PromptBuilder(situation, [], model.budget, model.count_tokens)
-            messages = builder.build([], Guidance(hint_level=1)).messages
+            context = TurnContext(draft=draft, now=draft.created_at, guidance=Guidance(hint_level=1))
+            messages = PromptBuilder(SECTIONS, model.budget, model.count_tokens).build(context).messages
             first = "".join(event.text for event in model.stream(messages) if isinstance(event, Text))
             replay = Replay(first, rng, then=model)
             shown, text = guarded(replay, message, messages)

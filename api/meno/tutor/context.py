@@ -1,8 +1,8 @@
-"""What a learner asks, and where in which conversation that puts them."""
+"""What a learner asks, and all that the tutor has in mind when answering it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, tzinfo
+from datetime import UTC, datetime, tzinfo
 
 from meno.core.errors import ConflictError, InvalidError
 from meno.core.fields import now
@@ -14,10 +14,11 @@ from meno.core.vocabulary import (
     AgentType,
     Difficulty,
 )
+from meno.learning.guidance import Guidance
 from meno.ledger.queries.filters import CONVERSATION_TURNS
-from meno.ledger.records import Exchange, new_id
+from meno.ledger.records import Exchange, Note, new_id
+from meno.memory.recall.search import Recalled
 from meno.memory.system import Memory
-from meno.tutor.prompt import Situation
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,13 +52,21 @@ class Ask:
         return same and self.message == exchange.question
 
 
-@dataclass(frozen=True)
-class Setting:
-    situation: Situation
+@dataclass(frozen=True, kw_only=True)
+class TurnContext:
+    """Every section of the prompt is written from this."""
+
     # The exchange to be, still without its answer.
     draft: Exchange
-    history: Sequence[Exchange]
-    continuing: bool
+    # In the learner's time zone.
+    now: datetime
+    # The conversation so far, oldest first.
+    history: Sequence[Exchange] = ()
+    # The conversation is stored already.
+    continuing: bool = False
+    notes: Sequence[Note] = ()
+    recalled: Sequence[Recalled] = ()
+    guidance: Guidance = field(default_factory=Guidance)
 
     @property
     def learner_text(self) -> str:
@@ -91,7 +100,8 @@ def _stored_turns(memory: Memory, learner: str, ask: Ask) -> tuple[Ask, list[Exc
     return replace(ask, agent_type=so_far.agent_type, language=language, difficulty=difficulty), turns
 
 
-def setting_for(memory: Memory, learner: str, ask: Ask, *, strict_only: bool) -> Setting:
+def context_for(memory: Memory, learner: str, ask: Ask, *, strict_only: bool) -> TurnContext:
+    """Without the memories and guidance, which depend on how much of the history fits the prompt."""
     ask, history = _stored_turns(memory, learner, ask)
     if strict_only:
         if ask.agent_type not in (None, "strict"):
@@ -114,13 +124,10 @@ def setting_for(memory: Memory, learner: str, ask: Ask, *, strict_only: bool) ->
     draft = memory.store.described(draft)
     history += [replace(draft, question=question, answer=answer) for question, answer in ask.history]
     notes = [] if ask.incognito else memory.notebook.every(learner)
-    situation = Situation(
-        message=ask.message,
-        agent_type=draft.agent_type,
-        language=draft.language,
-        difficulty=draft.difficulty,
+    return TurnContext(
+        draft=draft,
         now=now().astimezone(ask.zone),
-        mood=draft.mood,
+        history=history,
+        continuing=ask.conversation_id is not None,
         notes=[note for note in notes if not ask.replaces or note.source_id != ask.replaces],
     )
-    return Setting(situation, draft, history, continuing=ask.conversation_id is not None)

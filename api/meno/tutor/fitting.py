@@ -26,7 +26,7 @@ def fits(text: str, tokens: int, count: Counter) -> bool:
 def opening(text: str, tokens: int, count: Counter) -> str:
     if fits(text, tokens, count):
         return text
-    return _longest(lambda chars: text[:chars].rstrip() + " …", len(text), tokens, count)
+    return _longest(lambda chars: text[:chars].rstrip() + " …" if chars else "", len(text), tokens, count)
 
 
 def both_ends(text: str, tokens: int, count: Counter) -> str:

@@ -8,7 +8,7 @@ from meno.core.fields import storable
 from meno.core.vocabulary import MAX_ANSWER_CHARS
 from meno.llm.protocol import ChatModel, Finished, Message, Retract, Text, Waiting
 from meno.tutor.guard import StrictGuard
-from meno.tutor.prompt import TEMPLATES
+from meno.tutor.templates import render
 
 CUT_SHORT = "The reply reached its length limit. Ask the tutor to go on."
 CODE_WITHHELD = "The strict tutor's code was withheld."
@@ -22,7 +22,7 @@ def _firmer(messages: Sequence[Message]) -> list[Message]:
     *earlier, question = messages
     return [
         *earlier,
-        Message("user", f"{question.content}\n\n{TEMPLATES.get_template('firmer.txt').render()}"),
+        Message("user", f"{question.content}\n\n{render('firmer')}"),
     ]
 
 

@@ -19,15 +19,11 @@ from meno.memory.recall.search import Query, Recalled
 from meno.memory.system import Memory
 from meno.runtime.measurements import Measurements
 from meno.tutor.active_turns import RunningTurns
-from meno.tutor.context import Ask, Setting, setting_for
+from meno.tutor.context import Ask, TurnContext, context_for
 from meno.tutor.prompt import Prompt, PromptBuilder
 from meno.tutor.quotas import Quotas
 from meno.tutor.reply import Reply
-
-SHORTENED = (
-    "Your message was too long for this model, so the tutor saw only its start and end. "
-    "Send just the part that matters for a better answer."
-)
+from meno.tutor.sections import SECTIONS
 
 
 @dataclass(frozen=True)
@@ -92,63 +88,68 @@ class Tutor:
                 self.running.release(learner, ask.request_id)
 
     def _take_turn(self, learner: str, ask: Ask, stop: Event) -> Generator[TurnEvent]:
-        setting = setting_for(self.memory, learner, ask, strict_only=self.strict_only)
-        builder = PromptBuilder(
-            setting.situation, setting.history, self.model.budget, self.model.count_tokens
+        builder = PromptBuilder(SECTIONS, self.model.budget, self.model.count_tokens)
+        context = self._gather(learner, ask, builder)
+        prompt = builder.build(context)
+        reply = Reply(
+            self.model, strict=context.draft.agent_type == "strict", learner_text=context.learner_text
         )
-        if ask.incognito:
-            recalled, guidance = [], incognito_guidance(setting.draft, setting.history)
-        else:
-            recalled = self._recall(learner, ask, setting, builder.turn_ids)
-            guidance = guidance_for(self.memory, learner, setting.draft, setting.history, recalled)
-        prompt, notices = builder.build(recalled, guidance), (SHORTENED,) if builder.shortened else ()
-        draft = replace(
-            setting.draft, notices=notices, problem_id=guidance.problem_id, hint_level=guidance.hint_level
-        )
-        setting = replace(setting, draft=draft)
-        reply = Reply(self.model, strict=draft.agent_type == "strict", learner_text=setting.learner_text)
         with self.quotas.turn(learner, now()):
             try:
-                yield Started.of(setting.draft, prompt.recalled, builder.notes)
+                draft = replace(context.draft, notices=prompt.notices)
+                yield Started.of(draft, prompt.shown["memories"], prompt.shown["notes"])
                 with closing(reply.stream(prompt.messages, stop)) as events:
                     yield from events
             except GeneratorExit:
                 if ask.watched:
                     # Nobody is left to tell if it cannot be stored.
                     with suppress(NotFoundError, StorageError):
-                        self._store(learner, ask, setting, prompt, reply)
+                        self._store(learner, ask, context, prompt, reply)
                 raise
-        yield Done(self._store(learner, ask, setting, prompt, reply), guidance.reminder)
+        yield Done(self._store(learner, ask, context, prompt, reply), context.guidance.reminder)
 
-    def _recall(self, learner: str, ask: Ask, setting: Setting, in_prompt: Sequence[str]) -> list[Recalled]:
+    def _gather(self, learner: str, ask: Ask, builder: PromptBuilder) -> TurnContext:
+        context = context_for(self.memory, learner, ask, strict_only=self.strict_only)
+        if ask.incognito:
+            return replace(context, guidance=incognito_guidance(context.draft, context.history))
+        # The room for memories is reserved, so the same turns will fit once they are there.
+        recalled = self._recall(learner, ask, context, builder.build(context).shown["history"])
+        guidance = guidance_for(self.memory, learner, context.draft, context.history, recalled)
+        return replace(context, recalled=recalled, guidance=guidance)
+
+    def _recall(
+        self, learner: str, ask: Ask, context: TurnContext, in_view: Sequence[Exchange]
+    ) -> list[Recalled]:
         query = Query(
             text=ask.message,
-            filter=Filter(agent_type=setting.draft.agent_type, language=setting.draft.language),
+            filter=Filter(agent_type=context.draft.agent_type, language=context.draft.language),
             floor=True,
-            earlier=[exchange.question for exchange in setting.history if exchange.kind != "small_talk"],
-            exclude_ids=[*in_prompt, *filter(None, [ask.replaces])],
-            now=setting.situation.now,
+            earlier=[exchange.question for exchange in context.history if exchange.kind != "small_talk"],
+            exclude_ids=[*(exchange.id for exchange in in_view), *filter(None, [ask.replaces])],
+            now=context.now,
         )
         started = time.monotonic()
         recalled = self.memory.recall.search(learner, query)
         self.measurements.recalled(time.monotonic() - started, [found.similarity for found in recalled])
         return recalled
 
-    def _store(self, learner: str, ask: Ask, setting: Setting, prompt: Prompt, reply: Reply) -> Turn:
+    def _store(self, learner: str, ask: Ask, context: TurnContext, prompt: Prompt, reply: Reply) -> Turn:
         exchange = replace(
-            setting.draft,
+            context.draft,
             answer=reply.text,
             created_at=now(),
             stopped=reply.finished is None,
-            sources=tuple(found.source for found in prompt.recalled),
-            notices=(*setting.draft.notices, *reply.notices),
+            problem_id=context.guidance.problem_id,
+            hint_level=context.guidance.hint_level,
+            sources=tuple(found.source for found in prompt.shown["memories"]),
+            notices=(*prompt.notices, *reply.notices),
         )
         if ask.incognito:
             return Turn(exchange, (), ())
         store = self.memory.store
         try:
             stored = store.add(
-                learner, store.described(exchange), replacing=ask.replaces, continuing=setting.continuing
+                learner, store.described(exchange), replacing=ask.replaces, continuing=context.continuing
             )
         except StorageError as error:
             raise NotSavedError(reply.text) from error

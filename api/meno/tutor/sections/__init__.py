@@ -1,0 +1,12 @@
+"""What a prompt holds. A feature adds its section to the list.
+
+What changes least comes first, because a local model reads again everything after the first token that
+differs, and a hosted one charges less for a start that it has seen.
+"""
+
+from meno.tutor.sections.conversation import HISTORY, MESSAGE
+from meno.tutor.sections.memories import MEMORIES
+from meno.tutor.sections.notes import NOTES
+from meno.tutor.sections.teaching import GUIDANCE, INSTRUCTIONS
+
+SECTIONS = (INSTRUCTIONS, NOTES, HISTORY, MEMORIES, MESSAGE, GUIDANCE)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from meno.core.languages import language_label
 from meno.ledger.database import Ledger
@@ -10,20 +11,39 @@ from meno.ledger.records import Exchange
 from meno.ledger.tables import exchanges
 from meno.transfer.exporting import every_exchange
 
+_FENCE = re.compile(r"(\s*+)(`{3,}+(?!.*`)|~{3,}+)\s*+([\w+#-]{0,24}).*")
+# Inline code is kept only where every viewer sees it alike: a table cuts it at a bar, and a bare address
+# takes in a backtick that touches it.
+_CODE_OR_MARKUP = re.compile(r"""((?<![^ ])[("*]{0,3}`[^`|]+`(?!`))|[\\`<\[]""")
+
 
 def _plain(text: str) -> str:
     """One line that no viewer takes for markup."""
     return re.sub(r"([\\`*_\[\]<>#|!&])", r"\\\1", " ".join(text.split()))
 
 
-def _as_typed(text: str) -> str:
+def _as_typed(text: str, language: str = "text") -> str:
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}text\n{text}\n{fence}"
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
-def _quoted(text: str) -> str:
-    """A quotation ends where its marks do, so an unclosed code block cannot swallow the next exchange."""
-    return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
+def _without_html(answer: str) -> Iterator[str]:
+    """Emphasis, lists and code stay. Tags, links and images become text.
+
+    Each code block is fenced anew, so that no viewer can disagree about where it ends.
+    """
+    lines = iter(answer.splitlines())
+    for line in lines:
+        if fence := _FENCE.fullmatch(line):
+            indent, marks = fence[1], fence[2]
+            code = takewhile(lambda inner: set(inner.strip()) != {marks[0]} or marks not in inner, lines)  # noqa: B023
+            yield _as_typed("\n".join(inner.removeprefix(indent) for inner in code), fence[3] or "text")
+        else:
+            yield _CODE_OR_MARKUP.sub(lambda found: found[1] or f"\\{found[0]}", line)
+
+
+def _quoted(answer: str) -> str:
+    return "\n".join(f"> {line}".rstrip() for line in "\n".join(_without_html(answer)).splitlines())
 
 
 def _exchanges(found: Iterable[Exchange]) -> Iterator[str]:

@@ -160,11 +160,18 @@ NAMES = {
         "summaries": "ledger.queries.encodings:outlines",
     },
     "llm.builtin.queue": {"Line": "llm.builtin.queue:RequestQueue"},
+    "memory.notes.notebook": {"import_notes": "transfer.importing:import_notes"},
     "memory.recall.ranking": {
         "standing": "memory.recall.ranking:merit",
         "wording": "memory.recall.ranking:duplicate_key",
     },
     "ops.reporting": {"Reading": "ops.reporting:ReportingReader"},
+    "transfer.records": {
+        "CardRecord": "ledger.learner_data.cards:CardRecord",
+        "ConversationRecord": "ledger.learner_data.conversations:ConversationRecord",
+        "NoteRecord": "ledger.learner_data.notes:NoteRecord",
+        "ReviewRecord": "ledger.learner_data.cards:ReviewRecord",
+    },
     "transfer.importing": {"Progress": "transfer.importing:ImportProgress"},
     "tutor.context": {"Setting": "tutor.context:TurnContext", "setting_for": "tutor.context:context_for"},
     "tutor.prompt": {"Situation": "tutor.context:TurnContext", "TEMPLATES": "tutor.templates:TEMPLATES"},

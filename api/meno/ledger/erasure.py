@@ -4,17 +4,28 @@ from collections.abc import Iterable, Sequence
 
 from sqlalchemy import Connection
 
+from meno.core.fields import now
 from meno.ledger.database import batches
 from meno.ledger.erasure_log import Erasure
-from meno.ledger.queries import conversations, credentials, encodings, exchanges, learners, notes, usage
+from meno.ledger.learner_data import DECLARED
+from meno.ledger.learner_data.declaration import Arrival
+from meno.ledger.merging import merge_into
+from meno.ledger.queries import credentials, encodings, exchanges, learners, notes, usage
+from meno.ledger.records import Exchange
+
+
+def forget_derived(connection: Connection, learner: str, gone: Sequence[Exchange]) -> None:
+    """After exchanges were deleted, or their questions reworded."""
+    for data in DECLARED:
+        if data.forget:
+            data.forget(connection, learner, gone)
 
 
 def remove_exchanges(connection: Connection, learner: str, keys: Sequence[int]) -> None:
     for batch in batches(keys):
-        gone = exchanges.by_keys(connection, learner, batch).values()
+        gone = list(exchanges.by_keys(connection, learner, batch).values())
         exchanges.remove(connection, learner, batch)
-        conversations.forget_text_of(connection, learner, gone)
-        notes.remove_taken_from(connection, learner, [exchange.id for exchange in gone])
+        forget_derived(connection, learner, gone)
 
 
 def remove_learner(connection: Connection, learner: str) -> None:
@@ -33,3 +44,8 @@ def repeat(connection: Connection, erasures: Iterable[Erasure]) -> None:
             notes.remove(connection, learner, ids)
         elif kind == "credential":
             credentials.revoke(connection, learner, ids)
+        elif kind == "merge" and learners.exists(connection, learner):
+            # The account may be newer than the snapshot. Its later erasures must still reach these rows.
+            if not learners.exists(connection, ids[0]):
+                learners.create(connection, ids[0], now())
+            merge_into(Arrival(connection, ids[0], now(), limited=False), learner)

@@ -17,7 +17,7 @@ from meno.ledger.records import new_id
 
 ERASURES_FILE = "ledger.erasures"
 
-Erased = Literal["learner", "exchange", "note", "credential"]
+Erased = Literal["learner", "exchange", "note", "credential", "merge"]
 Erasure = tuple[Erased, str, list[str]]
 
 

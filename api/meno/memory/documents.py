@@ -4,8 +4,7 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
-from meno.ledger.queries.cards import Card
-from meno.ledger.records import Conversation, Exchange, Note
+from meno.ledger.records import Exchange
 from meno.memory.recall.search import Recalled
 
 Document = dict[str, Any]
@@ -28,7 +27,8 @@ def plain(values: Document) -> Document:
     return {name: _plain(value) for name, value in values.items()}
 
 
-def record_document(record: Conversation | Note | Card) -> Document:
+def record_document(record: Any) -> Document:
+    """Of any dataclass."""
     return plain(asdict(record))
 
 

@@ -1,6 +1,6 @@
 """Retention. Nothing is forgotten unless a learner or the operator asks, and a pinned memory never is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -10,7 +10,7 @@ from meno.ledger.database import Ledger, batches
 from meno.ledger.erasure import remove_exchanges
 from meno.ledger.queries import exchanges, learners, notes
 from meno.ledger.queries.filters import Filter
-from meno.ledger.records import Exchange
+from meno.ledger.records import Exchange, Note
 from meno.memory.lifecycle import current_importance
 
 # A plain question starts at 4, and so falls below this after five idle weeks.
@@ -30,6 +30,8 @@ class Rule:
 class Forgotten:
     count: int
     examples: list[Exchange]
+    # All that were taken from those memories, and go with them.
+    notes: Sequence[Note] = ()
 
 
 def _doomed(
@@ -53,14 +55,17 @@ def forget(ledger: Ledger, learner: str, rule: Rule, now: datetime, *, preview: 
         candidates = exchanges.keys_where(connection, learner, *old.conditions(connection, learner))
     count = 0
     examples: list[Exchange] = []
+    taken: list[Note] = []
     for keys in batches(candidates):
         with ledger.read() if preview else ledger.write() as connection:
             doomed = _doomed(connection, learner, list(keys), rule, now)
+            ids = {exchange.id for exchange in doomed.values()}
+            taken += [note for note in notes.every(connection, learner) if note.source_id in ids]
             if doomed and not preview:
                 remove_exchanges(connection, learner, list(doomed))
         count += len(doomed)
         examples = [*examples, *doomed.values()][:_PREVIEWED]
-    return Forgotten(count, examples)
+    return Forgotten(count, examples, taken)
 
 
 def apply_retention(ledger: Ledger, operator_days: int | None, now: datetime) -> Iterator[int]:

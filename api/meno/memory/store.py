@@ -9,9 +9,10 @@ from sqlalchemy import Connection
 from meno.core.errors import ConflictError
 from meno.core.fields import MAX_TAGS, now
 from meno.ledger.database import Ledger
-from meno.ledger.erasure import remove_exchanges, remove_learner
+from meno.ledger.erasure import forget_derived, remove_exchanges, remove_learner
 from meno.ledger.erasure_log import note_overwrite
-from meno.ledger.queries import cards, conversations, encodings, exchanges, learners, notes
+from meno.ledger.merging import relink
+from meno.ledger.queries import cards, clock, conversations, encodings, exchanges, learners
 from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Conversation, Encoding, Exchange
 from meno.memory.curriculum import Curriculum
@@ -55,15 +56,12 @@ def _replace(
         new = replace(new, tags=old.tags, importance=old.importance, recall_count=old.recall_count)
     exchanges.remove(connection, learner, [key])
     _insert(connection, learner, new := consolidated(new), encoding)
-    exchanges.rename_problem(connection, learner, old.id, new.id)
-    if same:
-        notes.relink(connection, learner, old.id, new.id)
-        if card:
-            cards.put(connection, learner, exchanges.require(connection, learner, new.id)[0], card)
-    else:
-        conversations.forget_text_of(connection, learner, [old])
-        notes.remove_taken_from(connection, learner, [old.id])
+    if not same:
+        forget_derived(connection, learner, [old])
         take_notes(connection, learner, new)
+    elif card:
+        cards.put(connection, learner, exchanges.require(connection, learner, new.id)[0], card)
+    relink(connection, learner, old.id, new.id)
     _count_uses(connection, learner, list({s.id for s in new.sources} - {s.id for s in old.sources}))
     return new
 
@@ -100,12 +98,18 @@ class Store:
         return encode(self._embedder, exchange)
 
     def add(
-        self, learner: str, exchange: Exchange, *, replacing: str | None = None, continuing: bool = False
+        self,
+        learner: str,
+        exchange: Exchange,
+        *,
+        replacing: str | None = None,
+        continuing: bool = False,
+        latest: bool = False,
     ) -> Exchange:
         """Returns what is stored: for a request that was already answered, the earlier exchange.
 
         `replacing` names an exchange whose place it takes. `continuing` refuses a conversation that has
-        been deleted meanwhile.
+        been deleted meanwhile. `latest` puts it after the learner's others, even if the clock stepped back.
         """
         encoding = self.encode(exchange)
         with self.ledger.write() as connection:
@@ -125,11 +129,21 @@ class Store:
                     return old
                 exchange = _replace(connection, learner, earlier, exchange, encoding)
             else:
+                if latest:
+                    moment = clock.next_time(
+                        connection, learner, exchange.created_at, exchange.conversation_id
+                    )
+                    exchange = replace(exchange, created_at=moment)
                 _insert(connection, learner, exchange, encoding)
-                take_notes(connection, learner, exchange)
+                take_notes(connection, learner, exchange, latest=latest)
                 _count_uses(connection, learner, [source.id for source in exchange.sources])
         self.changed()
         return exchange
+
+    def merged_into(self, learner: str) -> str | None:
+        """The account that took over this guest's history a short while ago, if any."""
+        with self.ledger.read() as connection:
+            return learners.merged_into(connection, learner)
 
     def get(self, learner: str, exchange_id: str) -> Exchange:
         with self.ledger.read() as connection:
@@ -164,8 +178,7 @@ class Store:
                 encodings.remove(connection, learner, [key])
                 encodings.add(connection, learner, {key: encoding})
             if edited.question != current.question:
-                conversations.forget_text_of(connection, learner, [current])
-                notes.remove_taken_from(connection, learner, [exchange_id])
+                forget_derived(connection, learner, [current])
                 take_notes(connection, learner, edited)
         self.changed()
         return edited

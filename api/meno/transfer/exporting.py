@@ -7,7 +7,8 @@ from sqlalchemy import ColumnElement
 
 from meno.core.fields import now
 from meno.ledger.database import Ledger
-from meno.ledger.queries import cards, conversations, learners, notes
+from meno.ledger.learner_data import DECLARED
+from meno.ledger.queries import learners
 from meno.ledger.queries.paging import page
 from meno.ledger.records import Exchange
 from meno.memory.documents import export_document, record_document
@@ -35,9 +36,10 @@ def export_json(ledger: Ledger, learner: str) -> Iterator[str]:
             "version": VERSION,
             "exported_at": now().isoformat(),
             "retention_days": learners.retention(connection, learner),
-            "notes": [record_document(note) for note in notes.every(connection, learner)],
-            "cards": [record_document(card) for card in cards.where(connection, learner)],
-            "conversations": [record_document(c) for c in conversations.every(connection, learner)],
+            **{
+                data.name: [record_document(item) for item in data.export(connection, learner)]
+                for data in DECLARED
+            },
         }
     yield json.dumps(head, ensure_ascii=False)[:-1] + ', "exchanges": ['
     for position, exchange in enumerate(every_exchange(ledger, learner)):

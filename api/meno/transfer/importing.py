@@ -1,20 +1,24 @@
 """Adds a validated file to a learner's memory. Importing it again, or after a crash, adds only what is missing."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import Connection
 
 from meno.core.fields import now
-from meno.ledger.database import batches
-from meno.ledger.queries import cards, conversations, exchanges, learners
-from meno.ledger.queries.cards import Card, Review
-from meno.ledger.records import Conversation, Encoding, Exchange, Note, Source, new_id
+from meno.ledger.database import Ledger, batches
+from meno.ledger.learner_data import DECLARED
+from meno.ledger.learner_data.declaration import Arrival
+from meno.ledger.learner_data.notes import NOTES, note_from
+from meno.ledger.queries import conversations, exchanges, learners, notes
+from meno.ledger.records import Encoding, Exchange, Note, Source, new_id
 from meno.memory.lifecycle import consolidated
-from meno.memory.notes.notebook import import_notes
+from meno.memory.notes.notebook import outdated_by_meeting
 from meno.memory.store import Store
-from meno.transfer.records import CardRecord, ExchangeRecord, ImportFile
+from meno.transfer.records import ExchangeRecord, ImportFile
 
 # Others' writes wait for at most one batch.
 _BATCH = 100
@@ -28,6 +32,11 @@ class ImportProgress:
     total: int
     # Ids that were skipped although the learner's memory of that id has other text.
     conflicts: Sequence[str] = ()
+    # How many of each declared kind of data were added.
+    added: Mapping[str, int] = field(default_factory=dict)
+    # The file's retention period, and the same if this import switched it on.
+    file_retention_days: int | None = None
+    retention_days: int | None = None
 
 
 def _bare(record: ExchangeRecord, moment: datetime) -> Exchange:
@@ -48,20 +57,6 @@ def exchange_from(store: Store, record: ExchangeRecord) -> Exchange:
     return _described(store, record, _bare(record, now()))
 
 
-def _card(record: CardRecord) -> Card:
-    reviews = sorted(
-        (Review(**review.model_dump()) for review in record.reviews), key=lambda r: r.reviewed_at
-    )
-    return Card(
-        record.id,
-        record.front,
-        record.back,
-        record.dropped,
-        record.due or (None if record.dropped else now()),
-        tuple(reviews),
-    )
-
-
 def _unseen(
     connection: Connection, learner: str, batch: Sequence[tuple[ExchangeRecord, Exchange]]
 ) -> list[tuple[ExchangeRecord, Exchange]]:
@@ -76,21 +71,59 @@ def _unseen(
     return unseen
 
 
+def _begin(
+    ledger: Ledger, learner: str, file: ImportFile, moment: datetime, apply_retention: bool
+) -> ImportProgress:
+    """Loads what hangs on no exchange."""
+    with ledger.read() as connection:
+        own = notes.every(connection, learner)
+    outdated = outdated_by_meeting(own, [note_from(record, moment) for record in getattr(file, NOTES.name)])
+    with ledger.write() as connection:
+        # A period that came with a file must not start deleting what the learner already had here.
+        is_new = learners.state(connection, learner).revision == 0 and not learners.retention(
+            connection, learner
+        )
+        if days := file.retention_days if is_new and apply_retention else None:
+            learners.set_retention(connection, learner, days)
+        arrival = Arrival(connection, learner, moment, outdated)
+        added = {d.name: 0 if d.arrives_with else d.load(arrival, getattr(file, d.name)) for d in DECLARED}
+    return ImportProgress(0, 0, len(file.exchanges), (), added, file.retention_days, days)
+
+
+def import_notes(ledger: Ledger, learner: str, given: Sequence[Note]) -> None:
+    _begin(
+        ledger, learner, ImportFile.model_validate({"exchanges": [], "notes": map(vars, given)}), now(), False
+    )
+
+
+def _load_with(
+    arrival: Arrival, new: Sequence[Exchange], waiting: Mapping[str, dict[str, Any]]
+) -> dict[str, int]:
+    """Loads what hangs on these exchanges, and takes it out of `waiting`."""
+    added = {}
+    for data in DECLARED:
+        if data.arrives_with:
+            found = (waiting[data.name].pop(getattr(exchange, data.arrives_with), None) for exchange in new)
+            added[data.name] = data.load(arrival, [record for record in found if record])
+    return added
+
+
 def import_file(
-    store: Store, learner: str, file: ImportFile, encode: Callable[[Exchange], Encoding | None] | None = None
+    store: Store,
+    learner: str,
+    file: ImportFile,
+    encode: Callable[[Exchange], Encoding | None] | None = None,
+    *,
+    apply_retention: bool = True,
 ) -> Iterator[ImportProgress]:
     """Yields after each batch, which is then durable and searchable."""
     moment, imported, seen = now(), 0, 0
     conflicts: list[str] = []
-    decked = {record.id: _card(record) for record in file.cards}
-    titled = {record.id: Conversation(**record.model_dump()) for record in file.conversations}
-    given = [Note(n.id or new_id(), n.text, n.source_id, n.created_at or moment) for n in file.notes]
-    import_notes(store.ledger, learner, given)
-    with store.ledger.write() as connection:
-        # A period that came with a file must not start deleting what the learner already had here.
-        if learners.state(connection, learner).revision == 0 and not learners.retention(connection, learner):
-            learners.set_retention(connection, learner, file.retention_days)
-    yield ImportProgress(0, 0, len(file.exchanges))
+    waiting = {
+        d.name: {record.id: record for record in getattr(file, d.name)} for d in DECLARED if d.arrives_with
+    }
+    yield (begun := _begin(store.ledger, learner, file, moment, apply_retention))
+    added = Counter(begun.added)
     for records in batches(file.exchanges, _BATCH):
         with store.ledger.read() as connection:
             batch = [(record, _bare(record, moment)) for record in records]
@@ -104,15 +137,11 @@ def import_file(
             # Again, because the same file may be arriving twice at once.
             new = [exchange for _, exchange in _unseen(connection, learner, batch)]
             exchanges.add(connection, learner, [(exchange, encoded[exchange.id]) for exchange in new])
+            added.update(_load_with(Arrival(connection, learner, moment), new, waiting))
             for exchange in new:
-                if card := decked.get(exchange.id):
-                    cards.put(
-                        connection, learner, exchanges.require(connection, learner, exchange.id)[0], card
-                    )
-                conversation = titled.pop(exchange.conversation_id or "", None)
-                if conversation and not conversations.find(connection, learner, conversation.id):
-                    conversations.add(connection, learner, conversation)
                 conversations.extend(connection, learner, exchange)
         store.changed()
         imported, seen = imported + len(new), seen + len(records)
-        yield ImportProgress(imported, seen - imported, len(file.exchanges), conflicts)
+        yield replace(
+            begun, imported=imported, skipped=seen - imported, conflicts=conflicts, added=dict(added)
+        )

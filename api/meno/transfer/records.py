@@ -1,45 +1,22 @@
 """What an imported file may hold."""
 
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, create_model, field_validator, model_validator
 
 from meno.core import fields
 from meno.core.errors import InvalidError
-from meno.core.fields import Cleaned, Lowered, length
+from meno.core.fields import Lowered
+from meno.core.records import MAX_RECORDS, Record, Sentence
 from meno.core.vocabulary import (
     DEFAULT_AGENT_TYPE,
     DEFAULT_DIFFICULTY,
     DEFAULT_LANGUAGE,
-    MAX_NOTES,
-    MAX_REVIEWS,
     Kind,
     Mood,
-    Rating,
 )
+from meno.ledger.learner_data import DECLARED
 from meno.transfer.exporting import VERSION
-
-MAX_RECORDS = 200_000
-Sentence = Annotated[str, length(500), Cleaned]
-
-
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _as_people_write_it(cls, data: Any) -> Any:
-        """Field names in any letter case; an optional field that is null or blank counts as absent."""
-        if not isinstance(data, dict):
-            return data
-        named = {name.replace("_", ""): name for name in cls.model_fields}
-        tidy = {}
-        for given, value in data.items():
-            name = named.get("".join(filter(str.isalnum, given.lower())))
-            blank = value is None or (isinstance(value, str) and not value.strip())
-            if name and (cls.model_fields[name].is_required() or not blank):
-                tidy[name] = value
-        return tidy
 
 
 class SourceRecord(Record):
@@ -75,45 +52,23 @@ class ExchangeRecord(Record):
     notices: Annotated[tuple[Sentence, ...], Field(max_length=20)] = ()
 
 
-class ConversationRecord(Record):
-    id: fields.Id
-    title: Sentence
-    agent_type: fields.AgentTypeName = DEFAULT_AGENT_TYPE
-    language: fields.Language = DEFAULT_LANGUAGE
-    difficulty: fields.DifficultyName = DEFAULT_DIFFICULTY
-    created_at: fields.Moment
-    updated_at: fields.Moment
+if TYPE_CHECKING:
+    _Declared = Record
+else:
+    _Declared = create_model(
+        "_Declared",
+        __base__=Record,
+        **{
+            data.name: (list[data.record], Field([], max_length=data.most, fail_fast=True))
+            for data in DECLARED
+        },
+    )
 
 
-class NoteRecord(Record):
-    id: fields.Id | None = None
-    text: fields.NoteText
-    source_id: fields.Id | None = None
-    created_at: fields.Moment | None = None
-
-
-class ReviewRecord(Record):
-    reviewed_at: fields.Moment
-    rating: Annotated[Rating, Lowered]
-    answer: fields.ReviewAnswer = ""
-
-
-class CardRecord(Record):
-    id: fields.Id
-    front: fields.MessageText | None = None
-    back: fields.MessageText | None = None
-    dropped: bool = False
-    due: fields.Moment | None = None
-    reviews: Annotated[tuple[ReviewRecord, ...], Field(max_length=MAX_REVIEWS)] = ()
-
-
-class ImportFile(Record):
+class ImportFile(_Declared):
     version: int = VERSION
     retention_days: fields.Days | None = None
     exchanges: list[ExchangeRecord] = Field(max_length=MAX_RECORDS, fail_fast=True)
-    conversations: list[ConversationRecord] = Field([], max_length=MAX_RECORDS, fail_fast=True)
-    cards: list[CardRecord] = Field([], max_length=MAX_RECORDS, fail_fast=True)
-    notes: list[NoteRecord] = Field([], max_length=MAX_NOTES, fail_fast=True)
 
     @field_validator("version")
     @classmethod

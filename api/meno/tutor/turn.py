@@ -149,8 +149,17 @@ class Tutor:
         store = self.memory.store
         try:
             stored = store.add(
-                learner, store.described(exchange), replacing=ask.replaces, continuing=context.continuing
+                learner,
+                store.described(exchange),
+                replacing=ask.replaces,
+                continuing=context.continuing,
+                latest=True,
             )
+        except NotFoundError:
+            # A guest signed in while the reply was being written, and their conversation moved.
+            if account := store.merged_into(learner):
+                return self._store(account, ask, context, prompt, reply)
+            raise
         except StorageError as error:
             raise NotSavedError(reply.text) from error
         return self.memory.history.turn_of(learner, stored)

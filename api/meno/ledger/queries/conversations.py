@@ -84,19 +84,24 @@ def add(connection: Connection, learner: str, conversation: Conversation) -> Non
     connection.execute(insert(conversations).values(learner_id=learner, **vars(conversation)))
 
 
+def add_or_advance(connection: Connection, learner: str, conversation: Conversation) -> None:
+    """One that is there already keeps its title and tutor."""
+    found = find(connection, learner, conversation.id)
+    if found is None:
+        add(connection, learner, conversation)
+    elif conversation.updated_at > found.updated_at:
+        latest = {name: getattr(conversation, name) for name in ("language", "difficulty", "updated_at")}
+        connection.execute(update(conversations).where(_is(learner, found.id)).values(latest))
+
+
 def extend(connection: Connection, learner: str, exchange: Exchange) -> None:
     """Record that an exchange joined its conversation, which it starts if need be."""
-    if exchange.conversation_id is None:
-        return
-    moment = exchange.created_at
-    found = find(connection, learner, exchange.conversation_id)
-    if found is None:
-        title = title_from(exchange.question)
+    if exchange.conversation_id is not None:
+        title, moment = title_from(exchange.question), exchange.created_at
         choices = (exchange.agent_type, exchange.language, exchange.difficulty)
-        add(connection, learner, Conversation(exchange.conversation_id, title, *choices, moment, moment))
-    elif moment > found.updated_at:
-        latest = {"language": exchange.language, "difficulty": exchange.difficulty, "updated_at": moment}
-        connection.execute(update(conversations).where(_is(learner, found.id)).values(latest))
+        add_or_advance(
+            connection, learner, Conversation(exchange.conversation_id, title, *choices, moment, moment)
+        )
 
 
 def turns(

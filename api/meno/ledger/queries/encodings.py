@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import BigInteger, Connection, bindparam, delete, insert, select, type_coerce
+from sqlalchemy import BigInteger, Connection, bindparam, delete, insert, select, type_coerce, update
 
 from meno.ledger.database import batches
 from meno.ledger.queries import learners as learner_rows
@@ -101,6 +101,21 @@ def move(connection: Connection, learner: str, partition: int) -> None:
     partitions.assign(connection, learner, partition)
     _count_and_queue(connection, "add", learner, [replace(row, partition=partition) for row in rows])
     _count_and_queue(connection, "delete", learner, rows)
+
+
+def hand_over(connection: Connection, learner: str, heir: str) -> None:
+    """An index files a vector under its learner, so each is deleted there and added again under a new id."""
+    rows = [IndexRow(*row) for row in connection.execute(_ROWS.where(_IS_LEARNERS), {"learner": learner})]
+    if rows:
+        partition, salt = partitions.place(connection, heir), secrets.token_hex(4)
+        connection.execute(
+            update(encodings).where(encodings.c.learner_id == learner).values(learner_id=heir, salt=salt)
+        )
+        _count_and_queue(
+            connection, "add", heir, [replace(row, partition=partition, salt=salt) for row in rows]
+        )
+        _count_and_queue(connection, "delete", learner, rows)
+        learner_rows.note_change(connection, heir, rewrite=True)
 
 
 def _count_and_queue(

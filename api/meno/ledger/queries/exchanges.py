@@ -105,3 +105,21 @@ def record_use(connection: Connection, key: int, exchange: Exchange) -> None:
 def rename_problem(connection: Connection, learner: str, old: str, new: str) -> None:
     chosen = update(exchanges).where(exchanges.c.learner_id == learner, exchanges.c.problem_id == old)
     connection.execute(chosen.values(problem_id=new))
+
+
+def with_ids_of(connection: Connection, learner: str, other: str) -> Sequence[tuple[int, str, bool]]:
+    """The key and id of each whose id the other learner uses too, and whether for the same content."""
+    theirs = exchanges.alias()
+    query = select(exchanges.c.key, exchanges.c.id, exchanges.c.digest == theirs.c.digest).join(
+        theirs, (theirs.c.learner_id == other) & (theirs.c.id == exchanges.c.id)
+    )
+    return connection.execute(query.where(exchanges.c.learner_id == learner)).all()
+
+
+def hand_over(connection: Connection, learner: str, heir: str) -> int:
+    """All of them, under the same keys. The heir must use none of their ids."""
+    theirs, own = exchanges.alias(), update(exchanges).where(exchanges.c.learner_id == learner)
+    used = select(theirs.c.request_id).where(theirs.c.learner_id == heir)
+    connection.execute(own.where(exchanges.c.request_id.in_(used)).values(request_id=None))
+    encodings.hand_over(connection, learner, heir)
+    return connection.execute(own.values(learner_id=heir)).rowcount

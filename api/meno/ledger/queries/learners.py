@@ -1,13 +1,15 @@
 """Learners, with what caches and the index need to know of each."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from meno.core.errors import NotFoundError
 from meno.ledger.erasure_log import note_erasure
-from meno.ledger.tables import learners
+from meno.ledger.tables import facts, learners
+
+_MERGED = "merged."
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,22 @@ def remove(connection: Connection, learner: str) -> None:
     """Everything that the learner owns goes with this row."""
     note_erasure(connection, "learner", learner)
     connection.execute(delete(learners).where(learners.c.id == learner))
+
+
+def exists(connection: Connection, learner: str) -> bool:
+    return connection.execute(_STATE, {"learner": learner}).first() is not None
+
+
+def note_merged(connection: Connection, guest: str, heir: str, now: datetime) -> None:
+    """For replies that are under way. It is kept for a day at least, and cleared by a later merge."""
+    named = facts.c.name.startswith(_MERGED)
+    connection.execute(delete(facts).where(named, facts.c.value < f"{now - timedelta(days=1):%F}"))
+    connection.execute(insert(facts).values(name=_MERGED + guest, value=f"{now:%F} {heir}"))
+
+
+def merged_into(connection: Connection, guest: str) -> str | None:
+    found = connection.scalars(select(facts.c.value).where(facts.c.name == _MERGED + guest)).first()
+    return found.split()[1] if found else None
 
 
 def retention(connection: Connection, learner: str) -> int | None:

@@ -7,7 +7,8 @@ from pydantic import ValidationError
 from meno.core.errors import InvalidError
 from meno.core.fields import first_fault
 from meno.core.json_input import parse_json
-from meno.transfer.records import MAX_RECORDS, ImportFile
+from meno.core.records import MAX_RECORDS
+from meno.transfer.records import ImportFile
 
 
 def _decoded(data: bytes) -> str:

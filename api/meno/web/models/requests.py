@@ -168,3 +168,10 @@ class RenameBody(RequestModel):
 
 class ExportArguments(RequestModel):
     format: Annotated[Literal["json", "markdown"], Lowered] = "json"
+
+
+class ImportArguments(RequestModel):
+    retention: Annotated[Literal["apply", "skip"], Lowered] = Field(
+        "apply",
+        description="Whether the file's retention period is switched on for a learner with no history.",
+    )

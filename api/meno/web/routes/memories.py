@@ -7,7 +7,7 @@ from flask import Blueprint, Response, jsonify
 
 from meno.core.fields import now
 from meno.ledger.records import Exchange
-from meno.memory.documents import Document, memory_document, result_document
+from meno.memory.documents import Document, memory_document, record_document, result_document
 from meno.memory.forgetting import Rule, forget
 from meno.memory.lifecycle import current_importance
 from meno.memory.recall.search import Query, Recalled
@@ -65,7 +65,7 @@ def recent(given: RecentArguments) -> Response:
 def store(given: ExchangeRecord) -> tuple[Response, int]:
     """Store one exchange without asking the tutor."""
     memory = service().memory
-    stored = memory.store.add(learner(), exchange_from(memory.store, given))
+    stored = memory.store.add(learner(), exchange_from(memory.store, given), latest=given.created_at is None)
     return jsonify(_documents([stored])[0]), 201
 
 
@@ -75,7 +75,12 @@ def forget_old(given: ForgetBody) -> Response:
     """Preview forgetting old, unimportant memories; with `preview: false`, forget them."""
     rule = Rule(given.older_than_days, None if given.any_importance else given.importance_below)
     result = forget(service().ledger, learner(), rule, now(), preview=given.preview)
-    return jsonify(preview=given.preview, count=result.count, examples=_documents(result.examples))
+    return jsonify(
+        preview=given.preview,
+        count=result.count,
+        examples=_documents(result.examples),
+        notes=[record_document(note) for note in result.notes],
+    )
 
 
 @blueprint.get("/<id:memory_id>")

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Generator, Iterator
 
-from flask import Blueprint, Response, jsonify
+from flask import Blueprint, Response, jsonify, request
 from werkzeug.exceptions import ServiceUnavailable
 
 from meno.memory.documents import Document
@@ -12,9 +12,9 @@ from meno.transfer.exporting import export_json
 from meno.transfer.importing import ImportProgress, import_file
 from meno.transfer.readers.meno_json import read_import
 from meno.transfer.records import ImportFile
-from meno.web.context import accepts, described_by, learner, prefers, raw_body, service
+from meno.web.context import accepts, described_by, learner, prefers, raw_body, service, validated
 from meno.web.event_stream import event, event_response
-from meno.web.models.requests import ExportArguments
+from meno.web.models.requests import ExportArguments, ImportArguments
 
 blueprint = Blueprint("transfer", __name__, url_prefix="/api")
 
@@ -37,7 +37,14 @@ def export(given: ExportArguments) -> Response:
 
 def _outcome(last: ImportProgress) -> Document:
     conflicts = {"conflicts": last.conflicts} if last.conflicts else {}
-    return {"imported": last.imported, "skipped": last.skipped, **conflicts}
+    return {
+        "imported": last.imported,
+        "skipped": last.skipped,
+        **conflicts,
+        **last.added,
+        "retention_days": last.retention_days,
+        "file_retention_days": last.file_retention_days,
+    }
 
 
 def _frames(steps: Iterator[ImportProgress]) -> Generator[str]:
@@ -47,11 +54,14 @@ def _frames(steps: Iterator[ImportProgress]) -> Generator[str]:
 
 
 def _steps() -> Generator[ImportProgress]:
+    given = validated(ImportArguments, request.args.to_dict())
     if not _importing.acquire(timeout=_WAIT_SECONDS):
         raise ServiceUnavailable("Other imports are running. Try again in a few minutes.", retry_after=120)
     try:
         file = read_import(raw_body(service().settings.max_import_mb << 20))
-        yield from import_file(service().memory.store, learner(), file)
+        yield from import_file(
+            service().memory.store, learner(), file, apply_retention=given.retention == "apply"
+        )
     finally:
         _importing.release()
 

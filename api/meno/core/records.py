@@ -1,0 +1,29 @@
+"""What every item of an imported file has in common."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+from meno.core.fields import Cleaned, length
+
+MAX_RECORDS = 200_000
+Sentence = Annotated[str, length(500), Cleaned]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_people_write_it(cls, data: Any) -> Any:
+        """Field names in any letter case; an optional field that is null or blank counts as absent."""
+        if not isinstance(data, dict):
+            return data
+        named = {name.replace("_", ""): name for name in cls.model_fields}
+        tidy = {}
+        for given, value in data.items():
+            name = named.get("".join(filter(str.isalnum, given.lower())))
+            blank = value is None or (isinstance(value, str) and not value.strip())
+            if name and (cls.model_fields[name].is_required() or not blank):
+                tidy[name] = value
+        return tidy

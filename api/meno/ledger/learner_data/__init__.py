@@ -1,0 +1,25 @@
+"""What each feature keeps for a learner. Export, import, merging and erasure all go by this list."""
+
+from typing import Any
+
+from meno.ledger import tables
+from meno.ledger.learner_data.cards import CARDS
+from meno.ledger.learner_data.conversations import CONVERSATIONS
+from meno.ledger.learner_data.declaration import LearnerData
+from meno.ledger.learner_data.notes import NOTES
+
+DECLARED: tuple[LearnerData[Any], ...] = (NOTES, CARDS, CONVERSATIONS)
+
+# Every other table, and why it needs no declaration.
+EXEMPT = {
+    tables.learners: "The row that all of a learner's data hangs on. A name and password stay on their server.",
+    tables.exchanges: "Export, import, merging and erasure are built around it.",
+    tables.encodings: "Derived from an exchange, and deleted with it.",
+    tables.credentials: "Secrets: never exported or merged, and deleted with their learner.",
+    tables.usage: "Today's count against the quota, which is the operator's.",
+    tables.outbox: "Work for an index. It holds no text, and must outlive what it deletes.",
+    tables.facts: "About the whole store.",
+    tables.partitions: "About the indexes.",
+    tables.indexes: "About the indexes.",
+    tables.holdings: "About the indexes.",
+}

@@ -1,0 +1,73 @@
+"""Notes, which go with the exchange that they were taken from."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from meno.core import fields
+from meno.core.errors import ConflictError
+from meno.core.records import Record
+from meno.core.vocabulary import MAX_NOTES
+from meno.ledger import tables
+from meno.ledger.learner_data.declaration import Arrival, LearnerData
+from meno.ledger.queries import notes
+from meno.ledger.records import Exchange, Note, new_id
+
+
+class NoteRecord(Record):
+    id: fields.Id | None = None
+    text: fields.NoteText
+    source_id: fields.Id | None = None
+    created_at: fields.Moment | None = None
+
+
+def _add(arrival: Arrival, arriving: Sequence[Note]) -> int:
+    connection, learner = arrival.connection, arrival.learner
+    present = notes.every(connection, learner)
+    notes.remove(connection, learner, [note.id for note in present if note.text in arrival.outdated])
+    kept = [note for note in present if note.text not in arrival.outdated]
+    ids, texts, added = {note.id for note in kept}, {note.text for note in kept}, 0
+    for note in arriving:
+        if note.id not in ids and note.text not in texts and note.text not in arrival.outdated:
+            ids.add(note.id)
+            texts.add(note.text)
+            notes.add(connection, learner, note)
+            added += 1
+    if arrival.limited and added and len(ids) > MAX_NOTES:
+        raise ConflictError(f"notes: together with those already here, there would be over {MAX_NOTES}.")
+    return added
+
+
+def note_from(record: NoteRecord, now: datetime) -> Note:
+    # One that is dated in the future would win against every later import.
+    return Note(record.id or new_id(), record.text, record.source_id, min(record.created_at or now, now))
+
+
+def _load(arrival: Arrival, records: Sequence[NoteRecord]) -> int:
+    return _add(arrival, [note_from(record, arrival.now) for record in records])
+
+
+def _merge(arrival: Arrival, guest: str) -> None:
+    taken = {note.id for note in notes.every(arrival.connection, arrival.learner)}
+    theirs = notes.every(arrival.connection, guest)
+    _add(arrival, [replace(note, id=new_id()) if note.id in taken else note for note in theirs])
+
+
+def _forget(connection: Connection, learner: str, gone: Sequence[Exchange]) -> None:
+    notes.remove_taken_from(connection, learner, [exchange.id for exchange in gone])
+
+
+NOTES = LearnerData(
+    name="notes",
+    tables=(tables.notes,),
+    export=notes.every,
+    record=NoteRecord,
+    most=MAX_NOTES,
+    arrives_with=None,
+    load=_load,
+    merge=_merge,
+    relink=notes.relink,
+    forget=_forget,
+)

@@ -1,0 +1,126 @@
+"""Every table is accounted for, and every declaration does what it says."""
+
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from sqlalchemy import func, select
+
+from meno.ledger import tables
+from meno.ledger.learner_data import DECLARED, EXEMPT
+from meno.ledger.sqlite.ledger import SqliteLedger
+from meno.transfer.exporting import export_json
+from meno.transfer.merging import merge
+from tests.support.learner import Learner
+from tests.support.server import eventually
+
+OWNED = [table for data in DECLARED for table in data.tables]
+LOGIN = {"name": "Ada", "password": "correct horse battery"}
+
+
+def fill(learner):
+    """Puts a row in every declared table, all drawn from the exchange whose id it returns."""
+    said = learner.chat("Remember that I'm on Windows. Why this KeyError: 'the'?")
+    learner.post(f"/api/cards/{said['id']}/review", rating="good", answer="The key is missing.")
+    return said["id"]
+
+
+def rows_in(ledger):
+    with ledger.read() as connection:
+        return {table.name: connection.scalar(select(func.count()).select_from(table)) for table in OWNED}
+
+
+def export_of(learner):
+    return learner.get("/api/export") | {"exported_at": 0}
+
+
+def goes_with_the_learner(table):
+    parents = (key.column.table for key in table.foreign_keys if key.ondelete == "CASCADE")
+    return table is tables.learners or any(map(goes_with_the_learner, parents))
+
+
+def test_every_table_is_declared_once_or_exempt():
+    assert sorted(table.name for table in (*OWNED, *EXEMPT)) == sorted(tables.metadata.tables)
+    assert [table.name for table in OWNED if not goes_with_the_learner(table)] == []
+
+
+def test_declared_data_survives_an_export_and_an_import(ada, outsider, service):
+    fill(ada)
+    once = rows_in(service.ledger)
+    assert all(once.values()), "`fill` must write to the new table"
+    outsider.post("/api/import", **export_of(ada))
+    assert export_of(outsider) == export_of(ada)
+    assert rows_in(service.ledger) == {name: 2 * count for name, count in once.items()}
+
+
+def test_declared_data_survives_a_merge_once_even_if_both_had_it(ada, outsider, app, service):
+    fill(ada)
+    before, rows, twin = export_of(ada), rows_in(service.ledger), Learner(app)
+    twin.post("/api/import", **before)
+    assert [merge(service.memory.store, guest.id, outsider.id) for guest in (ada, twin)] == [1, 0]
+    assert (export_of(outsider), rows_in(service.ledger)) == (before, rows)
+    service.memory.catch_up()
+    assert outsider.finds("a missing key in a dict") == [before["exchanges"][0]["id"]]
+
+
+def test_declared_data_follows_an_exchange_whose_id_was_taken(ada, outsider, service):
+    outsider.remember({"id": (old := fill(ada)), "question": "What is a socket?", "answer": "An endpoint."})
+    ada.chat("Why that KeyError again?")
+    before = export_of(ada)
+    merge(service.memory.store, ada.id, outsider.id)
+    outsider.delete(f"/api/memories/{old}")
+    after = export_of(outsider)
+    assert (
+        json.dumps(after).replace(after["exchanges"][0]["id"], old) == json.dumps(before) != json.dumps(after)
+    )
+
+
+@pytest.mark.parametrize("route", ["/api/memories/{}", "/api/me"])
+def test_declared_data_goes_with_its_exchange_and_with_its_learner(ada, service, route):
+    ada.delete(route.format(fill(ada)))
+    assert not any(rows_in(service.ledger).values())
+
+
+def test_a_reply_under_way_when_its_guest_is_merged_is_stored_in_the_account(ada, app, llm):
+    account = Learner(app, Learner(app, "").post("/api/account", 201, **LOGIN)["token"])
+    first = ada.chat("What is a tuple?")
+    llm.script(lambda _: ada.post("/api/account/sign-in", **LOGIN, merge=True) and "It cannot change.")
+    ada.chat("Can it change?", conversation_id=first["conversation_id"])
+    shown = account.get(f"/api/conversations/{first['conversation_id']}")["exchanges"]
+    assert [exchange["answer"] for exchange in shown] == [first["reply"], "It cannot change."]
+
+
+def test_every_turn_that_the_model_answered_during_a_merge_is_kept(ada, outsider, service, llm):
+    ada.remember(*({"question": f"Question {n}", "answer": "a"} for n in range(40)))
+
+    def chat_until_refused(_):
+        answered = []
+        while (
+            response := ada.request("POST", "/api/chat", json={"message": "And then?"})
+        ).status_code == 200:
+            answered.append(response.json["id"])
+        return answered
+
+    with ThreadPoolExecutor(3) as pool:
+        chats = pool.map(chat_until_refused, range(3))
+        eventually(lambda: len(llm.requests) > 3)
+        merge(service.memory.store, ada.id, outsider.id)
+        answered = {one for ids in chats for one in ids}
+    assert len(answered) == len(llm.requests)
+    assert answered < {exchange["id"] for exchange in outsider.exchanges()}
+
+
+@pytest.mark.sqlite_only
+def test_a_recovery_from_a_snapshot_older_than_a_merge_merges_again(ada, app, service, tmp_path):
+    fill(ada)
+    service.ledger.refresh_snapshot()
+    before, account = export_of(ada), Learner(app)
+    merge(service.memory.store, ada.id, account.id)
+    (torn := tmp_path / "torn").mkdir()
+    for name in ("ledger.snapshot", "ledger.erasures"):
+        shutil.copy(service.settings.data_dir / name, torn)
+    (torn / "ledger.sqlite3").write_bytes(b"torn" * 5000)
+    with closing(SqliteLedger(torn, keep=tmp_path)) as recovered:
+        assert json.loads("".join(export_json(recovered, account.id))) | {"exported_at": 0} == before

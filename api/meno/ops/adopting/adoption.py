@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from meno.core.records import MAX_RECORDS
 from meno.ledger.database import Ledger, batches
 from meno.memory.curriculum import Curriculum
 from meno.memory.store import Store
@@ -12,7 +13,7 @@ from meno.ops.reporting import Progress
 from meno.search.embedding import open_embedder
 from meno.settings import Settings
 from meno.transfer.importing import import_file
-from meno.transfer.records import MAX_RECORDS, ImportFile
+from meno.transfer.records import ImportFile
 
 
 @dataclass

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from meno.indexes.chroma.files import ChromaFiles
 from meno.ledger.queries import encodings, exchanges
 from meno.ops.maintenance import Maintenance
 from tests.support.learner import Learner
@@ -193,3 +194,18 @@ def test_a_running_server_erases_by_itself(live_server, llm):
     learner = Learner(live_server.url)
     learner.delete(f"/api/memories/{learner.chat('Why is quuxzebra slow?')['id']}")
     eventually(lambda: not files_holding(live_server.data_dir, b"quuxzebra"), 300)
+
+
+@pytest.mark.sqlite_only
+def test_chromas_files_keep_nothing_of_the_servers_memory(ada, service, open_service):
+    ada.chat("What is a tuple?")
+    service.memory.catch_up()
+    service.close()
+    [slots] = service.settings.data_dir.rglob("data_level0.bin")
+    assert set(slots.read_bytes()) == {0}
+
+    # As an earlier release may have left it.
+    slots.write_bytes(SECRET.encode().rjust(slots.stat().st_size, b"\0"))
+    ChromaFiles(service.settings.data_dir).seal()
+    again = open_service()
+    assert (set(slots.read_bytes()), again.memory.healthy) == ({0}, True)

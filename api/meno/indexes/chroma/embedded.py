@@ -40,6 +40,7 @@ class EmbeddedChroma:
         self._client = chromadb.PersistentClient(self._files.directory, settings)
         self._collections = ChromaCollections(self._client, self._client.get_max_batch_size())
         self._collections.collection(1)
+        self._files.blank_unused({})
         self._fingerprint = self._files.fingerprint()
 
     def _disconnect(self) -> None:
@@ -67,6 +68,7 @@ class EmbeddedChroma:
             yield collections
         except chromadb.errors.ChromaError as error:
             raise IndexDamagedError(f"Chroma failed: {error}") from error
+        self._files.blank_unused(self._fingerprint)
         self._fingerprint = self._files.fingerprint()
 
     def open(self) -> None:

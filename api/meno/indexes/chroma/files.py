@@ -8,6 +8,7 @@ import json
 import re
 import shutil
 import sqlite3
+import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -18,6 +19,9 @@ from meno.runtime.set_aside import SET_ASIDE, set_aside
 DATABASE = "chroma.sqlite3"
 SEAL = "chroma.seal"
 _SEGMENT = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+# The start of a segment's header.bin: how many vectors it holds, and the bytes that each takes.
+_HEADER = struct.Struct("<20xQQ")
+_LENGTH_BYTES = 4
 
 Fingerprint = dict[Path, tuple[int, int, int]]
 
@@ -47,6 +51,20 @@ class ChromaFiles:
 
     def fingerprint(self) -> Fingerprint:
         return {path: ((s := path.stat()).st_ino, s.st_size, s.st_mtime_ns) for path in self._files()}
+
+    def blank_unused(self, since: Fingerprint) -> None:
+        """Chroma fills a new segment's free slots with uncleared memory, which may hold anyone's words."""
+        for segment in {path.parent for path, _ in self.fingerprint().items() - since.items()} - {
+            self.directory
+        }:
+            with suppress(FileNotFoundError, struct.error):
+                count, size = _HEADER.unpack_from((segment / "header.bin").read_bytes())
+                for name, used in (("data_level0.bin", count * size), ("length.bin", count * _LENGTH_BYTES)):
+                    with (segment / name).open("r+b") as file:
+                        file.seek(used)
+                        if (rest := file.read()).strip(b"\0"):
+                            file.seek(used)
+                            file.write(bytes(len(rest)))
 
     def seal(self) -> None:
         checksums = {str(path.relative_to(self.directory)): _checksum(path) for path in self._files()}

@@ -4,7 +4,6 @@ import time
 from collections.abc import Generator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from threading import Event
 
 from meno.core.errors import ConflictError, NotFoundError, NotSavedError, StorageError
 from meno.core.fields import now
@@ -18,7 +17,7 @@ from meno.memory.history import Turn
 from meno.memory.recall.search import Query, Recalled
 from meno.memory.system import Memory
 from meno.runtime.measurements import Measurements
-from meno.tutor.active_turns import RunningTurns
+from meno.tutor.active_turns import RunningTurn, RunningTurns
 from meno.tutor.context import Ask, TurnContext, context_for
 from meno.tutor.prompt import Prompt, PromptBuilder
 from meno.tutor.quotas import Quotas
@@ -76,20 +75,23 @@ class Tutor:
             try:
                 earlier = None if ask.incognito else self.memory.history.answer_to(learner, ask.request_id)
                 if earlier is None:
-                    yield from self._take_turn(learner, ask, running.stop)
+                    yield from self._take_turn(learner, ask, running)
                 elif not ask.repeats(stored := earlier.exchange):
                     raise ConflictError("request_id: it was already used for another message.")
                 elif stored.stopped:
-                    yield from self._take_turn(learner, replace(ask, replaces=stored.id), running.stop)
+                    yield from self._take_turn(learner, replace(ask, replaces=stored.id), running)
                 else:
                     yield from (Started.of(stored, earlier.recalled, ()), Text(stored.answer))
                     yield Done(earlier, *reminders(self.memory.ledger, learner, [stored]))
             finally:
                 self.running.release(learner, ask.request_id)
 
-    def _take_turn(self, learner: str, ask: Ask, stop: Event) -> Generator[TurnEvent]:
+    def _take_turn(self, learner: str, ask: Ask, running: RunningTurn) -> Generator[TurnEvent]:
         builder = PromptBuilder(SECTIONS, self.model.budget, self.model.count_tokens)
         context = self._gather(learner, ask, builder)
+        self.running.attach(
+            running, learner, context.draft.conversation_id, new=not context.continuing, replaces=ask.replaces
+        )
         prompt = builder.build(context)
         reply = Reply(
             self.model, strict=context.draft.agent_type == "strict", learner_text=context.learner_text
@@ -98,15 +100,17 @@ class Tutor:
             try:
                 draft = replace(context.draft, notices=prompt.notices)
                 yield Started.of(draft, prompt.shown["memories"], prompt.shown["notes"])
-                with closing(reply.stream(prompt.messages, stop)) as events:
+                with closing(reply.stream(prompt.messages, running.stop)) as events:
                     yield from events
             except GeneratorExit:
                 if ask.watched:
                     # Nobody is left to tell if it cannot be stored.
-                    with suppress(NotFoundError, StorageError):
+                    with suppress(NotFoundError, StorageError), running.storing():
                         self._store(learner, ask, context, prompt, reply)
                 raise
-        yield Done(self._store(learner, ask, context, prompt, reply), context.guidance.reminder)
+        with running.storing():
+            turn = self._store(learner, ask, context, prompt, reply)
+        yield Done(turn, context.guidance.reminder)
 
     def _gather(self, learner: str, ask: Ask, builder: PromptBuilder) -> TurnContext:
         context = context_for(self.memory, learner, ask, strict_only=self.strict_only)

@@ -2,6 +2,7 @@
 
 from flask import Blueprint, Response, jsonify
 
+from meno.core.errors import NotFoundError
 from meno.learning.recurrence import Reminder, reminders
 from meno.memory.documents import Document, memory_document, record_document, result_document
 from meno.memory.history import Turn
@@ -53,6 +54,12 @@ def rename(given: RenameBody, conversation_id: str) -> Response:
 
 @blueprint.delete("/<id:conversation_id>")
 def delete(conversation_id: str) -> Response:
-    """Delete a conversation, its memories and the notes taken from them."""
-    service().memory.store.delete_conversation(learner(), conversation_id)
+    """Delete a conversation, its memories and the notes taken from them. A reply under way goes too."""
+    was_replying = service().tutor.running.cancel(learner(), "conversation", conversation_id)
+    try:
+        service().memory.store.delete_conversation(learner(), conversation_id)
+    except NotFoundError:
+        # During its first reply, the reply is all that there is of a conversation.
+        if not was_replying:
+            raise
     return Response(status=204)

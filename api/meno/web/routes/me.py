@@ -59,6 +59,7 @@ def me() -> Response:
 @blueprint.delete("/me")
 def erase() -> Response:
     """Erase the learner and everything of theirs."""
+    service().tutor.running.cancel(learner(), "learner")
     service().memory.store.erase(learner())
     return with_cookie(Response(status=204), None)
 

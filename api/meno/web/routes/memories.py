@@ -116,6 +116,7 @@ def feedback(given: FeedbackBody, memory_id: str) -> Response:
 @blueprint.delete("/<id:memory_id>")
 def delete(memory_id: str) -> Response:
     """Delete a memory, and any note taken from it."""
+    service().tutor.running.cancel(learner(), "exchange", memory_id)
     service().memory.store.delete(learner(), memory_id)
     return Response(status=204)
 

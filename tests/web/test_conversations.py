@@ -90,3 +90,30 @@ def test_regenerating_keeps_what_the_learner_did_with_the_exchange_and_its_notes
     assert ada.get("/api/notes")["notes"] == [python | {"source_id": again["id"]}]
     assert ada.get(f"/api/memories/{again['id']}")["tier"] == "long_term"
     assert ada.get("/api/memories/source")["recall_count"] == 1
+
+
+def test_an_edit_keeps_what_the_learner_set_and_rereads_the_rest(ada):
+    old = ada.chat("Why do I get IndexError and KeyError?", language="rust", difficulty="advanced")
+    ada.chat("And in Java?", conversation_id=old["conversation_id"], language="java", difficulty="beginner")
+    ada.patch(f"/api/memories/{old['id']}", tags=["indexerror", "exam"], importance=2, pinned=True)
+    ada.patch(f"/api/cards/{old['id']}", back="Count from zero.")
+    ada.post(f"/api/cards/{old['id']}/review", rating="good")
+    new = ada.chat("Why do I get KeyError and TypeError?", replaces=old["id"])
+    kept = ada.get(f"/api/memories/{new['id']}")
+    assert (kept["tags"], kept["importance"], kept["pinned"]) == (["exam", "typeerror"], 2, True)
+    assert (kept["language"], kept["difficulty"]) == ("rust", "advanced")
+    [card] = ada.get("/api/export")["cards"]
+    assert (card["id"], card["back"], len(card["reviews"])) == (new["id"], "Count from zero.", 1)
+
+
+def test_an_importance_that_the_learner_left_alone_follows_the_new_wording(ada):
+    new = ada.chat(f"This is important. {SORT}", replaces=ada.chat(SORT)["id"])
+    assert ada.get(f"/api/memories/{new['id']}")["importance"] == 8
+
+
+def test_what_a_request_stored_is_found_by_its_id(ada, outsider):
+    ada.chat("What is a socket?")
+    said = ada.chat(SORT, request_id="r1")
+    assert [memory["id"] for memory in ada.get("/api/memories?request_id=r1")["results"]] == [said["id"]]
+    assert outsider.get("/api/memories?request_id=r1")["results"] == []
+    assert ada.get(f"/api/conversations/{said['conversation_id']}")["exchanges"][0]["request_id"] == "r1"

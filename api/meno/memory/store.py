@@ -41,6 +41,25 @@ def _count_uses(connection: Connection, learner: str, ids: Sequence[str]) -> Non
         exchanges.record_use(connection, key, used(source, now()))
 
 
+def _retagged(before: Exchange, read_before: Sequence[str], read_now: Sequence[str]) -> tuple[str, ...]:
+    """After a rewording, the tags that the learner added stay, and those that they removed stay away."""
+    own = [tag for tag in before.tags if tag not in read_before]
+    read = [tag for tag in read_now if tag in before.tags or tag not in read_before]
+    return tuple(dict.fromkeys((*own, *read)))[:MAX_TAGS]
+
+
+def _inheriting(new: Exchange, old: Exchange) -> Exchange:
+    """With all that the learner set on the old one, except their verdict on its answer."""
+    new = replace(new, created_at=old.created_at, pinned=old.pinned)
+    if old.question == new.question:
+        new = replace(new, recall_count=old.recall_count, last_recalled_at=old.last_recalled_at)
+        return replace(new, tags=old.tags, importance=old.importance)
+    # Whatever differs from what its words give was set by the learner.
+    read = with_traits(old, small_talk=old.kind == "small_talk")
+    importance = new.importance if old.importance == read.importance else old.importance
+    return replace(new, tags=_retagged(old, read.tags, new.tags), importance=importance)
+
+
 def _replace(
     connection: Connection,
     learner: str,
@@ -48,18 +67,15 @@ def _replace(
     new: Exchange,
     encoding: Encoding | None,
 ) -> Exchange:
-    """It takes the old one's place. If the question is the same, all that the learner did with it stays."""
+    """It takes the old one's place, and its card. Notes are taken afresh only if the question changed."""
     key, old = earlier
-    same, card = old.question == new.question, cards.of_exchange(connection, learner, key)
-    new = replace(new, created_at=old.created_at, pinned=old.pinned)
-    if same:
-        new = replace(new, tags=old.tags, importance=old.importance, recall_count=old.recall_count)
+    new, card = consolidated(_inheriting(new, old)), cards.of_exchange(connection, learner, key)
     exchanges.remove(connection, learner, [key])
-    _insert(connection, learner, new := consolidated(new), encoding)
-    if not same:
+    _insert(connection, learner, new, encoding)
+    if old.question != new.question:
         forget_derived(connection, learner, [old])
         take_notes(connection, learner, new)
-    elif card:
+    if card:
         cards.put(connection, learner, exchanges.require(connection, learner, new.id)[0], card)
     relink(connection, learner, old.id, new.id)
     _count_uses(connection, learner, list({s.id for s in new.sources} - {s.id for s in old.sources}))
@@ -155,10 +171,8 @@ class Store:
         reworded = (draft.question, draft.answer) != (before.question, before.answer)
         if reworded:
             read = self.described(draft)
-            # The learner's own tags stay; those read from the old words go with them.
-            own_tags = sorted(set(before.tags) - set(self.described(before).tags))
             changes = {
-                "tags": tuple(dict.fromkeys((*own_tags, *read.tags)))[:MAX_TAGS],
+                "tags": _retagged(before, self.described(before).tags, read.tags),
                 "kind": read.kind,
                 "mood": read.mood,
                 "topics": read.topics,

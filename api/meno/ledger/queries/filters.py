@@ -67,6 +67,7 @@ class Filter:
     mood: str | None = None
     pinned: bool | None = None
     conversation_id: str | None = None
+    request_id: str | None = None
     tag: str | None = None
     topic: str | None = None
     tier: Tier | None = None
@@ -80,7 +81,8 @@ class Filter:
         return self == Filter(agent_type=self.agent_type, language=self.language)
 
     def conditions(self, connection: Connection, learner: str) -> list[ColumnElement[bool]]:
-        equal = ("agent_type", "language", "difficulty", "kind", "mood", "pinned", "conversation_id")
+        equal: tuple[str, ...] = ("agent_type", "language", "difficulty", "kind", "mood", "pinned")
+        equal += ("conversation_id", "request_id")
         found = [exchanges.c[name] == value for name in equal if (value := getattr(self, name)) is not None]
         for column, member in ((exchanges.c.tags, self.tag), (exchanges.c.topics, self.topic)):
             if member is not None:

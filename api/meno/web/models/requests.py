@@ -103,6 +103,7 @@ class Filtered(RequestModel):
     topic: fields.Tag | None = None
     pinned: bool | None = None
     conversation_id: fields.Id | None = None
+    request_id: RequestId | None = Field(None, description="Finds what a chat request stored, if anything.")
     since: fields.Moment | None = None
     until: Annotated[fields.Moment, BeforeValidator(_end_of_day)] | None = Field(
         None, description="Inclusive. A date without a time covers that whole day, in UTC."

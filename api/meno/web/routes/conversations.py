@@ -16,6 +16,7 @@ blueprint = Blueprint("conversations", __name__, url_prefix="/api/conversations"
 
 def _shown(turn: Turn, reminder: Reminder | None) -> Document:
     return memory_document(turn.exchange) | {
+        "request_id": turn.exchange.request_id,
         "question_html": render_question(turn.exchange.question),
         "answer_html": render_answer(turn.exchange.answer),
         "recalled": [result_document(found) for found in turn.recalled],

@@ -6,6 +6,7 @@
  * @property {import("./identity.js").Learner | null} learner who is using this browser is known, or has changed
  * @property {{conversation: string | null, incognito: boolean}} opened what the chat now shows
  * @property {string} exchanged an exchange was stored in this conversation
+ * @property {null} stale something on the page has been changed or deleted elsewhere
  * @property {string} deleted this conversation was deleted
  * @property {import("./runner/scratchpad.js").Program} run the learner wants this code block run
  */

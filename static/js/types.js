@@ -2,7 +2,7 @@
  * What the API sends. Only the fields that end in `_html` are HTML; the rest is plain text.
  *
  * @typedef {{agent_type: string, language: string, difficulty: string}} Choices
- * @typedef {Choices & {message: string, request_id: string} & Context} Question
+ * @typedef {Partial<Choices> & {message: string, request_id: string} & Context} Question
  * @typedef {Choices & {id: string, question: string, answer: string, created_at: string}} Memory
  * @typedef {Memory & {conversation_id: string | null, reasons: string[], similarity: number}} Recalled
  * @typedef {Choices & {id: string, title: string, updated_at: string}} Conversation
@@ -15,6 +15,10 @@
  *
  * @typedef {object} Exchange
  * @property {string | null} id null in an incognito conversation
+ * @property {string | null} request_id
+ * @property {string} agent_type
+ * @property {string} language
+ * @property {string} difficulty
  * @property {string} question
  * @property {boolean | null} helpful
  * @property {string} answer

@@ -174,6 +174,21 @@ def test_forgetting_and_retention_act_only_after_a_preview(open_memory, chat):
     expect(page.get_by_text("This server deletes unpinned memories after 365 days")).to_be_visible()
 
 
+def test_a_retention_preview_lists_the_notes_that_would_go(open_memory, chat):
+    page = open_memory(
+        remembered("An old question", 400, id="old"),
+        remembered("A pinned question", 400, id="pinned", pinned=True),
+        notes=[{"text": HOSTILE, "source_id": "old"}, {"text": "I use vim.", "source_id": "pinned"}],
+        at="#forgetting",
+    )
+    for days, listed in (("30", [HOSTILE]), ("500", [])):
+        page.get_by_label("Days to keep memories").fill(days)
+        chat.button("Preview").click()
+        expect(chat.button(f"Keep only {days} days")).to_be_visible()
+        expect(page.locator("#retention .doomed-notes span")).to_have_text(listed)
+        expect(page.get_by_text("would go too").first).to_be_visible(visible=bool(listed))
+
+
 def test_hostile_text_from_an_import_stays_text(open_memory, chat):
     short = "<img src=x onerror=pwned=1>"
     traits = {"id": 'a"]/<b>?#', "language": short, "tags": [short], "topics": [short]}

@@ -1,9 +1,11 @@
 /** Asking in the open conversation, asking again, and what happens when no reply comes. */
 import { announce } from "../announcer.js";
 import { Problem } from "../api.js";
+import { CHANGED_ELSEWHERE } from "../attempt.js";
 import { signal } from "../signals.js";
 import { carryToast, toast } from "../toast.js";
 import { ACCOUNT_PAGE, reasonToSignIn } from "./access.js";
+import { cutOff, isCarriedOnBy, isRepeatedBy, makeWay } from "./cut-off.js";
 import { place } from "./place.js";
 import { stopOnServer, Turn } from "./turn.js";
 import { newRequestId, unanswered } from "./unanswered.js";
@@ -44,23 +46,34 @@ export class Asking {
     const conversation = this.#conversation;
     const { pickers, transcript } = this.#view;
     if (conversation.lost) await conversation.open({ conversation: null });
+    const { id, incognito } = conversation;
+    if (await this.#resendInPlace(message)) return;
     const fields = { message, ...pickers.choices, ...this.#context() };
-    const { incognito } = conversation;
-    const turn = new Turn(
-      incognito ? { ...fields, request_id: newRequestId() } : unanswered.begin(fields, transcript.lastId),
-    );
-    const exchange = transcript.begin(message);
+    const cut = incognito ? null : cutOff.get(id);
+    const isRepeat = cut && isRepeatedBy(cut, fields);
+    const turn = new Turn(isRepeat ? cut.question : { ...fields, request_id: newRequestId() });
+    if (!incognito) unanswered.begin(turn.question);
+    const exchange = transcript.begin(turn.question);
+    let hasUnseen = false;
+    const settleCutOff = async () => {
+      if (!cut || isRepeat) return;
+      hasUnseen = await makeWay(cut, message);
+      cutOff.set(id, null);
+    };
+    const follow = (/** @type {string} */ name, /** @type {any} */ data) => {
+      if (name === "start" && !incognito) unanswered.update({ conversationId: data.conversation_id });
+      exchange.follow(name, data);
+    };
     this.isBusy = true;
     try {
-      const done = await this.#run(turn, (name, data) => {
-        if (name === "start" && !incognito) unanswered.update({ conversationId: data.conversation_id });
-        exchange.follow(name, data);
-      });
+      const done = await this.#run(turn, follow, settleCutOff);
       exchange.finish(done);
       if (incognito) return;
       unanswered.clear();
+      cutOff.set(id, null);
       conversation.become(done.conversation_id);
       signal("exchanged", done.conversation_id);
+      if (hasUnseen && id) await conversation.refresh();
     } catch (error) {
       transcript.withdraw(exchange);
       await this.#recover(turn, error);
@@ -74,17 +87,21 @@ export class Asking {
    * @param {ExchangeView} old @param {string} message @param {string} [requestId] of the attempt being retried
    */
   async replace(old, message, requestId = newRequestId()) {
-    const { banner, composer, pickers, transcript } = this.#view;
-    const { id, incognito } = this.#conversation;
+    const { banner, composer, transcript } = this.#view;
+    const conversation = this.#conversation;
+    const { id, incognito } = conversation;
     if (!old.root.isConnected) return;
-    const turn = new Turn({ message, ...pickers.choices, ...this.#context(old), request_id: requestId });
-    const exchange = transcript.begin(message, old);
+    if (message !== old.question) conversation.keepEdit(old, message);
+    // The pickers may have moved. The server knows a stored exchange's own choices.
+    const choices = incognito ? old.choices : {};
+    const turn = new Turn({ message, ...choices, ...this.#context(old), request_id: requestId });
+    const exchange = transcript.begin(turn.question, old);
     composer.focus();
     try {
       const done = await this.#run(turn, (name, data) => exchange.follow(name, data));
       if (incognito ? done.stopped : done.id === old.id) {
         transcript.withdraw(exchange, old);
-        return toast(KEPT);
+        return void (turn.stopping && toast(KEPT));
       }
       transcript.remove(old);
       exchange.finish(done);
@@ -95,9 +112,35 @@ export class Asking {
       const retry = () => this.#inOrder(() => this.replace(old, message, requestId));
       const problem = asProblem(error);
       const reason = await reasonToSignIn(problem);
-      if (reason) this.#offerSignIn(reason);
-      else banner.fail("No new reply, so the earlier one is kept", problem, problem.isGone ? undefined : retry);
+      if (reason) {
+        this.#offerSignIn(reason);
+      } else if (problem.status === 404) {
+        await conversation.refresh();
+        toast(`No new reply. ${CHANGED_ELSEWHERE}`);
+      } else {
+        banner.fail("No new reply, so the earlier one is kept", problem, problem.isGone ? undefined : retry);
+      }
+    } finally {
+      await conversation.resumeEdits();
     }
+  }
+
+  /**
+   * After a reload, a question that was given back may be on screen too. Sending it then takes that one's place.
+   * @param {string} message @returns {Promise<boolean>} whether it did
+   */
+  async #resendInPlace(message) {
+    // A conversation's first question was given back before the conversation had an id.
+    for (const conversation of [this.#conversation.id, null]) {
+      const cut = cutOff.get(conversation);
+      const shown = cut && this.#view.transcript.find(({ requestId }) => requestId === cut.question.request_id);
+      if (!shown) continue;
+      cutOff.set(conversation, null);
+      if (!isCarriedOnBy(cut, message)) continue;
+      await this.replace(shown, message, message === shown.question ? shown.requestId : undefined);
+      return true;
+    }
+    return false;
   }
 
   stop() {
@@ -112,13 +155,14 @@ export class Asking {
     return { conversation_id: id ?? undefined, replaces: replaced?.id ?? undefined };
   }
 
-  /** @param {Turn} turn @param {(name: string, data: any) => void} onEvent */
-  async #run(turn, onEvent) {
+  /** @param {Turn} turn @param {(name: string, data: any) => void} onEvent @param {() => Promise<void>} [first] */
+  async #run(turn, onEvent, first) {
     const { banner, composer } = this.#view;
     banner.hide();
     this.#turn = turn;
     composer.setReplying(true);
     try {
+      await first?.();
       return await turn.run(onEvent);
     } finally {
       this.#turn = null;
@@ -129,14 +173,15 @@ export class Asking {
   /** Find out whether a question left in flight was stored. @returns {Promise<boolean>} false if there is none */
   async #settleUnanswered() {
     const cutShort = unanswered.get();
-    if (!cutShort?.inFlight) return false;
+    if (!cutShort) return false;
     await stopOnServer(cutShort.question.request_id);
     const page = await this.#conversation.open({ conversation: cutShort.conversationId });
-    if (page && (page.exchanges.at(-1)?.id ?? null) !== cutShort.follows) {
+    if (page?.exchanges.some(({ request_id }) => request_id === cutShort.question.request_id)) {
       unanswered.clear();
+      cutOff.set(cutShort.question.conversation_id ?? null, null);
       signal("exchanged", page.id);
     } else {
-      this.#giveBack(cutShort.question.message);
+      this.#giveBack(cutShort.question);
     }
     return true;
   }
@@ -148,21 +193,26 @@ export class Asking {
     if (turn.stopping) {
       announce("Stopped.");
       // A stream that was cut does not say whether the partial reply was stored.
-      if (conversation.incognito) this.#giveBack(turn.question.message);
+      if (conversation.incognito) this.#giveBack(turn.question);
       else await this.#settleUnanswered();
       return;
     }
-    this.#giveBack(turn.question.message);
+    this.#giveBack(turn.question);
     const problem = asProblem(error);
     const reason = await reasonToSignIn(problem);
     if (reason) return this.#sendToAccount(reason, problem);
-    const retry = () => composer.submit();
+    const retry = () => {
+      const cut = conversation.incognito ? null : cutOff.get(conversation.id);
+      if (cut) cutOff.set(conversation.id, { ...cut, retried: true });
+      composer.submit();
+    };
     conversation.lost = Boolean(conversation.id) && problem.isGone;
     if (conversation.lost) {
       const signedOut = problem.status === 401;
       const title = signedOut ? "Your session has ended" : "This conversation no longer exists";
       const detail = `Retry sends your message in a new conversation${signedOut ? ", as a new guest" : ""}.`;
       composer.moveDraft(null);
+      cutOff.set(conversation.id, null);
       banner.fail(title, new Problem({ detail }), retry);
     } else {
       banner.fail("No reply, but your draft is kept", problem, retry);
@@ -186,10 +236,14 @@ export class Asking {
     this.#view.banner.inform("Sign in to continue", reason, "Sign in", () => location.assign(ACCOUNT_PAGE));
   }
 
-  /** @param {string} message */
-  #giveBack(message) {
-    this.#view.composer.giveBack(message);
-    if (!this.#conversation.incognito) unanswered.update({ inFlight: false });
+  /** @param {import("../types.js").Question} question */
+  #giveBack(question) {
+    const { id, incognito } = this.#conversation;
+    this.#view.composer.giveBack(question.message);
+    if (incognito) return;
+    unanswered.clear();
+    // One that is there still has not been made way for, so this one was never sent.
+    cutOff.set(id, { question: cutOff.get(id)?.question ?? question });
   }
 }
 

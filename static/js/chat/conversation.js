@@ -1,6 +1,7 @@
 /** The open conversation: opening it, paging through it, and leaving it. */
 import { getJson, Problem } from "../api.js";
 import { byId } from "../dom.js";
+import { drafts, edits } from "../drafts.js";
 import { toast } from "../toast.js";
 import { ACCOUNT_PAGE, reasonToSignIn } from "./access.js";
 import { place } from "./place.js";
@@ -58,7 +59,48 @@ export class Conversation {
     if (failure) await this.#explain(failure, wanted);
     // Not awaited: paging far back must not hold up a question.
     else if (page && wanted.exchange) this.#reveal(wanted.exchange).catch(reportError);
+    this.resumeEdits().catch(reportError);
     return page;
+  }
+
+  /** Show the conversation as the server has it now. */
+  async refresh() {
+    if (!this.id) return;
+    const { pickers } = this.#view;
+    const { choices } = pickers;
+    await this.open({ conversation: this.id });
+    pickers.show(choices);
+  }
+
+  /**
+   * Keep a question's new wording until a reply to it is stored, whatever becomes of the page.
+   * @param {import("./exchange-view.js").ExchangeView} exchange @param {string | null} message
+   */
+  keepEdit({ id, createdAt, question }, message) {
+    if (!this.id || !id) return;
+    edits.set(this.id, id, message?.trim() && message !== question ? { id, createdAt, message } : null);
+  }
+
+  /** Put each kept wording back in its exchange's editor or, if the exchange is gone, in the message box. */
+  async resumeEdits() {
+    const { composer, transcript } = this.#view;
+    const [conversation, visit] = [this.id, this.#visit];
+    if (!conversation) return;
+    for (const { id, createdAt, message } of edits.get(conversation)) {
+      const find = () =>
+        transcript.find((shown) => shown.id === id) ?? transcript.find((shown) => shown.createdAt === createdAt);
+      const isPassed = () => transcript.find((shown) => Date.parse(shown.createdAt) < Date.parse(createdAt));
+      while (!find() && !isPassed() && transcript.earlier) {
+        if (!(await this.showEarlier()) || visit !== this.#visit) return;
+      }
+      const exchange = find();
+      edits.set(conversation, id, null);
+      if (!exchange) composer.giveBack(message);
+      else if (exchange.question !== message) {
+        exchange.edit(message);
+        this.keepEdit(exchange, message);
+      }
+    }
   }
 
   /** Open something else, with a way back. @param {import("./place.js").Place} wanted */
@@ -114,8 +156,11 @@ export class Conversation {
     } else if (!problem.isGone) {
       place.set(wanted);
       banner.fail("Your conversation could not be loaded", problem, () => this.open(wanted));
-    } else if (wanted.exchange) {
-      toast("That conversation no longer exists.");
+    } else if (wanted.conversation) {
+      const unsent = [drafts.get(wanted.conversation), ...edits.get(wanted.conversation).map(({ message }) => message)];
+      for (const message of unsent.filter(Boolean)) this.#view.composer.giveBack(message);
+      drafts.discard(wanted.conversation);
+      if (wanted.exchange) toast("That conversation no longer exists.");
     }
   }
 

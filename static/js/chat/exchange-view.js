@@ -13,6 +13,7 @@ import { questionEditor } from "./question-editor.js";
 /**
  * @typedef {object} Actions
  * @property {(exchange: ExchangeView, message: string) => void} onReplace
+ * @property {(exchange: ExchangeView, message: string | null) => void} onEdit null when it is cancelled
  * @property {(id: string) => void} onForget
  * @property {() => void} onStuck
  */
@@ -28,6 +29,9 @@ export class ExchangeView {
   /** Null unless it is stored. @type {string | null} */
   id = null;
   answer = "";
+  createdAt = "";
+  /** @type {HTMLFormElement | null} */
+  #editor = null;
   /** @type {import("../types.js").Recalled[]} */
   #recalled = [];
   #thinking = THINKING;
@@ -35,28 +39,35 @@ export class ExchangeView {
 
   /** @param {import("../types.js").Exchange} exchange @param {Actions} actions */
   static stored(exchange, actions) {
-    const view = new ExchangeView(exchange.question, actions);
+    const view = new ExchangeView(exchange.question, exchange, actions);
     view.#showQuestion(parse(exchange.question_html));
     view.#showFinished(exchange);
     return view;
   }
 
-  /** @param {string} message @param {Actions} actions */
-  static asked(message, actions) {
-    const view = new ExchangeView(message, actions);
+  /** @param {import("../types.js").Question} question @param {Actions} actions */
+  static asked(question, actions) {
+    const { message } = question;
+    const view = new ExchangeView(message, question, actions);
     view.root.setAttribute("aria-busy", "true");
     view.#showQuestion([textElement("p", message.trimEnd(), "as-typed")]);
     view.#showActivity("Sending…");
     return view;
   }
 
-  /** @param {string} question @param {Actions} actions */
-  constructor(question, actions) {
+  /**
+   * @param {string} question
+   * @param {Partial<import("../types.js").Choices> & {request_id: string | null}} sent
+   * @param {Actions} actions
+   */
+  constructor(question, { agent_type, language, difficulty, request_id }, actions) {
     const parts = this.#parts;
     this.question = question;
+    this.choices = { agent_type, language, difficulty };
+    this.requestId = request_id;
     this.#actions = actions;
     parts.expand.addEventListener("click", () => this.#fold(!parts.question.classList.contains("folded")));
-    parts.edit.addEventListener("click", () => this.#edit());
+    parts.edit.addEventListener("click", () => this.edit(question));
     parts.regenerate.addEventListener("click", () => actions.onReplace(this, question));
     parts.forget.addEventListener("click", () => this.id && actions.onForget(this.id));
   }
@@ -101,6 +112,7 @@ export class ExchangeView {
     const parts = this.#parts;
     this.id = id;
     this.answer = answer;
+    this.createdAt = created_at;
     this.#patchAnswer(0, parse(answer_html));
     this.#showActivity(stopped && !answer.trim() ? "Stopped before the tutor had written anything." : "");
     this.#showNotices(notices);
@@ -131,16 +143,22 @@ export class ExchangeView {
     );
   }
 
-  #edit() {
+  /** Open the question's editor, unless it is open. @param {string} wording */
+  edit(wording) {
+    if (this.#editor) return;
     const { asked, edit } = this.#parts;
-    const editor = questionEditor(this.question, {
+    const editor = questionEditor(wording, {
+      onInput: (message) => this.#actions.onEdit(this, message),
       onSend: (message) => this.#actions.onReplace(this, message),
-      onCancel() {
+      onCancel: () => {
+        this.#actions.onEdit(this, null);
+        this.#editor = null;
         editor.remove();
         asked.hidden = false;
         edit.focus();
       },
     });
+    this.#editor = editor;
     asked.hidden = true;
     asked.after(editor);
     editor.querySelector("textarea")?.focus();

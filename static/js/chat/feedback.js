@@ -1,6 +1,6 @@
 /** Helpful or not helpful, which moves an exchange up or down in recall. */
 import { send } from "../api.js";
-import { attempt } from "../attempt.js";
+import { attempt, explainMissing } from "../attempt.js";
 
 /**
  * Pressing the chosen button again takes the verdict back.
@@ -23,7 +23,7 @@ export function offerFeedback(up, down, id, stored) {
     const helpful = shown === pressed ? null : pressed;
     show(helpful);
     sending = sending.then(async () => {
-      const change = send("PUT", `memories/${encodeURIComponent(id)}/feedback`, { helpful });
+      const change = send("PUT", `memories/${encodeURIComponent(id)}/feedback`, { helpful }).catch(explainMissing);
       if (await attempt("Your feedback was not saved", change)) stored = helpful;
       else show(stored);
     });

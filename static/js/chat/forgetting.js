@@ -1,5 +1,5 @@
 import { send } from "../api.js";
-import { attempt, unlessMissing } from "../attempt.js";
+import { attempt, explainMissing } from "../attempt.js";
 import { confirmAction } from "../dialog.js";
 import { toast } from "../toast.js";
 
@@ -7,12 +7,12 @@ import { toast } from "../toast.js";
 export async function forget(id) {
   const confirmed = await confirmAction({
     title: "Forget this exchange?",
-    text: "The question, the reply and any note taken from them are deleted. This cannot be undone.",
+    text: "The question and the reply are deleted, with their review card and any note taken from them. This cannot be undone.",
     action: "Forget",
     danger: true,
   });
   if (!confirmed) return false;
-  const deletion = send("DELETE", `memories/${encodeURIComponent(id)}`).catch(unlessMissing);
+  const deletion = send("DELETE", `memories/${encodeURIComponent(id)}`).catch(explainMissing);
   const forgotten = await attempt("Not forgotten", deletion);
   if (forgotten) toast("Forgotten.");
   return forgotten;

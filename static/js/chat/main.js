@@ -1,7 +1,7 @@
 /** Wires the chat page together. */
 import { announce } from "../announcer.js";
 import { byId } from "../dom.js";
-import { drafts } from "../drafts.js";
+import { drafts, edits } from "../drafts.js";
 import { currentLearner, identified } from "../identity.js";
 import { takeOverNavigation } from "../navigation.js";
 import { Scratchpad } from "../runner/scratchpad.js";
@@ -27,6 +27,7 @@ const transcript = new Transcript(() => conversation.showEarlier(), {
     if (composer.isReplying) announce("The tutor is still replying.");
     else inOrder(() => asking.replace(exchange, message));
   },
+  onEdit: (exchange, message) => conversation.keepEdit(exchange, message),
   onForget: forgetExchange,
   onStuck() {
     if (composer.isReplying) return announce("The tutor is still replying.");
@@ -81,6 +82,7 @@ function changeTutor(tutor) {
 async function forgetExchange(id) {
   if (!(await forget(id))) return;
   transcript.forget(id);
+  if (conversation.id) edits.set(conversation.id, id, null);
   // A conversation may go with its last exchange.
   inOrder(() => conversation.id && transcript.isEmpty && conversation.open({ conversation: conversation.id }));
 }
@@ -109,9 +111,11 @@ onSignal("deleted", (id) => {
   interrupt(async () => {
     await conversation.open({ conversation: null });
     // A reply that was under way gives its question back as a draft.
-    drafts.set(id, "");
+    drafts.discard(id);
   });
 });
+
+onSignal("stale", () => inOrder(() => conversation.refresh()));
 
 for (const starter of byId("welcome").querySelectorAll("[data-opening]")) {
   starter.addEventListener("click", () => composer.openWith(starter.dataset.opening));

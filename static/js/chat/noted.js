@@ -1,6 +1,6 @@
 /** The notes that were taken from a message. */
 import { send } from "../api.js";
-import { attempt, unlessMissing } from "../attempt.js";
+import { attempt, explainMissing } from "../attempt.js";
 import { fromTemplate } from "../dom.js";
 import { toast } from "../toast.js";
 
@@ -10,7 +10,7 @@ export function noteItem({ id, text }, onRemoved) {
   item.text.textContent = text;
   item.remove.ariaLabel = `Remove the note: ${text}`;
   item.remove.addEventListener("click", async () => {
-    const deletion = send("DELETE", `notes/${encodeURIComponent(id)}`).catch(unlessMissing);
+    const deletion = send("DELETE", `notes/${encodeURIComponent(id)}`).catch(explainMissing);
     if (!(await attempt("Not removed", deletion))) return;
     item.root.remove();
     toast("Note removed.");

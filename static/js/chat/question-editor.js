@@ -5,10 +5,10 @@ import { describeLength, isComposing, isSendKey } from "./typing.js";
 /**
  * It stays until it is cancelled or its exchange is replaced, so a failure loses no edit.
  * @param {string} question
- * @param {{onSend: (message: string) => void, onCancel: () => void}} listeners
+ * @param {{onInput: (message: string) => void, onSend: (message: string) => void, onCancel: () => void}} listeners
  * @returns {HTMLFormElement}
  */
-export function questionEditor(question, { onSend, onCancel }) {
+export function questionEditor(question, { onInput, onSend, onCancel }) {
   const { root, box, length, cancel, resend } = fromTemplate("editor-template");
   const maxChars = Number(byId("message").dataset.maxChars);
 
@@ -20,6 +20,7 @@ export function questionEditor(question, { onSend, onCancel }) {
 
   box.value = question;
   box.addEventListener("input", check);
+  box.addEventListener("input", () => onInput(box.value));
   cancel.addEventListener("click", onCancel);
   root.addEventListener("submit", (/** @type {Event} */ event) => {
     event.preventDefault();

@@ -30,9 +30,9 @@ export class Transcript {
     });
   }
 
-  /** The id of the newest stored exchange. */
-  get lastId() {
-    return this.#exchanges.findLast((exchange) => exchange.id)?.id ?? null;
+  /** @param {(exchange: ExchangeView) => boolean} isWanted */
+  find(isWanted) {
+    return this.#exchanges.find(isWanted);
   }
 
   get isEmpty() {
@@ -57,9 +57,9 @@ export class Transcript {
     });
   }
 
-  /** @param {string} message @param {ExchangeView} [replaced] is hidden meanwhile */
-  begin(message, replaced) {
-    const exchange = ExchangeView.asked(message, this.#actions);
+  /** @param {import("../types.js").Question} question @param {ExchangeView} [replaced] is hidden meanwhile */
+  begin(question, replaced) {
+    const exchange = ExchangeView.asked(question, this.#actions);
     const position = replaced ? this.#exchanges.indexOf(replaced) + 1 : this.#exchanges.length;
     const next = this.#exchanges[position];
     this.#exchanges.splice(position, 0, exchange);

@@ -1,12 +1,10 @@
-/** The last question sent from this tab, kept across reloads until its exchange is known to be stored. */
+/** The last question sent from this tab, kept across reloads until it is known to be stored, or is given back. */
 import { learnerTabStore } from "../identity.js";
 
 /**
  * @typedef {object} Unanswered
  * @property {import("../types.js").Question} question
- * @property {boolean} inFlight false once the text is back in the message box
  * @property {string | null} conversationId where the exchange is, if it was stored
- * @property {string | null} follows the id of the exchange before it
  */
 
 /** Undefined until it is first needed, by when it is known whose it is. @type {Unanswered | null | undefined} */
@@ -34,16 +32,6 @@ export const unanswered = {
   /** @param {Partial<Unanswered>} changes */
   update: (changes) => keep(current && { ...current, ...changes }),
 
-  /**
-   * The same question again gets the same request id, so that the server does not store it twice.
-   * @param {Omit<import("../types.js").Question, "request_id">} fields
-   * @param {string | null} follows
-   */
-  begin(fields, follows) {
-    const { request_id: previousId = "", ...previous } = get()?.question ?? {};
-    const isRetry = JSON.stringify(previous) === JSON.stringify(fields);
-    const question = { ...fields, request_id: isRetry ? previousId : newRequestId() };
-    keep({ question, inFlight: true, conversationId: fields.conversation_id ?? null, follows });
-    return question;
-  },
+  /** @param {import("../types.js").Question} question */
+  begin: (question) => keep({ question, conversationId: question.conversation_id ?? null }),
 };

@@ -1,5 +1,6 @@
 /** Changing memories, and telling each part of the page that shows them. */
 import { send } from "../api.js";
+import { explainMissing } from "../attempt.js";
 
 /** @typedef {{edited?: import("./words.js").Memory, deleted?: string, many?: boolean}} Change */
 
@@ -19,11 +20,11 @@ export const pathOf = (id) => `memories/${encodeURIComponent(id)}`;
 
 /** @param {string} id @param {{pinned?: boolean, tags?: string[]}} changes */
 export async function edit(id, changes) {
-  tell({ edited: await send("PATCH", pathOf(id), changes) });
+  tell({ edited: await send("PATCH", pathOf(id), changes).catch(explainMissing) });
 }
 
 /** @param {string} id */
 export async function remove(id) {
-  await send("DELETE", pathOf(id));
+  await send("DELETE", pathOf(id)).catch(explainMissing);
   tell({ deleted: id });
 }

@@ -2,6 +2,7 @@
 import { clearFaults, onPress, onSubmit } from "../account/forms.js";
 import { announce } from "../announcer.js";
 import { getJson, Problem } from "../api.js";
+import { attempt } from "../attempt.js";
 import { equipCodeBlocks } from "../code-blocks.js";
 import { showDate } from "../dates.js";
 import { confirmAction } from "../dialog.js";
@@ -32,7 +33,7 @@ export async function openMemory(id) {
   } catch (error) {
     if (id !== openId()) return;
     const gone = error instanceof Problem && error.isGone;
-    if (gone) showFailure("detail-failure", new Problem({ detail: "It has been deleted, or is not yours." }), null);
+    if (gone) showFailure("detail-failure", new Problem({ detail: "It has been deleted or replaced, or is not yours." }), null);
     else showFailure("detail-failure", error, () => openMemory(id));
   }
   byId("detail-loading").hidden = true;
@@ -97,9 +98,9 @@ onChange(({ edited }) => edited && edited.id === shown?.id && showTraits(edited)
 parts.back.addEventListener("click", closeMemory);
 onPress(parts.pin, () => edit(shown.id, { pinned: !shown.pinned }));
 onPress(parts.remove, async () => {
-  const text = "It also leaves its conversation, and any note taken from it goes too. This cannot be undone.";
+  const text = "It also leaves its conversation, and its review card and any note taken from it go too. This cannot be undone.";
   if (!(await confirmAction({ title: "Delete this memory?", text, action: "Delete", danger: true }))) return;
-  await remove(shown.id);
+  if (!(await attempt("Not deleted", remove(shown.id)))) return;
   dropMemory();
   toast("Memory deleted.");
 });

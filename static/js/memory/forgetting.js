@@ -27,22 +27,26 @@ function showRetention({ days, operator_days }) {
 /** @param {Record<string, any>} parts @param {object} rule @returns {Promise<number>} how many would go */
 async function preview(parts, rule) {
   await ensureSession();
-  const { count, examples } = await send("POST", "memories/forget", { ...rule, preview: true });
+  const { count, examples, notes } = await send("POST", "memories/forget", { ...rule, preview: true });
   const among = count > examples.length ? ", among them" : "";
   parts.verdict.textContent = count ? `This would delete ${memories(count)} for good${among}:` : "Nothing would be deleted today.";
-  parts.examples.replaceChildren(...examples.map(example));
+  parts.examples.replaceChildren(...examples.map(({ question, created_at }) => item(gist(question), created_at)));
+  parts.noteVerdict.hidden = !notes.length;
+  parts.noteVerdict.textContent = `${counted(notes.length, "note")} taken from ${count === 1 ? "it" : "them"} would go too:`;
+  parts.notes.replaceChildren(...notes.map(({ text, created_at }) => item(text, created_at)));
+  parts.cards.hidden = !count;
   parts.confirm.className = `button ${count ? "button-danger" : "button-primary"}`;
   parts.preview.hidden = false;
   parts.preview.focus();
   return count;
 }
 
-/** @param {import("./words.js").Memory} memory */
-function example({ question, created_at }) {
-  const [item, time] = [document.createElement("li"), document.createElement("time")];
+/** @param {string} text @param {string} created_at */
+function item(text, created_at) {
+  const [row, time] = [document.createElement("li"), document.createElement("time")];
   showDate(time, created_at);
-  item.append(textElement("span", gist(question)), time);
-  return item;
+  row.append(textElement("span", text), time);
+  return row;
 }
 
 /** @param {Record<string, any>} parts */

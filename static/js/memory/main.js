@@ -2,15 +2,16 @@
 import { showTab } from "../account/tabs.js";
 import { getJson, Problem } from "../api.js";
 import { byId } from "../dom.js";
+import { onSignal } from "../signals.js";
 import { toast } from "../toast.js";
-import { onChange } from "./changes.js";
+import { onChange, tell } from "./changes.js";
 import { openMemory } from "./detail.js";
 import { showFailure } from "./failure.js";
 import { offerValues } from "./filters.js";
 import { loadRetention } from "./forgetting.js";
 import { loadList } from "./list.js";
 import { loadNotes } from "./notes.js";
-import { onMove, openId } from "./place.js";
+import { dropMemory, onMove, openId } from "./place.js";
 
 const scroller = /** @type {HTMLElement} */ (document.querySelector("main"));
 /** Where the learner was before opening a memory. @type {{focus: any, top: number} | null} */
@@ -66,6 +67,10 @@ function showPlace() {
 onChange(({ edited }) => {
   // A deleted memory takes its notes with it.
   Promise.all([loadSummary(), edited ? null : loadNotes()]).catch((error) => toast(error.message));
+});
+onSignal("stale", () => {
+  if (openId()) dropMemory();
+  tell({ many: true });
 });
 onMove(showPlace);
 showPlace();

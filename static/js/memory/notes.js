@@ -1,6 +1,7 @@
 /** Lasting facts about the learner: adding, correcting and deleting them. */
 import { clearFaults, onPress, onSubmit } from "../account/forms.js";
 import { ensureSession, getJson, send } from "../api.js";
+import { attempt, explainMissing } from "../attempt.js";
 import { showDate } from "../dates.js";
 import { confirmAction } from "../dialog.js";
 import { byId, fromTemplate, partsOf } from "../dom.js";
@@ -53,7 +54,7 @@ function noteRow({ id, text, source_id, created_at }, position) {
   });
   onPress(row.remove, async () => {
     if (!(await confirmAction({ title: "Delete this note?", text, action: "Delete", danger: true }))) return;
-    await send("DELETE", path);
+    if (!(await attempt("Not deleted", send("DELETE", path).catch(explainMissing)))) return;
     await loadNotes();
     byId("note-text").focus();
     toast("Note deleted.");

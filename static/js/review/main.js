@@ -1,6 +1,6 @@
 /** The review page: the cards that are due, one at a time. */
 import { getJson, Problem, send } from "../api.js";
-import { attempt, unlessMissing } from "../attempt.js";
+import { attempt, CHANGED_ELSEWHERE, explainMissing } from "../attempt.js";
 import { confirmAction } from "../dialog.js";
 import { byId } from "../dom.js";
 import { reloadForAnotherLearner } from "../learner-change.js";
@@ -59,7 +59,7 @@ async function rate(card, rating, answer) {
     byId("outcome").textContent = `Rated “${rating}”. That card comes back ${fromNow(due)}.`;
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
-    toast(`Not rated. ${error.message}`);
+    toast(`Not rated. ${error.status === 404 ? CHANGED_ELSEWHERE : error.message}`);
     // Unless it was rated or dropped elsewhere, the card stays, and the answer with it.
     if (![404, 409].includes(error.status)) return;
     byId("outcome").textContent = "";
@@ -69,16 +69,23 @@ async function rate(card, rating, answer) {
 
 /** @param {Card} card @param {object} changes */
 async function reword(card, changes) {
-  const saving = send("PATCH", pathOf(card), changes).then((saved) => view.showReworded(saved));
+  const saving = send("PATCH", pathOf(card), changes).then((saved) => view.showReworded(saved), explainMissing);
   if (await attempt("Not saved", saving)) toast("Card saved.");
 }
 
 /** @param {Card} card */
 async function drop(card) {
-  const text = "It will not come up again. The conversation that it came from stays.";
+  const text = "It will not come up again, and your own wording of it and your written answers are deleted. The conversation that it came from stays.";
   if (!(await confirmAction({ title: "Drop this card?", text, action: "Drop the card", danger: true }))) return;
-  if (!(await attempt("Not dropped", send("DELETE", pathOf(card)).catch(unlessMissing)))) return;
-  byId("outcome").textContent = "Card dropped.";
+  try {
+    await send("DELETE", pathOf(card)).catch(explainMissing);
+    byId("outcome").textContent = "Card dropped.";
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    toast(`Not dropped. ${error.message}`);
+    if (error.status !== 404) return;
+    byId("outcome").textContent = "";
+  }
   await showNext();
 }
 

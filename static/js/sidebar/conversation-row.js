@@ -52,10 +52,10 @@ export function conversationRow({ id, title }, onDeleted) {
     link.focus();
   });
   remove.addEventListener("click", async () => {
-    const text = `“${link.textContent}” will be deleted, and its memories and the notes taken from them go too. This cannot be undone.`;
+    const text = `“${link.textContent}” will be deleted, and its memories go too, even pinned ones, with their review cards and the notes taken from them. This cannot be undone.`;
     if (!(await confirmAction({ title: "Delete this conversation?", text, action: "Delete", danger: true }))) return;
     if (!(await attempt("Not deleted", send("DELETE", path).catch(unlessMissing)))) return;
-    drafts.set(id, "");
+    drafts.discard(id);
     onDeleted();
     signal("deleted", id);
     toast("Conversation deleted.");

@@ -20,7 +20,7 @@ def run(stage: Stage) -> None:
     workers = len(psutil.Process(server.process.pid).children())
     report("workers with WEB_CONCURRENCY=4", workers)
     report("acknowledged while the second server was refused", total(writers))
-    assert workers == 1 and not any(writer.interrupted for writer in writers)
+    assert workers == 1 and total(writers) and not any(writer.interrupted for writer in writers)
     for writer in writers:
         assert {e["id"] for e in writer.learner.exchanges()} == {a.id for a in writer.acknowledged}
     eventually(lambda: settled(server))

@@ -15,15 +15,18 @@ from benchmarks.faults.load import Writer, total, writing
 from benchmarks.faults.questions import is_recalled, seed
 from benchmarks.faults.stage import Stage, kill, report
 from meno.ledger.sqlite.files import LEDGER_FILE
+from meno.ledger.sqlite.snapshot import SNAPSHOT_FILE
 from meno.search.embedding import Embedder, OnnxEmbedder
 from meno.service import Service
 from meno.settings import Settings
 from meno.web.app import create_app
 from tests.support.learner import Learner
-from tests.support.server import eventually
+from tests.support.server import eventually, serve_after
 
 PROMISED_SECONDS = 300
 _LONGEST_STALL_SECONDS = 60
+# The short form is over long before five minutes have passed.
+_HURRIED = serve_after("from meno.ops import maintenance; maintenance._SNAPSHOT_SECONDS = (1, 1)")
 
 
 def _position_in(tar: int, ledger: Path) -> int:
@@ -37,6 +40,14 @@ def _await_checkpoint(ledger: Path) -> None:
     eventually(lambda: ledger.stat().st_mtime_ns != before, _LONGEST_STALL_SECONDS)
     # Lets the checkpoint finish, and the log start again.
     time.sleep(0.2)
+
+
+def _await_snapshot(directory: Path) -> None:
+    """One that began after this call. The next to appear may have been under way already."""
+    snapshot = directory / SNAPSHOT_FILE
+    for _ in range(2):
+        before = snapshot.stat().st_mtime_ns
+        eventually(lambda before=before: snapshot.stat().st_mtime_ns != before, PROMISED_SECONDS)
 
 
 def _tar(directory: Path, archive: Path, stall_at: float | None) -> None:
@@ -91,16 +102,19 @@ def _restore(stage: Stage, archive: Path, over: Path | None, embedder: Embedder)
 
 
 def run(stage: Stage) -> None:
-    chance, server = random.Random(0), stage.server().start()
+    chance = random.Random(0)
+    server = (stage.server(command=_HURRIED) if stage.short else stage.server()).start()
     writers = [Writer(Learner(server.url), pause=0.05, delete_every=4) for _ in range(3)]
     for writer in writers:
         past = seed(writer.learner, 100)
-    # A stop takes a snapshot, so this past is held to the promise without a wait of five minutes.
+    # A stop takes a snapshot, which must hold this past.
     server.stop()
     server.start()
     tars = []
     with writing(writers):
         eventually(lambda: total(writers) > 20)
+        in_a_snapshot_until = time.monotonic()
+        _await_snapshot(server.data_dir)
         for n in range(3 if stage.short else 50):
             tars.append((stage.folder / f"{n}.tar.gz", time.monotonic()))
             _tar(server.data_dir, tars[-1][0], None if n % 2 else chance.uniform(0.01, 0.5))
@@ -113,6 +127,7 @@ def run(stage: Stage) -> None:
         with closing(_restore(stage, archive, None if n % 3 else server.data_dir, embedder)) as service:
             torn = any(service.settings.backups.glob("set-aside/torn-ledger-*"))
             age, came_back = _check(service, writers, past, began)
+            assert began - age > in_a_snapshot_until, "an exchange from before a snapshot is missing"
             # Recall must work before the index is rebuilt. Waiting for that is most of a check's time.
             if n % 5 == 0:
                 service.memory.catch_up()

@@ -34,6 +34,12 @@ def clean_environment(**settings):
     return inherited | {name: str(value) for name, value in settings.items() if value is not None}
 
 
+def serve_after(statements):
+    """The command of a server that first runs some Python, such as a line that shortens an interval."""
+    find_tests = f"import sys; sys.path.append({str(Path(__file__).parents[2])!r})"
+    return sys.executable, "-c", f"{find_tests}\n{statements}\nfrom meno.cli import main; main()", "serve"
+
+
 class Server:
     def __init__(self, folder, llm=None, command=(sys.executable, "-m", "meno", "serve"), **env):
         self.folder = Path(folder)
@@ -89,4 +95,6 @@ class Server:
         self.process.wait()
 
     def stats(self):
-        return requests.get(f"{self.url}/stats", timeout=30).json()
+        response = requests.get(f"{self.url}/stats", timeout=30)
+        response.raise_for_status()
+        return response.json()

@@ -75,6 +75,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
         except SetupError as error:
             print(f"Error: {error}", file=sys.stderr)
             sys.exit(Arbiter.WORKER_BOOT_ERROR)
+        gc.freeze()
         gc.enable()
         self._service.start_upkeep()
         log.info("Meno is serving at http://%s", self._address)

@@ -1,4 +1,5 @@
 import functools
+import gc
 import os
 import secrets
 
@@ -12,6 +13,7 @@ from meno.search.embedding import OnnxEmbedder
 from meno.service import Service
 from meno.settings import Settings
 from meno.web.app import create_app
+from tests.support import scheduling
 from tests.support.daemons import ChromaServer, Postgres, Redis
 from tests.support.learner import Learner
 from tests.support.scripted_llm import ScriptedLLM
@@ -51,6 +53,27 @@ def pytest_generate_tests(metafunc):
 def pytest_collection_modifyitems(config, items):
     if config.getoption("ledger") == "postgres":
         items[:] = [item for item in items if _suits_postgres(item, item.fixturenames)]
+    items.sort(key=lambda item: scheduling.rank(item.nodeid))
+
+
+def pytest_collection_finish():
+    # The imports left a million objects that last, and each collection of garbage would walk them again.
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since a test spends part of its time waiting for a server."""
+    return os.cpu_count() + 1
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    if config.getoption("dist") == "loadfile":
+        config.option.loadscopereorder = False
+        return scheduling.Scheduling(config, log)
+    return None
 
 
 @pytest.fixture(scope="session")

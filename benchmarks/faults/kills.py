@@ -8,13 +8,13 @@ from benchmarks.faults.load import Writer, total, writing
 from benchmarks.faults.questions import is_recalled
 from benchmarks.faults.stage import Stage, kill, report, settled, worker_of
 from tests.support.learner import Learner
-from tests.support.server import eventually
+from tests.support.server import COLD_START, eventually
 
 _TURNS = ("group", "worker", "starting", "worker", "group")
 
 
 def run(stage: Stage) -> None:
-    chance, server = random.Random(0), stage.server()
+    chance, server = random.Random(0), stage.server(command=COLD_START)
     began = time.monotonic()
     server.start()
     start_seconds = time.monotonic() - began

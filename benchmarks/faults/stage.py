@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 
 from tests.support.scripted_llm import ScriptedLLM
-from tests.support.server import Server
+from tests.support.server import COLD_START, Server
 
 
 class UnavailableError(Exception):
@@ -22,7 +22,7 @@ class Stage:
     undo: ExitStack
 
     def server(self, **env: object) -> Server:
-        server = Server(self.folder, self.llm, **env)
+        server = Server(self.folder, self.llm, **{"command": None if self.short else COLD_START} | env)
         self.undo.callback(_end, server)
         return server
 

@@ -90,7 +90,9 @@ class Postgres(Daemon):
 
     def command(self):
         where = ["-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
-        return [self.bin / "postgres", "-D", "data", *where, "-c", "dynamic_shared_memory_type=mmap"]
+        # Killing a process leaves the kernel's cache intact, so no test needs the disk to be waited for.
+        options = ["--dynamic_shared_memory_type=mmap", "--fsync=off", "--full_page_writes=off"]
+        return [self.bin / "postgres", "-D", "data", *where, *options]
 
     def url_of(self, database):
         return f"postgresql://meno@127.0.0.1:{self.port}/{database}"

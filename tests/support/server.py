@@ -11,6 +11,10 @@ from pathlib import Path
 
 import requests
 
+from tests.support.forking import ForkedMeno
+
+# For a server that starts from nothing, as a user's does. By default, one is forked with its imports done.
+COLD_START = (sys.executable, "-m", "meno", "serve")
 _SETTINGS = ("MENO_", "RAILWAY_", "OPENAI_", "ANTHROPIC_", "PORT")
 
 
@@ -41,7 +45,7 @@ def serve_after(statements):
 
 
 class Server:
-    def __init__(self, folder, llm=None, command=(sys.executable, "-m", "meno", "serve"), **env):
+    def __init__(self, folder, llm=None, command=None, **env):
         self.folder = Path(folder)
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -63,9 +67,13 @@ class Server:
         return self.log_path.read_text()
 
     def launch(self):
+        # Other variables, such as PYTHONPATH, may be read before or during the imports.
+        if self.command is None and all(name.startswith(_SETTINGS) for name in self.env):
+            self.process = ForkedMeno(["serve"], clean_environment(**self.env), self.folder, self.log_path)
+            return self.process
         with self.log_path.open("a") as log:
             self.process = subprocess.Popen(
-                self.command,
+                self.command or COLD_START,
                 env=clean_environment(**self.env),
                 cwd=self.folder,
                 stdout=log,
@@ -90,6 +98,8 @@ class Server:
             self.process.wait(60)
 
     def kill(self):
+        # A process that was only just forked has no group yet.
+        self.process.kill()
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()

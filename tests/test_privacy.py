@@ -40,6 +40,10 @@ ROUTES = {
     "POST /api/account/sign-in": (LOGIN | {"password": "a guess"}, 403),
     "POST /api/account/recover": (LOGIN | {"recovery_code": ""}, 403),
     "POST /api/account/password": ({"current_password": LOGIN["password"], "password": "taken over"}, 403),
+    "POST /api/account/recovery-code": ({"current_password": LOGIN["password"]}, 403),
+    "GET /api/account/guests": (None, 200),
+    "POST /api/account/guests/<guest_id>/merge": (None, 404),
+    "DELETE /api/account/guests/<guest_id>": (None, 404),
     "POST /api/account/sign-out": ({"everywhere": True}, 204),
     "GET /api/account/tokens": (None, 200),
     "POST /api/account/tokens": ({"label": "mine"}, 201),
@@ -97,6 +101,7 @@ def test_no_route_shows_or_changes_another_learners_data(app, ada, llm):
     )
     ids = {
         "learner_id": ada.id,
+        "guest_id": ada.id,
         "memory_id": said["id"],
         "conversation_id": said["conversation_id"],
         "card_id": said["id"],

@@ -6,6 +6,7 @@ from functools import partial
 
 from meno.accounts.logins import Logins
 from meno.accounts.sessions import Sessions
+from meno.accounts.waiting import WaitingGuests
 from meno.indexes.choose import build_index, discard_unused
 from meno.learning.review import Reviewing
 from meno.ledger.opening import open_ledger
@@ -59,6 +60,7 @@ class Service:
             self.model = MeasuredModel(open_model(settings), self.measurements)
             stack.callback(self.model.close)
             self.sessions, self.logins = Sessions(self.ledger), Logins(self.ledger)
+            self.waiting_guests = WaitingGuests(self.ledger)
             running = RunningTurns(settings.max_streams, peers)
             daily = (
                 (settings.learner_daily_turns, settings.service_daily_turns)

@@ -104,10 +104,38 @@ def test_guessing_is_throttled_without_locking_out_the_owner_elsewhere(open_serv
     nobody(app).post("/api/account", 201, **LOGIN)
     for status in (403, 403, 403, 429):
         nobody(app).post("/api/account/sign-in", status, **LOGIN | {"password": "guess"})
-    nobody(app).post("/api/account/recover", 429, **LOGIN, recovery_code="guess")
     document(
         app.test_client().post("/api/account/sign-in", json=LOGIN, environ_base={"REMOTE_ADDR": "127.0.0.2"})
     )
+
+
+def test_wrong_passwords_do_not_bar_recovery_after_which_the_new_password_works(open_service):
+    app = create_app(open_service(rate_limits=True))
+    code = nobody(app).post("/api/account", 201, **LOGIN)["recovery_code"]
+    for status in (403,) * 5 + (429,):
+        nobody(app).post("/api/account/sign-in", status, **LOGIN | {"password": "guess"})
+    nobody(app).post(
+        "/api/account/recover", name=LOGIN["name"], recovery_code=code, password="a new password"
+    )
+    assert sign_in(app, password="a new password").get("/api/me")["name"] == LOGIN["name"]
+
+
+def test_guessing_recovery_codes_is_throttled_and_does_not_bar_the_password(open_service):
+    app = create_app(open_service(rate_limits=True, password_rate="2/hour"))
+    nobody(app).post("/api/account", 201, **LOGIN)
+    for status in (403, 403, 429):
+        nobody(app).post("/api/account/recover", status, **LOGIN, recovery_code="guess")
+    assert sign_in(app).get("/api/me")["name"] == LOGIN["name"]
+
+
+def test_the_password_gives_a_new_recovery_code_and_ends_the_old_one(account, app):
+    script = Learner(app, account.post("/api/account/tokens", 201, label="script")["token"])
+    script.post("/api/account/recovery-code", 403, current_password=PASSWORD)
+    account.post("/api/account/recovery-code", 403, current_password="wrong")
+    code = account.post("/api/account/recovery-code", current_password=PASSWORD)["recovery_code"]
+    account.get("/api/me"), script.get("/api/me")
+    nobody(app).post("/api/account/recover", 403, **LOGIN, recovery_code=account.code)
+    nobody(app).post("/api/account/recover", **LOGIN, recovery_code=code)
 
 
 def test_an_access_code_guards_both_ways_in(open_service):

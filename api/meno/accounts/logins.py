@@ -73,6 +73,15 @@ class Logins:
             revoke_all(connection, login.learner_id, "session")
             return open_session(connection, login.learner_id)
 
+    def renew_recovery_code(self, login: Login) -> str:
+        """The old code stops working. Sessions and tokens stay."""
+        code = secrets.new_recovery_code()
+        renewed = replace(login, recovery_hash=secrets.hash_recovery_code(code))
+        with self._ledger.write() as connection:
+            _require_unchanged(connection, login)
+            credentials.set_login(connection, renewed, name_key(login.name))
+        return code
+
     def _reset(self, login: Login, password: str) -> tuple[Session, str]:
         """Whoever had the account is shut out: sessions, tokens and the old code all end."""
         code = secrets.new_recovery_code()

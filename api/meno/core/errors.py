@@ -13,6 +13,10 @@ class ConflictError(Exception):
     """The request is well formed, but contradicts what is stored or running."""
 
 
+class LearnerChangedError(Exception):
+    """The request was meant for another learner than the one whose credential it carries."""
+
+
 class InvalidError(Exception):
     """One field of the input is unusable."""
 

@@ -7,7 +7,7 @@ from werkzeug.routing import PathConverter
 
 from meno.service import Service
 from meno.web import openapi, protection, request_log
-from meno.web.context import MAX_BODY_BYTES, require_learner
+from meno.web.context import MAX_BODY_BYTES, require_learner, require_named_learner
 from meno.web.failures import respond_to
 from meno.web.limits import limit_rates
 from meno.web.proxy import behind_proxy
@@ -24,6 +24,7 @@ from meno.web.routes import (
     runner,
     status,
     transfer,
+    waiting_guests,
 )
 
 _PACKAGE = Path(__file__).parents[1]
@@ -52,6 +53,7 @@ def create_app(service: Service) -> Flask:
     app.after_request(protection.add_headers)
     app.register_error_handler(Exception, respond_to)
     limit_rates(app, service.settings)
+    app.before_request(require_named_learner)
     app.before_request(require_learner)
     for routes in (
         account,
@@ -67,6 +69,7 @@ def create_app(service: Service) -> Flask:
         runner,
         status,
         transfer,
+        waiting_guests,
     ):
         app.register_blueprint(routes.blueprint)
     return app

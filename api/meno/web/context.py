@@ -9,6 +9,7 @@ from flask import current_app, g, request
 from pydantic import BaseModel, ValidationError
 from werkzeug.exceptions import Forbidden, RequestEntityTooLarge, Unauthorized, UnsupportedMediaType
 
+from meno.core.errors import LearnerChangedError
 from meno.core.fields import first_fault
 from meno.core.json_input import parse_json
 from meno.ledger.queries.credentials import Credential
@@ -19,6 +20,9 @@ from meno.web.cookies import SESSION
 _FOR_FORMER_GUESTS = ("me.me", "me.erase", "transfer.export")
 # Room for 50,000 characters of question and 200,000 of answer, however they are escaped.
 MAX_BODY_BYTES = 4 << 20
+# Names the learner whom a page shows. Tabs share one cookie, which any of them can change.
+LEARNER_HEADER = "Meno-Learner"
+_VISITOR = "none"
 
 Model = TypeVar("Model", bound=BaseModel)
 View = Callable[..., Any]
@@ -49,6 +53,14 @@ def credential() -> Credential:
 def learner() -> str:
     """The only source of a learner's id: never a request field."""
     return credential().learner_id
+
+
+def account_name() -> str:
+    """A leaked API token must not be able to make more, or to take the account over."""
+    who = credential()
+    if who.name is None or who.kind != "session":
+        raise Forbidden("This needs an account, signed in with its password.")
+    return who.name
 
 
 def is_admin() -> bool:
@@ -123,6 +135,18 @@ def open_to_all(view: View) -> View:
 
 def is_open(view: View) -> bool:
     return "open_to_all" in view.__dict__
+
+
+def require_named_learner() -> None:
+    """Refuses a request that names another learner than its credential's. A link names one in its address."""
+    named = request.headers.get(LEARNER_HEADER) or request.args.get("for_learner")
+    if not named:
+        return
+    who = known_credential()
+    if named != (who.learner_id if who else _VISITOR):
+        raise LearnerChangedError(
+            "Someone has signed in or out since this page was loaded. Nothing was done."
+        )
 
 
 def require_learner() -> None:

@@ -5,7 +5,7 @@ from datetime import timedelta
 from flask import Response, request
 
 SESSION = "meno_session"
-# Keeps a guest's unmerged history within reach while someone is signed in on their browser.
+# The guest who comes back at sign-out, if they wait for the account that signs out.
 WAITING_GUEST = "meno_guest"
 # The longest that browsers allow. Each visit renews it.
 _LIFE = timedelta(days=400)

@@ -11,6 +11,7 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 from meno.core.errors import (
     ConflictError,
     InvalidError,
+    LearnerChangedError,
     NotFoundError,
     NotSavedError,
     QuotaError,
@@ -49,6 +50,8 @@ def failure_for(error: Exception) -> Failure:
             return _failure(404, str(error), code="not_found")
         case ConflictError():
             return _failure(409, str(error), code="conflict")
+        case LearnerChangedError():
+            return _failure(409, str(error), code="learner_changed")
         case WrongSecretError():
             return _failure(403, str(error), code=error.code)
         case QuotaError():

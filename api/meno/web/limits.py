@@ -4,11 +4,12 @@ import ipaddress
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal, cast
 
 from flask import Flask, current_app, request
 from flask_limiter import ApplicationLimit, Limiter, RequestLimit
-from limits import parse_many
+from limits import RateLimitItem, parse_many
+from limits.strategies import RateLimiter
 from werkzeug.exceptions import TooManyRequests
 
 from meno.accounts.logins import name_key
@@ -18,6 +19,9 @@ from meno.web.context import known_credential, service
 
 _ENTRANCES = ("me.start_session", "account.sign_up", "account.sign_in", "account.recover")
 _UNLIMITED = ("static", "status.health", "runner.pyodide", "runner.sandbox")
+
+# Each has its own count, since whoever needs the recovery code has just used up their tries at the password.
+Secret = Literal["password", "recovery-code"]
 
 
 def _address() -> str:
@@ -79,21 +83,34 @@ def limit_rates(app: Flask, settings: Settings) -> None:
     app.extensions["meno.limiter"] = limiter
 
 
-@contextmanager
-def throttled(name: str) -> Iterator[None]:
-    """Limits guesses at an account's secrets. A success starts the count again."""
-    settings, key = service().settings, name_key(name)
+def _guess_limits(name: str, secret: Secret) -> list[tuple[RateLimitItem, str, str, str]]:
+    settings = service().settings
     if not settings.rate_limits:
-        yield
-        return
-    counter = current_app.extensions["meno.limiter"].limiter
+        return []
     rates = ((settings.password_rate, _address()), (settings.account_password_rate, "anywhere"))
-    limits = [(limit, "guess", key, place) for rate, place in rates for limit in parse_many(rate)]
+    return [
+        (limit, f"guess-{secret}", name_key(name), place)
+        for rate, place in rates
+        for limit in parse_many(rate)
+    ]
+
+
+def _counter() -> RateLimiter:
+    return cast(RateLimiter, current_app.extensions["meno.limiter"].limiter)
+
+
+def forget_guesses(name: str, secret: Secret) -> None:
+    for limit in _guess_limits(name, secret):
+        _counter().clear(*limit)
+
+
+@contextmanager
+def throttled(name: str, secret: Secret = "password") -> Iterator[None]:
+    """Limits guesses at one of an account's secrets. A success starts the count again."""
     # Counted before the check, so that guesses sent at once cannot all get through.
-    for limit in limits:
-        if not counter.hit(*limit):
-            wait = max(1, round(counter.get_window_stats(*limit).reset_time - time.time()))
+    for limit in _guess_limits(name, secret):
+        if not _counter().hit(*limit):
+            wait = max(1, round(_counter().get_window_stats(*limit).reset_time - time.time()))
             raise QuotaError(f"Too many attempts. Try again in {wait} s.", wait)
     yield
-    for limit in limits:
-        counter.clear(*limit)
+    forget_guesses(name, secret)

@@ -17,6 +17,7 @@ class Credential:
     id: str
     learner_id: str
     kind: CredentialKind
+    # A token's name. On a guest's session: the id of the account that the guest waits for, if any.
     label: str
     created_at: datetime
     # None for a guest.
@@ -52,6 +53,18 @@ def of_learner(connection: Connection, learner: str, kind: CredentialKind | None
     """Oldest first."""
     query = _WHOLE.where(credentials.c.learner_id == learner).order_by(*credentials.c["created_at", "id"])
     return [Credential(**row._asdict()) for row in connection.execute(query) if kind in (None, row.kind)]
+
+
+def of_guests_labelled(connection: Connection, label: str) -> list[Credential]:
+    """Newest first."""
+    query = _WHOLE.where(credentials.c.label == label, learners.c.name.is_(None))
+    rows = connection.execute(query.order_by(credentials.c.created_at.desc(), credentials.c.id))
+    return [Credential(**row._asdict()) for row in rows]
+
+
+def relabel(connection: Connection, credential: Credential, label: str) -> None:
+    chosen = credentials.c.learner_id == credential.learner_id, credentials.c.id == credential.id
+    connection.execute(update(credentials).where(*chosen).values(label=label))
 
 
 def revoke(connection: Connection, learner: str, ids: list[str]) -> int:

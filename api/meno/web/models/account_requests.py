@@ -19,6 +19,9 @@ class AccessBody(RequestModel):
 class SignUpBody(AccessBody):
     name: Name
     password: NewPassword
+    keep_history: StrictBool = Field(
+        True, description="The guest who sends this becomes the account. With false, it starts empty."
+    )
 
 
 class SignInBody(RequestModel):
@@ -38,6 +41,10 @@ class RecoverBody(RequestModel):
 class PasswordBody(RequestModel):
     current_password: Secret
     password: NewPassword
+
+
+class RecoveryCodeBody(RequestModel):
+    current_password: Secret
 
 
 class SignOutBody(RequestModel):

@@ -1,18 +1,27 @@
 """Accounts: signing up, in and out, passwords and API tokens."""
 
 from flask import Blueprint, Response, jsonify, request
-from werkzeug.exceptions import Forbidden
 
 from meno.accounts.sessions import Session
-from meno.ledger.queries.credentials import Credential
+from meno.ledger.queries.credentials import Credential, Login
 from meno.memory.documents import Document
 from meno.transfer.merging import merge
-from meno.web.context import accepts, credential, known_credential, learner, open_to_all, service
+from meno.web.context import (
+    accepts,
+    account_name,
+    bearer_token,
+    credential,
+    known_credential,
+    learner,
+    open_to_all,
+    service,
+)
 from meno.web.cookies import SESSION, WAITING_GUEST, with_cookie
-from meno.web.limits import throttled
+from meno.web.limits import forget_guesses, throttled
 from meno.web.models.account_requests import (
     PasswordBody,
     RecoverBody,
+    RecoveryCodeBody,
     SignInBody,
     SignOutBody,
     SignUpBody,
@@ -23,36 +32,39 @@ from meno.web.routes.me import require_access_code
 blueprint = Blueprint("account", __name__, url_prefix="/api/account")
 
 
-def _account_name() -> str:
-    """A leaked API token must not be able to make more, or to take the account over."""
-    who = credential()
-    if who.name is None or who.kind != "session":
-        raise Forbidden("This needs an account, signed in with its password.")
-    return who.name
-
-
 def _guest() -> str | None:
     who = known_credential()
     return who.learner_id if who and who.name is None else None
 
 
 def _signed_in(session: Session, *, guest_stays: bool = False, **more: object) -> Response:
+    """The browser keeps a waiting guest's cookie only if that guest waits for this account."""
+    guests, waiting = service().waiting_guests, request.cookies.get(WAITING_GUEST)
+    if guest_stays and not bearer_token():
+        guests.leave(waiting := request.cookies[SESSION], session.learner_id)
     response = with_cookie(jsonify(**vars(session), **more), session.token)
-    return with_cookie(response, request.cookies.get(SESSION), WAITING_GUEST) if guest_stays else response
+    if not waiting:
+        return response
+    return with_cookie(
+        response, waiting if guests.waits_for(waiting, session.learner_id) else None, WAITING_GUEST
+    )
 
 
 @blueprint.post("")
 @open_to_all
 @accepts(SignUpBody)
 def sign_up(given: SignUpBody) -> tuple[Response, int]:
-    """Create an account. A guest who sends this keeps everything. The recovery code is shown only now."""
-    if (guest := _guest()) is None:
+    """Create an account, by default with the sender's guest history. The recovery code is shown only now."""
+    guest = _guest()
+    kept = guest if given.keep_history else None
+    # One admission is good for one learner, and a guest who stays apart has used theirs.
+    if kept is None:
         require_access_code(given.access_code)
-    session, code = service().logins.create(guest, given.name, given.password)
-    if guest:
+    session, code = service().logins.create(kept, given.name, given.password)
+    if kept:
         # The guest's token was never protected by a password.
-        service().sessions.revoke(guest, credential().id)
-    return _signed_in(session, recovery_code=code), 201
+        service().sessions.revoke(kept, credential().id)
+    return _signed_in(session, guest_stays=guest != kept, recovery_code=code), 201
 
 
 @blueprint.post("/sign-in")
@@ -72,31 +84,46 @@ def sign_in(given: SignInBody) -> Response:
 @accepts(RecoverBody)
 def recover(given: RecoverBody) -> Response:
     """Set a new password with the recovery code. Every session and token ends, and there is a new code."""
-    with throttled(given.name):
+    guest = _guest()
+    with throttled(given.name, "recovery-code"):
         session, code = service().logins.recover(given.name, given.recovery_code, given.password)
-    return _signed_in(session, guest_stays=bool(_guest()), recovery_code=code)
+    forget_guesses(given.name, "password")
+    return _signed_in(session, guest_stays=bool(guest), recovery_code=code)
+
+
+def _confirmed(password: str) -> Login:
+    with throttled(name := account_name()):
+        return service().logins.confirm(name, password)
 
 
 @blueprint.post("/password")
 @accepts(PasswordBody)
 def change_password(given: PasswordBody) -> Response:
     """Change the password. Every other session ends."""
-    with throttled(name := _account_name()):
-        login = service().logins.confirm(name, given.current_password)
-    return _signed_in(service().logins.change_password(login, given.password))
+    return _signed_in(service().logins.change_password(_confirmed(given.current_password), given.password))
+
+
+@blueprint.post("/recovery-code")
+@accepts(RecoveryCodeBody)
+def renew_recovery_code(given: RecoveryCodeBody) -> Response:
+    """Replace the recovery code. The new one is shown only now."""
+    return jsonify(recovery_code=service().logins.renew_recovery_code(_confirmed(given.current_password)))
 
 
 @blueprint.post("/sign-out")
 @accepts(SignOutBody, optional=True)
 def sign_out(given: SignOutBody) -> Response:
-    """End this session, or all of them. A guest who was on this browser before comes back."""
-    _account_name()
+    """End this session, or all of them. A guest whom this account left on this browser comes back."""
+    account_name()
+    guests, waiting = service().waiting_guests, request.cookies.get(WAITING_GUEST)
     if given.everywhere:
         service().sessions.sign_out_everywhere(learner())
     else:
         service().sessions.revoke(learner(), credential().id)
-    response = with_cookie(Response(status=204), request.cookies.get(WAITING_GUEST))
-    return with_cookie(response, None, WAITING_GUEST)
+    returning = waiting if waiting and guests.waits_for(waiting, learner()) else None
+    if returning:
+        guests.release(returning)
+    return with_cookie(with_cookie(Response(status=204), returning), None, WAITING_GUEST)
 
 
 def _token_document(token: Credential) -> Document:
@@ -113,7 +140,7 @@ def tokens() -> Response:
 @accepts(TokenBody)
 def new_token(given: TokenBody) -> tuple[Response, int]:
     """Make an API token. It is shown only now."""
-    _account_name()
+    account_name()
     made, token = service().sessions.new_token(learner(), given.label)
     return jsonify(_token_document(made) | {"token": token}), 201
 

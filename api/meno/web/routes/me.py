@@ -6,8 +6,8 @@ from flask import Blueprint, Response, jsonify, request
 from werkzeug.exceptions import Forbidden
 
 from meno.core.errors import WrongSecretError
-from meno.web.context import accepts, bearer_token, credential, learner, open_to_all, service
-from meno.web.cookies import SESSION, with_cookie
+from meno.web.context import LEARNER_HEADER, accepts, bearer_token, credential, learner, open_to_all, service
+from meno.web.cookies import SESSION, WAITING_GUEST, with_cookie
 from meno.web.models.account_requests import AccessBody
 from meno.web.models.requests import RetentionBody
 
@@ -22,6 +22,11 @@ def require_access_code(given: str | None) -> None:
         raise WrongSecretError(
             "That access code is wrong." if given else "This server needs an access code.", "access_code"
         )
+
+
+def erase_learner(erased: str) -> None:
+    service().tutor.running.cancel(erased, "learner")
+    service().memory.store.erase(erased)
 
 
 @blueprint.get("/access")
@@ -53,15 +58,19 @@ def me() -> Response:
     response = jsonify(
         learner_id=who.learner_id, name=who.name, has_history=service().memory.library.has_any(learner())
     )
-    return response if bearer_token() else with_cookie(response, request.cookies[SESSION])
+    # A page that names its learner is only checking, again and again. Renewing the cookie in
+    # an answer that arrives late would undo a sign-in or sign-out in another tab.
+    if bearer_token() or LEARNER_HEADER in request.headers:
+        return response
+    return with_cookie(response, request.cookies[SESSION])
 
 
 @blueprint.delete("/me")
 def erase() -> Response:
-    """Erase the learner and everything of theirs."""
-    service().tutor.running.cancel(learner(), "learner")
-    service().memory.store.erase(learner())
-    return with_cookie(Response(status=204), None)
+    """Erase the learner and everything of theirs, with the guest history that waits for them."""
+    for erased in (*service().waiting_guests.ids(learner()), learner()):
+        erase_learner(erased)
+    return with_cookie(with_cookie(Response(status=204), None), None, WAITING_GUEST)
 
 
 @blueprint.get("/me/retention")

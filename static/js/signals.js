@@ -4,6 +4,8 @@
  * @typedef {object} Signals
  * @property {string} wrote the API accepted a change at this path
  * @property {import("./identity.js").Learner | null} learner who is using this browser is known, or has changed
+ * @property {import("./identity.js").Learner} arrived another tab made this visitor a learner, or this guest an account
+ * @property {import("./identity.js").Learner | null} cleared this learner has gone, and the page is about to load again
  * @property {{conversation: string | null, incognito: boolean}} opened what the chat now shows
  * @property {string} exchanged an exchange was stored in this conversation
  * @property {null} stale something on the page has been changed or deleted elsewhere

@@ -4,44 +4,12 @@ import uuid
 import pytest
 from playwright.sync_api import expect
 
-PASSWORD = "correct horse"
+from tests.browser.account_page import PASSWORD, as_guest, choose_file, confirm, downloaded, submit, visit
 
 
 @pytest.fixture
 def name():
     return f"Ada {uuid.uuid4().hex[:8]}"
-
-
-def visit(chat, tab=""):
-    chat.page.goto(f"{chat.url}/account{tab}")
-    return chat.page
-
-
-def submit(page, form, **values):
-    for field, value in values.items():
-        page.locator(f"#{form}-{field}").fill(value)
-    page.keyboard.press("Enter")
-
-
-def confirm(page, action):
-    page.get_by_role("dialog").get_by_role("button", name=action).click()
-
-
-def downloaded(page, link):
-    with page.expect_download() as download:
-        page.get_by_role("link", name=link).click()
-    return download.value.path().read_text()
-
-
-def as_guest(chat, question):
-    chat.api("POST", "session")
-    chat.api("POST", "memories", {"question": question, "answer": "Like this."})
-
-
-def choose_file(page, content):
-    with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name="Import a file").press("Enter")
-    chooser.value.set_files({"name": "history.json", "mimeType": "application/json", "buffer": content})
 
 
 def test_a_guest_becomes_an_account_signs_out_and_recovers_it(chat, name):
@@ -151,3 +119,66 @@ def test_a_closed_server_asks_for_its_code_and_states_its_import_limit(chat, sta
     expect(page.locator("#entry").get_by_role("link", name="Guest")).to_have_count(0)
     submit(page, "create", name="Grace", password=PASSWORD, access_code="open sesame")
     expect(page.locator("#recovery")).to_be_visible()
+
+
+def test_a_recovery_code_lost_to_a_reload_can_be_replaced(chat, name):
+    page = visit(chat, "#create")
+    submit(page, "create", name=name, password=PASSWORD)
+    expect(page.locator("#recovery")).to_be_visible()
+    page.reload()
+    submit(page, "renew", current_password="not the one")
+    expect(page.locator("#renew-current_password-fault")).to_contain_text("wrong")
+    submit(page, "renew", current_password=PASSWORD)
+    expect(page.locator("#recovery")).to_be_visible()
+    code = page.locator("#recovery .secret").inner_text()
+    chat.button("I have saved it").click()
+    expect(page.locator("#security")).to_be_visible()
+    assert chat.api("POST", "account/recover", {"name": name, "recovery_code": code, "password": PASSWORD})
+
+
+def test_an_account_starts_empty_and_merges_or_erases_each_guest_who_waits(chat, name):
+    chat.ask("What is a closure?")
+    page = visit(chat)
+    page.get_by_label("Keep this browser's guest history").uncheck()
+    submit(page, "create", name=name, password=PASSWORD)
+    chat.button("I have saved it").click()
+    expect(chat.welcome).to_be_visible()
+    assert chat.stored_questions() == []
+
+    page.context.clear_cookies(name="meno_session")
+    chat.reload()
+    chat.ask("What is a <b>socket</b>?")
+    submit(visit(chat, "#sign-in"), "sign-in", name=name, password=PASSWORD)
+    expect(chat.welcome).to_be_visible()
+    visit(chat)
+    rows = page.locator("#waiting-guests li")
+    expect(rows).to_contain_text(["socket", "closure"])
+    rows.first.get_by_role("button", name="Erase").click()
+    confirm(page, "Erase for good")
+    expect(rows).to_have_count(1)
+    rows.get_by_role("button", name="Merge").click()
+    expect(page.locator("#waiting-guests")).to_be_hidden()
+    expect(page.locator("#sidebar")).to_contain_text("What is a closure?")
+    assert chat.stored_questions() == ["What is a closure?"]
+
+
+def test_an_imported_retention_period_is_applied_only_if_the_learner_agrees(chat):
+    old = {"question": "What is a tuple?", "answer": "A sequence.", "created_at": "2020-01-01"}
+    file = json.dumps({"exchanges": [old], "notes": [{"text": "I use Linux"}], "retention_days": 30}).encode()
+    page = visit(chat)
+    dialog = page.get_by_role("dialog", name="Delete memories after 30 days?")
+    choose_file(page, file)
+    expect(dialog).to_contain_text("1 memory would be deleted")
+    expect(page.locator("#import-status")).to_contain_text("Imported 1 exchange and 1 note.")
+    assert chat.api("GET", "me/retention")["days"] is None
+    confirm(page, "Cancel")
+    expect(page.locator("#import-status")).to_contain_text("was not applied")
+    assert chat.api("GET", "me/retention")["days"] is None
+
+    choose_file(page, file)
+    confirm(page, "Keep only 30 days")
+    expect(page.locator("#import-status")).to_contain_text("now deleted after 30 days")
+    assert chat.api("GET", "me/retention")["days"] == 30
+    choose_file(page, file)
+    expect(page.get_by_role("button", name="Import a file")).to_be_enabled()
+    expect(dialog).to_be_hidden()

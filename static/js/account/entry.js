@@ -1,6 +1,7 @@
 /** The ways in: signing in, creating an account, recovering one, or being a guest. */
-import { ensureSession, send } from "../api.js";
+import { startSession } from "../api.js";
 import { byId, partsOf } from "../dom.js";
+import { currentLearner } from "../identity.js";
 import { onSubmit } from "./forms.js";
 import { takeFarewell } from "./leaving.js";
 import { showRecoveryCode } from "./recovery.js";
@@ -17,8 +18,15 @@ export function offerEntry(guest, access) {
   parts.lede.textContent = introduction(guest, access);
   parts.farewell.textContent = takeFarewell();
   parts.farewell.hidden = !parts.farewell.textContent;
-  parts.merge.hidden = !guest?.has_history;
-  if (!needsCode) for (const code of [parts.accessCode, parts.guestCode]) code.remove();
+  offerGuestHistory(Boolean(guest?.has_history));
+  if (!needsCode) parts.guestCode.remove();
+  // An account that starts empty is a newcomer, even if a guest makes it.
+  const showCode = () => {
+    parts.accessCode.hidden = !access.access_code || (Boolean(guest) && parts.keepBox.checked);
+    byId("create-access_code").disabled = parts.accessCode.hidden;
+  };
+  parts.keepBox.addEventListener("change", showCode);
+  showCode();
   connectForms();
   if (!mayBeGuest) for (const way of [parts.guestTab, byId("guest-form")]) way.remove();
 
@@ -28,6 +36,18 @@ export function offerEntry(guest, access) {
     if (showTab(root, usual) === "recover") byId("recover-name").focus();
   });
   root.hidden = false;
+}
+
+/** @param {boolean} exists */
+export function offerGuestHistory(exists) {
+  parts.merge.hidden = parts.keep.hidden = !exists;
+}
+
+/** The form is emptied, or Back would fill it in for the next person. @param {string} form @param {string} path @param {object} values */
+async function enter(form, path, values) {
+  const session = await startSession(path, values);
+  byId(form).reset();
+  return session;
 }
 
 /** @param {import("./main.js").Me | null} guest @param {import("./main.js").Access} access */
@@ -42,20 +62,23 @@ function connectForms() {
   onSubmit(
     byId("sign-in-form"),
     async ({ name, password, merge }) => {
-      await send("POST", "account/sign-in", { name, password, merge: Boolean(merge) });
+      await enter("sign-in-form", "account/sign-in", { name, password, merge: Boolean(merge) });
       location.assign("/");
     },
     ({ status }) => status === 403 && "password",
   );
   onSubmit(
     byId("create-form"),
-    async (values) => showRecoveryCode(values.name, (await send("POST", "account", values)).recovery_code),
+    async (values) => {
+      const { recovery_code } = await enter("create-form", "account", { ...values, keep_history: parts.keepBox.checked });
+      showRecoveryCode(values.name, recovery_code);
+    },
     ({ status }) => (status === 409 && "name") || (status === 403 && "access_code"),
   );
   onSubmit(
     byId("recover-form"),
     async (values) => {
-      const { recovery_code } = await send("POST", "account/recover", values);
+      const { recovery_code } = await enter("recover-form", "account/recover", values);
       showRecoveryCode(values.name, recovery_code);
     },
     ({ status }) => status === 403 && "recovery_code",
@@ -63,7 +86,7 @@ function connectForms() {
   onSubmit(
     byId("guest-form"),
     async (values) => {
-      await (values.access_code ? send("POST", "session", values) : ensureSession());
+      if (!currentLearner()) await enter("guest-form", "session", values);
       location.assign("/");
     },
     ({ status }) => status === 403 && "access_code",

@@ -1,10 +1,12 @@
 /** Importing a file, with its progress and outcome. */
 import { ensureSession, Problem, request } from "../api.js";
+import { counted, countedList } from "../counted.js";
 import { byId, partsOf, textElement } from "../dom.js";
 import { readEvents } from "../event-stream.js";
 import { signal } from "../signals.js";
+import { offerRetention } from "./imported-retention.js";
 
-/** @typedef {{imported: number, skipped: number, conflicts?: string[]}} Outcome */
+/** @typedef {{imported: number, skipped: number, conflicts?: string[], notes: number, cards: number, file_retention_days: number | null}} Outcome */
 
 const MIB = 2 ** 20;
 const CONFLICTS_LISTED = 200;
@@ -14,7 +16,7 @@ const parts = partsOf(byId("import"));
 const maxMib = Number(byId("import").dataset.maxMb);
 
 /** @param {number} count */
-const exchanges = (count) => `${count.toLocaleString()} ${count === 1 ? "exchange" : "exchanges"}`;
+const exchanges = (count) => counted(count, "exchange");
 
 /** @param {() => void} onImported */
 export function offerImport(onImported) {
@@ -25,10 +27,12 @@ export function offerImport(onImported) {
     parts.choose.ariaDisabled = "true";
     try {
       showStart(file);
-      showOutcome(await importFile(file));
+      const outcome = await importFile(file);
+      showOutcome(outcome);
       // The request was accepted long before its conversations were there to list.
       signal("wrote", "import");
       onImported();
+      if (outcome.file_retention_days) await askAboutRetention(outcome.file_retention_days);
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       parts.report.hidden = true;
@@ -39,6 +43,16 @@ export function offerImport(onImported) {
       parts.file.value = "";
     }
   });
+}
+
+/** @param {number} days */
+async function askAboutRetention(days) {
+  try {
+    parts.status.append(` ${await offerRetention(days)}`);
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    parts.fault.textContent = `The file's retention period of ${counted(days, "day")} was not applied. ${error.message}`;
+  }
 }
 
 /** @param {File} file @returns {Promise<Outcome>} */
@@ -57,7 +71,7 @@ async function importFile(file) {
 
 /** The bytes go as they are: the server works out the encoding and the format. @param {File} file */
 function upload(file) {
-  return request("import", { method: "POST", body: file, accept: "text/event-stream" }).catch(({ status, message }) => {
+  return request("import?retention=skip", { method: "POST", body: file, accept: "text/event-stream" }).catch(({ status, message }) => {
     throw new Problem({ status, detail: `Nothing was imported from ${file.name}. ${message}` });
   });
 }
@@ -81,11 +95,12 @@ function showProgress({ done, total }) {
 }
 
 /** @param {Outcome} outcome */
-function showOutcome({ imported, skipped, conflicts = [] }) {
+function showOutcome({ imported, skipped, notes, cards, conflicts = [] }) {
+  const added = countedList([imported, "exchange"], [notes, "note"], [cards, "review card"]) || exchanges(0);
   parts.progress.hidden = true;
   parts.browse.hidden = false;
   parts.status.ariaLive = "polite";
-  parts.status.textContent = `Imported ${exchanges(imported)}.${skipped ? ` Skipped ${skipped.toLocaleString()} that you already have.` : ""}`;
+  parts.status.textContent = `Imported ${added}.${skipped ? ` Skipped ${skipped.toLocaleString()} that you already have.` : ""}`;
   parts.conflicts.hidden = conflicts.length === 0;
   parts.conflictCount.textContent = `${exchanges(conflicts.length)} had an id of yours but other text. Yours were kept.`;
   parts.conflictIds.replaceChildren(...conflicts.slice(0, CONFLICTS_LISTED).map((id) => textElement("li", id)));

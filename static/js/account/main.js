@@ -1,10 +1,13 @@
 /** The account page: what it offers depends on who is here, and on whom the server lets in. */
 import { getJson, Problem } from "../api.js";
 import { byId, partsOf } from "../dom.js";
-import { offerEntry } from "./entry.js";
+import { currentLearner, identifyQuietly } from "../identity.js";
+import { reloadForAnotherLearner } from "../learner-change.js";
+import { offerEntry, offerGuestHistory } from "./entry.js";
 import { offerErasure } from "./erasure.js";
 import { offerImport } from "./importing.js";
 import { offerSecurity } from "./security.js";
+import { offerWaitingGuests } from "./waiting-guests.js";
 
 /**
  * @typedef {{name: string | null, has_history: boolean}} Me a guest has no name
@@ -23,6 +26,7 @@ function whoIsHere() {
 function show(me, access) {
   if (me?.name) offerSecurity(me.name);
   else offerEntry(me, access);
+  if (me?.name) offerWaitingGuests();
   // Importing makes a stranger a guest, which only an open server allows.
   const mayImport = Boolean(me?.name) || (access.guests && (me !== null || !access.access_code));
   byId("import").hidden = !mayImport;
@@ -30,12 +34,25 @@ function show(me, access) {
   byId("data").hidden = !me && !mayImport;
   offerImport(() => {
     byId("export").hidden = byId("erase-form").hidden = false;
-    if (!me?.name) partsOf(byId("entry")).merge.hidden = false;
+    if (!me?.name) offerGuestHistory(true);
+    addressExports();
   });
+  addressExports();
   offerErasure();
   byId("account").hidden = false;
 }
 
+/** A link sends no header, so its address names the learner. */
+function addressExports() {
+  for (const link of byId("export").querySelectorAll("a")) {
+    const address = new URL(link.href);
+    address.searchParams.set("for_learner", currentLearner()?.learner_id ?? "none");
+    link.href = address.href;
+    link.onclick = () => void identifyQuietly();
+  }
+}
+
+reloadForAnotherLearner();
 try {
   show(...(await Promise.all([whoIsHere(), getJson("access")])));
 } catch (error) {
@@ -47,6 +64,3 @@ try {
 } finally {
   byId("account-loading").hidden = true;
 }
-
-// Back must not bring a page from before signing in or out to life again.
-addEventListener("pageshow", ({ persisted }) => persisted && location.reload());

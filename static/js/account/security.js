@@ -5,28 +5,35 @@ import { byId, partsOf } from "../dom.js";
 import { toast } from "../toast.js";
 import { onPress, onSubmit } from "./forms.js";
 import { leave } from "./leaving.js";
+import { showRecoveryCode } from "./recovery.js";
 import { offerTokens } from "./tokens.js";
 
 /** @param {string} name */
 export function offerSecurity(name) {
   const parts = partsOf(byId("security"));
-  parts.name.textContent = parts.username.defaultValue = name;
+  parts.name.textContent = parts.username.defaultValue = parts.renewUsername.defaultValue = name;
   onPress(parts.signOut, () => signOut(false));
   onPress(parts.signOutEverywhere, async () => {
     const text = "Every browser, this one too, will need your password again. API tokens keep working.";
     if (await confirmAction({ title: "Sign out everywhere?", text, action: "Sign out everywhere" })) await signOut(true);
   });
   onSubmit(byId("password-form"), changePassword, ({ status }) => status === 403 && "current_password");
+  onSubmit(
+    byId("renew-form"),
+    async (values) => {
+      const { recovery_code } = await send("POST", "account/recovery-code", values);
+      byId("renew-form").reset();
+      showRecoveryCode(name, recovery_code, "/account");
+    },
+    ({ status }) => status === 403 && "current_password",
+  );
   offerTokens();
   byId("security").hidden = false;
 }
 
 /** @param {boolean} everywhere */
 async function signOut(everywhere) {
-  await send("POST", "account/sign-out", { everywhere }).catch((error) => {
-    // A session that has already ended still leaves this browser to be cleared.
-    if (everywhere || error.status !== 401) throw error;
-  });
+  await send("POST", "account/sign-out", { everywhere });
   leave(everywhere ? "You are signed out everywhere." : "You are signed out.", { keepTheme: true });
 }
 

@@ -1,6 +1,8 @@
 /** Being let in: as a new guest where the server allows it, and otherwise by way of the account page. */
-import { getJson, Problem, request } from "../api.js";
+import { getJson, Problem, startSession } from "../api.js";
 import { currentLearner, identify, identifyQuietly } from "../identity.js";
+import { onSignal } from "../signals.js";
+import { tabStore } from "../storage.js";
 
 export const ACCOUNT_PAGE = "/account";
 
@@ -15,8 +17,32 @@ export async function admit() {
   if (await identify()) return;
   const detail = barrier(await getJson("access"));
   if (detail) throw new Problem({ status: 401, detail });
-  await request("session", { method: "POST" });
-  await identify();
+  await startSession("session");
+}
+
+/** A message that the server has not accepted yet. @type {string | null} */
+let unsent = null;
+
+/**
+ * If sending shows that a guest's session has ended, the page is cleared of all but the message just written.
+ * @param {import("../types.js").Question} question @param {() => Promise<Response>} sending
+ */
+export function keepingUnsent({ message, incognito }, sending) {
+  unsent = incognito ? null : message;
+  return sending().finally(() => (unsent = null));
+}
+
+onSignal("cleared", (gone) => unsent && !gone?.name && tabStore.set("unsent", unsent));
+
+/** @param {import("./composer.js").Composer} composer @param {import("./banner.js").Banner} banner */
+export function offerUnsent(composer, banner) {
+  const message = tabStore.get("unsent");
+  tabStore.set("unsent", null);
+  // Whoever has signed in meanwhile did not write it.
+  if (!message || currentLearner() !== null) return;
+  composer.giveBack(message);
+  const detail = "Retry sends your message in a new conversation, as a new guest.";
+  banner.fail("Your session has ended", new Problem({ detail }), () => composer.submit());
 }
 
 /** @param {Problem} problem @returns {Promise<string | null>} null unless the account page is the remedy */

@@ -15,8 +15,6 @@ import { newRequestId, unanswered } from "./unanswered.js";
 const KEPT = "Stopped. The earlier reply is kept.";
 
 export class Asking {
-  /** From sending a question until its reply, or its failure, has been dealt with. */
-  isBusy = false;
   /** @type {Turn | null} */
   #turn = null;
   #conversation;
@@ -64,7 +62,6 @@ export class Asking {
       if (name === "start" && !incognito) unanswered.update({ conversationId: data.conversation_id });
       exchange.follow(name, data);
     };
-    this.isBusy = true;
     try {
       const done = await this.#run(turn, follow, settleCutOff);
       exchange.finish(done);
@@ -77,8 +74,6 @@ export class Asking {
     } catch (error) {
       transcript.withdraw(exchange);
       await this.#recover(turn, error);
-    } finally {
-      this.isBusy = false;
     }
   }
 
@@ -208,12 +203,10 @@ export class Asking {
     };
     conversation.lost = Boolean(conversation.id) && problem.isGone;
     if (conversation.lost) {
-      const signedOut = problem.status === 401;
-      const title = signedOut ? "Your session has ended" : "This conversation no longer exists";
-      const detail = `Retry sends your message in a new conversation${signedOut ? ", as a new guest" : ""}.`;
+      const detail = "Retry sends your message in a new conversation.";
       composer.moveDraft(null);
       cutOff.set(conversation.id, null);
-      banner.fail(title, new Problem({ detail }), retry);
+      banner.fail("This conversation no longer exists", new Problem({ detail }), retry);
     } else {
       banner.fail("No reply, but your draft is kept", problem, retry);
       model.refresh();

@@ -2,10 +2,11 @@
 import { announce } from "../announcer.js";
 import { byId } from "../dom.js";
 import { drafts, edits } from "../drafts.js";
-import { currentLearner, identified } from "../identity.js";
+import { identified } from "../identity.js";
 import { takeOverNavigation } from "../navigation.js";
 import { Scratchpad } from "../runner/scratchpad.js";
 import { onSignal } from "../signals.js";
+import { offerUnsent } from "./access.js";
 import { Asking } from "./asking.js";
 import { acceptFiles } from "./attachments.js";
 import { Banner } from "./banner.js";
@@ -87,16 +88,6 @@ async function forgetExchange(id) {
   inOrder(() => conversation.id && transcript.isEmpty && conversation.open({ conversation: conversation.id }));
 }
 
-/** After a sign-out in another tab, nothing of the learner before may stay on screen. */
-function watchLearner() {
-  let shown = currentLearner()?.learner_id;
-  onSignal("learner", (learner) => {
-    // While a question is under way, it is the question's failure that says what happened.
-    if (shown && shown !== learner?.learner_id && !asking.isBusy) location.replace("/");
-    shown = learner?.learner_id;
-  });
-}
-
 takeOverNavigation((address) => {
   const wanted = placeAt(address);
   composer.leave();
@@ -121,9 +112,6 @@ for (const starter of byId("welcome").querySelectorAll("[data-opening]")) {
   starter.addEventListener("click", () => composer.openWith(starter.dataset.opening));
 }
 
-// A page that Back restores whole could show an incognito conversation, or what has been deleted since.
-addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
-
 new Scratchpad({
   maxChars: composer.maxChars,
   language: () => pickers.choices.language,
@@ -139,7 +127,7 @@ new Scratchpad({
 acceptFiles(composer, banner);
 greet(pickers);
 place.onChange((wanted) => interrupt(() => conversation.open(wanted)));
-inOrder(watchLearner);
 inOrder(() => asking.resume());
+inOrder(() => offerUnsent(composer, banner));
 model.refresh();
 composer.focus();

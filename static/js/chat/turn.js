@@ -1,7 +1,7 @@
 /** One question on its way to the tutor, and the reply on its way back. */
 import { Problem, request } from "../api.js";
 import { readEvents } from "../event-stream.js";
-import { admit } from "./access.js";
+import { admit, keepingUnsent } from "./access.js";
 
 // How long the stream may take to bring its last event, after a stop, before it is cut.
 const LAST_EVENT_MS = 3000;
@@ -44,12 +44,15 @@ export class Turn {
    * @returns {Promise<any>} the `done` event, which is the only proof that the exchange is stored
    */
   async run(onEvent) {
-    if (!this.question.conversation_id) await admit();
     const { signal } = this.#connection;
     // So that "yesterday" means the learner's yesterday.
     const body = { ...this.question, timezone: Intl.DateTimeFormat().resolvedOptions().timeZone };
     const options = { method: "POST", body, accept: "text/event-stream", signal };
-    for await (const { name, data } of readEvents(await request("chat", options))) {
+    const response = await keepingUnsent(this.question, async () => {
+      if (!this.question.conversation_id) await admit();
+      return request("chat", options);
+    });
+    for await (const { name, data } of readEvents(response)) {
       if (name === "done") return data;
       if (name === "error") throw new Problem(data);
       // The stop may have overtaken the question, and found no turn.

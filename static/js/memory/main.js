@@ -2,6 +2,7 @@
 import { showTab } from "../account/tabs.js";
 import { getJson, Problem } from "../api.js";
 import { byId } from "../dom.js";
+import { reloadForAnotherLearner } from "../learner-change.js";
 import { onSignal } from "../signals.js";
 import { toast } from "../toast.js";
 import { onChange, tell } from "./changes.js";
@@ -72,6 +73,7 @@ onSignal("stale", () => {
   if (openId()) dropMemory();
   tell({ many: true });
 });
+reloadForAnotherLearner();
 onMove(showPlace);
 showPlace();
 load();

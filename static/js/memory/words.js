@@ -1,4 +1,5 @@
 /** The API's terms as a learner reads them. */
+import { counted } from "../counted.js";
 import { byId } from "../dom.js";
 
 /**
@@ -43,8 +44,7 @@ export const languageName = (id) => LANGUAGES.get(id) ?? id;
 /** @param {string} term such as `small_talk` */
 export const plain = (term) => term.charAt(0).toUpperCase() + term.slice(1).replaceAll("_", " ");
 
-/** @param {number} count @param {string} one @param {string} [many] */
-export const counted = (count, one, many = `${one}s`) => `${count.toLocaleString()} ${count === 1 ? one : many}`;
+export { counted };
 
 /** @param {number} count */
 export const memories = (count) => counted(count, "memory", "memories");

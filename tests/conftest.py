@@ -9,6 +9,7 @@ from hypothesis import settings as hypothesis_settings
 
 from meno.cli import main
 from meno.ledger.postgres.opening import open_postgres
+from meno.memory.curriculum import Curriculum
 from meno.search.embedding import OnnxEmbedder
 from meno.service import Service
 from meno.settings import Settings
@@ -82,6 +83,15 @@ def embedder():
     embedder = OnnxEmbedder()
     embedder._embed_one = functools.lru_cache(5000)(embedder._embed_one)
     return embedder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_built_in_curriculum():
+    """It never changes, and reading it again would be a quarter of the time that a service takes to open."""
+    load, built_in = Curriculum.load, Curriculum.load()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Curriculum, "load", lambda path=None: load(path) if path else built_in)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -23,6 +23,7 @@ from meno.indexes.chroma.files import ChromaFiles
 from meno.ledger.sqlite.files import LEDGER_FILE
 from meno.search.embedding import ONNX_REPOSITORY
 from tests.support.learner import Learner, events_of
+from tests.support.needs import missing
 from tests.support.nginx import nginx_in_front_of
 from tests.support.scripted_llm import Reply
 from tests.support.server import Server, eventually
@@ -239,7 +240,7 @@ def python_open_to(user, path):
         except (OSError, subprocess.CalledProcessError):
             continue
         return python
-    return pytest.skip(f"{user.pw_name} can read no Python with these packages")
+    return missing(f"{user.pw_name} can read no Python with these packages")
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can hand a mount to another user")

@@ -15,6 +15,7 @@ from meno.service import Service
 from meno.settings import Settings
 from meno.web.app import create_app
 from tests.support import scheduling
+from tests.support.answers import watch_answers
 from tests.support.daemons import ChromaServer, Postgres, Redis
 from tests.support.learner import Learner
 from tests.support.scripted_llm import ScriptedLLM
@@ -183,7 +184,10 @@ def service(open_service):
 
 @pytest.fixture
 def app(service):
-    return create_app(service)
+    app = create_app(service)
+    departures = watch_answers(app)
+    yield app
+    assert departures == []
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import hmac
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import wraps
 from typing import Any, TypeVar, cast
 
@@ -95,11 +96,13 @@ def validated(model: type[Model], data: Any) -> Model:
         raise first_fault(error) from None
 
 
-def described_by(model: type[BaseModel], *, optional: bool = False) -> Callable[[View], View]:
+def described_by(
+    model: type[BaseModel], *, optional: bool = False, query: type[BaseModel] | None = None
+) -> Callable[[View], View]:
     """Tells the OpenAPI document what a view reads."""
 
     def decorate(view: View) -> View:
-        view.__dict__.update(request_model=model, body_optional=optional)
+        view.__dict__.update(request_model=model, body_optional=optional, query_model=query)
         return view
 
     return decorate
@@ -124,6 +127,27 @@ def accepts(model: type[BaseModel], *, optional: bool = False) -> Callable[[View
             return view(validated(model, read_input()), **path)
 
         return described_by(model, optional=optional)(with_input)
+
+    return decorate
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a view answers when it succeeds."""
+
+    # Of its JSON: a model, a dataclass or a union of them. None if it has no JSON.
+    model: Any
+    status: int
+    # A media type that it can send instead.
+    also: str | None
+
+
+def returns(model: Any, status: int = 200, *, also: str | None = None) -> Callable[[View], View]:
+    """Tells the OpenAPI document what a view answers."""
+
+    def decorate(view: View) -> View:
+        view.__dict__["answer"] = Answer(model, status, also)
+        return view
 
     return decorate
 

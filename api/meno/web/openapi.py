@@ -1,4 +1,4 @@
-"""The OpenAPI document, generated from the routes and their request models."""
+"""The OpenAPI document, generated from the routes and their models."""
 
 import inspect
 import re
@@ -6,11 +6,13 @@ from importlib.metadata import version
 from typing import Any
 
 from flask import Blueprint, Flask, Response, current_app, jsonify
-from pydantic import BaseModel
-from pydantic.json_schema import models_json_schema
+from pydantic import BaseModel, TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema
+from pydantic_core.core_schema import DataclassArgsSchema
 
-from meno.web.context import is_open, open_to_all
+from meno.web.context import Answer, is_open, open_to_all, returns
 from meno.web.cookies import SESSION
+from meno.web.models.status_responses import OpenApiDocument
 
 blueprint = Blueprint("openapi", __name__)
 
@@ -32,12 +34,26 @@ class Problem(BaseModel):
     retry_after: int | None = None
 
 
-def _reference(model: type[BaseModel]) -> Schema:
-    return {"$ref": _REFERENCE.format(model=model.__name__)}
+class _Schemas(GenerateJsonSchema):
+    def dataclass_args_schema(self, schema: DataclassArgsSchema) -> Schema:
+        """A response holds every field of a dataclass, whether or not it has a default."""
+        described = super().dataclass_args_schema(schema)
+        return described | {"required": list(described["properties"])}
 
 
-def _operation(view: Any, method: str, path_names: list[str], schemas: Schema) -> Schema:
-    failure = {"application/problem+json": {"schema": _reference(Problem)}}
+def _query_parameters(model: type[BaseModel]) -> list[Schema]:
+    return [
+        # A query string has no null.
+        {"name": name, "in": "query", "schema": schema.get("anyOf", [schema])[0]}
+        for name, schema in model.model_json_schema()["properties"].items()
+    ]
+
+
+def _operation(view: Any, method: str, path_names: list[str], schema_of: dict[Any, Schema]) -> Schema:
+    answer: Answer = view.answer
+    content = {"application/json": {"schema": schema_of[answer.model]}} if answer.model else {}
+    content |= {answer.also: {}} if answer.also else {}
+    failure = {"application/problem+json": {"schema": schema_of[Problem]}}
     operation: Schema = {
         "summary": inspect.getdoc(view),
         "parameters": [
@@ -45,39 +61,43 @@ def _operation(view: Any, method: str, path_names: list[str], schemas: Schema) -
             for name in path_names
         ],
         "responses": {
-            "2XX": {"description": "Done"},
-            "default": {"description": "Refused", "content": failure},
+            str(answer.status): {"description": "Done"} | ({"content": content} if content else {}),
+            "4XX": {"description": "Refused", "content": failure},
+            "5XX": {"description": "Failed", "content": failure},
         },
     }
     if is_open(view):
         operation["security"] = []
-    if model := getattr(view, "request_model", None):
-        if method == "GET":
-            operation["parameters"] += [
-                # A query string has no null.
-                {"name": name, "in": "query", "schema": schema.get("anyOf", [schema])[0]}
-                for name, schema in schemas[model.__name__]["properties"].items()
-            ]
-        else:
-            operation["requestBody"] = {
-                "required": not view.body_optional,
-                "content": {"application/json": {"schema": _reference(model)}},
-            }
+    model = getattr(view, "request_model", None)
+    if query := model if method == "GET" else getattr(view, "query_model", None):
+        operation["parameters"] += _query_parameters(query)
+    if model and method != "GET":
+        operation["requestBody"] = {
+            "required": not view.body_optional,
+            "content": {"application/json": {"schema": schema_of[model]}},
+        }
     return operation
 
 
 def describe(app: Flask) -> Schema:
     for_browsers = ("static", "pages.", "runner.")
     rules = [rule for rule in app.url_map.iter_rules() if not rule.endpoint.startswith(for_browsers)]
-    views = {rule.endpoint: app.view_functions[rule.endpoint] for rule in rules}
-    models = {Problem, *(model for view in views.values() if (model := getattr(view, "request_model", None)))}
-    schemas = models_json_schema([(model, "validation") for model in models], ref_template=_REFERENCE)[1][
-        "$defs"
-    ]
+    views: dict[str, Any] = {rule.endpoint: app.view_functions[rule.endpoint] for rule in rules}
+    used = (
+        model
+        for view in views.values()
+        for model in (getattr(view, "request_model", None), view.answer.model)
+    )
+    references, definitions = TypeAdapter.json_schemas(
+        [(model, "validation", TypeAdapter(model)) for model in {Problem, *filter(None, used)}],
+        ref_template=_REFERENCE,
+        schema_generator=_Schemas,
+    )
+    schema_of = {model: schema for (model, _), schema in references.items()}
     paths: dict[str, Schema] = {}
     for rule in rules:
         for method in sorted((rule.methods or set()) - {"HEAD", "OPTIONS"}):
-            operation = _operation(views[rule.endpoint], method, _PLACEHOLDER.findall(rule.rule), schemas)
+            operation = _operation(views[rule.endpoint], method, _PLACEHOLDER.findall(rule.rule), schema_of)
             paths.setdefault(_PLACEHOLDER.sub(r"{\1}", rule.rule), {})[method.lower()] = operation
     return {
         "openapi": "3.1.0",
@@ -85,7 +105,7 @@ def describe(app: Flask) -> Schema:
         "paths": paths,
         "security": [{"token": []}, {"cookie": []}],
         "components": {
-            "schemas": schemas,
+            "schemas": definitions["$defs"],
             "securitySchemes": {
                 "token": {"type": "http", "scheme": "bearer"},
                 "cookie": {"type": "apiKey", "in": "cookie", "name": SESSION},
@@ -96,6 +116,9 @@ def describe(app: Flask) -> Schema:
 
 @blueprint.get("/api/openapi.json")
 @open_to_all
+@returns(OpenApiDocument)
 def document() -> Response:
     """This document."""
-    return jsonify(describe(current_app))
+    if "meno.openapi" not in current_app.extensions:
+        current_app.extensions["meno.openapi"] = describe(current_app)
+    return jsonify(current_app.extensions["meno.openapi"])

@@ -14,6 +14,7 @@ from meno.web.context import (
     known_credential,
     learner,
     open_to_all,
+    returns,
     service,
 )
 from meno.web.cookies import SESSION, WAITING_GUEST, with_cookie
@@ -27,6 +28,7 @@ from meno.web.models.account_requests import (
     SignUpBody,
     TokenBody,
 )
+from meno.web.models.account_responses import NewLogin, NewSession, NewToken, RecoveryCode, SignedIn, Tokens
 from meno.web.routes.me import require_access_code
 
 blueprint = Blueprint("account", __name__, url_prefix="/api/account")
@@ -53,6 +55,7 @@ def _signed_in(session: Session, *, guest_stays: bool = False, **more: object) -
 @blueprint.post("")
 @open_to_all
 @accepts(SignUpBody)
+@returns(NewLogin, 201)
 def sign_up(given: SignUpBody) -> tuple[Response, int]:
     """Create an account, by default with the sender's guest history. The recovery code is shown only now."""
     guest = _guest()
@@ -70,6 +73,7 @@ def sign_up(given: SignUpBody) -> tuple[Response, int]:
 @blueprint.post("/sign-in")
 @open_to_all
 @accepts(SignInBody)
+@returns(SignedIn)
 def sign_in(given: SignInBody) -> Response:
     """Start a session, and merge the sender's guest history if asked."""
     with throttled(given.name):
@@ -82,6 +86,7 @@ def sign_in(given: SignInBody) -> Response:
 @blueprint.post("/recover")
 @open_to_all
 @accepts(RecoverBody)
+@returns(NewLogin)
 def recover(given: RecoverBody) -> Response:
     """Set a new password with the recovery code. Every session and token ends, and there is a new code."""
     guest = _guest()
@@ -98,6 +103,7 @@ def _confirmed(password: str) -> Login:
 
 @blueprint.post("/password")
 @accepts(PasswordBody)
+@returns(NewSession)
 def change_password(given: PasswordBody) -> Response:
     """Change the password. Every other session ends."""
     return _signed_in(service().logins.change_password(_confirmed(given.current_password), given.password))
@@ -105,6 +111,7 @@ def change_password(given: PasswordBody) -> Response:
 
 @blueprint.post("/recovery-code")
 @accepts(RecoveryCodeBody)
+@returns(RecoveryCode)
 def renew_recovery_code(given: RecoveryCodeBody) -> Response:
     """Replace the recovery code. The new one is shown only now."""
     return jsonify(recovery_code=service().logins.renew_recovery_code(_confirmed(given.current_password)))
@@ -112,6 +119,7 @@ def renew_recovery_code(given: RecoveryCodeBody) -> Response:
 
 @blueprint.post("/sign-out")
 @accepts(SignOutBody, optional=True)
+@returns(None, 204)
 def sign_out(given: SignOutBody) -> Response:
     """End this session, or all of them. A guest whom this account left on this browser comes back."""
     account_name()
@@ -131,6 +139,7 @@ def _token_document(token: Credential) -> Document:
 
 
 @blueprint.get("/tokens")
+@returns(Tokens)
 def tokens() -> Response:
     """The account's API tokens, without their secrets."""
     return jsonify(tokens=[_token_document(token) for token in service().sessions.tokens(learner())])
@@ -138,6 +147,7 @@ def tokens() -> Response:
 
 @blueprint.post("/tokens")
 @accepts(TokenBody)
+@returns(NewToken, 201)
 def new_token(given: TokenBody) -> tuple[Response, int]:
     """Make an API token. It is shown only now."""
     account_name()
@@ -146,6 +156,7 @@ def new_token(given: TokenBody) -> tuple[Response, int]:
 
 
 @blueprint.delete("/tokens/<id:token_id>")
+@returns(None, 204)
 def revoke_token(token_id: str) -> Response:
     """Revoke an API token."""
     service().sessions.revoke(learner(), token_id)

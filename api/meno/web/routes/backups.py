@@ -10,7 +10,7 @@ from werkzeug.exceptions import ServiceUnavailable
 from meno.core.errors import SetupError, StorageError
 from meno.core.fields import now
 from meno.ops.backup import write_backup
-from meno.web.context import open_to_all, require_admin, service
+from meno.web.context import open_to_all, require_admin, returns, service
 
 blueprint = Blueprint("backups", __name__)
 
@@ -19,6 +19,7 @@ _one_at_a_time = threading.Lock()
 
 @blueprint.get("/api/admin/backup")
 @open_to_all
+@returns(None, also="application/gzip")
 def download() -> Response:
     """A fresh, verified backup. Needs the admin token."""
     require_admin()

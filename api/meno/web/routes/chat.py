@@ -8,11 +8,13 @@ from flask import Blueprint, Response, jsonify, request
 from werkzeug.exceptions import ClientDisconnected
 
 from meno.ledger.records import new_id
+from meno.llm.protocol import ModelStatus
 from meno.tutor.context import Ask
 from meno.tutor.turn import Done, Started
-from meno.web.context import accepts, learner, open_to_all, prefers, service
+from meno.web.context import accepts, learner, open_to_all, prefers, returns, service
 from meno.web.event_stream import event_response
 from meno.web.models.requests import ChatBody, StopBody
+from meno.web.models.responses import ChatReply
 from meno.web.turn_stream import notes_seen, turn_document, turn_frames
 
 blueprint = Blueprint("chat", __name__, url_prefix="/api")
@@ -33,6 +35,7 @@ def _client_left() -> bool:
 
 @blueprint.post("/chat")
 @accepts(ChatBody)
+@returns(ChatReply, also="text/event-stream")
 def send(given: ChatBody) -> Response:
     """Ask the tutor. With `Accept: text/event-stream`, the reply streams."""
     streamed = prefers("text/event-stream")
@@ -57,6 +60,7 @@ def send(given: ChatBody) -> Response:
 
 @blueprint.post("/chat/stop")
 @accepts(StopBody)
+@returns(None, 204)
 def stop(given: StopBody) -> Response:
     """Stop a reply, and keep what was written so far."""
     service().tutor.running.stop(learner(), given.request_id)
@@ -65,6 +69,7 @@ def stop(given: StopBody) -> Response:
 
 @blueprint.get("/model")
 @open_to_all
+@returns(ModelStatus)
 def model() -> Response:
     """The language model's name and state."""
     return jsonify(service().model.status())

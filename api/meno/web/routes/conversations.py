@@ -4,10 +4,12 @@ from flask import Blueprint, Response, jsonify
 
 from meno.core.errors import NotFoundError
 from meno.learning.recurrence import Reminder, reminders
+from meno.ledger.records import Conversation
 from meno.memory.documents import Document, memory_document, record_document, result_document
 from meno.memory.history import Turn
-from meno.web.context import accepts, learner, service
+from meno.web.context import accepts, learner, returns, service
 from meno.web.models.requests import ConversationsArguments, RenameBody, TranscriptArguments
+from meno.web.models.responses import ConversationPage, Transcript
 from meno.web.rendering.markdown import render_answer, render_question
 from meno.web.turn_stream import reminder_document
 
@@ -28,6 +30,7 @@ def _shown(turn: Turn, reminder: Reminder | None) -> Document:
 
 @blueprint.get("/<id:conversation_id>")
 @accepts(TranscriptArguments)
+@returns(Transcript)
 def read(given: TranscriptArguments, conversation_id: str) -> Response:
     """The latest exchanges of a conversation, oldest first."""
     found = service().memory.history.transcript(learner(), conversation_id, given.before)
@@ -38,6 +41,7 @@ def read(given: TranscriptArguments, conversation_id: str) -> Response:
 
 @blueprint.get("")
 @accepts(ConversationsArguments)
+@returns(ConversationPage)
 def latest(given: ConversationsArguments) -> Response:
     """List conversations, latest first. `q` searches their titles and what was said."""
     found, cursor = service().memory.library.conversations(learner(), given.q, given.limit, given.cursor)
@@ -46,6 +50,7 @@ def latest(given: ConversationsArguments) -> Response:
 
 @blueprint.patch("/<id:conversation_id>")
 @accepts(RenameBody)
+@returns(Conversation)
 def rename(given: RenameBody, conversation_id: str) -> Response:
     """Rename a conversation."""
     return jsonify(
@@ -54,6 +59,7 @@ def rename(given: RenameBody, conversation_id: str) -> Response:
 
 
 @blueprint.delete("/<id:conversation_id>")
+@returns(None, 204)
 def delete(conversation_id: str) -> Response:
     """Delete a conversation, its memories and the notes taken from them. A reply under way goes too."""
     was_replying = service().tutor.running.cancel(learner(), "conversation", conversation_id)

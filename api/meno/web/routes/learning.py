@@ -11,7 +11,8 @@ from meno.core.vocabulary import Rating
 from meno.learning.progress import progress
 from meno.learning.review import SHOWN, Face
 from meno.memory.documents import Document, plain
-from meno.web.context import accepts, learner, service
+from meno.web.context import accepts, learner, returns, service
+from meno.web.models.learning_responses import CardFace, DueCards, ProgressReport
 from meno.web.models.requests import RequestModel, Zoned
 from meno.web.rendering.markdown import render_answer, render_question
 
@@ -58,6 +59,7 @@ def _card(face: Face) -> Document:
 
 @blueprint.get("/cards")
 @accepts(DueArguments)
+@returns(DueCards)
 def due(given: DueArguments) -> Response:
     """How many cards are due, and the first of them."""
     count, faces = service().reviewing.due(learner(), now(), given.limit)
@@ -67,6 +69,7 @@ def due(given: DueArguments) -> Response:
 
 @blueprint.post("/cards/<id:card_id>/review")
 @accepts(RatingBody)
+@returns(CardFace)
 def rate(given: RatingBody, card_id: str) -> Response:
     """Record the learner's answer and rating, and schedule the card."""
     return jsonify(_card(service().reviewing.rate(learner(), card_id, given.rating, given.answer, now())))
@@ -74,12 +77,14 @@ def rate(given: RatingBody, card_id: str) -> Response:
 
 @blueprint.patch("/cards/<id:card_id>")
 @accepts(CardBody)
+@returns(CardFace)
 def edit(given: CardBody, card_id: str) -> Response:
     """Reword a card. Its exchange stays as it is."""
     return jsonify(_card(service().reviewing.edit(learner(), card_id, given.front, given.back)))
 
 
 @blueprint.delete("/cards/<id:card_id>")
+@returns(None, 204)
 def drop(card_id: str) -> Response:
     """Drop a card for good. Its exchange stays."""
     service().reviewing.drop(learner(), card_id)
@@ -88,6 +93,7 @@ def drop(card_id: str) -> Response:
 
 @blueprint.get("/progress")
 @accepts(ProgressArguments)
+@returns(ProgressReport)
 def report(given: ProgressArguments) -> Response:
     """Activity, mastery with its evidence, recurring errors, clusters, and what to learn next."""
     return jsonify(plain(progress(service().memory, learner(), given.language, now().astimezone(given.zone))))

@@ -6,9 +6,19 @@ from flask import Blueprint, Response, jsonify, request
 from werkzeug.exceptions import Forbidden
 
 from meno.core.errors import WrongSecretError
-from meno.web.context import LEARNER_HEADER, accepts, bearer_token, credential, learner, open_to_all, service
+from meno.web.context import (
+    LEARNER_HEADER,
+    accepts,
+    bearer_token,
+    credential,
+    learner,
+    open_to_all,
+    returns,
+    service,
+)
 from meno.web.cookies import SESSION, WAITING_GUEST, with_cookie
 from meno.web.models.account_requests import AccessBody
+from meno.web.models.account_responses import Access, Me, NewSession, Retention
 from meno.web.models.requests import RetentionBody
 
 blueprint = Blueprint("me", __name__, url_prefix="/api")
@@ -31,6 +41,7 @@ def erase_learner(erased: str) -> None:
 
 @blueprint.get("/access")
 @open_to_all
+@returns(Access)
 def access() -> Response:
     """Whether there are guests, an access code, and only the strict tutor."""
     settings = service().settings
@@ -42,6 +53,7 @@ def access() -> Response:
 @blueprint.post("/session")
 @open_to_all
 @accepts(AccessBody, optional=True)
+@returns(NewSession)
 def start_session(given: AccessBody) -> Response:
     """Become a new guest."""
     if not service().settings.guests:
@@ -52,6 +64,7 @@ def start_session(given: AccessBody) -> Response:
 
 
 @blueprint.get("/me")
+@returns(Me)
 def me() -> Response:
     """Who the credential belongs to. A guest's `name` is null."""
     who = credential()
@@ -66,6 +79,7 @@ def me() -> Response:
 
 
 @blueprint.delete("/me")
+@returns(None, 204)
 def erase() -> Response:
     """Erase the learner and everything of theirs, with the guest history that waits for them."""
     for erased in (*service().waiting_guests.ids(learner()), learner()):
@@ -74,6 +88,7 @@ def erase() -> Response:
 
 
 @blueprint.get("/me/retention")
+@returns(Retention)
 def retention() -> Response:
     """The learner's retention period, and the operator's. The shorter holds."""
     return jsonify(
@@ -83,6 +98,7 @@ def retention() -> Response:
 
 @blueprint.put("/me/retention")
 @accepts(RetentionBody)
+@returns(Retention)
 def set_retention(given: RetentionBody) -> Response:
     """Set a retention period. It takes effect at the next hourly pass."""
     service().memory.store.set_retention(learner(), given.days)

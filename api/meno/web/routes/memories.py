@@ -9,12 +9,14 @@ from meno.core.fields import now
 from meno.ledger.records import Exchange
 from meno.memory.documents import Document, memory_document, record_document, result_document
 from meno.memory.forgetting import Rule, forget
+from meno.memory.library import Summary
 from meno.memory.lifecycle import current_importance
 from meno.memory.recall.search import Query, Recalled
 from meno.transfer.importing import exchange_from
 from meno.transfer.records import ExchangeRecord
-from meno.web.context import accepts, learner, service
+from meno.web.context import accepts, learner, returns, service
 from meno.web.models.requests import EditBody, FeedbackBody, ForgetBody, RecentArguments, SearchBody
+from meno.web.models.responses import Forgotten, ListedMemory, MemoryDetail, MemoryPage, SearchResults
 from meno.web.rendering.markdown import render_answer, render_question
 
 blueprint = Blueprint("memories", __name__, url_prefix="/api/memories")
@@ -37,6 +39,7 @@ def _documents(found: Iterable[Exchange | Recalled]) -> list[Document]:
 
 @blueprint.post("/search")
 @accepts(SearchBody)
+@returns(SearchResults)
 def search(given: SearchBody) -> Response:
     """Search by meaning and by words, best first."""
     query = Query(
@@ -54,6 +57,7 @@ def search(given: SearchBody) -> Response:
 @blueprint.get("")
 @blueprint.get("/recent")
 @accepts(RecentArguments)
+@returns(MemoryPage)
 def recent(given: RecentArguments) -> Response:
     """List memories, newest first."""
     page = service().memory.library.recent(learner(), given.filter, given.limit, given.cursor)
@@ -62,6 +66,7 @@ def recent(given: RecentArguments) -> Response:
 
 @blueprint.post("")
 @accepts(ExchangeRecord)
+@returns(ListedMemory, 201)
 def store(given: ExchangeRecord) -> tuple[Response, int]:
     """Store one exchange without asking the tutor."""
     memory = service().memory
@@ -71,6 +76,7 @@ def store(given: ExchangeRecord) -> tuple[Response, int]:
 
 @blueprint.post("/forget")
 @accepts(ForgetBody)
+@returns(Forgotten)
 def forget_old(given: ForgetBody) -> Response:
     """Preview forgetting old, unimportant memories; with `preview: false`, forget them."""
     rule = Rule(given.older_than_days, None if given.any_importance else given.importance_below)
@@ -84,6 +90,7 @@ def forget_old(given: ForgetBody) -> Response:
 
 
 @blueprint.get("/<id:memory_id>")
+@returns(MemoryDetail)
 def read(memory_id: str) -> Response:
     """One memory, with those related to it."""
     memory = service().memory
@@ -98,6 +105,7 @@ def read(memory_id: str) -> Response:
 
 @blueprint.patch("/<id:memory_id>")
 @accepts(EditBody)
+@returns(ListedMemory)
 def edit(given: EditBody, memory_id: str) -> Response:
     """Pin, tag, rate or reword a memory."""
     edited = service().memory.store.edit(learner(), memory_id, given.model_dump(exclude_none=True))
@@ -106,6 +114,7 @@ def edit(given: EditBody, memory_id: str) -> Response:
 
 @blueprint.put("/<id:memory_id>/feedback")
 @accepts(FeedbackBody)
+@returns(ListedMemory)
 def feedback(given: FeedbackBody, memory_id: str) -> Response:
     """Mark an answer helpful or not, which moves it up or down in recall."""
     return jsonify(
@@ -114,6 +123,7 @@ def feedback(given: FeedbackBody, memory_id: str) -> Response:
 
 
 @blueprint.delete("/<id:memory_id>")
+@returns(None, 204)
 def delete(memory_id: str) -> Response:
     """Delete a memory, and any note taken from it."""
     service().tutor.running.cancel(learner(), "exchange", memory_id)
@@ -122,6 +132,7 @@ def delete(memory_id: str) -> Response:
 
 
 @blueprint.get("/summary")
+@returns(Summary)
 def summary() -> Response:
     """Counts by tier, tutor, language, kind, mood, tag and topic."""
     return jsonify(asdict(service().memory.library.summary(learner())))

@@ -4,7 +4,8 @@ from flask import Blueprint, Response, jsonify, render_template, request
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from meno.core.languages import LABELS
-from meno.web.context import is_admin, open_to_all, prefers, require_admin, service
+from meno.web.context import is_admin, open_to_all, prefers, require_admin, returns, service
+from meno.web.models.status_responses import FullStats, Health, PublicStats
 
 blueprint = Blueprint("status", __name__)
 
@@ -19,6 +20,7 @@ def _is_local() -> bool:
 
 @blueprint.get("/healthz")
 @open_to_all
+@returns(Health)
 def health() -> Response:
     """200 once recall works."""
     # Recall needs only the ledger, so a damaged index is no reason to restart the server.
@@ -28,6 +30,7 @@ def health() -> Response:
 
 @blueprint.get("/stats")
 @open_to_all
+@returns(FullStats | PublicStats, also="text/html")
 def stats() -> Response | str:
     """The total and status; everything, with the admin token. A browser gets a dashboard."""
     if prefers("text/html"):
@@ -38,6 +41,7 @@ def stats() -> Response | str:
 
 @blueprint.get("/metrics")
 @open_to_all
+@returns(None, also="text/plain")
 def metrics() -> Response:
     """For Prometheus. Needs the admin token."""
     if not _is_local():

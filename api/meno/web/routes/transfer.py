@@ -12,9 +12,10 @@ from meno.transfer.exporting import export_json
 from meno.transfer.importing import ImportProgress, import_file
 from meno.transfer.readers.meno_json import read_import
 from meno.transfer.records import ImportFile
-from meno.web.context import accepts, described_by, learner, prefers, raw_body, service, validated
+from meno.web.context import accepts, described_by, learner, prefers, raw_body, returns, service, validated
 from meno.web.event_stream import event, event_response
 from meno.web.models.requests import ExportArguments, ImportArguments
+from meno.web.models.responses import Export, Imported
 
 blueprint = Blueprint("transfer", __name__, url_prefix="/api")
 
@@ -25,6 +26,7 @@ _WAIT_SECONDS = 120
 
 @blueprint.get("/export")
 @accepts(ExportArguments)
+@returns(Export, also="text/markdown")
 def export(given: ExportArguments) -> Response:
     """Everything of the learner's, but no credentials."""
     write, mimetype, ending = {
@@ -67,7 +69,8 @@ def _steps() -> Generator[ImportProgress]:
 
 
 @blueprint.post("/import")
-@described_by(ImportFile)
+@described_by(ImportFile, query=ImportArguments)
+@returns(Imported, also="text/event-stream")
 def import_() -> Response:
     """Add exchanges from an export, a list or JSON Lines. With `Accept: text/event-stream`, progress streams."""
     if prefers("text/event-stream"):

@@ -3,8 +3,9 @@
 from flask import Blueprint, Response, jsonify, request
 
 from meno.transfer.merging import merge
-from meno.web.context import account_name, bearer_token, known_credential, learner, service
+from meno.web.context import account_name, bearer_token, known_credential, learner, returns, service
 from meno.web.cookies import WAITING_GUEST
+from meno.web.models.account_responses import Merged, WaitingGuests
 from meno.web.routes.me import erase_learner
 
 blueprint = Blueprint("waiting_guests", __name__, url_prefix="/api/account/guests")
@@ -24,6 +25,7 @@ def claim_unrecorded_guest() -> None:
 
 
 @blueprint.get("")
+@returns(WaitingGuests)
 def listing() -> Response:
     """The guest histories that wait for this account, newest first."""
     account_name()
@@ -32,6 +34,7 @@ def listing() -> Response:
 
 
 @blueprint.post("/<guest_id>/merge")
+@returns(Merged)
 def merge_guest(guest_id: str) -> Response:
     """Move a waiting guest's history into the account."""
     account_name()
@@ -40,6 +43,7 @@ def merge_guest(guest_id: str) -> Response:
 
 
 @blueprint.delete("/<guest_id>")
+@returns(None, 204)
 def erase_guest(guest_id: str) -> Response:
     """Erase a waiting guest and everything of theirs."""
     account_name()

@@ -1,0 +1,63 @@
+"""What the routes for guests and accounts answer."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from meno.accounts.waiting import WaitingGuest
+
+
+class Access(BaseModel):
+    guests: bool
+    access_code: bool
+    strict_only: bool
+
+
+class Me(BaseModel):
+    learner_id: str
+    name: str | None
+    has_history: bool
+
+
+class Retention(BaseModel):
+    days: int | None
+    operator_days: int | None
+
+
+class NewSession(BaseModel):
+    learner_id: str
+    token: str
+
+
+class RecoveryCode(BaseModel):
+    recovery_code: str = Field(description="Shown only now.")
+
+
+class Merged(BaseModel):
+    merged: int = Field(description="How many exchanges the account gained.")
+
+
+class NewLogin(NewSession, RecoveryCode):
+    pass
+
+
+class SignedIn(NewSession, Merged):
+    pass
+
+
+class Token(BaseModel):
+    id: str
+    label: str
+    created_at: datetime
+
+
+class NewToken(Token):
+    token: str = Field(description="Shown only now.")
+
+
+class Tokens(BaseModel):
+    tokens: list[Token]
+
+
+class WaitingGuests(BaseModel):
+    guests: list[WaitingGuest]

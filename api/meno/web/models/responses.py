@@ -1,0 +1,161 @@
+"""What the routes for memories, notes and conversations answer.
+
+These models describe responses; they do not build them. The tests hold every response to its model.
+"""
+
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from meno.core.vocabulary import AgentType, Difficulty, Kind, Mood
+from meno.ledger.queries.cards import Card
+from meno.ledger.queries.filters import Tier
+from meno.ledger.records import Conversation, Note, Source
+
+
+class Memory(BaseModel):
+    """One exchange."""
+
+    id: str
+    question: str
+    answer: str
+    agent_type: AgentType
+    language: str
+    difficulty: Difficulty
+    created_at: datetime
+    conversation_id: str | None
+    stopped: bool = Field(description="Cut off by the learner, and never recalled.")
+    kind: Kind
+    mood: Mood
+    importance: float
+    pinned: bool
+    helpful: bool | None
+    long_term: bool
+    recall_count: int
+    last_recalled_at: datetime | None
+    problem_id: str | None = Field(description="The first exchange of its problem; null on that one itself.")
+    hint_level: int = Field(description="From 1 to 4 with the strict tutor, else 0.")
+    mistake: str | None
+    tags: list[str]
+    topics: list[str]
+
+
+class RecalledMemory(Memory):
+    similarity: float = Field(description="The cosine to the query.")
+    score: float
+    reasons: list[str]
+
+
+class ListedMemory(Memory):
+    tier: Tier
+    current_importance: float
+
+
+class SearchResult(RecalledMemory, ListedMemory):
+    pass
+
+
+class ShownMemory(Memory):
+    question_html: str
+    answer_html: str
+
+
+class MemoryDetail(ShownMemory, ListedMemory):
+    related: list[SearchResult]
+
+
+class SearchResults(BaseModel):
+    results: list[SearchResult]
+
+
+class MemoryPage(BaseModel):
+    results: list[ListedMemory]
+    next: str | None = Field(description="The `cursor` of the next page.")
+
+
+class Forgotten(BaseModel):
+    preview: bool
+    count: int
+    examples: list[ListedMemory]
+    notes: list[Note] = Field(description="Every note that goes with these memories.")
+
+
+class Notes(BaseModel):
+    notes: list[Note]
+
+
+class Reminder(BaseModel):
+    """The same kind of error has been met before."""
+
+    mistake: str
+    times: int
+    solved: bool
+    exchange_id: str
+    conversation_id: str | None
+    created_at: datetime
+
+
+class _Answered(BaseModel):
+    recalled: list[RecalledMemory] = Field(description="The memories that the model saw.")
+    noted: list[Note] = Field(description="The notes that were taken from this message.")
+    notices: list[str]
+    reminder: Reminder | None
+
+
+class ChatReply(_Answered):
+    id: str | None = Field(description="Null when incognito.")
+    conversation_id: str | None
+    reply: str
+    notes: list[Note] = Field(description="The notes that the model saw.")
+    stopped: bool
+    hint_level: int
+    helpful: bool | None
+    created_at: datetime
+
+
+class TranscriptTurn(ShownMemory, _Answered):
+    request_id: str | None
+
+
+class Transcript(BaseModel):
+    id: str
+    title: str
+    agent_type: AgentType
+    language: str
+    difficulty: Difficulty
+    created_at: datetime
+    updated_at: datetime
+    exchanges: list[TranscriptTurn]
+    earlier: str | None = Field(description="The `before` of the turns that precede these.")
+
+
+class ConversationPage(BaseModel):
+    conversations: list[Conversation]
+    next: str | None
+
+
+class ExportedMemory(Memory):
+    sources: list[Source]
+    notices: list[str]
+
+
+class Export(BaseModel):
+    format: str
+    version: int
+    exported_at: datetime
+    retention_days: int | None
+    notes: list[Note]
+    cards: list[Card]
+    conversations: list[Conversation]
+    exchanges: list[ExportedMemory]
+
+
+class Imported(BaseModel):
+    imported: int
+    skipped: int
+    conflicts: list[str] = Field([], description="Skipped ids whose text differs from what is stored.")
+    notes: int
+    cards: int
+    conversations: int
+    retention_days: int | None = Field(description="The period that this import switched on.")
+    file_retention_days: int | None

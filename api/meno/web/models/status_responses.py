@@ -1,0 +1,102 @@
+"""What the routes for operators answer."""
+
+from datetime import date
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from meno.indexes.sync.follower import IndexStatus, State
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
+
+
+class OpenApiDocument(BaseModel):
+    openapi: str
+    info: dict[str, str]
+    paths: dict[str, Any]
+    security: list[dict[str, Any]]
+    components: dict[str, Any]
+
+
+class StoreTotal(BaseModel):
+    total_memories: int
+    status: Literal["operational", "degraded"]
+
+
+class PublicStats(BaseModel):
+    memory_store: StoreTotal
+
+
+class StoreStats(StoreTotal):
+    learners: int
+    by_agent_type: dict[str, int]
+    by_language: dict[str, int]
+    by_tier: dict[str, int]
+
+
+class Growth(BaseModel):
+    day: date
+    exchanges: int
+
+
+class Latency(BaseModel):
+    median: float | None
+    p95: float | None
+
+
+class RecallStats(BaseModel):
+    count: int
+    hit_rate: float | None
+    average_similarity: float | None
+    latency_ms: Latency
+
+
+class ReplyStats(BaseModel):
+    count: int
+    in_progress: int
+    latency_ms: Latency
+    first_token_ms: Latency
+    today: int
+    daily_quota: int | None
+
+
+class ModelStats(BaseModel):
+    name: str
+    state: str
+    errors: int
+    errors_by_kind: dict[str, int]
+    prompt_tokens: int
+    reply_tokens: int
+
+
+class IndexStats(BaseModel):
+    name: str
+    state: State
+    backlog: int
+    lag_seconds: float
+    unverified_partitions: int
+    serving: Literal["primary", "mirror", "ledger"]
+    mirror: IndexStatus | None
+
+
+class StorageStats(BaseModel):
+    ledger: Literal["sqlite", "postgresql"]
+    bytes: int
+    free_bytes: int | None
+
+
+class BackupStats(BaseModel):
+    age_seconds: int | None
+
+
+class FullStats(BaseModel):
+    memory_store: StoreStats
+    growth: list[Growth]
+    recall: RecallStats
+    replies: ReplyStats
+    model: ModelStats
+    index: IndexStats
+    storage: StorageStats
+    backup: BackupStats

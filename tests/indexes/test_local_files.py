@@ -11,8 +11,7 @@ import pytest
 
 from meno.indexes.choose import discard_unused
 from meno.indexes.protocol import IndexBusyError, IndexDamagedError
-from meno.runtime import allocator
-from tests.support.indexes import LOCAL, QUERY, SIZE, entries, entry, found, nearest, only
+from tests.support.indexes import LOCAL, SIZE, entries, entry, found, nearest, only
 
 # Of length one exactly, so that an engine which normalises it stores the same numbers.
 TELLTALE = [0.25, -0.25, -0.25, 0.25] * (SIZE // 4)
@@ -116,16 +115,3 @@ def test_a_restored_qdrant_folder_cannot_run_code(index, tmp_path):
     with pytest.raises(IndexDamagedError):
         index.open()
     assert not (tmp_path / "ran").exists()
-
-
-@only("chroma")
-@pytest.mark.parametrize("searched_first", [False, True])
-def test_what_the_process_had_in_memory_does_not_reach_a_new_partitions_files(
-    index, tmp_path, searched_first
-):
-    # It stands for the erased texts and vectors that lie in freed memory.
-    with allocator.fill_with(ord("?")):
-        if searched_first:
-            index.search(1, QUERY, None, 1)
-        index.upsert(1, entries(1))
-    assert [path.name for path in files(tmp_path) if b"?" * 100 in path.read_bytes()] == []

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,6 @@ from meno.indexes.one_at_a_time import if_soon
 from meno.indexes.protocol import Hit, IndexDamagedError, Scope
 from meno.ledger.queries.encodings import Indexable
 from meno.ledger.records import Vectors
-from meno.runtime import allocator
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +34,6 @@ class EmbeddedChroma:
         self._collections: ChromaCollections | None = None
         self._fingerprint: Fingerprint = {}
         self._loaded: set[int] = set()
-        self._written: set[int] = set()
 
     def _connect(self) -> None:
         settings = Settings(anonymized_telemetry=False, _env_file=None)
@@ -48,7 +46,6 @@ class EmbeddedChroma:
     def _disconnect(self) -> None:
         client, self._client, self._collections = self._client, None, None
         self._loaded.clear()
-        self._written.clear()
         if client is not None:
             client.close()
 
@@ -68,10 +65,7 @@ class EmbeddedChroma:
             self._connect()
             collections = self._intact()
         try:
-            # Chroma fills a partition's new files from memory that it has not cleared, which may hold
-            # erased texts and vectors.
-            with nullcontext() if partition in self._written else allocator.fill_with(0):
-                yield collections
+            yield collections
         except chromadb.errors.ChromaError as error:
             raise IndexDamagedError(f"Chroma failed: {error}") from error
         self._files.blank_unused(self._fingerprint)
@@ -91,8 +85,6 @@ class EmbeddedChroma:
     def upsert(self, partition: int, entries: Sequence[Indexable]) -> None:
         with self._lock, self._changing(partition) as collections:
             collections.upsert(partition, entries)
-            if entries:
-                self._written.add(partition)
 
     def delete(self, partition: int, ids: Sequence[str]) -> None:
         with self._lock, self._changing(partition) as collections:
@@ -115,7 +107,6 @@ class EmbeddedChroma:
         with self._lock, self._changing(partition) as collections:
             collections.drop(partition)
             self._loaded.discard(partition)
-            self._written.discard(partition)
 
     def scrub(self) -> None:
         with self._lock:

@@ -27,6 +27,7 @@ _VISITOR = "none"
 
 Model = TypeVar("Model", bound=BaseModel)
 View = Callable[..., Any]
+SameView = TypeVar("SameView", bound=View)
 
 
 def service() -> Service:
@@ -142,10 +143,10 @@ class Answer:
     also: str | None
 
 
-def returns(model: Any, status: int = 200, *, also: str | None = None) -> Callable[[View], View]:
+def returns(model: Any, status: int = 200, *, also: str | None = None) -> Callable[[SameView], SameView]:
     """Tells the OpenAPI document what a view answers."""
 
-    def decorate(view: View) -> View:
+    def decorate(view: SameView) -> SameView:
         view.__dict__["answer"] = Answer(model, status, also)
         return view
 

@@ -1,6 +1,6 @@
 import pytest
 
-from meno.ops.reporting import quietly
+from meno.runtime.reporting import quietly
 from meno.web.app import create_app
 from tests.support.learner import Learner, document
 

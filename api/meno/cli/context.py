@@ -10,7 +10,7 @@ from meno.settings import Settings
 
 if TYPE_CHECKING:
     from meno.ledger.database import Ledger
-    from meno.ops.reporting import Progress
+    from meno.runtime.reporting import Progress
 
 
 def current_settings() -> Settings:

@@ -1,9 +1,18 @@
-"""Rebuilding, compacting and forgetting."""
+"""Upgrading, rebuilding, compacting and forgetting."""
 
 import click
 
 from meno.cli.context import opened, progress_bars
 from meno.core.fields import now
+
+
+@click.command()
+def upgrade() -> None:
+    """Back up an older release's ledger and upgrade it, as a start would. Stop its servers first."""
+    from meno.ledger.schema import known_formats
+
+    with opened():
+        click.echo(f"The ledger has the current format, {known_formats()[0]}.")
 
 
 @click.command()
@@ -59,4 +68,4 @@ def forget(days: int, yes: bool) -> None:
     )
 
 
-COMMANDS = (reindex, compact, forget)
+COMMANDS = (upgrade, reindex, compact, forget)

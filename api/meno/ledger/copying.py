@@ -6,11 +6,11 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from typing import Any, Protocol
 
-from sqlalchemy import Connection, Float, Table, func, select
+from sqlalchemy import Connection, Float, MetaData, Table, func, select
 
 from meno.core.errors import StorageError
-from meno.ledger.database import Progress
 from meno.ledger.tables import metadata
+from meno.runtime.reporting import Progress
 
 # As SQLite holds them: truth values as 0 and 1, JSON as text, and times as microseconds.
 Values = tuple[Any, ...]
@@ -60,9 +60,11 @@ class _Tally:
         self._progress(self._label, self._done, self._total)
 
 
-def copy_ledger(source: Rows, target: Rows, progress: Progress) -> dict[str, int]:
+def copy_ledger(
+    source: Rows, target: Rows, progress: Progress, layout: MetaData = metadata
+) -> dict[str, int]:
     """Into empty tables. Returns each one's count. The caller commits only if this returns."""
-    tables = metadata.sorted_tables
+    tables = layout.sorted_tables
     counts = {t.name: source.connection.scalar(select(func.count()).select_from(t)) or 0 for t in tables}
     sent, found = (_Tally(label, sum(counts.values()), progress) for label in ("Copying", "Verifying"))
     for table in tables:

@@ -1,15 +1,15 @@
 """The ledger's transactions, whichever database holds it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol, TypeVar
 
 from sqlalchemy import Connection
 
+from meno.runtime.reporting import Progress
+
 T = TypeVar("T")
-# What is being done, how much of it is done, and how much there is.
-Progress = Callable[[str, int, int], None]
 
 
 class Ledger(Protocol):

@@ -6,6 +6,7 @@ from pathlib import Path
 from sqlalchemy import select
 
 from meno.core.errors import SetupError, StorageError
+from meno.ledger.archive import INDEX_SEAL
 from meno.ledger.database import Ledger
 from meno.ledger.sqlite.files import LEDGER_FILE, holds_learners
 from meno.ledger.sqlite.ledger import SqliteLedger
@@ -38,7 +39,7 @@ def require_own_directory(directory: Path) -> None:
 
 def require_own_index(directory: Path, ledger: Ledger) -> None:
     """For a ledger that is elsewhere. Chroma files that Meno takes for its own, it replaces at will."""
-    if _holds_chroma_alone(directory) and not (directory / "chroma.seal").exists():
+    if _holds_chroma_alone(directory) and not (directory / INDEX_SEAL).exists():
         with ledger.read() as connection:
             if connection.scalar(select(indexes.c.id).where(indexes.c.local).limit(1)) is None:
                 raise _foreign_chroma(directory)
@@ -62,7 +63,13 @@ def open_ledger(settings: Settings, *, create: bool = True) -> Ledger:
     from meno.ledger.postgres.opening import open_postgres
 
     url = settings.database_url.get_secret_value()
-    ledger = open_postgres(url, create=create, unused_refusal=left_behind(settings))
+    ledger = open_postgres(
+        url,
+        create=create,
+        unused_refusal=left_behind(settings),
+        keep=settings.backups,
+        folder=settings.data_dir.resolve().name,
+    )
     try:
         if settings.uses_data_dir:
             require_own_index(settings.data_dir, ledger)

@@ -100,7 +100,7 @@ def _postgres(settings: Settings, url: str) -> Result:
         if (found := inspect(ledger, url, left_behind(settings))) is None:
             return "ok", "PostgreSQL answers, and gets its tables at first start."
         if found != known_formats()[0]:
-            return "ok", "PostgreSQL answers, and its tables are upgraded at the next start."
+            return "ok", "PostgreSQL answers, and its tables are backed up and upgraded at the next start."
         if settings.uses_data_dir:
             require_own_index(settings.data_dir, ledger)
         verdict, text = _contents(ledger, "in PostgreSQL")
@@ -113,7 +113,7 @@ def _sqlite(settings: Settings, *, serving: bool) -> Result:
     path = settings.data_dir / LEDGER_FILE
     if not path.exists():
         return "ok", "There is none yet."
-    require_known_format(format_of(path), str(settings.data_dir))
+    require_known_format(found := format_of(path), str(settings.data_dir))
     if not serving and log_is_foreign(path):
         return "warning", "A backup was untarred over a crashed directory. The next start puts that in order."
     if fault := fault_in(path):
@@ -121,6 +121,8 @@ def _sqlite(settings: Settings, *, serving: bool) -> Result:
             "problem",
             f"It is damaged ({fault}). Restart to recover from the snapshot, or use `meno restore`.",
         )
+    if found not in (None, known_formats()[0]):
+        return "ok", "It is sound, and is backed up and upgraded at the next start."
     with closing(open_ledger(settings)) as ledger:
         return _contents(ledger, "all sound")
 

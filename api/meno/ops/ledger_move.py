@@ -8,13 +8,14 @@ from pathlib import Path
 
 from meno.core.errors import SetupError
 from meno.ledger.opening import open_sqlite, require_own_index
-from meno.ledger.postgres.opening import named, open_postgres
+from meno.ledger.postgres.ledger import PostgresLedger
+from meno.ledger.postgres.opening import inspect, named
 from meno.ledger.sqlite.files import LEDGER_FILE, holds_learners
 from meno.ledger.sqlite.soundness import fault_in
 from meno.ops.postgres_target import alone_with, fill, has_learners, keep_as_backup
-from meno.ops.reporting import Progress, quietly
 from meno.ops.restore import RESTORE_SCRATCH, apply_staged, is_staged, stage_file
 from meno.runtime import data_directory
+from meno.runtime.reporting import Progress, quietly
 from meno.settings import Settings
 
 
@@ -59,12 +60,12 @@ def to_postgres(
 
 
 def to_sqlite(settings: Settings, url: str, *, replace: bool = False, progress: Progress = quietly) -> Moved:
-    directory = settings.data_dir
-    with (
-        closing(open_postgres(url, create=False)) as source,
-        alone_with(url, named(url)),
-        _claimed(directory),
-    ):
+    """PostgreSQL is only read. An older format is copied as it is, and upgraded when it is next opened."""
+    directory, where = settings.data_dir, named(url)
+    with closing(PostgresLedger(url)) as source:
+        if inspect(source, url) is None:
+            raise SetupError(f"There is no Meno data in {where}.")
+    with alone_with(url, where) as source, _claimed(directory):
         require_own_index(directory, source)
         if holds_learners(directory / LEDGER_FILE) and not replace:
             raise SetupError(

@@ -10,11 +10,12 @@ from pathlib import Path
 from meno.core.errors import SetupError, StorageError
 from meno.core.fields import now
 from meno.indexes.chroma.files import ChromaFiles
+from meno.ledger.archive import BACKUP_SCRATCH
 from meno.ledger.database import Ledger
 from meno.ledger.queries import facts, holdings
 from meno.ledger.sqlite.ledger import SqliteLedger
 from meno.memory.forgetting import apply_retention
-from meno.ops.backup import BACKUP_SCRATCH, write_backup
+from meno.ops.backup import write_backup
 from meno.ops.restore import RESTORE_SCRATCH
 from meno.runtime.set_aside import expire
 from meno.settings import Settings

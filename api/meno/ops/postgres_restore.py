@@ -5,11 +5,11 @@ from contextlib import closing
 from pathlib import Path
 
 from meno.core.errors import SetupError
+from meno.ledger.archive import BACKUP_SCRATCH
 from meno.ledger.postgres.opening import named
-from meno.ops.backup import BACKUP_SCRATCH
 from meno.ops.postgres_target import alone_with, fill, has_learners, keep_as_backup
-from meno.ops.reporting import Progress, quietly
 from meno.ops.restore import unpacked
+from meno.runtime.reporting import Progress, quietly
 from meno.settings import Settings
 
 

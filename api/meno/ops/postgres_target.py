@@ -14,7 +14,7 @@ from meno.ledger.queries import counts
 from meno.ledger.sqlite.ledger import SqliteLedger
 from meno.ledger.sqlite.rows import SqliteRows
 from meno.ops.backup import write_archive
-from meno.ops.reporting import Progress
+from meno.runtime.reporting import Progress
 from meno.runtime.set_aside import set_aside
 from meno.settings import Settings
 
@@ -40,8 +40,6 @@ def has_learners(ledger: PostgresLedger, where: str) -> bool:
 
 
 def keep_as_backup(settings: Settings, ledger: PostgresLedger, where: str, progress: Progress) -> Path:
-    with ledger.write(long=True) as connection:
-        bring_up_to_date(connection, where)
     try:
         kept = set_aside(settings.backups, [], "replaced") / "backup.tar.gz"
     except OSError as error:

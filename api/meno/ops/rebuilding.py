@@ -9,8 +9,8 @@ from meno.indexes.sync.indexing import DUTY, Indexing
 from meno.ledger.database import Ledger
 from meno.ledger.peers import Peers, open_peers
 from meno.ledger.queries import holdings
-from meno.ops.reporting import Progress
 from meno.runtime import data_directory
+from meno.runtime.reporting import Progress
 from meno.settings import Settings
 
 _PATIENCE_SECONDS = 600

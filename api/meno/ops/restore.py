@@ -14,8 +14,8 @@ from meno.indexes.chroma.files import ChromaFiles
 from meno.ledger.queries import counts, holdings
 from meno.ledger.sqlite.files import CONTENT_FILES, LEDGER_FILE, LOCK_FILE, format_of, put_in_place
 from meno.ledger.sqlite.ledger import SqliteLedger
-from meno.ops.reporting import Progress, ReportingReader, quietly
 from meno.runtime.locks import PathLock
+from meno.runtime.reporting import Progress, ReportingReader, quietly
 from meno.runtime.set_aside import set_aside
 from meno.settings import Settings
 
@@ -74,8 +74,8 @@ def unpacked(archive: Path, scratch: Path, progress: Progress) -> SqliteLedger:
     _unpack(archive, scratch, progress)
     if not any(format_of(scratch / file) for file in CONTENT_FILES):
         raise SetupError(f"The {LEDGER_FILE} in {archive} is not a Meno ledger.")
-    # Opening it verifies it, and mends a tar that was taken during writes.
-    ledger = SqliteLedger(scratch, keep=scratch)
+    # Opening it verifies it, mends a tar that was taken during writes, and upgrades an older format.
+    ledger = SqliteLedger(scratch, keep=scratch, disposable=True)
     try:
         # The indexes have moved on since it was taken.
         with ledger.write() as connection:

@@ -8,18 +8,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from psycopg.pq import TransactionStatus
-from sqlalchemy import Connection, Engine, NullPool, QueuePool, create_engine, exc, text
+from sqlalchemy import Connection, Engine, MetaData, NullPool, QueuePool, create_engine, exc, inspect, text
 
 from meno.core.errors import StorageError
 from meno.ledger import erasure_log
 from meno.ledger.copying import copy_ledger
-from meno.ledger.database import Progress
 from meno.ledger.postgres.connection import PatientConnection, connect, driver_of
 from meno.ledger.postgres.failures import as_storage_errors
 from meno.ledger.postgres.rows import EVERY_TABLE, PostgresRows
 from meno.ledger.queries import facts
+from meno.ledger.schema import VERSIONS_TABLE, known_formats, stored_format
 from meno.ledger.sqlite.rows import new_ledger_file
 from meno.ledger.tables import metadata
+from meno.runtime.reporting import Progress
 
 _READERS = 8
 _WAIT_SECONDS = 30
@@ -121,6 +122,22 @@ def _transaction(engine: Engine, begin: str) -> Iterator[Connection]:
         connection.commit()
 
 
+def copy_to_file(connection: Connection, target: Path, progress: Progress) -> dict[str, int]:
+    """As a SQLite ledger of the same format, which may be older than the tables that this release defines."""
+    # Before the view is taken: to an older one, tables that a restore has refilled look empty. A restore
+    # locks them all, so one that every format has is enough to wait for it.
+    connection.exec_driver_sql("LOCK facts IN ACCESS SHARE MODE")
+    found = stored_format(connection)
+    with new_ledger_file(target, found or "head") as copy:
+        layout = metadata
+        if found != known_formats()[0]:
+            layout = MetaData()
+            layout.reflect(
+                connection, only=[*{*inspect(copy.connection).get_table_names()} - {VERSIONS_TABLE}]
+            )
+        return copy_ledger(PostgresRows(connection), copy, progress, layout)
+
+
 class PostgresLedger:
     """Writers take turns, across all processes, as they do in SQLite. It connects when first used."""
 
@@ -166,11 +183,9 @@ class PostgresLedger:
         self.copy_counting(target, progress)
 
     def copy_counting(self, target: Path, progress: Progress) -> dict[str, int]:
-        """Returns each table's count."""
-        with new_ledger_file(target) as copy, _transaction(self._long_work, _BEGIN_READING) as connection:
-            # Before the view is taken: to an older one, tables that a restore has refilled look empty.
-            connection.exec_driver_sql(f"LOCK {EVERY_TABLE} IN ACCESS SHARE MODE")
-            return copy_ledger(PostgresRows(connection), copy, progress)
+        """In the format that it has. Returns each table's count."""
+        with _transaction(self._long_work, _BEGIN_READING) as connection:
+            return copy_to_file(connection, target, progress)
 
     def close(self) -> None:
         self._readers.dispose()

@@ -32,6 +32,12 @@ def _try_lock(connection: PatientConnection, name: str, *, shared: bool = False)
     return connection.execute(query, [_number(name)]).fetchone() == (True,)
 
 
+def keep_servers_out(connection: PatientConnection) -> bool:
+    """Until the transaction ends. False if a process attends already."""
+    query = "SELECT pg_try_advisory_xact_lock(%s)"
+    return connection.execute(query, [_number(_ATTENDING)]).fetchone() == (True,)
+
+
 class PostgresPeers:
     def __init__(self, url: str) -> None:
         self._url = url

@@ -11,12 +11,11 @@ from pathlib import Path
 
 from sqlalchemy import Connection, Engine, QueuePool, create_engine, exc
 
-from meno.core.errors import StorageError
+from meno.core.errors import SetupError, StorageError
 from meno.ledger import erasure, erasure_log
-from meno.ledger.database import Progress
 from meno.ledger.erasure_log import ERASURES_FILE
 from meno.ledger.queries import facts
-from meno.ledger.schema import known_formats, migrate, require_known_format
+from meno.ledger.schema import known_formats, migrate, require_known_format, stored_format
 from meno.ledger.sqlite.files import (
     LEDGER_FILE,
     LOCK_FILE,
@@ -26,9 +25,12 @@ from meno.ledger.sqlite.files import (
     put_in_place,
     run_of,
 )
+from meno.ledger.sqlite.migrating import migration_transaction
 from meno.ledger.sqlite.snapshot import SNAPSHOT_FILE, write_snapshot
 from meno.ledger.sqlite.write_ahead_log import CLOSED, read_stamp
+from meno.ledger.upgrade import back_up, older_release_running, upgrading
 from meno.runtime.locks import PathLock
+from meno.runtime.reporting import Progress
 
 _READERS = 5
 _WAIT_SECONDS = 30
@@ -39,14 +41,24 @@ def _commits(connection: Connection) -> int:
     return int(connection.exec_driver_sql("PRAGMA user_version").scalar_one())
 
 
+def _count_commit(connection: Connection) -> int:
+    commit = (_commits(connection) + 1) % 2**31
+    connection.exec_driver_sql(f"PRAGMA user_version={commit}")
+    return commit
+
+
 class SqliteLedger:
     """Several processes may hold it open. The first to come checks the files; the last to go seals them."""
 
-    def __init__(self, directory: Path, keep: Path) -> None:
-        """Files that have to leave the directory go under `keep`."""
+    def __init__(self, directory: Path, keep: Path, *, disposable: bool = False) -> None:
+        """Files that have to leave the directory go under `keep`.
+
+        So does the backup before an upgrade, unless the directory is a `disposable` copy of an archive.
+        """
         self.path = directory / LEDGER_FILE
         self._snapshot = directory / SNAPSHOT_FILE
         self._erasures = directory / ERASURES_FILE
+        self._recovering = directory / RECOVERY_MARK
         self._writing, self._snapshotting = threading.Lock(), threading.Lock()
         # A connection opened while the disk is read-only stays so. The writer's own is replaced as soon
         # as it fails; one shared with readers would go unnoticed until it refused a later write.
@@ -63,9 +75,15 @@ class SqliteLedger:
                 put_in_order(directory, keep)
                 self.path.touch(0o600)
             self._identity = self._identify()
+            with self.read() as connection:
+                found = stored_format(connection)
+            # Again, because the last migration may be in the log alone.
+            require_known_format(found, str(directory))
             if first:
-                self._start_run()
+                self._start_run(found, None if disposable else keep)
                 self._users.share()
+            elif found != known_formats()[0]:
+                raise older_release_running(str(directory))
         except BaseException:
             self._disconnect()
             self._users.release()
@@ -111,25 +129,53 @@ class SqliteLedger:
             database.execute(f"PRAGMA {pragma}")
         return database
 
-    def _start_run(self) -> None:
-        with self._connection(self._writer) as connection:
-            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-        if not self._stamp_run(1 + secrets.randbelow(2**31 - 1)):
-            raise StorageError("Another program is reading the ledger. Close it, and start again.")
-        with self.read() as connection:
-            intact_until = _commits(connection)
-        if format_of(self.path) != known_formats()[0]:
+    def _start_run(self, found: str | None, keep: Path | None) -> None:
+        if found is None:
+            self._open_run()
+            self._migrate()
+        elif found == known_formats()[0]:
+            self._open_run()
+        else:
+            self._upgrade(found, keep)
+        if self._recovering.exists():
             with self.write() as connection:
-                migrate(connection)
-            self.checkpoint()
-        if (mark := self.path.with_name(RECOVERY_MARK)).exists():
-            with self.write() as connection:
-                erasure.repeat(connection, list(erasure_log.since(self._erasures, intact_until)))
-            mark.unlink()
+                erasure.repeat(connection, list(erasure_log.since(self._erasures, _commits(connection))))
+            self._recovering.unlink()
         # What lies here may be another copy's. A full disk must not keep the server from starting.
         with suppress(StorageError, OSError):
             self.refresh_snapshot(always=self._erasures.exists() and self._erasures.stat().st_size > 0)
             self._erasures.write_bytes(b"")
+
+    def _open_run(self) -> None:
+        with self._connection(self._writer) as connection:
+            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+        if not self._stamp_run(1 + secrets.randbelow(2**31 - 1)):
+            raise StorageError("Another program is reading the ledger. Close it, and start again.")
+
+    def _upgrade(self, found: str, keep: Path | None) -> None:
+        # Deletions can be repeated only in the current format, so a backup made amid a recovery takes
+        # them along, and whichever release restores it repeats them.
+        pending = [self._recovering, self._erasures] if self._recovering.exists() else []
+        beside = {path.name: path.read_bytes() for path in pending if path.exists()}
+        folder = self.path.parent.resolve().name
+        backup = back_up(self.copy_to, self.size(), found, keep, folder, beside) if keep else None
+        self._open_run()
+        try:
+            with upgrading(found, backup):
+                self._migrate()
+        except SetupError:
+            with suppress(StorageError):
+                self._stamp_run(CLOSED)
+            raise
+
+    def _migrate(self) -> None:
+        with self._connection(self._writer) as connection, migration_transaction(connection):
+            migrate(connection)
+            # Amid a recovery, the count says which deletions are still to be repeated.
+            if not self._recovering.exists():
+                _count_commit(connection)
+        with suppress(StorageError):
+            self.checkpoint()
 
     def _stamp_run(self, run: int) -> bool:
         """The stamp reaches the file alone, so a crash at any point leaves file and log in agreement."""
@@ -253,8 +299,7 @@ class SqliteLedger:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             erasure_log.take_noted(connection)
             yield connection
-            commit = (_commits(connection) + 1) % 2**31
-            connection.exec_driver_sql(f"PRAGMA user_version={commit}")
+            commit = _count_commit(connection)
             if erased := erasure_log.take_noted(connection):
                 erasure_log.append(self._erasures, commit, erased)
             connection.commit()

@@ -17,10 +17,14 @@ from meno.ledger.sqlite.write_ahead_log import CLOSED
 _CACHE_KIB = 64 << 10
 
 
+def driver_of(connection: Connection) -> sqlite3.Connection:
+    return cast(sqlite3.Connection, connection.connection.driver_connection)
+
+
 class SqliteRows:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
-        self._database = cast(sqlite3.Connection, connection.connection.driver_connection)
+        self._database = driver_of(connection)
 
     def read(self, table: Table) -> Generator[Values, None, None]:
         with closing(self._database.execute(str(select(table).compile(self.connection)))) as rows:
@@ -40,7 +44,7 @@ class SqliteRows:
 
 
 @contextmanager
-def new_ledger_file(path: Path) -> Iterator[SqliteRows]:
+def new_ledger_file(path: Path, in_format: str = "head") -> Iterator[SqliteRows]:
     """A draft: the caller syncs and renames it, or after an error deletes it."""
     path.touch(0o600, exist_ok=False)
     engine = create_engine(
@@ -51,7 +55,7 @@ def new_ledger_file(path: Path) -> Iterator[SqliteRows]:
             for pragma in ("journal_mode=MEMORY", "synchronous=OFF", f"cache_size=-{_CACHE_KIB}"):
                 connection.exec_driver_sql(f"PRAGMA {pragma}")
             connection.exec_driver_sql("BEGIN")
-            migrate(connection)
+            migrate(connection, in_format)
             yield SqliteRows(connection)
             connection.exec_driver_sql(f"PRAGMA application_id={CLOSED}")
             connection.commit()

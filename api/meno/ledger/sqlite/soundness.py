@@ -38,6 +38,15 @@ def _first_fault(database: sqlite3.Connection) -> str | None:
     return "an exchange has no vectors" if database.execute(unencoded).fetchone() else None
 
 
+def fault_in_transaction(database: sqlite3.Connection) -> str | None:
+    """What the next start would find wrong, if this were committed."""
+    database.text_factory = bytes
+    try:
+        return _first_fault(database)
+    finally:
+        database.text_factory = str
+
+
 def fault_in(path: Path) -> str | None:
     """What is wrong with it, if anything. A full or failing disk is no fault of the file, and raises."""
     # Read-only, so that closing does not write the log into a file that is about to be set aside.

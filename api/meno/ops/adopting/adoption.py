@@ -9,7 +9,7 @@ from meno.memory.store import Store
 from meno.memory.wording.small_talk import SmallTalk
 from meno.ops.adopting.accounts import Account, Accounts
 from meno.ops.adopting.plan import Plan
-from meno.ops.reporting import Progress
+from meno.runtime.reporting import Progress
 from meno.search.embedding import open_embedder
 from meno.settings import Settings
 from meno.transfer.importing import import_file

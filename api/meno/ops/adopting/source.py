@@ -13,7 +13,7 @@ from chromadb.config import Settings
 from meno.core.errors import SetupError
 from meno.indexes.chroma.files import DATABASE
 from meno.ledger.sqlite.files import LEDGER_FILE
-from meno.ops.reporting import Progress
+from meno.runtime.reporting import Progress
 
 _PAGE = 2000
 

@@ -1,10 +1,10 @@
 """How long work reports how far it is."""
 
+from collections.abc import Callable
 from typing import IO
 
-from meno.ledger.database import Progress
-
-__all__ = ["Progress", "ReportingReader", "quietly"]
+# What is being done, how much of it is done, and how much there is.
+Progress = Callable[[str, int, int], None]
 
 
 def quietly(label: str, done: int, total: int) -> None:

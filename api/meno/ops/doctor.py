@@ -14,7 +14,7 @@ from meno.indexes.choose import build_index
 from meno.indexes.chroma.files import DATABASE, ChromaFiles
 from meno.ledger.database import Ledger
 from meno.ledger.opening import left_behind, open_ledger, require_own_directory, require_own_index
-from meno.ledger.queries import counts, facts, outbox
+from meno.ledger.queries import counts, outbox
 from meno.ledger.schema import known_formats, require_known_format
 from meno.ledger.sqlite.files import LEDGER_FILE, format_of, holds_learners
 from meno.ledger.sqlite.soundness import fault_in
@@ -22,6 +22,8 @@ from meno.ledger.sqlite.write_ahead_log import log_is_foreign
 from meno.llm.choose import open_model
 from meno.llm.protocol import Message, ModelError
 from meno.memory.curriculum import Curriculum
+from meno.ops.backup import backup_age
+from meno.ops.clock_watch import last_belief, warning_about
 from meno.ops.deployment import require_fit_to_serve
 from meno.ops.server_checks import Result, Verdict, redis_server, remote_index
 from meno.ops.statistics import bytes_in
@@ -78,13 +80,15 @@ def _disk(settings: Settings) -> Result:
 def _contents(ledger: Ledger, condition: str) -> Result:
     with ledger.read() as connection:
         total, backlog = counts.total_exchanges(connection), outbox.backlog(connection)
-        backed_up = facts.get_time(connection, facts.BACKED_UP)
+        age, belief = backup_age(connection), last_belief(connection, now()).after(now())
+    if jump := warning_about(belief):
+        return "warning", f"{total:,} exchanges, {condition}. {jump}"
     if backlog > _BACKLOG_OF_NOTE:
         return (
             "warning",
             f"{backlog:,} changes wait for the index. If that does not fall, see the server's log.",
         )
-    if total and (backed_up is None or now() - backed_up > _BACKUP_OF_NOTE):
+    if total and (age is None or age > _BACKUP_OF_NOTE):
         return (
             "warning",
             f"{total:,} exchanges, {condition}, but no backup this week. Run `meno backup FILE`.",

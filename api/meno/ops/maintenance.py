@@ -4,6 +4,7 @@ import logging
 import shutil
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
@@ -12,12 +13,14 @@ from meno.core.fields import now
 from meno.indexes.chroma.files import ChromaFiles
 from meno.ledger.archive import BACKUP_SCRATCH
 from meno.ledger.database import Ledger
-from meno.ledger.queries import facts, holdings
+from meno.ledger.queries import holdings
 from meno.ledger.sqlite.ledger import SqliteLedger
 from meno.memory.forgetting import apply_retention
-from meno.ops.backup import write_backup
+from meno.ops import clock_watch
 from meno.ops.restore import RESTORE_SCRATCH
-from meno.runtime.set_aside import expire
+from meno.ops.scheduled_backups import back_up_if_due, expire_backups
+from meno.runtime.clock import Belief, Time
+from meno.runtime.set_aside import expire, older_than
 from meno.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -28,8 +31,7 @@ PASS_SECONDS = 3600
 _SNAPSHOT_SECONDS = (20, 150)
 _RETRY_SECONDS = 60
 # Far longer than any backup or restore that is still running.
-_ABANDONED_SECONDS = 6 * 3600
-_SCHEDULED = "scheduled-*.tar.gz"
+_ABANDONED_AFTER = timedelta(hours=6)
 
 
 def discard_deleted_vectors(ledger: Ledger, data_dir: Path) -> None:
@@ -59,6 +61,9 @@ class Schedule:
 class Maintenance:
     def __init__(self, settings: Settings, ledger: Ledger) -> None:
         self._settings, self._ledger = settings, ledger
+        self._belief_at_start: Belief | None = None
+        with suppress(StorageError), ledger.read() as connection:
+            self._belief_at_start = clock_watch.last_belief(connection, now())
 
     def snapshot(self) -> float:
         started = time.monotonic()
@@ -70,50 +75,28 @@ class Maintenance:
         return min(max(_SNAPSHOT_SECONDS[0], 20 * (time.monotonic() - started)), _SNAPSHOT_SECONDS[1])
 
     def full_pass(self) -> float:
-        if forgotten := sum(apply_retention(self._ledger, self._settings.retention_days, now())):
+        settings, ledger = self._settings, self._ledger
+        with ledger.write() as connection:
+            clock = clock_watch.record(connection, now(), self._belief_at_start)
+        if forgotten := sum(apply_retention(ledger, settings.retention_days, clock.sure)):
             log.info("Retention removed %d exchanges", forgotten)
-        discard_deleted_vectors(self._ledger, self._settings.data_dir)
-        expire(self._settings.backups, timedelta(days=self._settings.backup_days))
-        self._remove_abandoned()
+        discard_deleted_vectors(ledger, settings.data_dir)
+        expire(settings.backups, timedelta(days=settings.backup_days), clock)
+        self._remove_abandoned(clock)
         try:
-            self._back_up()
+            expire_backups(settings, clock)
+            back_up_if_due(settings, ledger, clock)
         finally:
             # SQLite's is done with each snapshot.
-            if self._settings.database_url is not None:
-                self._ledger.scrub()
+            if settings.database_url is not None:
+                ledger.scrub()
         return PASS_SECONDS
 
-    def _remove_abandoned(self) -> None:
+    def _remove_abandoned(self, clock: Time) -> None:
         """A backup or restore that was killed leaves a whole ledger behind, which no erasure would reach."""
-        for folder in (
+        scratch = (
             *self._settings.backups.glob(f"{BACKUP_SCRATCH}*/"),
             *self._settings.data_dir.glob(f"{RESTORE_SCRATCH}*.draft/"),
-        ):
-            if folder.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
-                shutil.rmtree(folder)
-
-    def _back_up(self) -> None:
-        settings = self._settings
-        oldest_kept = time.time() - timedelta(days=settings.backup_days).total_seconds()
-        for path in settings.backups.glob(_SCHEDULED):
-            if path.stat().st_mtime < oldest_kept:
-                path.unlink()
-        if not settings.backup_hours:
-            return
-        with self._ledger.write() as connection:
-            if (last := facts.get_time(connection, facts.BACKUP_SCHEDULED)) is None:
-                facts.put_time(connection, facts.BACKUP_SCHEDULED, now())
-        if last is None or now() - last < timedelta(hours=settings.backup_hours):
-            return
-        settings.backups.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if shutil.disk_usage(settings.backups).free < 3 * self._ledger.size():
-            raise SetupError(
-                f"No backup was made, because it could fill the disk that holds {settings.backups}."
-            )
-        target = settings.backups / _SCHEDULED.replace("*", f"{now():%Y%m%dT%H%M%SZ}")
-        write_backup(self._ledger, settings.data_dir, target)
-        log.info("Backed up to %s", target)
-        with self._ledger.write() as connection:
-            facts.put_time(connection, facts.BACKUP_SCHEDULED, now())
-        for path in sorted(settings.backups.glob(_SCHEDULED))[: -settings.backup_keep]:
-            path.unlink()
+        )
+        for folder in older_than(_ABANDONED_AFTER, scratch, clock):
+            shutil.rmtree(folder)

@@ -13,8 +13,9 @@ from typing import Any, Generic, TypeVar
 from meno.core.fields import now
 from meno.core.languages import LABELS
 from meno.core.vocabulary import AGENT_TYPES
-from meno.ledger.queries import counts, facts, usage
+from meno.ledger.queries import counts, usage
 from meno.memory.system import Memory
+from meno.ops.backup import backup_age
 from meno.runtime.measurements import Measurements
 from meno.settings import Settings
 from meno.tutor.turn import Tutor
@@ -114,10 +115,7 @@ class Statistics:
         breakdown, growth = self._breakdown.get()
         measured, totals = self._measurements, self._measurements.totals
         with self._memory.ledger.read() as connection:
-            index, backed_up = (
-                self._memory.indexing.report(connection),
-                facts.get_time(connection, facts.BACKED_UP),
-            )
+            index, age = self._memory.indexing.report(connection), backup_age(connection)
             turns_today = usage.turns(connection, now().date().isoformat(), usage.EVERYONE)
         model = self._tutor.model.status()
         return {
@@ -147,5 +145,5 @@ class Statistics:
             },
             "index": index,
             "storage": self._storage(),
-            "backup": {"age_seconds": round((now() - backed_up).total_seconds()) if backed_up else None},
+            "backup": {"age_seconds": None if age is None else round(age.total_seconds())},
         }

@@ -45,6 +45,12 @@ def any_learner(connection: Connection) -> bool:
     return connection.scalar(select(learners.c.id).limit(1)) is not None
 
 
+def latest_additions(connection: Connection) -> list[datetime | None]:
+    """When the newest learner and the last exchange to be stored were made."""
+    last_stored = select(exchanges.c.created_at).order_by(exchanges.c.key.desc()).limit(1)
+    return [connection.scalar(select(func.max(learners.c.created_at))), connection.scalar(last_stored)]
+
+
 def traits_of(connection: Connection, learner: str) -> Sequence[Sequence[Any]]:
     """The `TRAITS` that occur together in a learner's exchanges, lists as JSON, and last how often."""
     traits = [cast(column, Text) for column in exchanges.c[TRAITS]]

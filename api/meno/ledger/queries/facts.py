@@ -10,6 +10,8 @@ from meno.ledger.tables import facts
 UNSCRUBBED = "unscrubbed"
 BACKED_UP = "backed_up_at"
 BACKUP_SCHEDULED = "backup_scheduled_at"
+CLOCK_BELIEVED = "clock_believed_at"
+CLOCK_JUMPED_TO = "clock_jumped_to"
 
 
 def get(connection: Connection, name: str) -> str | None:

@@ -8,6 +8,8 @@ from meno.accounts.logins import Logins
 from meno.accounts.sessions import Sessions
 from meno.accounts.waiting import WaitingGuests
 from meno.indexes.choose import build_index, discard_unused
+from meno.learning.casebook import Casebook
+from meno.learning.filing import FilingJob
 from meno.learning.review import Reviewing
 from meno.ledger.opening import open_ledger
 from meno.ledger.peers import open_peers
@@ -69,6 +71,7 @@ class Service:
             )
             quotas = Quotas(self.ledger, *daily)
             self.tutor = Tutor(self.model, memory, running, quotas, self.measurements, settings.strict_only)
+            self.casebook = Casebook(memory)
             self.reviewing = Reviewing(self.ledger)
             self.statistics = Statistics(settings, memory, self.tutor, self.measurements)
             self.measurements.registry.register(StoreCollector(self.statistics))
@@ -85,6 +88,7 @@ class Service:
         """For a process that is a server, and may be restarted."""
         maintenance = Maintenance(self.settings, self.ledger)
         full_pass = Schedule(maintenance.full_pass, first_in=2)
+        self._keep_doing("filing", FilingJob(self.memory).step, rest_seconds=5)
         self._keep_doing("allocator", allocator.give_back)
         self._keep_doing("maintenance", lambda: self.memory.indexing.leads() and full_pass.step())
         if isinstance(self.ledger, SqliteLedger):

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 from hypothesis import given
 from hypothesis import strategies as st
 
+from meno.learning.recalling import Account
 from meno.ledger.records import Exchange, Note
 from meno.llm.protocol import Budget
 from meno.memory.recall.search import Recalled
@@ -24,7 +25,7 @@ def exchange(question, answer):
 
 
 def build(message, history=(), recalled=(), sections=SECTIONS, **more):
-    memories = [Recalled(memory, 1, 1, ()) for memory in recalled]
+    memories = [Account(Recalled(memory, 1, 1, ())) for memory in recalled]
     context = TurnContext(draft=exchange(message, ""), now=NOW, history=history, recalled=memories, **more)
     return PromptBuilder(sections, SMALL, count).build(context)
 
@@ -42,7 +43,7 @@ def test_the_prompt_fits_and_the_question_is_whole_unless_the_learner_is_told(me
     assert sum(count(m.content) + 5 for m in prompt.messages) <= SMALL.prompt
     assert prompt.notices or prompt.messages[-1].content.endswith(message)
     assert prompt.messages[-1].content.count("I asked you:") == len(prompt.shown["memories"])
-    assert prompt.messages[0].content.count("I use tool") == len(prompt.shown["notes"])
+    assert prompt.messages[-1].content.count("I use tool") == len(prompt.shown["short brief"])
     assert prompt.shown["history"] == build(message, history, notes=notes).shown["history"]
     assert [m.role for m in prompt.messages] == [
         "system",

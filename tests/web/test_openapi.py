@@ -68,6 +68,7 @@ def account_with_history(app, name):
     said = owner.chat("Remember that I'm on Windows. Why this KeyError in my loop?")
     ids = {
         "memory_id": said["id"],
+        "problem_id": said["id"],
         "card_id": said["id"],
         "conversation_id": said["conversation_id"],
         "note_id": said["noted"][0]["id"],

@@ -11,7 +11,14 @@ from meno.transfer.export_markdown import _quoted
 from tests.support.learner import document, events_of
 
 SORT = {"id": "sort", "question": "How do I sort a list?", "answer": "Call sorted(items)."}
-NO_MORE = {"notes": 0, "cards": 0, "conversations": 0, "retention_days": None, "file_retention_days": None}
+NO_MORE = {
+    "notes": 0,
+    "cards": 0,
+    "conversations": 0,
+    "problems": 0,
+    "retention_days": None,
+    "file_retention_days": None,
+}
 FILE = {"question": "How do I read a file?", "answer": "Use open(path)."}
 
 
@@ -35,6 +42,7 @@ def test_an_export_imports_whole_for_another_learner(ada, outsider):
         "imported": 3,
         "skipped": 0,
         "conversations": 1,
+        "problems": 2,
     }
     assert outsider.get("/api/export") | {"exported_at": 0} == exported | {"exported_at": 0}
 

@@ -1,6 +1,6 @@
 """What every item of an imported file has in common."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
@@ -12,6 +12,8 @@ Sentence = Annotated[str, length(500), Cleaned]
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    # Whether an empty text is a value, as where it clears what was there.
+    keeps_blanks: ClassVar[bool] = False
 
     @model_validator(mode="before")
     @classmethod
@@ -23,7 +25,7 @@ class Record(BaseModel):
         tidy = {}
         for given, value in data.items():
             name = named.get("".join(filter(str.isalnum, given.lower())))
-            blank = value is None or (isinstance(value, str) and not value.strip())
+            blank = value is None or (isinstance(value, str) and not value.strip() and not cls.keeps_blanks)
             if name and (cls.model_fields[name].is_required() or not blank):
                 tidy[name] = value
         return tidy

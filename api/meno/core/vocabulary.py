@@ -6,6 +6,7 @@ AgentType = Literal["normal", "strict"]
 Difficulty = Literal["beginner", "intermediate", "advanced"]
 Kind = Literal["question", "error", "insight", "small_talk"]
 Mood = Literal["frustrated", "confused", "neutral", "pleased"]
+Outcome = Literal["open", "solved"]
 Rating = Literal["again", "hard", "good", "easy"]
 
 AGENT_TYPES: tuple[AgentType, ...] = get_args(AgentType)

@@ -3,16 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from meno.learning.mastery import Level, evidence_by_concept, mastery
+from meno.learning.brief import Brief
+from meno.learning.mastery import Level
 from meno.learning.problems import TOP_HINT, is_stuck, problem_of
 from meno.learning.recurrence import Reminder, reminder_for
-from meno.ledger.queries import cards, timeline
-from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Exchange
 from meno.memory.recall.search import Recalled
 from meno.memory.system import Memory
-
-_LATEST_ON_A_TOPIC = 200
 
 
 @dataclass(frozen=True)
@@ -27,21 +24,24 @@ class Guidance:
 
 
 def guidance_for(
-    memory: Memory, learner: str, draft: Exchange, history: Sequence[Exchange], recalled: Sequence[Recalled]
+    memory: Memory,
+    learner: str,
+    draft: Exchange,
+    history: Sequence[Exchange],
+    recalled: Sequence[Recalled],
+    brief: Brief | None = None,
 ) -> Guidance:
     problem, hint_level = problem_of(memory, learner, draft, history, recalled)
     with memory.ledger.read() as connection:
         found = Guidance(
             problem, hint_level, reminder_for(connection, learner, replace(draft, problem_id=problem))
         )
-        if not draft.topics:
-            return found
-        topic = draft.topics[0]
-        on_it = Filter(topic=topic, language=draft.language).conditions(connection, learner)
-        steps = timeline.steps(connection, learner, *on_it, limit=_LATEST_ON_A_TOPIC)
-        evidence = evidence_by_concept(steps, cards.where(connection, learner, *on_it))
-    level = mastery(evidence.get(topic, ()), draft.created_at).level
-    return replace(found, concept=memory.curriculum.concepts[topic].title, level=level)
+    main = (
+        next((concept for concept in brief.concepts if concept.id in draft.topics[:1]), None)
+        if brief
+        else None
+    )
+    return replace(found, concept=main.title, level=main.level) if main else found
 
 
 def incognito_guidance(draft: Exchange, history: Sequence[Exchange]) -> Guidance:

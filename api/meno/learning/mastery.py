@@ -8,6 +8,7 @@ from typing import Literal
 from meno.core.vocabulary import Difficulty, Rating
 from meno.ledger.queries.cards import Card
 from meno.ledger.queries.timeline import Step
+from meno.ledger.records import Exchange
 
 Level = Literal["met", "struggling", "learning", "solid"]
 
@@ -42,20 +43,20 @@ class Mastery:
     evidence: tuple[Evidence, ...]
 
 
-def _is_struggle(step: Step) -> bool:
+def is_struggle(turn: Step | Exchange) -> bool:
     return (
-        step.kind == "error"
-        or step.mood in ("frustrated", "confused")
-        or step.hint_level >= _HINTS_OF_A_STRUGGLE
+        turn.kind == "error"
+        or turn.mood in ("frustrated", "confused")
+        or turn.hint_level >= _HINTS_OF_A_STRUGGLE
     )
 
 
 def evidence_by_concept(steps: Sequence[Step], cards: Iterable[Card]) -> dict[str, list[Evidence]]:
-    """Every concept met has an entry. A problem counts once, under the topics of the exchange that opened it."""
-    topics = {step.id: step.topics for step in steps}
-    found: dict[str, list[Evidence]] = {topic: [] for step in steps for topic in step.topics}
-    for problem, step in {step.problem: step for step in reversed(steps) if _is_struggle(step)}.items():
-        for topic in topics.get(problem) or step.topics:
+    """Every concept met has an entry. A problem counts once, under each of its concepts."""
+    topics = {step.id: step.topics if step.concepts is None else step.concepts for step in steps}
+    found: dict[str, list[Evidence]] = {topic: [] for named in topics.values() for topic in named}
+    for step in {step.problem: step for step in reversed(steps) if is_struggle(step)}.values():
+        for topic in topics[step.id]:
             found[topic].append(Evidence("struggle", step.created_at, step.id))
     for card in cards:
         # Only a day's first try: a card seen minutes ago proves nothing.

@@ -1,16 +1,17 @@
-"""Groups exchanges into problems, and keeps each problem's place on the hint ladder."""
+"""Each problem's place on the strict tutor's hint ladder, and where it was solved."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from meno.ledger.queries import timeline
 from meno.ledger.queries.timeline import Step
 from meno.ledger.records import Exchange
 from meno.memory.recall.search import Recalled
 from meno.memory.system import Memory
-from meno.memory.wording.mistakes import same_mistake
-from meno.memory.wording.questions import is_follow_up, search_text
+from meno.memory.wording.questions import search_text
 from meno.memory.wording.traits import is_breakthrough
+from meno.search.parts import parts_of
 
 TOP_HINT = 4
 _STUCK = re.compile(
@@ -19,9 +20,7 @@ _STUCK = re.compile(
     re.I,
 )
 _NOT_STUCK = re.compile(r"\b(not|no longer|n['’]t) stuck\b|\bstuck in (a|an|the) \w* ?loop", re.I)
-# Cosines between questions. Within a conversation a loose likeness is the same problem; across them it
-# takes nearly the same words.
-_CARRIES_ON = 0.45
+# The cosine between two questions that are nearly the same words.
 _ASKED_AGAIN = 0.8
 
 
@@ -31,57 +30,42 @@ def is_stuck(message: str) -> bool:
 
 
 def solution_in(steps: Sequence[Step]) -> Step | None:
-    """The last exchange in which the learner said that it worked, or called the answer helpful."""
-    said = (
-        s
-        for s in reversed(steps)
-        if s.helpful or (s.problem_id and (s.kind == "insight" or s.mood == "pleased"))
-    )
-    return next(said, None)
+    """Of one problem's steps, the one that holds the fix, if it is solved."""
+    if not steps or steps[0].outcome != "solved":
+        return None
+    last = next((step for step in reversed(steps) if step.kind != "small_talk"), steps[-1])
+    return next((step for step in steps if step.id == step.fix_id), last)
 
 
-def _likeness(memory: Memory, question: str, others: Sequence[str]) -> list[float]:
-    vectors = memory.embedder.embed([search_text(text) for text in (question, *others)])
-    return [float(cosine) for cosine in vectors[1:] @ vectors[0]]
-
-
-def _carries_on(memory: Memory, draft: Exchange, history: Sequence[Exchange]) -> bool:
-    so_far = [turn for turn in history if turn.problem == history[-1].problem and turn.kind != "small_talk"]
-    if not so_far:
-        return False
-    if draft.kind in ("small_talk", "insight") or is_follow_up(draft.question):
-        return True
-    if (
-        is_stuck(draft.question)
-        and len(draft.question) < 80
-        and not set(draft.topics) - set(so_far[0].topics)
-    ):
-        return True
-    if draft.mistake and so_far[0].mistake and not same_mistake(draft.mistake, so_far[0].mistake):
-        return False
-    # A learner who answers the tutor's question uses the tutor's words more than their own first ones.
-    said = [so_far[0].question, so_far[-1].question, so_far[-1].answer[-600:]]
-    return max(_likeness(memory, draft.question, said)) >= _CARRIES_ON
+def _asked_again(memory: Memory, draft: Exchange, recalled: Sequence[Recalled]) -> str | None:
+    """The problem that has the same program, or no program and nearly the same words."""
+    code = parts_of(draft.question).code.split()
+    same_code = [
+        found.exchange for found in recalled if parts_of(found.exchange.question).code.split() == code
+    ]
+    if not same_code:
+        return None
+    vectors = memory.embedder.embed([search_text(one.question) for one in (draft, *same_code)])
+    cosines = vectors[1:] @ vectors[0]
+    return same_code[int(cosines.argmax())].problem if cosines.max() >= _ASKED_AGAIN else None
 
 
 def problem_of(
     memory: Memory, learner: str, draft: Exchange, history: Sequence[Exchange], recalled: Sequence[Recalled]
 ) -> tuple[str | None, int]:
-    """The problem that a question belongs to (None for a new one), and its hint level (0 unless strict)."""
-    problem = history[-1].problem if history and _carries_on(memory, draft, history) else None
+    """The draft's problem (None for a new one), and its hint level (0 unless strict).
+
+    An unsolved problem that is put to the strict tutor again, in any conversation, keeps its rung.
+    """
     if draft.agent_type != "strict":
-        return problem, 0
-    if problem is None and recalled:
-        cosines = _likeness(memory, draft.question, [found.exchange.question for found in recalled])
-        again = (
-            recalled[cosines.index(max(cosines))].exchange.problem if max(cosines) >= _ASKED_AGAIN else None
-        )
+        return draft.problem_id, 0
+    if draft.problem_id:
+        reached = next(turn.hint_level for turn in reversed(history) if turn.problem == draft.problem)
     else:
-        again = None
-    with memory.ledger.read() as connection:
-        steps = timeline.of_problem(connection, learner, known) if (known := problem or again) else []
-    # What was solved and has come back starts from the bottom again.
-    if not steps or (again and solution_in(steps)):
-        return None, 1
-    reached = history[-1].hint_level if problem else max(step.hint_level for step in steps)
-    return known, min(TOP_HINT, max(1, reached) + is_stuck(draft.question))
+        again = _asked_again(memory, draft, recalled)
+        with memory.ledger.read() as connection:
+            steps = timeline.of_problem(connection, learner, again) if again else []
+        if not steps or solution_in(steps):
+            return None, 1
+        draft, reached = replace(draft, problem_id=again), max(step.hint_level for step in steps)
+    return draft.problem_id, min(TOP_HINT, max(1, reached) + is_stuck(draft.question))

@@ -11,9 +11,11 @@ from sqlalchemy import Connection
 
 from meno.core.vocabulary import DEFAULT_LANGUAGE
 from meno.learning.clusters import clusters
+from meno.learning.filing import catch_up
 from meno.learning.mastery import evidence_by_concept, mastery, suggested_difficulty
 from meno.learning.next_steps import what_next
 from meno.learning.problems import solution_in
+from meno.learning.recurrence import recurring
 from meno.ledger.queries import cards, encodings, exchanges, timeline
 from meno.ledger.queries.cards import Card
 from meno.ledger.queries.conversations import title_from
@@ -50,23 +52,18 @@ def _activity(steps: Sequence[Step], deck: Sequence[Card], now: datetime) -> Rep
 
 def _mistakes(steps: Sequence[Step]) -> list[Report]:
     problems: dict[str, list[Step]] = defaultdict(list)
-    met: dict[str, dict[str, Step]] = defaultdict(dict)
     for step in steps:
         problems[step.problem].append(step)
-        if step.mistake:
-            met[step.mistake.partition(":")[0]].setdefault(step.problem, step)
     found = []
-    for name, firsts in sorted(met.items(), key=lambda item: -len(item[1]))[:_LISTED]:
-        last = list(firsts.values())[-1]
-        solutions = [solved for problem in firsts if (solved := solution_in(problems[problem]))]
-        solved_in = solutions[-1].id if solutions else None
+    for kind in recurring(steps)[:_LISTED]:
+        solutions = [solved for step in kind.firsts if (solved := solution_in(problems[step.problem]))]
         found.append(
             {
-                "mistake": name,
-                "times": len(firsts),
-                "last_at": last.created_at,
-                "last_in": last.id,
-                "solved_in": solved_in,
+                "mistake": kind.mistake,
+                "times": kind.times,
+                "last_at": kind.firsts[-1].created_at,
+                "last_in": kind.firsts[-1].id,
+                "solved_in": solutions[-1].id if solutions else None,
             }
         )
     return found
@@ -124,6 +121,7 @@ def _mastery_report(
 
 def progress(memory: Memory, learner: str, language: str | None, now: datetime) -> Report:
     """Activity covers every language; the rest one, by default the one last used. `now` has the learner's zone."""
+    catch_up(memory, learner)
     with memory.ledger.read() as connection:
         everything = timeline.steps(connection, learner, limit=LATEST_EXCHANGES)
         deck = cards.where(connection, learner)

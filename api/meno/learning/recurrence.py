@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from meno.learning.problems import solution_in
 from meno.ledger.database import Ledger
 from meno.ledger.queries import timeline
+from meno.ledger.queries.timeline import Step
 from meno.ledger.records import Exchange
 from meno.ledger.tables import exchanges
 from meno.memory.wording.mistakes import same_mistake
@@ -29,15 +30,36 @@ class Reminder:
     created_at: datetime
 
 
+@dataclass(frozen=True)
+class Recurring:
+    mistake: str
+    # The first step at which each problem showed it, oldest first.
+    firsts: Sequence[Step]
+
+    @property
+    def times(self) -> int:
+        return len(self.firsts)
+
+
+def recurring(steps: Sequence[Step]) -> list[Recurring]:
+    """Every kind of error that was met, the commonest first."""
+    met: dict[str, dict[str, Step]] = {}
+    for step in steps:
+        if step.mistake:
+            kind = next((known for known in met if same_mistake(known, step.mistake)), step.mistake)
+            met.setdefault(kind, {}).setdefault(step.problem, step)
+    found = [Recurring(kind, list(firsts.values())) for kind, firsts in met.items()]
+    return sorted(found, key=lambda kind: -kind.times)
+
+
 def reminder_for(connection: Connection, learner: str, exchange: Exchange) -> Reminder | None:
-    """Within one tutor and language, like recall. Worked out when asked, so it never points at what is deleted."""
+    """Within one language, with either tutor. Worked out when asked, so it never points at what is deleted."""
     if exchange.mistake is None:
         return None
     before = timeline.steps(
         connection,
         learner,
         exchanges.c.mistake.istartswith(exchange.mistake.partition(":")[0], autoescape=True),
-        exchanges.c.agent_type == exchange.agent_type,
         exchanges.c.language == exchange.language,
         exchanges.c.created_at < exchange.created_at,
         limit=_LOOKED_AT,

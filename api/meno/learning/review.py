@@ -18,6 +18,7 @@ from meno.ledger.queries.cards import Card, Review
 from meno.ledger.queries.paging import page
 from meno.ledger.records import Exchange
 from meno.memory.recall.ranking import duplicate_key
+from meno.memory.wording.outcomes import outcome_in
 
 # So that a long history, or a busy day, does not greet the learner with hundreds.
 NEW_CARDS_A_DAY = 5
@@ -63,7 +64,11 @@ def _face(connection: Connection, learner: str, card: Card, exchange: Exchange) 
     steps = timeline.of_problem(connection, learner, exchange.id)
     solution = solution_in(steps)
     found = exchanges.by_ids(connection, learner, [solution.id]).get(solution.id) if solution else None
-    own_words = found.question if found and found.kind == "insight" and found.id != exchange.id else None
+    own_words = (
+        found.question
+        if found and found.id != exchange.id and outcome_in(found.question) == "solved"
+        else None
+    )
     # The strict tutor's first reply is only a question; the hint that came last says the most.
     asking = [step.key for step in steps if step.hint_level and step.kind in ("question", "error")]
     hints = [

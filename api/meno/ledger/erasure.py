@@ -15,7 +15,7 @@ from meno.ledger.records import Exchange
 
 
 def forget_derived(connection: Connection, learner: str, gone: Sequence[Exchange]) -> None:
-    """After exchanges were deleted, or their questions reworded."""
+    """After exchanges were deleted, or reworded."""
     for data in DECLARED:
         if data.forget:
             data.forget(connection, learner, gone)

@@ -2,13 +2,15 @@
 
 import hashlib
 import uuid
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from meno.core.vocabulary import AgentType, Difficulty, Kind, Mood
+from meno.core.vocabulary import AgentType, Difficulty, Kind, Mood, Outcome
 
 Vectors = NDArray[np.float32]
 
@@ -80,6 +82,55 @@ class Exchange:
         return content_digest(
             "\0".join((self.agent_type, self.language, self.question, self.answer)).encode()
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    """A run of exchanges about one task. Its summary is extracted from them, then overlaid by the last two fields."""
+
+    # That of its first exchange.
+    id: str
+    # Where it was last worked on.
+    conversation_id: str | None
+    agent_type: AgentType
+    language: str
+    created_at: datetime
+    updated_at: datetime
+    turns: int = 1
+    title: str = ""
+    task: str = ""
+    cause: str = ""
+    fix: str = ""
+    # The exchange that holds the fix.
+    fix_id: str | None = None
+    concepts: tuple[str, ...] = ()
+    mistake: str | None = None
+    outcome: Outcome = "open"
+    # It held an error, confusion, frustration or a third hint.
+    struggled: bool = False
+    # It is part of a longer piece of work.
+    project: bool = False
+    to_do: tuple[str, ...] = ()
+    # What the learner said they had finished, which may be on another problem's list.
+    done: tuple[str, ...] = ()
+    # What a model wrote, with the `sources` that it read.
+    reflected: Mapping[str, Any] = field(default_factory=dict)
+    # What the learner wrote.
+    corrected: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def is_left_hanging(self) -> bool:
+        """A question that the normal tutor answered is open until the learner says otherwise, but needs no more."""
+        unfinished = (
+            "outcome" in self.corrected or self.agent_type == "strict" or (self.struggled and self.turns > 1)
+        )
+        return self.outcome == "open" and unfinished
+
+    @classmethod
+    def opened_by(cls, first: Exchange) -> "Problem":
+        """With no summary yet."""
+        place = {name: getattr(first, name) for name in ("id", "conversation_id", "agent_type", "language")}
+        return cls(**place, created_at=first.created_at, updated_at=first.created_at)
 
 
 @dataclass(frozen=True)

@@ -262,3 +262,36 @@ reviews = Table(
     Column("answer", _text(), nullable=False),
     Index("reviews_by_card", "key"),
 )
+
+problems = Table(
+    "problems",
+    metadata,
+    _owner(primary_key=True),
+    Column("id", _text(128), primary_key=True),
+    Column("conversation_id", _text(128)),
+    Column("agent_type", _text(16), nullable=False),
+    Column("language", _text(64), nullable=False),
+    Column("created_at", Moment, nullable=False),
+    Column("updated_at", Moment, nullable=False),
+    Column("turns", Integer, nullable=False),
+    Column("outcome", _text(8), nullable=False),
+    Column("fix_id", _text(128)),
+    Column("struggled", Boolean, nullable=False),
+    Column("project", Boolean, nullable=False),
+    Column("mistake", _text(100)),
+    Column("concepts", JSON, nullable=False),
+    *(Column(name, _text(), nullable=False) for name in ("title", "task", "cause", "fix")),
+    *(Column(name, JSON, nullable=False) for name in ("to_do", "done", "reflected", "corrected")),
+    Index("problems_by_time", "learner_id", "updated_at"),
+)
+
+# Exchanges that are new or changed, and whose problem does not show it yet. Committed with the change.
+unfiled = Table(
+    "unfiled",
+    metadata,
+    Column("key", Serial, ForeignKey("exchanges.key", ondelete="CASCADE"), primary_key=True),
+    Column("learner_id", _text(32), nullable=False),
+    # Its `problem_id` is decided, even if it is null.
+    Column("grouped", Boolean, nullable=False),
+    Index("unfiled_by_learner", "learner_id", "key"),
+)

@@ -12,8 +12,10 @@ from types import MappingProxyType
 
 from meno.core.errors import SetupError
 from meno.core.languages import normalise_language
+from meno.memory.wording.mistakes import ERROR_NAME, mistake_in
 from meno.memory.wording.traits import error_names
-from meno.search.pieces import asked, prose_of
+from meno.search.parts import parts_of, without_boilerplate
+from meno.search.pieces import PASTE_CHARS, asked, prose_of
 from meno.search.terms import UNSPACED, fold
 
 _BUILT_IN = Path(__file__).with_name("curriculum.toml")
@@ -21,6 +23,8 @@ _ID = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 _MOST_ID_CHARS = 40
 # An identifier stays whole, so `num_list` says nothing about lists.
 _TOKEN = re.compile(rf"[^\W{UNSPACED}]+|[=!<>&|+*:]{{2,3}}|[-=]>|[^\s`'’\"-]")
+
+_ERROR_MESSAGE = re.compile(rf"{ERROR_NAME.pattern}: .*")
 
 MOST_TOPICS = 3
 # A sign is enough alone. A hint needs a second hint or the answer's agreement, and pasted code needs both
@@ -50,6 +54,17 @@ class Concept:
 
 
 _LISTS = tuple(field.name for field in fields(Concept) if field.name not in ("id", "title"))
+
+
+def _shown_by_code(question: str) -> list[str]:
+    """A short function that calls itself is about recursion, though nobody says the word."""
+    code = parts_of(question).code
+    bodies = (
+        re.findall(r"^(?:def|function) (\w+)(.*(?:\n[ \t].*)*)", code, re.M)
+        if len(code) < PASTE_CHARS
+        else []
+    )
+    return ["recursion" for name, body in bodies if re.search(rf"(?<![\w.]){name}\(", body)]
 
 
 def _singular(word: str) -> str:
@@ -175,8 +190,11 @@ class Curriculum:
     def topics(self, question: str, answer: str, language: str) -> tuple[str, ...]:
         """Best first, and empty when unsure. The answer can confirm a topic, but never brings one up."""
         language = normalise_language(language)
-        prose = prose_of(question.strip())
-        scores = self._words.scores("\n".join((asked(prose), *error_names(question))), language)
+        prose = prose_of(without_boilerplate(question).strip())
+        # An error's name tells its concept. The words of its message are the interpreter's, and do not.
+        own_words = _ERROR_MESSAGE.sub("", asked(prose))
+        signs = (own_words, *error_names(question), mistake_in(question) or "", *_shown_by_code(question))
+        scores = self._words.scores("\n".join(signs), language)
         if len(question) - len(prose) <= _SNIPPET_CHARS:
             for name in self._code.scores(question, language):
                 scores.setdefault(name, _SNIPPET)

@@ -6,6 +6,7 @@ import numpy as np
 
 from meno.ledger.records import TERM, Encoding, Exchange
 from meno.search.embedding import Embedder
+from meno.search.parts import without_boilerplate
 from meno.search.pieces import DEFINITION, asked, pieces, whole_text
 from meno.search.terms import term_hash, terms
 
@@ -18,7 +19,7 @@ def _weighted_terms(exchange: Exchange) -> dict[int, float]:
     ask = asked(exchange.question)
     weights: dict[str, float] = dict(Counter(terms(whole_text(ask, exchange.answer))))
     if ask != exchange.question:
-        for term in terms(exchange.question):
+        for term in terms(without_boilerplate(exchange.question)):
             weights.setdefault(term, _PASTED_WORD_WEIGHT)
         for definition in DEFINITION.finditer(exchange.question):
             # The whole name, so that a function is found by what it is called.

@@ -30,7 +30,8 @@ _REEMBED_BATCH = 20
 def _insert(connection: Connection, learner: str, exchange: Exchange, encoding: Encoding | None) -> None:
     if exchanges.keys_of(connection, learner, [exchange.id]):
         raise ConflictError("id: you already have a memory with this id.")
-    exchanges.add(connection, learner, [(exchange, encoding)])
+    # A chat has decided on the problem before it asks the model.
+    exchanges.add(connection, learner, [(exchange, encoding)], grouped=exchange.request_id is not None)
     conversations.extend(connection, learner, exchange)
 
 
@@ -72,12 +73,12 @@ def _replace(
     new, card = consolidated(_inheriting(new, old)), cards.of_exchange(connection, learner, key)
     exchanges.remove(connection, learner, [key])
     _insert(connection, learner, new, encoding)
+    relink(connection, learner, old.id, new.id)
+    forget_derived(connection, learner, [replace(old, id=new.id)])
     if old.question != new.question:
-        forget_derived(connection, learner, [old])
         take_notes(connection, learner, new)
     if card:
         cards.put(connection, learner, exchanges.require(connection, learner, new.id)[0], card)
-    relink(connection, learner, old.id, new.id)
     _count_uses(connection, learner, list({s.id for s in new.sources} - {s.id for s in old.sources}))
     return new
 
@@ -191,8 +192,9 @@ class Store:
             if encoding:
                 encodings.remove(connection, learner, [key])
                 encodings.add(connection, learner, {key: encoding})
-            if edited.question != current.question:
+            if reworded:
                 forget_derived(connection, learner, [current])
+            if edited.question != current.question:
                 take_notes(connection, learner, edited)
         self.changed()
         return edited

@@ -1,6 +1,6 @@
 """BM25 over one learner's exchanges, held in arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,15 +62,24 @@ class KeywordMatch:
     shares_rare_name: NDArray[np.bool_]
 
 
-def match(segments: Sequence[Postings], lengths: Floats, query_terms: Sequence[str]) -> KeywordMatch:
+def match(
+    segments: Sequence[Postings],
+    lengths: Floats,
+    query_terms: Sequence[str],
+    names: Collection[str] | None = None,
+) -> KeywordMatch:
+    """`names` are the terms that are known to name something. By default, every compound one is taken to."""
     count = len(lengths)
     distinct = list(dict.fromkeys(query_terms))
     hashes = np.array([term_hash(term) for term in distinct], dtype=np.uint32)
     found = [(s, s.hashes.searchsorted(hashes), s.hashes.searchsorted(hashes, "right")) for s in segments]
     frequency = sum((ends - starts for _, starts, ends in found), np.zeros(len(distinct), dtype=np.intp))
     rarity = np.log(1 + (count - frequency + 0.5) / (frequency + 0.5))
-    is_rare_name = np.array([is_name(term) for term in distinct], dtype=bool)
-    is_rare_name &= frequency <= max(3, _RARE_SHARE * count)
+    is_rare_name = np.array(
+        [is_name(term) if names is None else term in names for term in distinct], dtype=bool
+    )
+    if names is None:
+        is_rare_name &= frequency <= max(3, _RARE_SHARE * count)
 
     scores, covered, named = np.zeros(count), np.zeros(count), np.zeros(count, dtype=bool)
     mean_length = max(1.0, float(lengths.mean()))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from meno.search.parts import without_boilerplate
 from meno.search.terms import split_identifiers
 
 # A question longer than this is a paste with some words around it.
@@ -49,6 +50,7 @@ def prose_of(text: str) -> str:
 
 def asked(question: str) -> str:
     """What is being asked: a short question whole, a long one without its paste."""
+    question = without_boilerplate(question) or question
     if len(question) <= PASTE_CHARS:
         return question
     words = prose_of(question) or question
@@ -83,15 +85,15 @@ def pieces(question: str, answer: str) -> list[Piece]:
     """First the gist (what was asked, and how the answer begins), then whatever that leaves out."""
     whole, ask = whole_text(question, answer), asked(question)
     room = _GIST_CHARS - len(ask)
-    spans = list(passages(question)) if ask != question else []
+    spans = list(passages(question)) if len(question) > PASTE_CHARS else []
     if len(answer) > room:
         offset = len(question) + 1
         spans += [(offset + start, offset + end) for start, end in passages(answer) if end > room]
     return [
         Piece(whole_text(ask, answer[:room]), 0, 0),
         *(
-            Piece(split_identifiers(whole[start:end]), start, end)
+            Piece(split_identifiers(without_boilerplate(whole[start:end])), start, end)
             for start, end in spans
-            if whole[start:end].strip("`~ \t\r\n") not in ("", ask.strip())
+            if without_boilerplate(whole[start:end]).strip("`~ \t\r\n") not in ("", ask.strip())
         ),
     ]

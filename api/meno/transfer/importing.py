@@ -13,10 +13,11 @@ from meno.ledger.database import Ledger, batches
 from meno.ledger.learner_data import DECLARED
 from meno.ledger.learner_data.declaration import Arrival
 from meno.ledger.learner_data.notes import NOTES, note_from
+from meno.ledger.learner_data.problems import PROBLEMS
 from meno.ledger.queries import conversations, exchanges, learners, notes
 from meno.ledger.records import Encoding, Exchange, Note, Source, new_id
 from meno.memory.lifecycle import consolidated
-from meno.memory.notes.notebook import outdated_by_meeting
+from meno.memory.notes.notebook import outdated_by_meeting, take_notes
 from meno.memory.store import Store
 from meno.transfer.records import ExchangeRecord, ImportFile
 
@@ -124,6 +125,8 @@ def import_file(
     }
     yield (begun := _begin(store.ledger, learner, file, moment, apply_retention))
     added = Counter(begun.added)
+    # Notes and problems are worked out from the exchanges only if the file has no say on them.
+    is_filed, has_notes = (data.name in file.model_fields_set for data in (PROBLEMS, NOTES))
     for records in batches(file.exchanges, _BATCH):
         with store.ledger.read() as connection:
             batch = [(record, _bare(record, moment)) for record in records]
@@ -136,10 +139,14 @@ def import_file(
             learners.state(connection, learner)
             # Again, because the same file may be arriving twice at once.
             new = [exchange for _, exchange in _unseen(connection, learner, batch)]
-            exchanges.add(connection, learner, [(exchange, encoded[exchange.id]) for exchange in new])
+            exchanges.add(
+                connection, learner, [(exchange, encoded[exchange.id]) for exchange in new], grouped=is_filed
+            )
             added.update(_load_with(Arrival(connection, learner, moment), new, waiting))
             for exchange in new:
                 conversations.extend(connection, learner, exchange)
+                if not has_notes:
+                    take_notes(connection, learner, exchange)
         store.changed()
         imported, seen = imported + len(new), seen + len(records)
         yield replace(

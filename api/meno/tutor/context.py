@@ -14,10 +14,13 @@ from meno.core.vocabulary import (
     AgentType,
     Difficulty,
 )
+from meno.learning.brief import Brief, brief_for
+from meno.learning.filing import catch_up
+from meno.learning.grouping import problem_continued
 from meno.learning.guidance import Guidance
+from meno.learning.recalling import Account
 from meno.ledger.queries.filters import CONVERSATION_TURNS
 from meno.ledger.records import Exchange, Note, new_id
-from meno.memory.recall.search import Recalled
 from meno.memory.system import Memory
 
 
@@ -65,7 +68,8 @@ class TurnContext:
     # The conversation is stored already.
     continuing: bool = False
     notes: Sequence[Note] = ()
-    recalled: Sequence[Recalled] = ()
+    brief: Brief = field(default_factory=Brief)
+    recalled: Sequence[Account] = ()
     guidance: Guidance = field(default_factory=Guidance)
 
     @property
@@ -102,6 +106,8 @@ def _stored_turns(memory: Memory, learner: str, ask: Ask) -> tuple[Ask, list[Exc
 
 def context_for(memory: Memory, learner: str, ask: Ask, *, strict_only: bool) -> TurnContext:
     """Without the memories and guidance, which depend on how much of the history fits the prompt."""
+    if not ask.incognito:
+        catch_up(memory, learner)
     ask, history = _stored_turns(memory, learner, ask)
     if strict_only:
         if ask.agent_type not in (None, "strict"):
@@ -123,11 +129,18 @@ def context_for(memory: Memory, learner: str, ask: Ask, *, strict_only: bool) ->
     )
     draft = memory.store.described(draft)
     history += [replace(draft, question=question, answer=answer) for question, answer in ask.history]
-    notes = [] if ask.incognito else memory.notebook.every(learner)
+    moment = now().astimezone(ask.zone)
+    if ask.incognito:
+        return TurnContext(draft=draft, now=moment, history=history)
     return TurnContext(
-        draft=draft,
-        now=now().astimezone(ask.zone),
+        draft=replace(draft, problem_id=problem_continued(memory.embedder, draft, history)),
+        now=moment,
+        brief=brief_for(memory, learner, moment, draft.language, draft.conversation_id),
         history=history,
         continuing=ask.conversation_id is not None,
-        notes=[note for note in notes if not ask.replaces or note.source_id != ask.replaces],
+        notes=[
+            note
+            for note in memory.notebook.every(learner)
+            if not ask.replaces or note.source_id != ask.replaces
+        ],
     )

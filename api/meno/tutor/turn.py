@@ -4,17 +4,22 @@ import time
 from collections.abc import Generator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from meno.core.errors import ConflictError, NotFoundError, NotSavedError, StorageError
 from meno.core.fields import now
 from meno.core.vocabulary import AgentType
+from meno.learning.brief import brief_for
+from meno.learning.filing import catch_up
 from meno.learning.guidance import guidance_for, incognito_guidance
+from meno.learning.recalling import Account, recall_for
 from meno.learning.recurrence import Reminder, reminders
-from meno.ledger.queries.filters import Filter
-from meno.ledger.records import Exchange, Note
+from meno.ledger.queries import exchanges
+from meno.ledger.records import Exchange, Note, Problem
 from meno.llm.protocol import TICK_SECONDS, ChatModel, Retract, Text, Waiting
+from meno.llm.tokens import estimate_tokens
 from meno.memory.history import Turn
-from meno.memory.recall.search import Query, Recalled
+from meno.memory.recall.search import Recalled
 from meno.memory.system import Memory
 from meno.runtime.measurements import Measurements
 from meno.tutor.active_turns import RunningTurn, RunningTurns
@@ -23,6 +28,7 @@ from meno.tutor.prompt import Prompt, PromptBuilder
 from meno.tutor.quotas import Quotas
 from meno.tutor.reply import Reply
 from meno.tutor.sections import SECTIONS
+from meno.tutor.sections.brief import MOST_TOKENS, write_brief
 
 
 @dataclass(frozen=True)
@@ -99,7 +105,9 @@ class Tutor:
         with self.quotas.turn(learner, now()):
             try:
                 draft = replace(context.draft, notices=prompt.notices)
-                yield Started.of(draft, prompt.shown["memories"], prompt.shown["notes"])
+                yield Started.of(
+                    draft, prompt.shown["memories"], [*prompt.shown["brief"], *prompt.shown["short brief"]]
+                )
                 with closing(reply.stream(prompt.messages, running.stop)) as events:
                     yield from events
             except GeneratorExit:
@@ -118,24 +126,36 @@ class Tutor:
             return replace(context, guidance=incognito_guidance(context.draft, context.history))
         # The room for memories is reserved, so the same turns will fit once they are there.
         recalled = self._recall(learner, ask, context, builder.build(context).shown["history"])
-        guidance = guidance_for(self.memory, learner, context.draft, context.history, recalled)
+        found = [account.found for account in recalled]
+        guidance = guidance_for(self.memory, learner, context.draft, context.history, found, context.brief)
         return replace(context, recalled=recalled, guidance=guidance)
 
     def _recall(
         self, learner: str, ask: Ask, context: TurnContext, in_view: Sequence[Exchange]
-    ) -> list[Recalled]:
-        query = Query(
-            text=ask.message,
-            filter=Filter(agent_type=context.draft.agent_type, language=context.draft.language),
-            floor=True,
-            earlier=[exchange.question for exchange in context.history if exchange.kind != "small_talk"],
-            exclude_ids=[*(exchange.id for exchange in in_view), *filter(None, [ask.replaces])],
-            now=context.now,
-        )
+    ) -> list[Account]:
+        excluded = [*(exchange.id for exchange in in_view), *filter(None, [ask.replaces])]
         started = time.monotonic()
-        recalled = self.memory.recall.search(learner, query)
-        self.measurements.recalled(time.monotonic() - started, [found.similarity for found in recalled])
+        recalled = recall_for(self.memory, learner, context.draft, context.history, excluded, context.now)
+        self.measurements.recalled(
+            time.monotonic() - started, [account.found.similarity for account in recalled]
+        )
         return recalled
+
+    def brief(self, learner: str, language: str | None, moment: datetime) -> tuple[str, Problem | None]:
+        """As a capable model reads it when a conversation begins, and the problem to resume."""
+        catch_up(self.memory, learner)
+        nothing = Exchange(
+            id="",
+            question="",
+            answer="",
+            agent_type="normal",
+            language="",
+            difficulty="beginner",
+            created_at=moment,
+        )
+        brief, notes = brief_for(self.memory, learner, moment, language), self.memory.notebook.every(learner)
+        context = TurnContext(draft=nothing, now=moment, brief=brief, notes=notes)
+        return write_brief(context, MOST_TOKENS, estimate_tokens).text, brief.to_resume
 
     def _store(self, learner: str, ask: Ask, context: TurnContext, prompt: Prompt, reply: Reply) -> Turn:
         exchange = replace(
@@ -166,4 +186,5 @@ class Tutor:
             raise
         except StorageError as error:
             raise NotSavedError(reply.text) from error
+        catch_up(self.memory, learner, exchanges.has_id(stored.id))
         return self.memory.history.turn_of(learner, stored)

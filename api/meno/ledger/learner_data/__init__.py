@@ -7,8 +7,9 @@ from meno.ledger.learner_data.cards import CARDS
 from meno.ledger.learner_data.conversations import CONVERSATIONS
 from meno.ledger.learner_data.declaration import LearnerData
 from meno.ledger.learner_data.notes import NOTES
+from meno.ledger.learner_data.problems import PROBLEMS
 
-DECLARED: tuple[LearnerData[Any], ...] = (NOTES, CARDS, CONVERSATIONS)
+DECLARED: tuple[LearnerData[Any], ...] = (NOTES, CARDS, CONVERSATIONS, PROBLEMS)
 
 # Every other table, and why it needs no declaration.
 EXEMPT = {
@@ -18,6 +19,7 @@ EXEMPT = {
     tables.credentials: "Secrets: never exported or merged, and deleted with their learner.",
     tables.usage: "Today's count against the quota, which is the operator's.",
     tables.outbox: "Work for an index. It holds no text, and must outlive what it deletes.",
+    tables.unfiled: "Work that is waiting. It holds no text, and goes with its exchange.",
     tables.facts: "About the whole store.",
     tables.partitions: "About the indexes.",
     tables.indexes: "About the indexes.",

@@ -51,5 +51,5 @@ class LearnerData(Generic[R]):
     # An exchange has a new id: (connection, learner, old, new). None if no row names one by its id.
     relink: Callable[[Connection, str, str, str], None] | None
 
-    # Exchanges were deleted, or their questions reworded. None if foreign keys do all that is needed.
+    # Exchanges were deleted, or reworded; these are as they were. None if foreign keys do all that is needed.
     forget: Callable[[Connection, str, Sequence[Exchange]], None] | None

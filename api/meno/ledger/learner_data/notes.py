@@ -12,7 +12,7 @@ from meno.core.records import Record
 from meno.core.vocabulary import MAX_NOTES
 from meno.ledger import tables
 from meno.ledger.learner_data.declaration import Arrival, LearnerData
-from meno.ledger.queries import notes
+from meno.ledger.queries import exchanges, notes
 from meno.ledger.records import Exchange, Note, new_id
 
 
@@ -56,7 +56,10 @@ def _merge(arrival: Arrival, guest: str) -> None:
 
 
 def _forget(connection: Connection, learner: str, gone: Sequence[Exchange]) -> None:
-    notes.remove_taken_from(connection, learner, [exchange.id for exchange in gone])
+    """A note comes from the question, so it outlasts a new answer."""
+    standing = exchanges.by_ids(connection, learner, [exchange.id for exchange in gone])
+    changed = [e.id for e in gone if e.id not in standing or standing[e.id].question != e.question]
+    notes.remove_taken_from(connection, learner, changed)
 
 
 NOTES = LearnerData(

@@ -50,6 +50,10 @@ def where(connection: Connection, learner: str, *conditions: ColumnElement[bool]
     return [replace(Card(*values), reviews=tuple(history[key])) for key, *values in rows]
 
 
+def since_key(key: int) -> ColumnElement[bool]:
+    return cards.c.key >= key
+
+
 def of_exchange(connection: Connection, learner: str, key: int) -> Card | None:
     return next(iter(where(connection, learner, cards.c.key == key)), None)
 

@@ -1,7 +1,7 @@
 """Conversations: a run of exchanges with one tutor."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import fields
 
 from sqlalchemy import (
@@ -113,18 +113,40 @@ def turns(
     )
 
 
+def first_turns(connection: Connection, learner: str, conversation_id: str) -> list[Exchange]:
+    """Enough to get past the greetings."""
+    return page(
+        connection, learner, exchanges.c.conversation_id == conversation_id, limit=4, newest_first=False
+    ).exchanges
+
+
 def forget_text_of(connection: Connection, learner: str, gone: Iterable[Exchange]) -> None:
     """After exchanges were deleted or edited: drop emptied conversations, and titles that quoted them."""
     titles: dict[str | None, set[str]] = defaultdict(set)
     for exchange in gone:
         titles[exchange.conversation_id].add(title_from(exchange.question))
     for conversation_id, quoted in titles.items():
-        found = find(connection, learner, conversation_id) if conversation_id else None
-        if found is None:
-            continue
-        within = exchanges.c.conversation_id == found.id
-        if not connection.scalar(select(exists().where(exchanges.c.learner_id == learner, within))):
-            connection.execute(delete(conversations).where(_is(learner, found.id)))
-        elif found.title in quoted:
-            first = page(connection, learner, within, limit=1, newest_first=False).exchanges[0]
-            rename(connection, learner, found.id, title_from(first.question))
+        forget_titles(connection, learner, conversation_id, quoted)
+
+
+def forget_titles(
+    connection: Connection, learner: str, conversation_id: str | None, quoted: Set[str]
+) -> None:
+    if (found := find(connection, learner, conversation_id) if conversation_id else None) is None:
+        return
+    within = exchanges.c.conversation_id == found.id
+    if not connection.scalar(select(exists().where(exchanges.c.learner_id == learner, within))):
+        connection.execute(delete(conversations).where(_is(learner, found.id)))
+    elif found.title in quoted:
+        first = page(connection, learner, within, limit=1, newest_first=False).exchanges[0]
+        rename(connection, learner, found.id, title_from(first.question))
+
+
+def name_after(
+    connection: Connection, learner: str, conversation_id: str, title: str, stand_ins: Set[str]
+) -> None:
+    """Unless the learner has named it: its title must be one that Meno gave it. Nothing needs scrubbing."""
+    unnamed = update(conversations).where(
+        _is(learner, conversation_id), conversations.c.title.in_(stand_ins - {title})
+    )
+    connection.execute(unnamed.values(title=title))

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, insert
 from meno.core.errors import NotFoundError
 from meno.ledger.database import batches
 from meno.ledger.erasure_log import note_erasure
-from meno.ledger.queries import encodings
+from meno.ledger.queries import encodings, unfiled
 from meno.ledger.records import Encoding, Exchange, Source
 from meno.ledger.tables import exchanges
 
@@ -32,19 +32,35 @@ def _columns(exchange: Exchange) -> dict[str, Any]:
     return {**vars(exchange), "sources": [asdict(s) for s in exchange.sources], "digest": exchange.digest}
 
 
-def add(connection: Connection, learner: str, new: Sequence[tuple[Exchange, Encoding | None]]) -> None:
+def add(
+    connection: Connection,
+    learner: str,
+    new: Sequence[tuple[Exchange, Encoding | None]],
+    *,
+    grouped: bool = False,
+) -> None:
+    """`grouped` says that one which names no problem is known to open its own."""
     if not new:
         return
     keys = connection.scalars(
         insert(exchanges).returning(exchanges.c.key, sort_by_parameter_order=True),
         [{**_columns(exchange), "learner_id": learner} for exchange, _ in new],
-    )
+    ).all()
+    for batch in batches(keys):
+        unfiled.add(connection, learner, exchanges.c.key.in_(batch), grouped=grouped)
     encodings.add(connection, learner, {key: e for key, (_, e) in zip(keys, new, strict=True) if e})
 
 
 def rewrite(connection: Connection, learner: str, key: int, exchange: Exchange) -> None:
     chosen = update(exchanges).where(exchanges.c.learner_id == learner, exchanges.c.key == key)
     connection.execute(chosen.values(_columns(exchange)))
+    unfiled.add(connection, learner, exchanges.c.key == key)
+
+
+def refile(connection: Connection, learner: str, exchange_id: str, **derived: str | None) -> None:
+    """For what filing works out: its `problem_id` and `mistake`."""
+    chosen = update(exchanges).where(exchanges.c.learner_id == learner, exchanges.c.id == exchange_id)
+    connection.execute(chosen.values(derived))
 
 
 def remove(connection: Connection, learner: str, keys: Sequence[int]) -> None:
@@ -54,6 +70,10 @@ def remove(connection: Connection, learner: str, keys: Sequence[int]) -> None:
         connection.execute(
             delete(exchanges).where(IS_LEARNERS, _HAS_KEY), {"learner": learner, "keys": batch}
         )
+
+
+def has_id(*ids: str) -> ColumnElement[bool]:
+    return exchanges.c.id.in_(ids)
 
 
 def keys_where(connection: Connection, learner: str, *conditions: ColumnElement[bool]) -> Sequence[int]:

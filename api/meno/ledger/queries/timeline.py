@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
-from meno.ledger.tables import exchanges
+from meno.ledger.tables import exchanges, problems
 
 
 class Step(NamedTuple):
@@ -22,6 +22,10 @@ class Step(NamedTuple):
     hint_level: int
     mistake: str | None
     topics: Sequence[str]
+    # These three are its problem's, and None until that is filed.
+    concepts: Sequence[str] | None = None
+    outcome: str | None = None
+    fix_id: str | None = None
 
     @property
     def problem(self) -> str:
@@ -30,7 +34,15 @@ class Step(NamedTuple):
 
 def steps(connection: Connection, learner: str, *conditions: ColumnElement[bool], limit: int) -> list[Step]:
     """The latest ones, oldest first."""
-    query = select(*exchanges.c[Step._fields]).where(exchanges.c.learner_id == learner, *conditions)
+    own = (problems.c.learner_id == learner) & (
+        problems.c.id == func.coalesce(exchanges.c.problem_id, exchanges.c.id)
+    )
+    columns = (*exchanges.c[Step._fields[:-3]], *problems.c[Step._fields[-3:]])
+    query = (
+        select(*columns)
+        .select_from(exchanges.outerjoin(problems, own))
+        .where(exchanges.c.learner_id == learner, *conditions)
+    )
     latest = query.order_by(exchanges.c.created_at.desc(), exchanges.c.key.desc()).limit(limit)
     return [Step._make(row) for row in reversed(connection.execute(latest).all())]
 

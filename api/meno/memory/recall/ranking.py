@@ -15,6 +15,8 @@ from meno.search.terms import STOP_WORDS, fold, terms
 # Cosine plus this much of the keyword coverage must reach the floor.
 _COVERAGE_WEIGHT = 0.35
 FLOOR = 0.42
+# The share of a question's subject that a memory must hold, if the question is not in English.
+FOREIGN_OVERLAP = 0.15
 _FILLER = (STOP_WORDS - {"and", "or", "if", "for", "in", "with", "as", "from"}) | {
     *("again", "please", "pls", "hi", "hello", "hey", "thanks", "ok", "exactly", "really", "actually"),
     *("tell", "show", "explain", "remind", "way"),

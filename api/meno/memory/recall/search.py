@@ -18,12 +18,21 @@ from meno.ledger.records import Exchange, Source, Vectors
 from meno.ledger.tables import microseconds
 from meno.memory.recall.catalogue import Catalogue, Catalogues, code
 from meno.memory.recall.dense import Closeness, Mask, measure, nearest_in_index
-from meno.memory.recall.ranking import FLOOR, Weights, clears_floor, duplicate_key, lexical_bonus, merit
+from meno.memory.recall.ranking import (
+    FLOOR,
+    FOREIGN_OVERLAP,
+    Weights,
+    clears_floor,
+    duplicate_key,
+    lexical_bonus,
+    merit,
+)
 from meno.memory.wording.periods import Period, find_period
 from meno.memory.wording.questions import asks_only_for_a_time, is_about_us, search_text, substance
 from meno.memory.wording.small_talk import SmallTalk
 from meno.search import keywords
 from meno.search.embedding import Embedder
+from meno.search.subject import foreign_stop_words, subject_terms
 from meno.search.terms import terms
 
 # Candidates from each of the two searches. Twice as many changed no suite's recall.
@@ -45,7 +54,13 @@ class Query:
     distinct: bool = True
     # The conversation's questions so far, which say what a follow-up is about.
     earlier: Sequence[str] = ()
+    # The problem that it follows up, if that is known.
+    about: str = ""
     exclude_ids: Sequence[str] = ()
+    # These are candidates whatever their likeness.
+    keep_ids: Sequence[str] = ()
+    # The terms that count as names, if not every rare compound one.
+    names: Sequence[str] | None = None
     # In the learner's time zone.
     now: datetime = field(default_factory=fields.now)
 
@@ -58,6 +73,8 @@ class Recalled:
     reasons: tuple[str, ...]
     # The passage nearest to the question, or (0, 0).
     span: tuple[int, int] = (0, 0)
+    # With a floor: the share of the words of the question's subject that it holds, rare ones counting most.
+    overlap: float = 0.0
 
     @property
     def source(self) -> Source:
@@ -70,6 +87,7 @@ class _Candidate:
     score: float
     closeness: Closeness
     reasons: tuple[str, ...]
+    overlap: float = 0.0
 
 
 class Recall:
@@ -85,6 +103,7 @@ class Recall:
 
     def search(self, learner: str, query: Query) -> list[Recalled]:
         text = search_text(query.text, query.earlier)
+        text = f"{text}\n{query.about}" if query.about else text
         vector = self._embedder.embed([text])[0]
         period = find_period(query.text, query.now)
         by_time = asks_only_for_a_time(query.text, query.now)
@@ -197,12 +216,24 @@ class _Search:
     def by_content(
         self, text: str, period: Period | None, followers: Sequence[Follower], partition: int
     ) -> list[_Candidate]:
-        catalogue = self._catalogue
-        words = keywords.match(catalogue.segments, catalogue.lengths, terms(text))
+        catalogue, query = self._catalogue, self._query
+        words = keywords.match(
+            catalogue.segments, catalogue.lengths, [*terms(text), *(query.names or ())], query.names
+        )
+        overlap = np.zeros(len(catalogue.keys))
+        if query.floor:
+            overlap = keywords.match(catalogue.segments, catalogue.lengths, subject_terms(text)).coverage
+        kept = self._allowed & catalogue.holding(
+            exchanges.keys_of(self._connection, self._learner, query.keep_ids)
+        )
         bonus = lexical_bonus(words, self._allowed, catalogue.continues, self._weights)
         during = self._during(period) if period else np.zeros_like(self._allowed)
         bonus += self._weights.period * during
-        by_words = self._best(bonus, self._allowed & (bonus > 0))
+        by_words = self._best(bonus, self._allowed & (bonus > 0)) | kept
+        if query.names:
+            by_words |= self._best(
+                catalogue.rows["microseconds"].astype(float), self._allowed & words.shares_rare_name
+            )
         measured = self._measure(self._to_measure(followers, partition) | by_words)
         # An exact scan measures more rows than an index proposes. Cutting both here makes them rank alike.
         cosines = (cosine for close in measured.values() for cosine in close.cosines)
@@ -214,21 +245,30 @@ class _Search:
 
         # Sharing the words "it doesn't work" says nothing.
         telling, found = bool(substance(text)), []
+        # To the embedding model, any two texts in another language are alike, so their words must agree too.
+        least_overlap = FOREIGN_OVERLAP if query.floor and foreign_stop_words(query.text) is not None else 0
         for row, (key, close) in zip(
             catalogue.keys.searchsorted(list(measured)), measured.items(), strict=True
         ):
             if close.similarity < cut and not by_words[row]:
                 continue
             coverage, named = float(words.coverage[row]), bool(words.shares_rare_name[row])
-            if self._query.floor and not clears_floor(
-                close.similarity + during[row] * 0.1, coverage * telling, named
-            ):
+            alike = clears_floor(close.similarity + during[row] * 0.1, coverage * telling, named)
+            if query.floor and not (kept[row] or named or (alike and overlap[row] >= least_overlap)):
                 continue
             signs = (min(close.strength, close.similarity) >= FLOOR, coverage >= 0.3, named, during[row])
             reasons = tuple(
                 r for r, sign in zip(("meaning", "words", "name", "time"), signs, strict=True) if sign
             )
-            found.append(_Candidate(key, close.strength + float(bonus[row]), close, reasons or ("meaning",)))
+            found.append(
+                _Candidate(
+                    key,
+                    close.strength + float(bonus[row]),
+                    close,
+                    reasons or ("meaning",),
+                    float(overlap[row]),
+                )
+            )
         return found
 
     def _read_back(self, candidates: list[_Candidate]) -> Iterator[Recalled]:
@@ -243,7 +283,9 @@ class _Search:
             for c in batch:
                 score = c.score + merit(rows[c.key], query.now, self._weights)
                 reasons = (*c.reasons, "helpful") if rows[c.key].helpful else c.reasons
-                found = Recalled(rows[c.key], c.closeness.similarity, score, reasons, c.closeness.span)
+                found = Recalled(
+                    rows[c.key], c.closeness.similarity, score, reasons, c.closeness.span, c.overlap
+                )
                 heapq.heappush(waiting, (-score, -c.key, found))
         yield from (found for _, _, found in sorted(waiting))
 

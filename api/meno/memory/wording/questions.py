@@ -6,22 +6,11 @@ from datetime import datetime
 
 from meno.core.languages import LABELS
 from meno.memory.wording.periods import find_period
+from meno.search.parts import parts_of, without_boilerplate
 from meno.search.pieces import PASTE_CHARS, asked
+from meno.search.subject import EMPTY
 from meno.search.terms import terms
 
-# Words that ask for something without saying about what.
-_EMPTY = frozenset(
-    terms(
-        """again also another any anything ask asked back because better bit chat come conversation cover covered
-        detail discuss discussed doesn don done earlier elaborate else everything exactly example explain fail fix
-        get give go going got happen happened help here hint idea isn know last learn learned learnt lesson like
-        look matter mean more need next no not now ok okay one other over please question really recap remember
-        remind review said same say see session show simple simpler simply something spoke still stuck studied
-        study stuff summarise summarize summary sure take talk talked tell thing things think time told topic
-        understand us use way work worked working wrong yes hi hello hey thanks thank morning
-        teach taught practice practise practiced concept forgot quiz let"""
-    )
-)
 _POINTS_BACK = re.compile(
     r"\b(it|that|this|these|those|them|they|there|instead|the same)\b|^\W*(and|what about)\b", re.I
 )
@@ -30,12 +19,17 @@ _LAST_TIME = re.compile(
     r"|\b(what|where) (did|were|was|have) (we|I)\b(?!.*\bwrong)",
     re.I,
 )
+_THE_PAST = re.compile(
+    r"\b(?:(?:last|previous|other) (?:time|session|lesson|week|day|one we)|remember (?:when|that|the|my|how)|remind me"
+    r"|(?:did|had|saw|told me|showed me|like|as) (?:\w+ ){0,3}(?:before|earlier)|how did (?:we|I) (?:fix|solve|do))\b",
+    re.I,
+)
 # A message with more words of substance than this stands on its own, pronouns or not.
 _MOST_FOLLOW_UP_TERMS = 2
 
 
 def substance(text: str) -> list[str]:
-    return [term for term in terms(text) if term not in _EMPTY]
+    return [term for term in terms(text) if term not in EMPTY]
 
 
 def is_follow_up(message: str) -> bool:
@@ -43,6 +37,15 @@ def is_follow_up(message: str) -> bool:
         return False
     count = len(substance(message))
     return count == 0 or (count <= _MOST_FOLLOW_UP_TERMS and _POINTS_BACK.search(message) is not None)
+
+
+def points_back(message: str) -> bool:
+    return _POINTS_BACK.search(message) is not None
+
+
+def asks_about_the_past(message: str, now: datetime) -> bool:
+    words = parts_of(message).prose[-300:]
+    return bool(_THE_PAST.search(words) or find_period(words, now))
 
 
 def is_about_us(message: str) -> bool:
@@ -60,9 +63,9 @@ def asks_only_for_a_time(message: str, now: datetime) -> bool:
 
 def _gist(message: str) -> str:
     words = asked(message)
-    if words != message and is_follow_up(words):
+    if len(message) > PASTE_CHARS and is_follow_up(words):
         # "What is wrong here?" says nothing; the paste is the question.
-        return f"{words}\n{message[:PASTE_CHARS]}"
+        return f"{words}\n{without_boilerplate(message)[:PASTE_CHARS]}"
     return words
 
 

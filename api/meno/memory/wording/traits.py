@@ -7,6 +7,7 @@ from meno.core.vocabulary import Kind, Mood
 from meno.ledger.records import Exchange
 from meno.memory.lifecycle import consolidated
 from meno.memory.wording.mistakes import ERROR_NAME, mistake_in
+from meno.memory.wording.outcomes import outcome_in
 from meno.search.pieces import asked, prose_of
 
 _MOST_ERROR_TAGS = 3
@@ -48,7 +49,8 @@ _MOODS: list[tuple[Mood, re.Pattern[str]]] = [
     (
         "pleased",
         _phrases(
-            r"thanks?|awesome|brilliant|perfect|yay|love (it|this)|(?<!how )(it|that) work(s|ed)|makes sense|great"
+            r"thanks?|awesome|brilliant|perfect(?! \w)|yay|love (it|this)|(?<!how )(it|that) work(s|ed)"
+            r"|makes sense|great"
         ),
     ),
 ]
@@ -70,7 +72,7 @@ def mood_of(question: str) -> Mood:
         return "pleased"
     mood: Mood = next((mood for mood, signs in _MOODS if signs.search(words)), "neutral")
     # "Thanks, but it still crashes" is only polite.
-    return "neutral" if mood == "pleased" and _NOT_YET.search(words) else mood
+    return "neutral" if mood == "pleased" and outcome_in(question) == "open" else mood
 
 
 def error_names(question: str) -> tuple[str, ...]:
@@ -84,7 +86,11 @@ def _kind_of(question: str, small_talk: bool) -> Kind:
         return "small_talk"
     if is_breakthrough(words):
         return "insight"
-    return "error" if mistake_in(question) or _ERROR.search(words) else "question"
+    return (
+        "error"
+        if mistake_in(question) or (_ERROR.search(words) and outcome_in(question) != "solved")
+        else "question"
+    )
 
 
 def with_traits(exchange: Exchange, *, small_talk: bool) -> Exchange:

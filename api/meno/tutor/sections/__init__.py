@@ -4,9 +4,9 @@ What changes least comes first, because a local model reads again everything aft
 differs, and a hosted one charges less for a start that it has seen.
 """
 
+from meno.tutor.sections.brief import BRIEF, SHORT_BRIEF
 from meno.tutor.sections.conversation import HISTORY, MESSAGE
 from meno.tutor.sections.memories import MEMORIES
-from meno.tutor.sections.notes import NOTES
 from meno.tutor.sections.teaching import GUIDANCE, INSTRUCTIONS
 
-SECTIONS = (INSTRUCTIONS, NOTES, HISTORY, MEMORIES, MESSAGE, GUIDANCE)
+SECTIONS = (INSTRUCTIONS, BRIEF, HISTORY, SHORT_BRIEF, MEMORIES, MESSAGE, GUIDANCE)

@@ -1,8 +1,10 @@
-"""Recalled exchanges, as dated quotations."""
+"""Recalled problems, each as one dated account with the passage that matched."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
+from meno.core.vocabulary import Outcome
+from meno.learning.recalling import Account
 from meno.memory.recall.search import Recalled
 from meno.search.pieces import asked, whole_text
 from meno.tutor.context import TurnContext
@@ -14,6 +16,7 @@ from meno.tutor.templates import quoted, render
 _LEAST_TOKENS = 100
 # The words around one quotation.
 _FRAME_TOKENS = 30
+_HEADING_TOKENS = 10
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,11 @@ class _Quotation:
     day: date
     question: str
     answer: str
+    # The learner's message that matched, if it is not the one that set the task.
+    later: str = ""
+    fix: str = ""
+    ending: Outcome | None = None
+    to_do: str = ""
 
 
 def _quotation(found: Recalled, day: date, tokens: int, count: Counter) -> _Quotation:
@@ -39,21 +47,50 @@ def _quotation(found: Recalled, day: date, tokens: int, count: Counter) -> _Quot
     return _Quotation(day, question, opening(answer, answer_room, count))
 
 
+def _account(account: Account, day: date, tokens: int, count: Counter) -> _Quotation:
+    """The rest of the story takes up to half of the room, and only what the exchange does not tell."""
+    exchange, problem = account.found.exchange, account.problem
+    if problem is None:
+        return _quotation(account.found, day, tokens, count)
+    is_first = exchange.id == problem.id and "task" not in problem.corrected
+    told = (
+        problem.fix_id == exchange.id
+        and problem.fix
+        and problem.fix.removesuffix("…") in exchange.question + exchange.answer
+    )
+    fix = "" if told else problem.fix
+    if (problem.reflected or "cause" in problem.corrected or not told) and problem.outcome == "solved":
+        fix = f"{problem.cause}\n{fix}" if problem.cause not in exchange.answer else fix
+    rest = {"task": "" if is_first else problem.task, "fix": fix, "to_do": "\n".join(problem.to_do)}
+    rest = {name: text for name, text in rest.items() if text.strip() and text not in exchange.answer}
+    rest = {
+        name: opening(text, tokens // 2 // len(rest) - _HEADING_TOKENS, count) for name, text in rest.items()
+    }
+    left = tokens - sum(count(text) + _HEADING_TOKENS for text in rest.values()) - _HEADING_TOKENS
+    matched = _quotation(account.found, day, left, count)
+    if task := rest.get("task"):
+        matched = replace(matched, question=task, later=matched.question)
+    ending = problem.outcome if problem.outcome == "solved" or problem.is_left_hanging else None
+    return replace(matched, fix=rest.get("fix", ""), ending=ending, to_do=rest.get("to_do", ""))
+
+
 def _memories(context: TurnContext, tokens: int, count: Counter) -> Written:
     quotations: list[_Quotation] = []
 
     def text() -> str:
         return render("memories", memories=quotations, today=context.now.date())
 
-    for position, found in enumerate(context.recalled):
+    for position, account in enumerate(context.recalled):
         room = tokens - count(text()) - _FRAME_TOKENS
         # Better memories get more; what one leaves unused passes to the next.
         share = max(min(room, _LEAST_TOKENS), 2 * room // (len(context.recalled) - position + 1))
         if share < _LEAST_TOKENS // 2:
             break
-        day = found.exchange.created_at.astimezone(context.now.tzinfo).date()
-        quotations.append(_quotation(found, day, share, lambda words: count(quoted(words))))
-    return Written(text() if quotations else "", shown=context.recalled[: len(quotations)])
+        day = account.found.exchange.created_at.astimezone(context.now.tzinfo).date()
+        quotations.append(_account(account, day, share, lambda words: count(quoted(words))))
+    return Written(
+        text() if quotations else "", shown=[account.found for account in context.recalled[: len(quotations)]]
+    )
 
 
 MEMORIES = Section(

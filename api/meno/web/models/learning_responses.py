@@ -1,12 +1,13 @@
-"""What the routes for review and progress answer."""
+"""What the routes for problems, review and progress answer."""
 
 from datetime import date, datetime
 
 from pydantic import BaseModel, Field
 
-from meno.core.vocabulary import Difficulty
+from meno.core.vocabulary import AgentType, Difficulty, Outcome
 from meno.learning.mastery import Evidence, Level
 from meno.learning.next_steps import Suggestion
+from meno.web.models.responses import Memory
 
 
 class CardFace(BaseModel):
@@ -85,3 +86,39 @@ class ProgressReport(BaseModel):
     suggested_difficulty: SuggestedDifficulty
     mistakes: list[Mistake]
     clusters: list[Cluster]
+
+
+class ProblemSummary(BaseModel):
+    id: str = Field(description="That of its first exchange.")
+    conversation_id: str | None = Field(description="Where it was last worked on.")
+    agent_type: AgentType
+    language: str
+    created_at: datetime
+    updated_at: datetime
+    turns: int
+    title: str
+    task: str
+    cause: str
+    fix: str
+    fix_id: str | None = Field(description="The exchange that holds the fix.")
+    concepts: list[str]
+    mistake: str | None
+    outcome: Outcome
+    project: bool
+    to_do: list[str]
+    by_model: bool = Field(description="A language model wrote some of it.")
+    corrected: list[str] = Field(description="The fields that the learner wrote.")
+
+
+class ProblemDetail(ProblemSummary):
+    exchanges: list[Memory] = Field(description="Oldest first; of over 80, the first and last 40.")
+
+
+class ProblemPage(BaseModel):
+    problems: list[ProblemSummary]
+    next: str | None
+
+
+class Brief(BaseModel):
+    text: str
+    resume: ProblemSummary | None

@@ -18,7 +18,7 @@ from pydantic import (
 
 from meno.core import fields
 from meno.core.fields import Lowered
-from meno.core.vocabulary import Kind, Mood
+from meno.core.vocabulary import Kind, Mood, Outcome
 from meno.ledger.queries.filters import CONVERSATION_TURNS, Filter, Tier
 from meno.ledger.queries.paging import CURSOR_PATTERN
 from meno.memory.forgetting import OLD_AFTER_DAYS, UNIMPORTANT_BELOW
@@ -161,6 +161,17 @@ class ConversationsArguments(RequestModel):
     q: Annotated[str, fields.length(500), BeforeValidator(fields.one_line)] | None = None
     limit: int = Field(40, ge=1, le=MAX_RESULTS)
     cursor: Annotated[str, StringConstraints(pattern=r"^[0-9]{1,18}_[^\x00]{1,128}$")] | None = None
+
+
+class ProblemsArguments(ConversationsArguments):
+    outcome: Annotated[Outcome, Lowered] | None = None
+    agent_type: fields.AgentTypeName | None = None
+    language: fields.Language | None = None
+    concept: fields.Tag | None = None
+
+
+class BriefArguments(Zoned):
+    language: fields.Language | None = Field(None, description="By default, the one last used.")
 
 
 class RenameBody(RequestModel):

@@ -3,6 +3,7 @@
 These models describe responses; they do not build them. The tests hold every response to its model.
 """
 
+from dataclasses import dataclass
 from datetime import datetime
 
 from pydantic import BaseModel, Field
@@ -10,7 +11,7 @@ from pydantic import BaseModel, Field
 from meno.core.vocabulary import AgentType, Difficulty, Kind, Mood
 from meno.ledger.queries.cards import Card
 from meno.ledger.queries.filters import Tier
-from meno.ledger.records import Conversation, Note, Source
+from meno.ledger.records import Conversation, Note, Problem, Source
 
 
 class Memory(BaseModel):
@@ -139,6 +140,11 @@ class ExportedMemory(Memory):
     notices: list[str]
 
 
+@dataclass(frozen=True, kw_only=True)
+class ExportedProblem(Problem):
+    """An import reads only its `id`, `reflected` and `corrected`, and works the rest out again."""
+
+
 class Export(BaseModel):
     format: str
     version: int
@@ -147,6 +153,7 @@ class Export(BaseModel):
     notes: list[Note]
     cards: list[Card]
     conversations: list[Conversation]
+    problems: list[ExportedProblem]
     exchanges: list[ExportedMemory]
 
 
@@ -157,5 +164,6 @@ class Imported(BaseModel):
     notes: int
     cards: int
     conversations: int
+    problems: int
     retention_days: int | None = Field(description="The period that this import switched on.")
     file_retention_days: int | None

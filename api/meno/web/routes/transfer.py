@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterator
 from flask import Blueprint, Response, jsonify, request
 from werkzeug.exceptions import ServiceUnavailable
 
+from meno.learning.filing import catch_up, file_some
 from meno.memory.documents import Document
 from meno.transfer.export_markdown import export_markdown
 from meno.transfer.exporting import export_json
@@ -29,6 +30,7 @@ _WAIT_SECONDS = 120
 @returns(Export, also="text/markdown")
 def export(given: ExportArguments) -> Response:
     """Everything of the learner's, but no credentials."""
+    catch_up(service().memory, learner())
     write, mimetype, ending = {
         "json": (export_json, "application/json", "json"),
         "markdown": (export_markdown, "text/markdown", "md"),
@@ -64,6 +66,8 @@ def _steps() -> Generator[ImportProgress]:
         yield from import_file(
             service().memory.store, learner(), file, apply_retention=given.retention == "apply"
         )
+        while file_some(service().memory, learner()):
+            pass
     finally:
         _importing.release()
 

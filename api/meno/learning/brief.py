@@ -1,0 +1,94 @@
+"""What a tutor who had taught this learner for weeks would have in mind. No language model has a say in it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from meno.learning.mastery import Level, evidence_by_concept, mastery
+from meno.learning.projects import Project, current_project
+from meno.learning.recurrence import Recurring, recurring
+from meno.ledger.queries import cards, problems, timeline
+from meno.ledger.records import Problem
+from meno.memory.system import Memory
+
+# Months of daily lessons. What lies further back is still recalled.
+_EXCHANGES, _PROBLEMS = 600, 120
+# After this long, an open problem has been given up or solved elsewhere, and a project is over.
+_OPEN_FOR, _PROJECT_FOR = timedelta(days=45), timedelta(days=120)
+# A pause this long ends a sitting.
+_PAUSE = timedelta(hours=2)
+
+
+@dataclass(frozen=True)
+class ConceptLevel:
+    id: str
+    title: str
+    level: Level
+
+
+@dataclass(frozen=True)
+class Brief:
+    """About the person, so it crosses tutors and languages. Lists are in order of importance."""
+
+    # The weakest first.
+    concepts: Sequence[ConceptLevel] = ()
+    mistakes: Sequence[Recurring] = ()
+    open_problems: Sequence[Problem] = ()
+    project: Project | None = None
+    last_sitting: Sequence[Problem] = ()
+
+    def at_level(self, *levels: Level) -> list[str]:
+        return [concept.title for concept in self.concepts if concept.level in levels]
+
+    @property
+    def to_resume(self) -> Problem | None:
+        """Whichever of the project and the open problems was worked on last."""
+        unfinished = [
+            *self.open_problems,
+            *(self.project.problems if self.project and self.project.to_do else ()),
+        ]
+        return max((p for p in unfinished if p.conversation_id), key=lambda p: p.updated_at, default=None)
+
+
+def _last_sitting(latest: Sequence[Problem], now: datetime) -> list[Problem]:
+    """The one before the sitting that is under way."""
+    sittings: list[list[Problem]] = [[]]
+    edge = now
+    for problem in latest:
+        if edge - problem.updated_at > _PAUSE:
+            sittings.append([])
+        sittings[-1].append(problem)
+        edge = problem.updated_at
+    return sittings[1] if len(sittings) > 1 else []
+
+
+def brief_for(
+    memory: Memory, learner: str, now: datetime, language: str | None, conversation_id: str | None = None
+) -> Brief:
+    """Concepts are those of `language`, or else of the one last used. The conversation in view is left out."""
+    with memory.ledger.read() as connection:
+        latest = problems.latest(connection, learner, limit=_PROBLEMS)
+        steps = timeline.steps(connection, learner, limit=_EXCHANGES)
+        deck = (
+            cards.where(connection, learner, cards.since_key(min(step.key for step in steps)))
+            if steps
+            else []
+        )
+    language = language or (steps[-1].language if steps else None)
+    evidence = evidence_by_concept([step for step in steps if step.language == language], deck)
+    known = {
+        name: mastery(found, now) for name, found in evidence.items() if name in memory.curriculum.concepts
+    }
+    others = [
+        problem for problem in latest if not conversation_id or problem.conversation_id != conversation_id
+    ]
+    return Brief(
+        [
+            ConceptLevel(name, memory.curriculum.concepts[name].title, found.level)
+            for name, found in sorted(known.items(), key=lambda item: (round(item[1].score, 2), item[0]))
+        ],
+        [found for found in recurring(steps) if found.times > 1],
+        [p for p in others if p.is_left_hanging and now - p.updated_at < _OPEN_FOR],
+        current_project([problem for problem in latest if now - problem.updated_at < _PROJECT_FOR]),
+        _last_sitting(others, now),
+    )

@@ -1,0 +1,83 @@
+"""A learner's problems as they browse and correct them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from meno.core.errors import InvalidError
+from meno.learning.filing import catch_up
+from meno.ledger import tables
+from meno.ledger.erasure import remove_exchanges
+from meno.ledger.erasure_log import note_overwrite
+from meno.ledger.queries import exchanges, problems, unfiled
+from meno.ledger.records import Exchange, Problem
+from meno.memory.recall.search import Query
+from meno.memory.system import Memory
+
+_COLUMNS = tables.problems.c
+_SEARCHED = 50
+
+
+class Casebook:
+    def __init__(self, memory: Memory) -> None:
+        self._memory, self._ledger = memory, memory.ledger
+
+    def latest(
+        self,
+        learner: str,
+        limit: int,
+        cursor: str | None,
+        text: str | None,
+        concept: str | None,
+        **equal: object,
+    ) -> tuple[list[Problem], str | None]:
+        """A search matches titles, and what was said by meaning and by words."""
+        catch_up(self._memory, learner)
+        conditions = [_COLUMNS[name] == value for name, value in equal.items() if value is not None]
+        if text:
+            hits = self._memory.recall.search(
+                learner, Query(text=text, limit=_SEARCHED, floor=True, distinct=False)
+            )
+            said_in = _COLUMNS.id.in_([found.exchange.problem for found in hits])
+            conditions.append(_COLUMNS.title.icontains(text, autoescape=True) | said_in)
+        conditions += [problems.about(concept)] if concept else []
+        conditions += [problems.after(cursor)] if cursor else []
+        with self._ledger.read() as connection:
+            found = problems.latest(connection, learner, *conditions, limit=limit + 1)
+        return found[:limit], problems.cursor_at(found[limit - 1]) if len(found) > limit else None
+
+    def of(self, learner: str, shown: Sequence[Exchange]) -> dict[str, Problem]:
+        """The problems of these exchanges, by id."""
+        catch_up(self._memory, learner)
+        with self._ledger.read() as connection:
+            return problems.by_ids(connection, learner, [exchange.problem for exchange in shown])
+
+    def read(self, learner: str, problem_id: str) -> tuple[Problem, list[Exchange]]:
+        catch_up(self._memory, learner)
+        with self._ledger.read() as connection:
+            return problems.require(connection, learner, problem_id), problems.members(
+                connection, learner, problem_id
+            )
+
+    def correct(self, learner: str, problem_id: str, changes: Mapping[str, Any]) -> Problem:
+        if unknown := [
+            name for name in changes.get("concepts", ()) if name not in self._memory.curriculum.concepts
+        ]:
+            raise InvalidError("concepts", f"“{unknown[0]}” is not in the curriculum")
+        catch_up(self._memory, learner)
+        with self._ledger.write() as connection:
+            problem = problems.require(connection, learner, problem_id)
+            problems.put(connection, learner, replace(problem, corrected={**problem.corrected, **changes}))
+            unfiled.add(connection, learner, exchanges.has_id(problem_id))
+            if changes.keys() - {"outcome"}:
+                note_overwrite(connection)
+        catch_up(self._memory, learner, exchanges.has_id(problem_id))
+        with self._ledger.read() as connection:
+            return problems.require(connection, learner, problem_id)
+
+    def delete(self, learner: str, problem_id: str) -> None:
+        catch_up(self._memory, learner)
+        with self._ledger.write() as connection:
+            problems.require(connection, learner, problem_id)
+            remove_exchanges(connection, learner, problems.member_keys(connection, learner, problem_id))
+        self._memory.store.changed()

@@ -1,0 +1,155 @@
+"""Files exchanges under problems, and keeps each problem's summary in step with its exchanges.
+
+Every change to an exchange queues it in the same transaction. Whoever needs problems empties the learner's
+queue first, and a background job empties everyone's, so filing resumes wherever it was cut short.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from sqlalchemy import ColumnElement, Connection
+
+from meno.core.errors import StorageError
+from meno.learning.grouping import TURNS_READ, problem_continued
+from meno.learning.summaries import extract, overlaid
+from meno.ledger.queries import conversations, exchanges, paging, problems, unfiled
+from meno.ledger.queries.conversations import title_from
+from meno.ledger.records import Exchange, Problem
+from meno.memory.system import Memory
+from meno.memory.wording.mistakes import mistake_in
+
+# About a third of a second's work, which is what a request may be kept waiting.
+BATCH = 50
+
+
+def _grouped(memory: Memory, learner: str, waiting: Mapping[int, Exchange]) -> list[Exchange]:
+    """For exchanges that were imported, or stored before problems had summaries."""
+    decided: dict[str, Exchange] = {}
+    for key, exchange in sorted(waiting.items(), key=lambda item: (item[1].created_at, item[0])):
+        exchange = replace(
+            exchange, mistake=mistake_in(exchange.question) if exchange.kind == "error" else None
+        )
+        if exchange.problem_id is None and exchange.conversation_id:
+            with memory.ledger.read() as connection:
+                cursor = paging.cursor_at(key, exchange)
+                before = conversations.turns(
+                    connection, learner, exchange.conversation_id, TURNS_READ, cursor
+                )
+            history = [_with_root(decided.get(turn.id, turn), decided) for turn in reversed(before.exchanges)]
+            exchange = replace(exchange, problem_id=problem_continued(memory.embedder, exchange, history))
+        decided[exchange.id] = exchange
+    return list(decided.values())
+
+
+def _with_root(turn: Exchange, decided: Mapping[str, Exchange]) -> Exchange:
+    opener = decided.get(turn.problem_id or "")
+    return replace(turn, problem_id=opener.problem) if opener else turn
+
+
+def _rooted(connection: Connection, learner: str, problem_id: str) -> str | None:
+    """Makes a problem's id that of its first exchange, if that was deleted or has joined another problem."""
+    opener = exchanges.by_ids(connection, learner, [problem_id]).get(problem_id)
+    if opener and opener.problem_id is None:
+        return problem_id
+    if opener and opener.problem != problem_id:
+        problems.remove(connection, learner, problem_id)
+        exchanges.rename_problem(connection, learner, problem_id, opener.problem)
+        return _rooted(connection, learner, opener.problem)
+    if (first := opener or next(iter(problems.members(connection, learner, problem_id)), None)) is None:
+        return None
+    problems.rename(connection, learner, problem_id, first.id)
+    exchanges.refile(connection, learner, first.id, problem_id=None)
+    return first.id
+
+
+def _put(connection: Connection, learner: str, extracted: Problem, members: Sequence[Exchange]) -> None:
+    before = problems.find(connection, learner, extracted.id) or extracted
+    last = next(exchange for exchange in reversed(members) if exchange.kind != "small_talk")
+    corrected = dict(before.corrected)
+    # The learner's mark stands until a later message of theirs changes what the exchanges say.
+    if (
+        before.turns < extracted.turns
+        and before.title
+        and "outcome" in corrected
+        and extracted.outcome == "solved"
+    ):
+        del corrected["outcome"]
+    problem = overlaid(replace(extracted, reflected=before.reflected, corrected=corrected), last.id)
+    problems.put(connection, learner, problem)
+    if conversation_id := members[0].conversation_id:
+        opening = conversations.first_turns(connection, learner, conversation_id)
+        if next((turn.problem for turn in opening if turn.kind != "small_talk"), None) == problem.id:
+            stand_ins = {before.title, title_from(opening[0].question)}
+            conversations.name_after(connection, learner, conversation_id, problem.title, stand_ins)
+
+
+def _file(memory: Memory, learner: str, queued: Mapping[int, bool]) -> None:
+    ledger = memory.ledger
+    with ledger.read() as connection:
+        waiting = exchanges.by_keys(connection, learner, list(queued))
+        openers = exchanges.by_ids(connection, learner, [exchange.problem for exchange in waiting.values()])
+    regrouped = _grouped(memory, learner, {key: e for key, e in waiting.items() if not queued[key]})
+    ids = {exchange.problem for key, exchange in waiting.items() if queued[key]}
+    if regrouped or any(name not in openers or openers[name].problem_id for name in ids):
+        with ledger.write() as connection:
+            current = {e.id: e for e in exchanges.by_keys(connection, learner, list(queued)).values()}
+            for new in regrouped:
+                old = current.get(new.id)
+                if (
+                    old
+                    and old.digest == new.digest
+                    and (old.problem_id, old.mistake) != (new.problem_id, new.mistake)
+                ):
+                    exchanges.refile(
+                        connection, learner, new.id, problem_id=new.problem_id, mistake=new.mistake
+                    )
+            touched = sorted(
+                ids | {name for exchange in regrouped for name in (exchange.id, exchange.problem)}
+            )
+            ids = set(filter(None, (_rooted(connection, learner, name) for name in touched)))
+    with ledger.read() as connection:
+        members = {name: problems.members(connection, learner, name) for name in ids}
+    # Reading is slow, so it is done while nobody waits for the ledger.
+    extracted = {name: extract(found, memory.curriculum) for name, found in members.items()}
+    with ledger.write() as connection:
+        unfiled.remove(connection, list(queued))
+        for name, problem in extracted.items():
+            if (now := problems.members(connection, learner, name)) != members[name]:
+                unfiled.add(connection, learner, exchanges.has_id(*(exchange.id for exchange in now[:1])))
+            elif problem is None:
+                problems.remove(connection, learner, name)
+            else:
+                _put(connection, learner, replace(problem, id=name), members[name])
+
+
+def file_some(memory: Memory, learner: str, *conditions: ColumnElement[bool]) -> bool:
+    """A batch of the learner's queue. True if there may be more."""
+    with memory.ledger.read() as connection:
+        queued = unfiled.oldest(connection, learner, BATCH, *conditions)
+    if queued:
+        _file(memory, learner, queued)
+    return len(queued) == BATCH
+
+
+def catch_up(memory: Memory, learner: str, *conditions: ColumnElement[bool]) -> None:
+    """Before problems are read. If the ledger cannot be written, they are read as they are."""
+    with suppress(StorageError):
+        file_some(memory, learner, *conditions)
+
+
+class FilingJob:
+    """Takes the learners in turn, so that one long history does not hold up the others."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory, self._last = memory, ""
+
+    def step(self) -> bool:
+        with suppress(StorageError):
+            with self._memory.ledger.read() as connection:
+                learner = unfiled.next_learner(connection, self._last) or unfiled.next_learner(connection)
+            if learner and self._memory.indexing.leads():
+                self._last = learner
+                file_some(self._memory, learner)
+                return True
+        return False

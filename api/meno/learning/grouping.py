@@ -1,0 +1,164 @@
+"""Whether a message carries on a problem. A reply does, in any language, unless it brings a new task or program.
+
+The thresholds were chosen on the tuning part of `benchmarks/dialogues`.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from meno.ledger.records import Exchange
+from meno.memory.wording.outcomes import outcome_in
+from meno.memory.wording.questions import points_back, search_text
+from meno.search.embedding import Embedder
+from meno.search.parts import Parts, parts_of
+from meno.search.subject import content_terms, defined_in, foreign_stop_words, subject_terms
+from meno.search.terms import terms
+
+# How many of a conversation's latest turns are compared, and how much of each.
+TURNS_READ = 30
+_READ_CHARS = 6000
+# Fewer lines are a fragment: a changed line, or something tried out.
+_PROGRAM_LINES = 3
+_EVERYWHERE = {"main", "__init__", "test"}
+# The share of a program's lines, or of its names, that the problem has seen.
+_SAME_LINES, _SAME_NAMES = 0.3, 0.5
+# The share of a message's words that the problem has seen.
+_SAME_WORDS = 0.5
+# The cosine from which a message is on the same subject, while a problem is open and once it is solved.
+_ALIKE_OPEN, _ALIKE_SOLVED = 0.3, 0.5
+# With this many new words, a statement is a task of its own and no answer to the tutor.
+_TASK_WORDS = 8
+_REQUEST = re.compile(
+    r"(?:^|[.,:!?\n] ?)(?:(?:ok|so|and|also|now|btw|but|hey|hi|thanks|thx) ){0,3}"
+    r"(?:how|what|whats|why|where|when|which|(?:can|could) (?:you|u|i)|is there|explain"
+    r"|write|help|i (?:need|want|have) to)\b",
+    re.I,
+)
+_WANTS_CODE = re.compile(r"\b(?:paste|show|send|share|code|program|tried|so far|written)\b", re.I)
+
+
+def _lines(code: str) -> set[str]:
+    """Those long enough to be no coincidence, without their spacing."""
+    return {bare for line in code.splitlines() if len(bare := "".join(line.split())) > 8}
+
+
+def is_program(parts: Parts) -> bool:
+    return bool(defined_in(parts.code)) or (
+        parts.code.count("\n") + 1 >= _PROGRAM_LINES and ">>>" not in parts.code
+    )
+
+
+def is_vague(exchange: Exchange) -> bool:
+    """Such as "i need help with my hw": the task is yet to come."""
+    return (
+        not exchange.mistake
+        and not parts_of(exchange.question).code
+        and len(subject_terms(exchange.question)) < 2
+    )
+
+
+def _share(items: Sequence[str] | set[str], known: set[str]) -> float:
+    return sum(item in known for item in items) / len(items) if items else 0.0
+
+
+@dataclass(frozen=True)
+class _SoFar:
+    """One problem's turns, of which at least one is no small talk."""
+
+    turns: Sequence[Exchange]
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(said[:_READ_CHARS] for turn in self.turns for said in (turn.question, turn.answer))
+
+    @cached_property
+    def terms(self) -> set[str]:
+        return set(terms(self.text))
+
+    @cached_property
+    def own_parts(self) -> list[Parts]:
+        return [parts_of(turn.question[:_READ_CHARS]) for turn in self.turns]
+
+    @property
+    def solved(self) -> bool:
+        return len(self.turns) > 1 and outcome_in(self.turns[-1].question) == "solved"
+
+    def has_program(self, new: Parts) -> bool:
+        """It is a version of one that was already here, or a part of the same work."""
+        words = set(re.findall(r"\w+", self.text))
+        earlier = {name for parts in self.own_parts for name in defined_in(parts.code)} - _EVERYWHERE
+        defined = set(defined_in(new.code)) - _EVERYWHERE
+        # A function called `search` is not known from "search" in a sentence.
+        if any(
+            name in earlier or f"{name}(" in self.text or ("_" in name and name in words) for name in defined
+        ):
+            return True
+        if any(f"{name}(" in new.code for name in earlier):
+            return True
+        if defined and earlier:
+            return _share(_lines(new.code), _lines(self.text)) >= 2 * _SAME_LINES
+        return (
+            _share(_lines(new.code), _lines(self.text)) >= _SAME_LINES
+            or _share(subject_terms(new.code), self.terms) >= _SAME_NAMES
+        )
+
+    def cosine(self, embedder: Embedder, message: str) -> float:
+        # A learner who answers the tutor's question uses the tutor's words more than their own first ones.
+        first = next(turn for turn in self.turns if turn.kind != "small_talk")
+        said = (search_text(first.question), self.turns[-1].answer[-400:])
+        vectors = embedder.embed([search_text(message), *said])
+        return float((vectors[1:] @ vectors[0]).max())
+
+
+def _program_continues(embedder: Embedder, draft: Exchange, new: Parts, so_far: _SoFar) -> bool:
+    if so_far.has_program(new):
+        return True
+    if so_far.solved:
+        return False
+    if any(map(is_program, so_far.own_parts)):
+        # A few lines without a function are what the tutor asked them to try.
+        return (
+            not defined_in(new.code)
+            and new.code.count("\n") < 5
+            and not _REQUEST.search(new.prose)
+            and not draft.mistake
+        )
+    return (
+        bool(_WANTS_CODE.search(so_far.turns[-1].answer))
+        or so_far.cosine(embedder, draft.question) >= _ALIKE_OPEN
+    )
+
+
+def _words_continue(embedder: Embedder, draft: Exchange, new: Parts, so_far: _SoFar) -> bool:
+    words = content_terms(draft.question)
+    novel = sum(word not in so_far.terms for word in words)
+    if not novel or _share(words, so_far.terms) >= _SAME_WORDS or (novel <= 2 and points_back(new.prose)):
+        return True
+    asks = bool(_REQUEST.search(new.prose)) or ("?" in new.prose and novel > 2)
+    if not asks and novel < (2 if so_far.solved and outcome_in(draft.question) != "solved" else _TASK_WORDS):
+        return True
+    # To the embedding model, any two texts in another language are alike.
+    if foreign_stop_words(draft.question) is not None:
+        return not so_far.solved and (novel <= 2 or _share(words, so_far.terms) > 0)
+    return so_far.cosine(embedder, draft.question) >= (_ALIKE_SOLVED if so_far.solved else _ALIKE_OPEN)
+
+
+def problem_continued(embedder: Embedder, draft: Exchange, history: Sequence[Exchange]) -> str | None:
+    """`history` is the conversation before the draft, oldest first. None if the draft opens a problem."""
+    by_problem: dict[str, list[Exchange]] = {}
+    for turn in history[-TURNS_READ:]:
+        by_problem[turn.problem] = [*by_problem.pop(turn.problem, ()), turn]
+    real = [(name, turns) for name, turns in by_problem.items() if any(t.kind != "small_talk" for t in turns)]
+    if not real:
+        return None
+    (current, turns), new = real[-1], parts_of(draft.question)
+    so_far = _SoFar(turns)
+    if draft.kind == "small_talk" or (all(map(is_vague, turns)) and _WANTS_CODE.search(turns[-1].answer)):
+        return current
+    if not is_program(new):
+        return current if _words_continue(embedder, draft, new, so_far) else None
+    if _program_continues(embedder, draft, new, so_far):
+        return current
+    return next((name for name, earlier in reversed(real[:-1]) if _SoFar(earlier).has_program(new)), None)

@@ -1,0 +1,126 @@
+"""A problem's summary, extracted from its exchanges without a language model."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from meno.learning.grouping import is_vague
+from meno.learning.mastery import is_struggle
+from meno.learning.projects import done_in, is_project, to_do_in
+from meno.ledger.queries.conversations import title_from
+from meno.ledger.records import Exchange, Problem
+from meno.memory.curriculum import MOST_TOPICS, Curriculum
+from meno.memory.wording.outcomes import outcome_in, tells_the_fix
+from meno.search.parts import parts_of, sentences, shortened
+from meno.search.subject import content_terms, defined_in
+
+_TASK_CHARS, _PART_CHARS = 500, 300
+_GREETING = re.compile(
+    r"(?:(?:hi|hey|hello|ok|okay|so|also|btw|thanks|thx|ty|hola|sorry|later|um+)\b[\s,.!]*)*", re.I
+)
+# A model that has not read the latest turns cannot know how the problem ended.
+_LASTING = ("title", "task", "concepts", "mistake")
+
+
+def _title(task: Exchange, mistake: str | None) -> str:
+    parts = parts_of(task.question)
+    error = mistake.partition(":")[0] if mistake else ""
+    said = [text[_GREETING.match(text).end() :].rstrip(" :.") for text in sentences(parts.prose)]  # type: ignore[union-attr]
+    telling = [text for text in said if len(content_terms(text.partition(error or "\0")[0])) >= 2]
+    place = next(iter([f"{name}()" for name in defined_in(parts.code) if name != "main"] or parts.files), "")
+    if telling:
+        words = telling[0]
+        return title_from(
+            words if len(words) > 25 or not place or place[:-2] in words else f"{words}: {place}"
+        )
+    if place:
+        return title_from(f"{error} in {place}" if error else f"Working on {place}")
+    if parts.code:
+        names = Counter(re.findall(r"(\w{2,})(?: ?[-+]?=[^=]|\[)", parts.code)).most_common(2)
+        about = " and ".join(name for name, _ in names)
+        return title_from(f"{error or 'A program'} with {about}" if about else error or "A program")
+    return title_from(next(filter(content_terms, said), "") or error or parts.prose or task.question)
+
+
+def _task(task: Exchange) -> str:
+    parts = parts_of(task.question)
+    error = parts.output.strip().rpartition("\n")[2]
+    return shortened(
+        "\n".join(filter(None, (shortened(parts.prose, _TASK_CHARS - 100), error, parts.code))), _TASK_CHARS
+    )
+
+
+def _solved_at(members: Sequence[Exchange]) -> int | None:
+    """The place of the first sign of success after the last sign of trouble."""
+    found = None
+    for place, exchange in enumerate(members):
+        said = outcome_in(exchange.question) if place else None
+        if exchange.helpful or said == "solved":
+            found = place if found is None else found
+        elif said == "open":
+            found = None
+    return found
+
+
+def _with_fix(problem: Problem, members: Sequence[Exchange], solved_at: int | None) -> Problem:
+    """The fix is the learner's own account of it, or else the last answer before they said that it worked."""
+    before = members if solved_at is None else members[: solved_at + bool(members[solved_at].helpful)]
+    answers = [e for e in before if e.kind != "small_talk" and not e.stopped and e.helpful is not False]
+    answer = next((e for e in reversed(answers) if parts_of(e.answer).code), answers[-1] if answers else None)
+    told = parts_of(answer.answer if answer else "")
+    # The strict tutor only asks, and a question is no cause.
+    statements = [text for text in sentences(told.prose) if not text.endswith("?") and content_terms(text)]
+    problem = replace(problem, cause=shortened(" ".join(statements[:2]), _PART_CHARS))
+    if solved_at is None:
+        return problem
+    said = members[solved_at]
+    # With the strict tutor, the learner may find it in one message and say that it works in the next.
+    own = [said, *answers[1:][-1:]] if said.agent_type == "strict" else [] if told.code else [said]
+    if found := next((e for e in own if not e.helpful and tells_the_fix(e.question)), None):
+        return replace(problem, fix=shortened(found.question, _PART_CHARS), fix_id=found.id)
+    return replace(problem, fix=shortened(told.code, _PART_CHARS), fix_id=(answer or said).id)
+
+
+def _concepts(members: Sequence[Exchange], task: Exchange, curriculum: Curriculum) -> tuple[str, ...]:
+    # Read again, because an old exchange has the topics that the curriculum of its day gave it.
+    fresh = curriculum.topics(task.question, task.answer, task.language)
+    counted = Counter([*fresh, *fresh, *(topic for exchange in members for topic in exchange.topics)])
+    return tuple(name for name, _ in counted.most_common(MOST_TOPICS))
+
+
+def overlaid(problem: Problem, last_id: str) -> Problem:
+    """What a model wrote wins over what was extracted, and what the learner wrote over both."""
+    is_current = last_id in problem.reflected.get("sources", ())
+    reflected = {
+        k: v for k, v in problem.reflected.items() if k != "sources" and (is_current or k in _LASTING)
+    }
+    written: dict[str, Any] = {**reflected, **problem.corrected}
+    return replace(problem, **{k: tuple(v) if isinstance(v, list) else v for k, v in written.items()})
+
+
+def extract(members: Sequence[Exchange], curriculum: Curriculum) -> Problem | None:
+    """`members` are oldest first. Small talk alone is no problem."""
+    real = [exchange for exchange in members if exchange.kind != "small_talk"]
+    if not real:
+        return None
+    task = next((exchange for exchange in real[:3] if not is_vague(exchange)), real[0])
+    mistake = next((exchange.mistake for exchange in members if exchange.mistake), None)
+    solved_at = _solved_at(members)
+    problem = replace(
+        Problem.opened_by(members[0]),
+        conversation_id=members[-1].conversation_id,
+        updated_at=members[-1].created_at,
+        turns=len(members),
+        title=_title(task, mistake),
+        task=_task(task),
+        concepts=_concepts(members, task, curriculum),
+        mistake=mistake,
+        outcome="open" if solved_at is None else "solved",
+        struggled=any(map(is_struggle, members)),
+        project=any(is_project(exchange.question) for exchange in real),
+        to_do=to_do_in(members),
+        done=tuple(clause for exchange in members for clause in done_in(exchange.question)),
+    )
+    return _with_fix(problem, members, solved_at)

@@ -1,0 +1,103 @@
+"""Problems: what a run of exchanges was about, and how it ended."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Row,
+    Text,
+    cast,
+    delete,
+    insert,
+    select,
+    tuple_,
+    type_coerce,
+)
+
+from meno.core.errors import NotFoundError
+from meno.ledger.queries import exchanges
+from meno.ledger.records import Exchange, Problem
+from meno.ledger.tables import exchanges as exchange_rows
+from meno.ledger.tables import microseconds, problems
+
+_FIELDS = tuple(field.name for field in fields(Problem))
+_ORDER = (type_coerce(problems.c.updated_at, BigInteger), problems.c.id)
+
+
+def _from_row(row: Row[*tuple[Any, ...]]) -> Problem:
+    values = row._asdict()
+    return Problem(**values | {name: tuple(values[name]) for name in ("concepts", "to_do", "done")})
+
+
+def latest(
+    connection: Connection, learner: str, *conditions: ColumnElement[bool], limit: int | None = None
+) -> list[Problem]:
+    """The one that was last worked on comes first."""
+    query = select(*problems.c[_FIELDS]).where(problems.c.learner_id == learner, *conditions)
+    return list(map(_from_row, connection.execute(query.order_by(*(c.desc() for c in _ORDER)).limit(limit))))
+
+
+def by_ids(connection: Connection, learner: str, ids: Sequence[str]) -> dict[str, Problem]:
+    return (
+        {problem.id: problem for problem in latest(connection, learner, problems.c.id.in_(ids))}
+        if ids
+        else {}
+    )
+
+
+def find(connection: Connection, learner: str, problem_id: str) -> Problem | None:
+    return by_ids(connection, learner, [problem_id]).get(problem_id)
+
+
+def require(connection: Connection, learner: str, problem_id: str) -> Problem:
+    if found := find(connection, learner, problem_id):
+        return found
+    raise NotFoundError("There is no such problem.")
+
+
+def cursor_at(problem: Problem) -> str:
+    return f"{microseconds(problem.updated_at)}_{problem.id}"
+
+
+def after(cursor: str) -> ColumnElement[bool]:
+    moment, _, last_id = cursor.partition("_")
+    return tuple_(*_ORDER) < (int(moment), last_id)
+
+
+def about(concept: str) -> ColumnElement[bool]:
+    return cast(problems.c.concepts, Text).contains(f'"{concept}"', autoescape=True)
+
+
+def remove(connection: Connection, learner: str, problem_id: str) -> None:
+    connection.execute(delete(problems).where(problems.c.learner_id == learner, problems.c.id == problem_id))
+
+
+def put(connection: Connection, learner: str, problem: Problem) -> None:
+    remove(connection, learner, problem.id)
+    connection.execute(insert(problems).values(learner_id=learner, **vars(problem)))
+
+
+def member_keys(connection: Connection, learner: str, problem_id: str) -> list[int]:
+    # Two queries, so that each has its index.
+    opening = exchanges.keys_where(connection, learner, exchange_rows.c.id == problem_id)
+    return sorted(
+        {*opening, *exchanges.keys_where(connection, learner, exchange_rows.c.problem_id == problem_id)}
+    )
+
+
+def members(connection: Connection, learner: str, problem_id: str, ends: int = 40) -> list[Exchange]:
+    """Oldest first. Of a very long problem, this many from either end, and always the first."""
+    keys = member_keys(connection, learner, problem_id)
+    keys = [*keys[:ends], *keys[ends:][-ends:], *exchanges.keys_of(connection, learner, [problem_id])]
+    return sorted(exchanges.by_keys(connection, learner, keys).values(), key=lambda found: found.created_at)
+
+
+def rename(connection: Connection, learner: str, old: str, new: str) -> None:
+    exchanges.rename_problem(connection, learner, old, new)
+    if problem := find(connection, learner, old):
+        remove(connection, learner, old)
+        put(connection, learner, replace(problem, id=new))

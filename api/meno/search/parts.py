@@ -1,0 +1,94 @@
+"""Takes a message apart: the learner's own words, their code, and what it printed."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+# What the scratchpad writes around a run (static/js/runner/report.js). It is the same for every program.
+_BOILERPLATE = re.compile(
+    r"^(?:I ran this \w+ code in the scratchpad:|This is what really happened\b.{0,30}"
+    r"|(?:It ran to the end|It ended with that error|I stopped it before it had finished|It was stopped after "
+    r".{1,40}|The interpreter itself crashed)\. Help me understand .{1,40})\r?$\n*",
+    re.M,
+)
+_FENCE = re.compile(r"\s*+(`{3,}+(?!.*`)|~{3,}+)\s*(\S*)")
+_FILE = r"[\w-]{1,60}\.(?:py|ipynb|m?js|jsx|tsx?|java|c|h|cpp|hpp|cs|go|rs|rb|php|kt|swift|sql|html|css|csv|json|txt)"
+FILE_NAME = re.compile(rf"(?<![\w.-]){_FILE}\b(?!\()")
+_FILE_LABEL = re.compile(rf"[#*`\s]*(?:[\w./ -]{{0,80}}/)?({_FILE})[:*`\s]*")
+_OUTPUT_LANGUAGES = ("text", "txt", "output", "console", "pytb")
+_OUTPUT_LINE = re.compile(
+    r"\s*(?:Traceback \(most|File [\"'].*, line \d|at \S+ \(|(?:Uncaught )?(?:\w+\.)*\w+(?:Error|Exception): "
+    r"|[~^]+\s*$)"
+)
+# Stricter than a keyword at the start, because terse learners write "return what?" and "from the top".
+_CODE_LINE = re.compile(
+    r"(?:\t| {2})\s*\S|[})\]]|>>>|//|/\*|#include|@\w+$|.*[{};]\s*$"
+    r"|(?:def|class|for|while|if|elif|else|try|except|with)\b.*:\s*(?:#.*)?$|def \w+\(|function\b ?\w*\("
+    r"|(?:const|let|var) \w+ ?=|import [\w.]+(?: as \w+)?$|from [\w.]+ import |assert \w+\("
+    r"|[\w.\[\]'\"]+ ?[-+*/]?= ?(?:\S+|.*[\])'\"]|\S+(?: [-+*/%]+ \S+)+)\s*$|[\w.]+\(.*\)\s*$"
+)
+_LINE_CHARS = 300
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\d\.)(?<!e\.g\.)\s+|(?<=[。！？])|\n")
+_INLINE_CODE = re.compile(
+    r"(`[\w.]+(?:\(\))?`)|`[^`]*`|(?<!\S)(?:\S+(?: [=%*+<>/!]{1,3} \S+)+|\S*\w(?:\([^)]|[\[=])\S*)"
+)
+
+
+@dataclass(frozen=True)
+class Parts:
+    prose: str
+    # Fenced or bare.
+    code: str
+    # Tracebacks, and fenced text.
+    output: str
+    # The names that stand above fenced blocks.
+    files: tuple[str, ...]
+
+
+def without_boilerplate(text: str) -> str:
+    return _BOILERPLATE.sub("", text)
+
+
+def _fenced(lines: Iterator[str], marks: str) -> Iterator[str]:
+    for line in lines:
+        if line.strip().startswith(marks) and not line.strip().strip(marks[0]):
+            return
+        yield line
+
+
+def parts_of(message: str) -> Parts:
+    prose: list[str] = []
+    code: list[str] = []
+    output: list[str] = []
+    files: list[str] = []
+    lines, in_traceback = iter(without_boilerplate(message).strip().splitlines()), False
+    for line in lines:
+        if fence := _FENCE.match(line):
+            if prose and (label := _FILE_LABEL.fullmatch(prose[-1][:_LINE_CHARS])):
+                files.append(label[1])
+                prose.pop()
+            block = list(_fenced(lines, fence[1]))
+            printed = fence[2].lower() in _OUTPUT_LANGUAGES or (block and _OUTPUT_LINE.match(block[0]))
+            (output if printed else code).extend(block)
+        elif _OUTPUT_LINE.match(line[:_LINE_CHARS]) or (in_traceback and line.startswith(" ")):
+            output.append(line)
+            in_traceback = line.lstrip().startswith(("Traceback", "File ")) or (
+                in_traceback and line[0] == " "
+            )
+        elif line.strip():
+            (code if _CODE_LINE.match(line[:_LINE_CHARS]) else prose).append(line)
+            in_traceback = False
+    return Parts("\n".join(prose), "\n".join(code), "\n".join(output), tuple(dict.fromkeys(files)))
+
+
+def sentences(prose: str) -> list[str]:
+    return [found for sentence in _SENTENCE_END.split(prose) if (found := sentence.strip())]
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+
+
+def without_code(text: str) -> str:
+    """Its sentences, in which only names are left of any code."""
+    return _INLINE_CODE.sub(lambda found: found[1] or "…", parts_of(text).prose)

@@ -1,0 +1,138 @@
+"""The brief: today's date, the learner's notes, and where they stand."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from meno.ledger.records import Note
+from meno.llm.protocol import Budget
+from meno.search.parts import without_code
+from meno.search.pieces import asked
+from meno.search.subject import content_terms
+from meno.search.terms import terms
+from meno.tutor.context import TurnContext
+from meno.tutor.fitting import Counter, opening
+from meno.tutor.prompt import Section, Written
+from meno.tutor.templates import TEMPLATES
+
+MOST_TOKENS = 400
+# A small model reads about 40 tokens a second, and this is new with every question.
+_SHORT_TOKENS = 100
+_SMALL_PROMPT = 2000
+# No one line may crowd out the rest.
+_LINE_TOKENS = 60
+
+# Each part in the order shown: what its first line is worth, how much less each next one is, and the words
+# of a question that it answers.
+_PARTS = {
+    "notes": (5.0, 0.15, "me myself remember know rule allowed exam due"),
+    "weak": (
+        5.0,
+        0,
+        "weak bad struggle hard quiz test practise practice revise study focus improve exercise exam good",
+    ),
+    "solid": (2.5, 0, "good strong solid best know quiz covered"),
+    "covered": (1.0, 0, "covered learned learnt topics far quiz revise"),
+    "mistakes": (4.0, 1.0, "mistake error keep always weak bad often"),
+    "open": (3.5, 0.7, "open unfinished unsolved stuck finish continue resume left"),
+    "project": (4.5, 0, "project left next continue resume working"),
+    "to_do": (3.9, 0.2, "project left next continue resume remaining todo"),
+    "done": (2.0, 0.5, "project left done finished"),
+    "last": (3.0, 1.5, "last yesterday previous continue resume off"),
+}
+# Added when the question has one of a part's words, and for each other word that it shares with a line.
+_ASKED_FOR, _SHARED_WORD = 5.0, 2.0
+
+
+@dataclass(frozen=True)
+class _Line:
+    part: str
+    text: str
+    # Its date, which is never cut off.
+    aside: str = ""
+    note: Note | None = None
+
+
+def _lines(context: TurnContext) -> Iterator[_Line]:
+    """Within each part, the most important first."""
+    brief, zone = context.brief, context.now.tzinfo
+
+    def day(moment: datetime) -> str:
+        return f"{moment.astimezone(zone):%-d %b}"
+
+    for note in reversed(context.notes):
+        yield _Line("notes", note.text, f" ({note.created_at.astimezone(zone):%F})", note)
+    for part, titles in (
+        ("weak", brief.at_level("struggling")[:5]),
+        ("solid", brief.at_level("solid")[::-1][:5]),
+        ("covered", brief.at_level("met", "learning")[:12]),
+    ):
+        if titles:
+            yield _Line(part, "; ".join(titles))
+    yield from (_Line("mistakes", f"{found.mistake}, {found.times} times") for found in brief.mistakes[:3])
+    yield from (
+        _Line("open", found.title, f" ({day(found.updated_at)})") for found in brief.open_problems[:5]
+    )
+    if project := brief.project:
+        yield _Line("project", project.title, f" (last on {day(project.problems[0].updated_at)})")
+        yield from (_Line("to_do", item) for item in project.to_do)
+        yield from (_Line("done", clause) for clause in project.done[:3])
+    for found in brief.last_sitting[:3]:
+        yield _Line("last", found.title, f" ({day(found.updated_at)}, {found.outcome})")
+
+
+def _by_worth(lines: Sequence[_Line], question: str) -> list[_Line]:
+    words, subject = set(terms(question, frozenset())), set(content_terms(question))
+    worth, seen = {}, dict.fromkeys(_PARTS, 0)
+    for line in lines:
+        first, step, cues = _PARTS[line.part]
+        shared = min(3, len(subject.intersection(terms(line.text))))
+        is_asked_for = not words.isdisjoint(terms(cues, frozenset()))
+        worth[line] = first - step * seen[line.part] + _ASKED_FOR * is_asked_for + _SHARED_WORD * shared
+        seen[line.part] += 1
+    return sorted(worth, key=worth.__getitem__, reverse=True)
+
+
+def write_brief(context: TurnContext, tokens: int, count: Counter) -> Written:
+    """If not all of it fits, the lines that bear on the question win. Their order never changes."""
+    headings = vars(TEMPLATES.get_template("brief.txt").make_module({"now": context.now}))
+    lines, chosen, parts = list(_lines(context)), dict[_Line, str](), set[str]()
+    tokens -= count(headings["today"])
+    for line in _by_worth(lines, asked(context.draft.question)):
+        text = " ".join(
+            (without_code(line.text) if context.draft.agent_type == "strict" else line.text).split()
+        )
+        if not text:
+            continue
+        text = f"> {text if line.note else opening(text, _LINE_TOKENS, count)}{line.aside}"
+        cost = count(text) + 1 + (0 if line.part in parts else count(headings[line.part]) + 1)
+        if cost <= tokens and (line.part not in ("to_do", "done") or "project" in parts):
+            tokens -= cost
+            chosen[line] = text
+            parts.add(line.part)
+        if tokens < 8:
+            break
+    written = [headings["today"]]
+    for part in filter(parts.__contains__, _PARTS):
+        own = [chosen[line] for line in lines if line.part == part and line in chosen]
+        written += [headings[part], *(own[::-1] if part == "notes" else own)]
+    return Written(
+        "\n".join(written), shown=[line.note for line in reversed(lines) if line.note and line in chosen]
+    )
+
+
+def _full(budget: Budget, left: int) -> int:
+    return MOST_TOKENS if budget.prompt >= _SMALL_PROMPT else 0
+
+
+def _short(budget: Budget, left: int) -> int:
+    return _SHORT_TOKENS if budget.prompt < _SMALL_PROMPT else 0
+
+
+def _write(context: TurnContext, tokens: int, count: Counter) -> Written:
+    return write_brief(context, tokens, count) if tokens else Written()
+
+
+BRIEF = Section(name="brief", place="system", priority=10, budget=_full, write=_write)
+# It changes with each question, so it follows the history, which a local model then need not read again.
+SHORT_BRIEF = Section(name="short brief", place="question", priority=10, budget=_short, write=_write)

@@ -96,8 +96,9 @@ def overlaid(problem: Problem, last_id: str) -> Problem:
     reflected = {
         k: v for k, v in problem.reflected.items() if k != "sources" and (is_current or k in _LASTING)
     }
-    written: dict[str, Any] = {**reflected, **problem.corrected}
-    return replace(problem, **{k: tuple(v) if isinstance(v, list) else v for k, v in written.items()})
+    both = {**reflected, **problem.corrected}
+    written: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in both.items()}
+    return replace(problem, **written)
 
 
 def extract(members: Sequence[Exchange], curriculum: Curriculum) -> Problem | None:

@@ -30,7 +30,8 @@ _ORDER = (type_coerce(problems.c.updated_at, BigInteger), problems.c.id)
 
 def _from_row(row: Row[*tuple[Any, ...]]) -> Problem:
     values = row._asdict()
-    return Problem(**values | {name: tuple(values[name]) for name in ("concepts", "to_do", "done")})
+    values.update({name: tuple(values[name]) for name in ("concepts", "to_do", "done")})
+    return Problem(**values)
 
 
 def latest(

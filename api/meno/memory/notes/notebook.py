@@ -44,6 +44,23 @@ def take_notes(connection: Connection, learner: str, exchange: Exchange, *, late
         )
 
 
+def add_drawn_from(
+    connection: Connection, learner: str, exchange: Exchange, texts: Sequence[str]
+) -> list[Note]:
+    """Notes that were read from an exchange afterwards, dated by it. Returns those that were new."""
+    said, added = min(exchange.created_at, now()), []
+    for place, text in enumerate(texts):
+        note = Note(new_id(), text, exchange.id, said + place * clock.TICK)
+        is_known = any(
+            replaces(old.text, text)
+            for old in notes.every(connection, learner)
+            if old.source_id == exchange.id
+        )
+        if not is_known and _write(connection, learner, note, latest=False):
+            added.append(note)
+    return added
+
+
 def outdated_by_meeting(own: Sequence[Note], arriving: Sequence[Note]) -> set[str]:
     """The texts that lose to a newer note of the other side. Slow, so call it outside any transaction."""
     outdated, known = set(), {note.text for note in own}

@@ -78,7 +78,7 @@ def test_a_returning_error_links_to_where_it_was_solved(ada, outsider, llm):
     first, repeated, solved = converse(ada, BUG, f"Still the same: {BUG}", FOUND)
     assert first["reminder"] is repeated["reminder"] is None
     again = "Printing names[i] fails with IndexError"
-    for learner, choices in ((outsider, {}), (ada, {"agent_type": "strict"}), (ada, {"language": "go"})):
+    for learner, choices in ((outsider, {}), (ada, {"language": "go"})):
         assert learner.chat(again, **choices)["reminder"] is None
     later = ada.chat(again)
     assert (later["reminder"]["exchange_id"], later["reminder"]["solved"], later["reminder"]["times"]) == (

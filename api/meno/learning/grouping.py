@@ -137,7 +137,7 @@ def _words_continue(embedder: Embedder, draft: Exchange, new: Parts, so_far: _So
     if not novel or _share(words, so_far.terms) >= _SAME_WORDS or (novel <= 2 and points_back(new.prose)):
         return True
     asks = bool(_REQUEST.search(new.prose)) or ("?" in new.prose and novel > 2)
-    if not asks and novel < (2 if so_far.solved and outcome_in(draft.question) != "solved" else _TASK_WORDS):
+    if not asks and novel < (3 if so_far.solved and outcome_in(draft.question) != "solved" else _TASK_WORDS):
         return True
     # To the embedding model, any two texts in another language are alike.
     if foreign_stop_words(draft.question) is not None:

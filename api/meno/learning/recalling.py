@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from meno.learning.grouping import is_program, is_vague
+from meno.learning.grouping import is_vague
+from meno.learning.projects import done_in
 from meno.ledger.queries import problems
 from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Exchange, Problem
@@ -42,7 +43,7 @@ def _is_alike(found: Recalled, draft: Exchange) -> bool:
     if {"name", "time"} & {*found.reasons}:
         return True
     subject = subject_terms(draft.question)
-    if is_program(parts_of(draft.question)) or len(subject) > _LONG_TASK_TERMS:
+    if parts_of(draft.question).code or len(subject) > _LONG_TASK_TERMS:
         return found.overlap >= _SAME_SUBJECT and found.similarity >= _SAME_SUBJECT_COSINE
     # "What is a list?" has only common words, and they are its subject.
     return not subject or found.similarity + _SUBJECT_WEIGHT * found.overlap >= _QUESTION_FLOOR
@@ -90,7 +91,8 @@ def _latest_versions(chosen: Sequence[Recalled], draft: Exchange) -> list[Recall
         holds = named & {*parts.files} or named & {*defined_in(parts.code)}
         if not holds or holds - shown:
             latest.append(found)
-        shown |= holds
+        rewritten = " ".join(done_in(found.exchange.question))
+        shown |= holds | {name for name in named if name.partition(".")[0] in rewritten}
     return [*latest, *(found for found in chosen if "name" not in found.reasons)]
 
 

@@ -9,39 +9,58 @@ from typing import Any
 from meno.learning.grouping import is_vague
 from meno.learning.mastery import is_struggle
 from meno.learning.projects import done_in, is_project, to_do_in
-from meno.ledger.queries.conversations import title_from
+from meno.ledger.queries.conversations import TITLE_CHARS
 from meno.ledger.records import Exchange, Problem
 from meno.memory.curriculum import MOST_TOPICS, Curriculum
 from meno.memory.wording.outcomes import outcome_in, tells_the_fix
 from meno.search.parts import parts_of, sentences, shortened
-from meno.search.subject import content_terms, defined_in
+from meno.search.subject import content_terms, defined_in, subject_terms
 
 _TASK_CHARS, _PART_CHARS = 500, 300
 _GREETING = re.compile(
-    r"(?:(?:hi|hey|hello|ok|okay|so|also|btw|thanks|thx|ty|hola|sorry|later|um+)\b[\s,.!]*)*", re.I
+    r"^(?:(?:hi|hey|hello|ok|okay|so|also|btw|thanks|thx|ty|hola|sorry|later|um+)\b[\s,.!]*)*", re.I
 )
+_CLAUSE_END = re.compile(r"[,;:.] | (?:but|and|because|so|which|that) ")
+# The sentence runs on into a traceback.
+_LEADS_ON = re.compile(r"(?:,? (?:but|and))?(?: i| it)? (?:get|got|gives?|says)(?: me| this)?$", re.I)
+_VARIABLE = re.compile(r"(\w{2,})(?: ?[-+]?=[^=]|\[)")
 # A model that has not read the latest turns cannot know how the problem ended.
 _LASTING = ("title", "task", "concepts", "mistake")
 
 
+def _fitted(title: str) -> str:
+    """Cut where a clause ends, or else a word."""
+    title = " ".join(title.split())
+    if len(title) <= TITLE_CHARS:
+        return title
+    clause = max((end.start() for end in _CLAUSE_END.finditer(title[: TITLE_CHARS + 1])), default=0)
+    words = title[:TITLE_CHARS].rpartition(" ")[0] or title[: TITLE_CHARS - 1]
+    return title[:clause] if clause > TITLE_CHARS // 2 else f"{words}…"
+
+
 def _title(task: Exchange, mistake: str | None) -> str:
+    """The learner's own sentence if it says what this is about, and else what went wrong where."""
     parts = parts_of(task.question)
     error = mistake.partition(":")[0] if mistake else ""
-    said = [text[_GREETING.match(text).end() :].rstrip(" :.") for text in sentences(parts.prose)]  # type: ignore[union-attr]
-    telling = [text for text in said if len(content_terms(text.partition(error or "\0")[0])) >= 2]
-    place = next(iter([f"{name}()" for name in defined_in(parts.code) if name != "main"] or parts.files), "")
-    if telling:
-        words = telling[0]
-        return title_from(
-            words if len(words) > 25 or not place or place[:-2] in words else f"{words}: {place}"
-        )
-    if place:
-        return title_from(f"{error} in {place}" if error else f"Working on {place}")
-    if parts.code:
-        names = Counter(re.findall(r"(\w{2,})(?: ?[-+]?=[^=]|\[)", parts.code)).most_common(2)
-        about = " and ".join(name for name, _ in names)
-        return title_from(f"{error or 'A program'} with {about}" if about else error or "A program")
-    return title_from(next(filter(content_terms, said), "") or error or parts.prose or task.question)
+    said = [_GREETING.sub("", text, count=1).rstrip(" :.") for text in sentences(parts.prose)]
+    functions = [f"{name}()" for name in defined_in(parts.code) if name != "main"]
+    names = [name for name, _ in Counter(_VARIABLE.findall(parts.code)).most_common(2)]
+    place = next(iter(functions or parts.files), "")
+    if words := next(
+        (text for text in said if len(content_terms(text.partition(error or "\0")[0])) >= 2), ""
+    ):
+        if _LEADS_ON.search(words) and error:
+            return _fitted(f"{error}: {_LEADS_ON.sub('', words)}")
+        if not subject_terms(words) and place:
+            return _fitted(f"{place}: {words}")
+        return _fitted(words)
+    words = next((text for text in said if len(text.split()) > 3), "")
+    if not parts.code:
+        return _fitted(words or error or next(filter(None, said), "") or task.question)
+    place = place or " and ".join(names)
+    if error:
+        return _fitted(f"{error} {'in' if functions or parts.files else 'with'} {place}" if place else error)
+    return _fitted(": ".join(filter(None, (place, words))) if words else f"Working on {place or 'a program'}")
 
 
 def _task(task: Exchange) -> str:

@@ -5,7 +5,7 @@ import re
 from meno.core.vocabulary import Outcome
 from meno.memory.wording.mistakes import ERROR_NAME, mistake_in
 from meno.search.parts import parts_of
-from meno.search.subject import subject_terms
+from meno.search.subject import content_terms
 
 
 def _phrases(pattern: str) -> re.Pattern[str]:
@@ -52,4 +52,4 @@ def tells_the_fix(message: str) -> bool:
     """Whether a message of success says more than that it worked."""
     parts = parts_of(message)
     rest = ERROR_NAME.sub("", _THANKS.sub("", _SUCCESS.sub("", parts.prose)))
-    return bool(parts.code or re.search(r"\w\(|\d|[=<>]", rest) or subject_terms(rest))
+    return bool(parts.code or re.search(r"\w\(|\d|[=<>]", rest) or content_terms(rest))

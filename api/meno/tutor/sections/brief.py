@@ -63,7 +63,7 @@ def _lines(context: TurnContext) -> Iterator[_Line]:
     for note in reversed(context.notes):
         yield _Line("notes", note.text, f" ({note.created_at.astimezone(zone):%F})", note)
     for part, titles in (
-        ("weak", brief.at_level("struggling")[:5]),
+        ("weak", brief.at_level("struggling")[:4]),
         ("solid", brief.at_level("solid")[::-1][:5]),
         ("covered", brief.at_level("met", "learning")[:12]),
     ):

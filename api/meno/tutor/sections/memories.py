@@ -61,7 +61,9 @@ def _account(account: Account, day: date, tokens: int, count: Counter) -> _Quota
     fix = "" if told else problem.fix
     if (problem.reflected or "cause" in problem.corrected or not told) and problem.outcome == "solved":
         fix = f"{problem.cause}\n{fix}" if problem.cause not in exchange.answer else fix
-    rest = {"task": "" if is_first else problem.task, "fix": fix, "to_do": "\n".join(problem.to_do)}
+    # The brief has what is left of a project, less what has been done since.
+    to_do = "" if problem.project else "\n".join(problem.to_do)
+    rest = {"task": "" if is_first else problem.task, "fix": fix, "to_do": to_do}
     rest = {name: text for name, text in rest.items() if text.strip() and text not in exchange.answer}
     rest = {
         name: opening(text, tokens // 2 // len(rest) - _HEADING_TOKENS, count) for name, text in rest.items()

@@ -58,15 +58,15 @@ def _frames(steps: Iterator[ImportProgress]) -> Generator[str]:
 
 
 def _steps() -> Generator[ImportProgress]:
+    # The request is out of reach once the first step has been sent.
+    memory, who = service().memory, learner()
     given = validated(ImportArguments, request.args.to_dict())
     if not _importing.acquire(timeout=_WAIT_SECONDS):
         raise ServiceUnavailable("Other imports are running. Try again in a few minutes.", retry_after=120)
     try:
         file = read_import(raw_body(service().settings.max_import_mb << 20))
-        yield from import_file(
-            service().memory.store, learner(), file, apply_retention=given.retention == "apply"
-        )
-        while file_some(service().memory, learner()):
+        yield from import_file(memory.store, who, file, apply_retention=given.retention == "apply")
+        while file_some(memory, who):
             pass
     finally:
         _importing.release()

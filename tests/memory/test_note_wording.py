@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from meno.memory.notes.extraction import notes_in, replaces
+from meno.memory.notes.standing import is_standing
 
 
 @pytest.mark.parametrize(
@@ -17,7 +18,7 @@ from meno.memory.notes.extraction import notes_in, replaces
         ("I'm on Windows, why does this path fail?", ["I'm on Windows."]),
         ("im on a mac how do i install pip?", ["Im on a mac."]),
         ("How do I install it? I use Python 3.9", ["I use Python 3.9."]),
-        ("I moved to 3.13", ["I moved to 3.13."]),
+        ("I moved to 3.13", ["I moved to Python 3.13."]),
         ("I no longer use vim", ["I no longer use vim."]),
         ("I switched from vim to VS Code", ["I switched from vim to VS Code."]),
         ("Hi, my name is Ada and I'm a complete beginner", ["My name is Ada.", "I'm a complete beginner."]),
@@ -37,6 +38,31 @@ from meno.memory.notes.extraction import notes_in, replaces
         ("remember that I like cats, dogs, and the sea", ["I like cats, dogs, and the sea."]),
         ("I know Java", ["I know Java."]),
         ("```\nx = 1\n```\nI use Node 18", ["I use Node 18."]),
+        ("I am taking a Python class", ["I am taking a Python class."]),
+        ("im takin comp 1511 this term", ["Im takin comp 1511 this term."]),
+        ("our class uses replit", ["Our class uses replit."]),
+        ("My teacher is Mr. Brown.", ["My teacher is Mr. Brown."]),
+        ("My teacher is strict.", ["My teacher is strict."]),
+        (
+            "hi im in CS101, first time coding ever. we use thonny on a mac. "
+            "our prof doesnt let us use break or list comprehensions",
+            [
+                "Im in CS101.",
+                "First time coding ever.",
+                "We use thonny.",
+                "We're on a mac.",
+                "Our prof doesnt let us use break or list comprehensions.",
+            ],
+        ),
+        ("how do i leave a loop early we cant use break", ["We cant use break."]),
+        ("it prints None but we havent learned return yet", ["We havent learned return yet."]),
+        ("is there another way? my teacher wont let me use sum()", ["My teacher wont let me use sum()."]),
+        ("why does it fail:\nx = int(s)\nwe havent done try yet", ["We havent done try yet."]),
+        ("Recuerda que uso Windows y Python 3.9.", ["Uso Windows y Python 3.9."]),
+        ("Bitte merk dir, dass ich Linux benutze", ["Ich Linux benutze."]),
+        ("请记住我用的是Windows。", ["我用的是Windows."]),
+        ("About me:\nI use Linux.", ["I use Linux."]),
+        ("I use Zed. Look at this:\n\nI use vim.\n\nbtw I'm on Windows", ["I use Zed.", "I'm on Windows."]),
     ],
 )
 def test_lasting_facts_become_notes_of_one_fact_each(message, notes):
@@ -75,6 +101,29 @@ def test_lasting_facts_become_notes_of_one_fact_each(message, notes):
         "> I'm on Windows",
         "My friend said: I use Linux",
         "Translate this text:\nMy name is Bob.\nI am a student.",
+        "I found this on Stack Overflow:\n\nI'm using Python 3.6 on Ubuntu 18.04. I am a data scientist.\n\nSame?",
+        "what does she mean here:\nI use Linux. We can't use break.",
+        "saw this on reddit. I'm on Ubuntu. pip fails",
+        "I'm on Ubuntu and pip fails.\n\nthats from stackoverflow, is it my problem too?",
+        "why cant we use break?",
+        "are we not allowed to use break",
+        "what if we cant use break",
+        "we cant use sort for this one",
+        "my teacher wants us to write a function that adds two numbers",
+        "duplicates are not allowed",
+        "405 Method Not Allowed",
+        "I can't use pip",
+        "i havent done question 3 yet",
+        "we havent learned that yet",
+        "we learned loops today",
+        "always returns None",
+        "it never stops",
+        "explain this in spanish",
+        "my class requires two arguments",
+        "I'm in a class method",
+        "im in line 101",
+        "we use a loop here",
+        "¿Recuerda que uso Windows?",
         "",
     ],
 )
@@ -105,6 +154,11 @@ def test_questions_quotes_code_and_passing_states_leave_no_note(message):
         ("I prefer detailed explanations", "Prefers short answers"),
         ("I AM ON WINDOWS.", "remember that I'm using windows"),
         ("Я учу Python", "я учу python"),
+        ("My teacher is Ms Green", "my teacher is mr brown"),
+        ("my exam is on jan 15", "My exam is on 12 January"),
+        ("answer in english from now on", "Please answer in spanish"),
+        ("we learned classes today", "We havent learned classes yet."),
+        ("we can use break now", "Our prof doesnt let us use break."),
     ],
 )
 def test_a_note_replaces_one_that_it_repeats_or_contradicts(new, old):
@@ -132,10 +186,69 @@ def test_a_note_replaces_one_that_it_repeats_or_contradicts(new, old):
         ("My maths exam is on Monday", "My Java exam is on Friday"),
         ("I'm a beginner in Rust", "I'm an expert in Java"),
         ("Я учу Java", "Я учу Python"),
+        ("My teacher is strict.", "My teacher is Mr Brown."),
+        ("My teacher is Irish.", "My teacher is Mr Brown."),
+        ("My teacher is kind.", "My teacher is strict."),
+        ("My laptop is slow", "My laptop is a Dell"),
+        ("My exam is on paper", "My exam is on jan 12"),
+        ("My exam is on paper", "My exam is on recursion"),
+        ("we cant use continue", "we cant use break"),
+        ("we can use break now", "We cant use break or continue"),
+        ("keep answers short from now on", "answer in spanish from now on"),
     ],
 )
 def test_compatible_notes_both_stay(new, old):
     assert not replaces(new, old)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "our prof doesnt let us use break",
+        "my proffesor dosent allow global variables",
+        "teacher said no recursion",
+        "prof says we cant use imports",
+        "Mr Brown takes off points for while True",
+        "our teacher wants us to use type hints",
+        "were not alowed to use sorted()",
+        "not aloud to use dicts",
+        "im not allowed to import anything",
+        "we can only use while loops",
+        "cant use list comprehensions",
+        "break isnt allowed",
+        "no imports allowed",
+        "in my course we have to use snake_case",
+        "we havent learned classes yet",
+        "we havnt lerned if statements",
+        "havent covered dictionaries yet",
+        "we didnt get to recursion yet",
+        "we've only done loops and lists so far",
+        "i dont know classes yet",
+        "answer in spanish from now on",
+        "reply in french",
+        "can you anwser in german from now on",
+        "from now on just give me hints",
+        "always explain with an example",
+        "dont give me full solutions",
+        "keep your answers short",
+        "stop using emojis",
+        "a partir de ahora responde en español",
+    ],
+)
+def test_rules_gaps_and_standing_requests_are_noted_and_bind_every_reply(message):
+    note = f"{message[0].upper()}{message[1:]}."
+    assert notes_in(message) == notes_in(f"ok thanks. btw {message}. how do i sort a list?") == [note]
+    assert is_standing(note)
+
+
+@pytest.mark.parametrize("note", ["I'm on Windows.", "We can use break now.", "Meno said:\nNever use eval."])
+def test_other_notes_do_not(note):
+    assert not is_standing(note)
+
+
+def test_a_lifted_rule_is_noted_only_in_place_of_the_rule():
+    assert notes_in("we can use break now", ["We cant use break."]) == ["We can use break now."]
+    assert notes_in("we can use break now", ["We cant use imports."]) == []
 
 
 FRAGMENTS = ["I use ", "I'm on ", "remember that ", "my goal is ", "Python 3.9", "Windows", "vim", "FYI"]

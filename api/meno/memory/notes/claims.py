@@ -1,10 +1,20 @@
 """Decides whether one note makes another out of date. In doubt, both stay."""
 
 import re
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from meno.core.vocabulary import MAX_NOTE_CHARS
-from meno.memory.notes.clauses import SENTENCE_END, after_lead, clauses, predicate_of, request_in, spelt_out
+from meno.memory.notes.clauses import (
+    SENTENCE_END,
+    TUTORS_WORDS,
+    after_lead,
+    clauses,
+    predicate_of,
+    request_in,
+    spelt_out,
+)
+from meno.memory.notes.standing import Standing, standing_in
 from meno.memory.notes.tools import Setup, outdates, setup_in
 from meno.search.terms import fold, terms
 
@@ -48,19 +58,23 @@ _REPHRASED = [
 _SETUP_ATTRIBUTE = re.compile(r"os|operating system|editor|ide|(?P<tool>\S+) version")
 # "My exam is on Friday" and "my exam is about loops" answer different questions.
 _WHEN = re.compile(
-    r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|today|tomorrow|tonight|weeks?|months?|days|\d+(?:st|nd|rd|th)"
-    r"|january|february|march|april|may|june|july|august|september|october|november|december)\b"
+    r"(?:(?:on|in|at|due|next|this|the|an?|\w+(?= (?:days|weeks|months))|\d+|of) )*"
+    r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|today|tomorrow|tonight|weeks?|months?|days|\d+(?:st|nd|rd|th)"
+    r"|(?:jan|febr?)(?:uary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|(?:sept?|nov|dec)(?:ember)?|oct(?:ober)?)\b"
 )
-_FACET = re.compile(r"(?:written )?(in|about|on|due|called|for|at|with|worth) ")
-_SINGLE_VALUED = re.compile(r"\b(?:goal|aim|name|level|age|deadline|birthday)$")
+_FACET = re.compile(r"(?:written in|about|due|called|worth) |(?P<titled>(?:mrs?|ms|miss|dr|prof\w*)\b)")
+_SINGLE_VALUED = re.compile(
+    r"\b(?:goal|aim|name|level|age|deadline|birthday|os|system|editor|ide|version|language)$|^favou?rite "
+)
 
 
 @dataclass(frozen=True)
 class _Claim:
     words: frozenset[str]
     # For "my <thing> is <value>": which question about the thing it answers.
-    attribute: tuple[frozenset[str], str] | None = None
+    attribute: tuple[frozenset[str], str | None] | None = None
     setup: Setup | None = None
+    standing: Standing | None = None
 
 
 def _words(text: str) -> frozenset[str]:
@@ -71,16 +85,22 @@ def _words(text: str) -> frozenset[str]:
     )
 
 
-def _facet(thing: str, value: str) -> str:
-    if _SINGLE_VALUED.search(thing):
+def _facet(thing: str, value: str, names: Collection[str]) -> str | None:
+    """None for a description, such as "strict": a thing can have any number of those."""
+    if _SINGLE_VALUED.search(thing) or (thing.endswith("project") and value.startswith(("a ", "an "))):
         return ""
-    if _WHEN.search(value):
+    if _WHEN.match(value):
         return "when"
-    facet = _FACET.match(value)
-    return facet[1] if facet else ""
+    if facet := _FACET.match(value):
+        return "titled" if facet["titled"] else facet[0]
+    if value.removeprefix("in ") in names:
+        return "in" if value.startswith("in ") else "name"
+    return "number" if value[0].isdigit() else None
 
 
-def _claim(clause: str) -> _Claim:
+def _claim(clause: str, names: Collection[str]) -> _Claim:
+    if standing := standing_in(clause):
+        return _Claim(_words(clause), standing=standing)
     for pattern, words in _REPHRASED:
         clause = pattern.sub(words, clause)
     if not (match := _ATTRIBUTE.match(clause)):
@@ -93,17 +113,19 @@ def _claim(clause: str) -> _Claim:
         setup = setup_in(f"now use {part['tool']} {value}" if part["tool"] else f"now use {value}")
     # "My name is not Sam" rules out one value, and "my goal is also..." adds one.
     exclusive = not value.startswith(("not ", "no longer ", "also "))
-    attribute = (_words(thing), _facet(thing, value)) if exclusive else None
+    attribute = (_words(thing), _facet(thing, value, names)) if exclusive else None
     return _Claim(_words(f"{thing} {value}"), attribute, setup)
 
 
 def _claims(note: str) -> list[_Claim]:
-    found = []
+    if note.startswith(TUTORS_WORDS):
+        return []
+    found, names = [], {name.casefold() for name in re.findall(r"\b[A-Z][a-z+#]+(?: [A-Z][a-z]+)*", note)}
     for sentence in SENTENCE_END.split(" ".join(note[:MAX_NOTE_CHARS].split())):
         sentence = after_lead(spelt_out(fold(sentence)).casefold())
         if request := request_in(sentence):
             sentence = sentence[request.end() :]
-        found += [_claim(clause.strip(" .!")) for _, clause in clauses(sentence)]
+        found += [_claim(clause.strip(" .!"), names) for _, clause in clauses(sentence)]
     return [claim for claim in found if claim.words]
 
 
@@ -118,18 +140,46 @@ def _setup_is_outdated(old: Setup, news: list[Setup]) -> bool:
     )
 
 
+def _overrules(new: Standing, old: Standing) -> bool:
+    if new.kind != old.kind or new.kind == "request":
+        return False
+    matter = _words(old.matter)
+    # Two rules about one thing may both hold. Only lifting it, or imposing it again, ends the other.
+    return new.kind == "language" or (
+        new.lifted != old.lifted and bool(matter) and matter <= _words(new.matter)
+    )
+
+
 def _is_outdated(old: _Claim, news: list[_Claim]) -> bool:
-    if any(new.words == old.words or (old.attribute and new.attribute == old.attribute) for new in news):
+    has_one_value = old.attribute is not None and old.attribute[1] is not None
+    if any(new.words == old.words or (has_one_value and new.attribute == old.attribute) for new in news):
         return True
+    if old.standing:
+        return any(new.standing and _overrules(new.standing, old.standing) for new in news)
     return old.setup is not None and _setup_is_outdated(old.setup, [new.setup for new in news if new.setup])
 
 
+def _wording(note: str) -> list[str]:
+    return re.findall(r"[\w+#]+", spelt_out(note).casefold()) or note.split()
+
+
+def repeats(new: str, old: str) -> bool:
+    return _wording(new) == _wording(old)
+
+
+def replaced_by(new: str, olds: Iterable[str]) -> list[str]:
+    """The older notes of which the newer one repeats or contradicts every fact."""
+    news = _claims(new)
+
+    def is_replaced(old: str) -> bool:
+        claims = _claims(old) if news else []
+        return bool(claims) and all(_is_outdated(claim, news) for claim in claims)
+
+    return [old for old in olds if repeats(new, old) or is_replaced(old)]
+
+
 def replaces(new: str, old: str) -> bool:
-    """Whether the newer note repeats or contradicts every fact in the older one."""
-    if new.casefold().split() == old.casefold().split():
-        return True
-    news, olds = _claims(new), _claims(old)
-    return bool(olds) and all(_is_outdated(claim, news) for claim in olds)
+    return bool(replaced_by(new, [old]))
 
 
 def _is_named(old: _Claim, named: _Claim) -> bool:

@@ -2,8 +2,14 @@
 
 import re
 
+# Opens a note that holds a reply, which is not the learner's word.
+TUTORS_WORDS = "Meno said:\n"
+AUTHORITY = (
+    r"(?:(?:(?:my|our|the) (?:\w+ )?)?(?:prof\w{0,6}|teacher|instructor|lecturer|ta|course|school|rubric|syllabus)"
+    r"|our class|(?:mrs?|ms|miss|dr)\.? \w+)"
+)
 _LEAD = re.compile(
-    r"(?:(?:hi|hey|hello|ok|okay|oh|so|well|also|and|but|btw|by the way|actually|please|pls|just|thanks|sorry"
+    r"(?:(?:hi|hey|hello|ok|okay|oh|so|well|also|and|but|btw|by the way|actually|please|pls|plz|just|thanks|sorry"
     r"|yes|yeah|anyway|for context|update(?=:))\b[ ,:!]*){0,6}",
     re.I,
 )
@@ -16,28 +22,41 @@ _REQUEST = re.compile(
 _ASKS = r"why|how|what|where|which|can|could|should|would|do|does|is|are|will|any"
 _VERBS = r"use|uses|am|prefer|prefers|know|knows|work|works|have|has"
 _BREAK = re.compile(
-    rf"(?:[,;:]| [-–—]) (?:(?:and|but|so|because) )?(?=(?:i|im|my|please|{_ASKS}|it|this|(?<!and )the|just"
-    r"|explain|help|show|tell|give|keep|remember|thanks|call me)\b)"
-    rf"|,? (?:and|but) (?=(?:i|im|my|please|it|this|when|get(?= an? error| this)|getting|need|want|{_ASKS}|{_VERBS})\b)"
-    r"|,? (?:so (?!that|much|far)|(?:because|since) (?=i\b|my\b))|; "
+    rf"(?:[,;:]| [-–—]) (?:(?:and|but|so|because) )?(?=(?:i|im|my|we|our|please|pls|{_ASKS}|it|this|(?<!and )the|just"
+    r"|explain|help|show|tell|give|keep|remember|thanks|call me|first time|prof|teacher|from now on|always|never"
+    r"|(?:can|haven|don)['’]?t|not allowed)\b)"
+    rf"|,? (?:and|but) (?=(?:i|im|my|we|our|prof|teacher|(?:can|haven)['’]?t|please|it|this|when"
+    rf"|get(?= an? error| this)|getting|need|want|{_ASKS}|{_VERBS})\b)"
+    r"|,? (?:so (?!that|much|far)|(?:because|since|cause|cuz|bc|as) (?=(?:i|im|my|we|our)\b))|; "
+    # People who type fast start a new clause with no mark at all.
+    r"|(?<!\bif)(?<!\bthat)(?<!\bsaid)(?<!\bsays)(?<!\btrue)(?<!\bwhy)(?<!\bus) (?:btw |also )?"
+    r"(?=we(?:['’]?re| are| have| can| did) ?(?:not|n?['’]?t)\b|(?:our|my) (?:prof\w*|teacher) (?:do|wo|ban|sa))"
     r"| (?=(?:why|how|what) (?:do|does|is|can|should) (?:i|this|it|my|the)\b)",
     re.I,
 )
 _BARE_VERB = re.compile(rf"(?:{_VERBS}|want|need)\b", re.I)
-_SUBJECT = re.compile(r"(?:i|(?:the )?(?:learner|user|student)|he|she|they) ", re.I)
+_SUBJECT = re.compile(
+    r"(?:i|we|(?:my|our) (?:class|course|school)|(?:the )?(?:learner|user|student)|he|she|they) ", re.I
+)
 _CONTRACTIONS = [
     (re.compile(rf"\b{short}\b", re.I), long)
     for short, long in (
         ("i['’]?m", "I am"),
         ("i['’]?ve", "I have"),
         ("i['’]d", "I would"),
+        ("we['’]re|were(?= (?:not|only) (?:allowed|supposed))", "we are"),
+        ("we['’]?ve", "we have"),
+        ("won['’]?t", "will not"),
         ("name['’]s", "name is"),
         ("can['’]?t|cannot", "can not"),
-        ("(do|does|did|is|are|have|has)n['’]?t", r"\1 not"),
+        ("(do|does|did|is|are|have|has|must|should)n['’]?t", r"\1 not"),
     )
 ]
 # The second form is a full stop with no space after it, which "Node.js" and "3.9" are not.
-SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<![DM]r\.) |(?<=\w[.!?])(?=I\b|My\b)|\n")
+SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<![DM]r\.)(?<!Ms\.)(?<!Mrs\.)(?<![Pp]rof\.) "
+    r"|(?<=[。！？])|(?<=\w[.!?])(?=I\b|My\b)|\n"
+)
 QUESTION = re.compile(rf"(?:{_ASKS}|who|did|am)\b(?! not\b)", re.I)
 
 

@@ -1,9 +1,9 @@
 """Finds lasting facts about the learner in what they wrote. A wrong note costs more than a missed one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
-from meno.memory.notes.claims import replaces
+from meno.memory.notes.claims import replaced_by, replaces
 from meno.memory.notes.clauses import (
     QUESTION,
     SENTENCE_END,
@@ -13,36 +13,23 @@ from meno.memory.notes.clauses import (
     request_in,
     spelt_out,
 )
-from meno.memory.notes.tools import Setup, setup_in
-from meno.search.pieces import prose_of
+from meno.memory.notes.own_words import HIDDEN, own_words
+from meno.memory.notes.standing import FOREIGN_REQUEST, plainly, standing_in
+from meno.memory.notes.tools import Setup, setup_in, with_python_named
 
 __all__ = ["notes_in", "replaces"]
 
 MOST_NOTES = 5
 MOST_CHARS = 300
-# People speak of themselves before or after what they paste, so the middle of a long message is not read.
-_READ_CHARS = 2000
 
-# One quoted word is a name. More are somebody else's words, or code.
-_QUOTED = re.compile(
-    r'""".*?(?:"""|\Z)|\'\'\'.*?(?:\'\'\'|\Z)|/\*.*?(?:\*/|\Z)|"[^"]*(?:"|\Z)|“[^”]*(?:”|\Z)|«[^»]*(?:»|\Z)|`[^`]*`'
-    r"|(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,300}['’](?!\w)",
-    re.S,
-)
-_TITLE_WORDS = 6
-_HIDDEN = "\ufffc"
-_PASTE_FOLLOWS = re.compile(
-    r"\b(?:says?|said|wrote|reads|prints?|outputs?|text|e-?mail|essay|letter|string|sentence|message|example"
-    r"|translate|proofread|assignment|exercise|task|input|file|readme|post)\b[^.:\n]{0,30}:(?=\s)",
-    re.I,
-)
 _UNREAL = re.compile(
     r"\b(?:if|unless|suppose|supposing|imagine|pretend|assum(?:e|ing)|say|says|said|wrote|hypothetically|maybe"
     r"|wish|whether|for example|prints?)\b|^when\b",
     re.I,
 )
+_REPORTS = re.compile(r"says|prints?|when", re.I)
 _CODE_OR_PASSING = re.compile(
-    rf"[{_HIDDEN}={{}}]|\w[(\[]|\b(?:line \d+|(?:task|step|question|problem) ?\d+|right now|for now|this time"
+    rf"[{HIDDEN}={{}}]|\w[(\[]|\b(?:line \d+|(?:task|step|question|problem) ?\d+|right now|for now|this time"
     r"|just kidding|(?:this|that|the|my) (?:code|function|loop|line|error|bug|variable|output|list|one))\b",
     re.I,
 )
@@ -68,7 +55,10 @@ _WORKS = (
     r"app|application|game|website|site|bot|api|scraper|compiler|interpreter|engine|dashboard|project|tracker"
 )
 _EXAMS = r"exams?|midterms?|finals?|interviews?|certification"
-_COURSES = r"course|bootcamp|degree|cs ?\d{2,3}\w?"
+_COURSE_CODE = r"cs ?\d{1,3}\w?|(?!line|room|page|row)[a-z]{2,4} ?\d{3,4}[a-z]?"
+_COURSES = (
+    rf"course|bootcamp|degree|{_COURSE_CODE}|(?:{_SUBJECTS}|intro|beginners?) (?:class|module)|intro to \w+"
+)
 _STATEMENT = re.compile(
     "|".join(
         (
@@ -93,8 +83,11 @@ _STATEMENT = re.compile(
             r"my (?:\w+ )?project is (?:an? |about |called |due |written in |to build )",
             rf"i am (?:building|making|working on|developing|writing) (?:an?|my) (?:[\w+#-]+ ){{0,3}}(?:{_WORKS})"
             r"(?:$| (?:in|with|for|using|that|called)\b)",
-            rf"i am (?:taking|doing|enrolled in) (?:[\w+#-]+ ){{0,4}}(?:{_COURSES})\b",
-            r"i am (?:taking|enrolled in) an? (?:[\w+#-]+ ){{1,3}}class\b",
+            rf"(?:(?:i am|we are) (?:currently )?(?:taking|doing|enrolled in|in)|taking|i take|this is for)"
+            rf" (?:[\w+#-]+ ){{0,4}}(?:{_COURSES})\b",
+            r"i am (?:taking|enrolled in) an? (?:[\w+#-]+ ){0,3}class\b",
+            r"(?:(?:this is|it is|its|it's) )?(?:my )?first time (?:ever )?(?:coding|programming)\b",
+            r"(?:my|our) (?:teacher|prof|professor|instructor) is (?!asking|saying|telling|\w+ing\b)\w[\w. ]{1,30}$",
             rf"i am (?:preparing|studying|revising|practi[cs]ing) for (?:[\w+#-]+ ){{0,4}}(?:{_EXAMS})\b",
             rf"i have (?:an?|my) (?:[\w+#-]+ ){{0,3}}(?:{_EXAMS}) (?:on|in|next|tomorrow|this|coming)\b",
             rf"my (?:[\w+#-]+ )?(?:{_EXAMS}|deadline) (?:is|are) (?:now )?(?:on|in|next|tomorrow|this|about)\b",
@@ -103,11 +96,11 @@ _STATEMENT = re.compile(
             rf"i (?:\w+ )?(?:prefer|like|hate|dislike|do not like) (?!(?:this|that|the|your|these|those)\b)"
             rf"(?:\S+ ){{0,4}}(?:{_TEACHING})\b",
             r"i learn (?:best|better) |i prefer to learn ",
-            rf"(?:always|never) (?:give|show|use|explain|include) (?:\S+ ){{0,4}}(?:{_TEACHING})\b",
         )
     ),
     re.I,
 )
+_HAS_A_SETUP = re.compile(r"(?:i|we|using|(?:my|our) (?:class|course|school)) ", re.I)
 _MY_SETUP = re.compile(r"my (?:os|operating system|editor|ide) is (?:now )?", re.I)
 _RUNS_ON = re.compile(r",? (?:and|but) |, ")
 _ABOUT_THE_LEARNER = re.compile(r"\b(?:i|my|me|we|our)\b", re.I)
@@ -116,7 +109,6 @@ _NO_FACT = re.compile(
     r"|(?!my |i )\w+ (?:we|you|i) |my (?:\w+ )?(?:question|code|problem)$",
     re.I,
 )
-_FROM_NOW_ON = re.compile(r"from now on,? \w", re.I)
 _TAG_QUESTION = re.compile(r", (?:right|correct|no|yes|remember|am i|aren['’]t i|isn['’]t it) ?\?", re.I)
 _FORGET = re.compile(
     r"(?:(?:can|could|would|will) you (?:please )?|you can |i want you to )?forget (?:that |about )?"
@@ -125,33 +117,16 @@ _FORGET = re.compile(
 )
 
 
-def _own_words(message: str) -> str:
-    def hide(quoted: re.Match[str]) -> str:
-        titled = quoted.string.endswith(("called ", "named ", "titled "), 0, quoted.start())
-        return quoted[0].strip("`") if len(quoted[0].split()) <= (_TITLE_WORDS if titled else 1) else _HIDDEN
-
-    prose = prose_of(message if "\n" in message.strip() else message.strip())
-    lines = [
-        " ".join(line.split()) for line in prose.splitlines() if not line.startswith((">", "--", "<!--"))
-    ]
-    text = _QUOTED.sub(hide, "\n".join(lines))
-    if paste := _PASTE_FOLLOWS.search(text):
-        text = text[: paste.start()] + _HIDDEN
-    if len(text) > 2 * _READ_CHARS:
-        # The marks spoil the two sentences that the cut goes through.
-        text = f"{text[:_READ_CHARS]}{_HIDDEN}\n{_HIDDEN}{text[-_READ_CHARS:]}"
-    return text
-
-
 def _setup_notes(clause: str, setup: Setup) -> list[str]:
     """One for each thing, unless they would then replace each other, as in "I use Windows and Linux"."""
     if setup.dropped or len(setup.used) < 2:
         return [clause]
-    verb = f"I {setup.verb}".replace("I am ", "I'm ")
+    who, is_on = ("We", "We're on ") if clause.lower().startswith("we") else ("I", "I'm on ")
+    verb = f"{who} {setup.verb}".replace("I am ", "I'm ").replace("I using", "I'm using")
     notes = []
     for thing in setup.used:
         opening = (
-            verb if thing is setup.used[0] or setup.changed else "I'm on " if thing.is_system else "I use "
+            verb if thing is setup.used[0] or setup.changed else is_on if thing.is_system else f"{who} use "
         )
         notes.append(f"{opening}{thing.written} {setup.setting}".strip())
     clash = any(replaces(later, note) for place, note in enumerate(notes) for later in notes[place + 1 :])
@@ -170,11 +145,11 @@ def _is_lasting(setup: Setup) -> bool:
 
 def _facts(clause: str, *, requested: bool) -> list[str]:
     plain = spelt_out(clause)
-    if len(clause) >= MOST_CHARS or _HIDDEN in clause:
+    if len(clause) >= MOST_CHARS or HIDDEN in clause:
         return []
-    setup = setup_in(predicate_of(plain)) if plain.lower().startswith("i ") else None
+    setup = setup_in(predicate_of(plain)) if _HAS_A_SETUP.match(plain) else None
     if setup and _is_lasting(setup) and len(setup.used) <= MOST_NOTES:
-        return _setup_notes(clause, setup)
+        return [with_python_named(note) for note in _setup_notes(clause, setup)]
     if requested:
         return [clause] if len(plain.split()) > 2 and not _NO_FACT.match(plain) else []
     if setup and (joints := list(_RUNS_ON.finditer(clause))):
@@ -183,7 +158,7 @@ def _facts(clause: str, *, requested: bool) -> list[str]:
     if mine := _MY_SETUP.match(plain):
         setup = setup_in(f"use {plain[mine.end() :]}")
         return [clause] if setup and _is_lasting(setup) else []
-    stated = _STATEMENT.match(plain) or _FROM_NOW_ON.match(plain)
+    stated = _STATEMENT.match(plain) or _STATEMENT.match(plainly(clause))
     return [clause] if stated and not _CODE_OR_PASSING.search(plain) else []
 
 
@@ -192,10 +167,21 @@ def _to_forget(sentence: str) -> str | None:
     return asked["fact"] if asked else None
 
 
-def _facts_in_sentence(sentence: str) -> Iterator[str]:
+def _binds(clause: str, *, lifted: Callable[[str], bool]) -> bool:
+    found = standing_in(clause) if len(clause) < MOST_CHARS and HIDDEN not in clause else None
+    if found is None or ("?" in clause and not re.match(r"\w+ (?:you|u) ", clause)):
+        return False
+    return not found.lifted or lifted(clause)
+
+
+def _facts_in_sentence(sentence: str, lifted: Callable[[str], bool]) -> Iterator[str]:
     if len(sentence) > 3 * MOST_CHARS or _TAG_QUESTION.search(sentence) or _to_forget(sentence):
         return
-    requested = asking = polite = False
+    if foreign := FOREIGN_REQUEST.match(sentence):
+        fact = sentence[foreign.end() :].rstrip(" .!。")
+        yield from [fact] if len(fact) > 3 and not re.search(f"[?？{HIDDEN}]", sentence) else []
+        return
+    requested = asking = polite = reported = False
     for joint, clause in clauses(after_lead(sentence.strip())):
         clause = after_lead(clause)
         # A request or a question runs on through "and", and ends at any other joint.
@@ -213,6 +199,12 @@ def _facts_in_sentence(sentence: str) -> Iterator[str]:
             wanted = requested and (firm or not _CODE_OR_PASSING.search(clause))
         elif wanted and _CODE_OR_PASSING.search(clause):
             wanted = False
+        fact = re.sub(r",? (?:please|pls|btw)$", "", clause.rstrip(" .,!?:;。"))
+        if _binds(clause, lifted=lifted):
+            yield fact
+            continue
+        if reported:
+            continue
         asking = asking or bool(QUESTION.match(clause))
         unreal = _UNREAL.search(clause)
         if unreal and not (request and wanted and unreal.start()):
@@ -220,28 +212,47 @@ def _facts_in_sentence(sentence: str) -> Iterator[str]:
             before = _RUNS_ON.split(clause[: unreal.start()], maxsplit=1)
             if len(before) > 1 and not asking:
                 yield from _facts(before[0], requested=False)
-            return
+            if not _REPORTS.fullmatch(unreal[0]):
+                return
+            reported = True
+            continue
         if not asking and (polite or "?" not in clause):
-            yield from _facts(re.sub(r",? please$", "", clause.rstrip(" .,!?:;")), requested=wanted)
+            yield from _facts(fact, requested=wanted)
 
 
 def _as_sentence(fact: str) -> str:
     return f"{fact[0].upper()}{fact[1:]}"[: MOST_CHARS - 1] + "."
 
 
-def notes_in(message: str) -> list[str]:
-    """Lasting facts in the learner's own words, one to a note."""
+def notes_in(message: str, known: Sequence[str] = ()) -> list[str]:
+    """Lasting facts in the learner's own words, one to a note. `known` are the notes that it may lift."""
+
+    def lifted(clause: str) -> bool:
+        return bool(replaced_by(clause, known))
+
     notes: dict[str, str] = {}
-    for sentence in SENTENCE_END.split(_own_words(message)):
-        for fact in _facts_in_sentence(sentence):
+    for sentence in SENTENCE_END.split(own_words(message)):
+        for fact in _facts_in_sentence(sentence, lifted):
             notes.setdefault(spelt_out(fact).casefold(), _as_sentence(fact))
             if len(notes) == MOST_NOTES:
                 return list(notes.values())
     return list(notes.values())
 
 
+def asks_for_a_note(message: str) -> bool:
+    """Whether it says "remember that", whatever follows."""
+    for sentence in SENTENCE_END.split(own_words(message)):
+        request = request_in(after_lead(sentence.strip()))
+        firm = (
+            request and request["verb"].lower().startswith("rem") and (request["that"] or ":" in request[0])
+        )
+        if (firm or FOREIGN_REQUEST.match(sentence)) and "?" not in sentence:
+            return True
+    return False
+
+
 def withdrawn_in(message: str) -> list[str]:
     """The facts that the learner asks to have forgotten."""
     if "forget" not in message.casefold():
         return []
-    return list(filter(None, map(_to_forget, SENTENCE_END.split(_own_words(message)))))[:MOST_NOTES]
+    return list(filter(None, map(_to_forget, SENTENCE_END.split(own_words(message)))))[:MOST_NOTES]

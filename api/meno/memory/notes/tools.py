@@ -98,6 +98,14 @@ def setup_in(predicate: str) -> Setup | None:
     return Setup(verb[0], tuple(used), tuple(dropped), setting, changed, bool(_ALSO.search(predicate)))
 
 
+def with_python_named(statement: str) -> str:
+    """A bare "I moved to 3.13" means little without the note that it replaces."""
+    if re.search(r"\bc?py(?:thon)?\b|python\d", statement, re.I):
+        return statement
+    bare = next((thing for thing in _THING.finditer(statement) if thing["bare"]), None)
+    return f"{statement[: bare.start()]}Python {statement[bare.start() :]}" if bare else statement
+
+
 def _covers(general: Thing, thing: Thing) -> bool:
     """Whether `thing` is `general`, perhaps said more exactly."""
     if general.name != thing.name:

@@ -1,11 +1,12 @@
 """The brief: today's date, the learner's notes, and where they stand."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from meno.ledger.records import Note
 from meno.llm.protocol import Budget
+from meno.memory.notes.standing import is_standing
 from meno.search.parts import without_code
 from meno.search.pieces import asked
 from meno.search.subject import content_terms
@@ -42,6 +43,8 @@ _PARTS = {
 }
 # Added when the question has one of a part's words, and for each other word that it shares with a line.
 _ASKED_FOR, _SHARED_WORD = 5.0, 2.0
+# A course rule or a standing request bears on every reply, so it is worth more than any question can add.
+_BINDING = 100.0
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class _Line:
     # Its date, which is never cut off.
     aside: str = ""
     note: Note | None = None
+    binds: bool = False
 
 
 def _lines(context: TurnContext) -> Iterator[_Line]:
@@ -61,7 +65,9 @@ def _lines(context: TurnContext) -> Iterator[_Line]:
         return f"{moment.astimezone(zone):%-d %b}"
 
     for note in reversed(context.notes):
-        yield _Line("notes", note.text, f" ({note.created_at.astimezone(zone):%F})", note)
+        yield _Line(
+            "notes", note.text, f" ({note.created_at.astimezone(zone):%F})", note, is_standing(note.text)
+        )
     for part, titles in (
         ("weak", brief.at_level("struggling")[:4]),
         ("solid", brief.at_level("solid")[::-1][:5]),
@@ -89,7 +95,8 @@ def _by_worth(lines: Sequence[_Line], question: str) -> list[_Line]:
         shared = min(3, len(subject.intersection(terms(line.text))))
         is_asked_for = not words.isdisjoint(terms(cues, frozenset()))
         worth[line] = first - step * seen[line.part] + _ASKED_FOR * is_asked_for + _SHARED_WORD * shared
-        seen[line.part] += 1
+        worth[line] += _BINDING * line.binds
+        seen[line.part] += not line.binds
     return sorted(worth, key=worth.__getitem__, reverse=True)
 
 
@@ -98,6 +105,11 @@ def write_brief(context: TurnContext, tokens: int, count: Counter) -> Written:
     headings = vars(TEMPLATES.get_template("brief.txt").make_module({"now": context.now}))
     lines, chosen, parts = list(_lines(context)), dict[_Line, str](), set[str]()
     tokens -= count(headings["today"])
+    # A rule without its date is better than a rule left out.
+    if sum(count(f"> {line.text}{line.aside}") + 1 for line in lines if line.binds) >= tokens - count(
+        headings["notes"]
+    ):
+        lines = [replace(line, aside="") if line.binds else line for line in lines]
     for line in _by_worth(lines, asked(context.draft.question)):
         text = " ".join(
             (without_code(line.text) if context.draft.agent_type == "strict" else line.text).split()

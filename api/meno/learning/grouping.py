@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from meno.ledger.records import Exchange
-from meno.memory.wording.outcomes import outcome_in
+from meno.memory.wording.outcomes import is_closed_by, outcome_in
 from meno.memory.wording.questions import points_back, search_text
 from meno.search.embedding import Embedder
 from meno.search.parts import Parts, parts_of
@@ -26,8 +26,8 @@ _EVERYWHERE = {"main", "__init__", "test"}
 _SAME_LINES, _SAME_NAMES = 0.3, 0.5
 # The share of a message's words that the problem has seen.
 _SAME_WORDS = 0.5
-# The cosine from which a message is on the same subject, while a problem is open and once it is solved.
-_ALIKE_OPEN, _ALIKE_SOLVED = 0.3, 0.5
+# The cosine from which a message is on the same subject: after the tutor's question, while open, once solved.
+_ALIKE_AWAITED, _ALIKE_OPEN, _ALIKE_SOLVED = 0.2, 0.3, 0.5
 # With this many new words, a statement is a task of its own and no answer to the tutor.
 _TASK_WORDS = 8
 _REQUEST = re.compile(
@@ -36,6 +36,7 @@ _REQUEST = re.compile(
     r"|write|help|i (?:need|want|have) to)\b",
     re.I,
 )
+_FOLLOWS_ON = re.compile(r"^(?:but|wait|then)\b|\b(?:then|tho|though|you (?:said|mean))\b", re.I)
 _WANTS_CODE = re.compile(r"\b(?:paste|show|send|share|code|program|tried|so far|written)\b", re.I)
 
 
@@ -83,7 +84,14 @@ class _SoFar:
 
     @property
     def solved(self) -> bool:
-        return len(self.turns) > 1 and outcome_in(self.turns[-1].question) == "solved"
+        last = self.turns[-1]
+        return len(self.turns) > 1 and (
+            outcome_in(last.question) == "solved" or is_closed_by(last.question, last.answer)
+        )
+
+    @property
+    def awaits_an_answer(self) -> bool:
+        return self.turns[-1].answer.rstrip().endswith(("?", "？")) and not self.solved
 
     def has_program(self, new: Parts) -> bool:
         """It is a version of one that was already here, or a part of the same work."""
@@ -133,16 +141,24 @@ def _program_continues(embedder: Embedder, draft: Exchange, new: Parts, so_far: 
 
 def _words_continue(embedder: Embedder, draft: Exchange, new: Parts, so_far: _SoFar) -> bool:
     words = content_terms(draft.question)
-    novel = sum(word not in so_far.terms for word in words)
-    if not novel or _share(words, so_far.terms) >= _SAME_WORDS or (novel <= 2 and points_back(new.prose)):
+    novel = sum(word not in so_far.terms and word not in so_far.text for word in words)
+    if so_far.solved and draft.mistake and novel > 1:
+        return False
+    if (
+        not novel
+        or _share(words, so_far.terms) >= _SAME_WORDS
+        or (novel <= 3 and _FOLLOWS_ON.search(new.prose))
+        or (novel <= 2 and points_back(new.prose))
+    ):
         return True
-    asks = bool(_REQUEST.search(new.prose)) or ("?" in new.prose and novel > 2)
+    asks = bool(_REQUEST.search(new.prose)) or (new.prose.rstrip().endswith(("?", "？")) and novel > 2)
     if not asks and novel < (3 if so_far.solved and outcome_in(draft.question) != "solved" else _TASK_WORDS):
         return True
     # To the embedding model, any two texts in another language are alike.
     if foreign_stop_words(draft.question) is not None:
         return not so_far.solved and (novel <= 2 or _share(words, so_far.terms) > 0)
-    return so_far.cosine(embedder, draft.question) >= (_ALIKE_SOLVED if so_far.solved else _ALIKE_OPEN)
+    alike = _ALIKE_SOLVED if so_far.solved else _ALIKE_AWAITED if so_far.awaits_an_answer else _ALIKE_OPEN
+    return so_far.cosine(embedder, draft.question) >= alike
 
 
 def problem_continued(embedder: Embedder, draft: Exchange, history: Sequence[Exchange]) -> str | None:

@@ -23,6 +23,7 @@ _NOT_DONE = re.compile(
     r"\b(?:not|never|yet|will|ill|going|gonna|need|how|should|almost|half|\w+n['’]?t)\b|['’]ll\b|\?", re.I
 )
 _CLAUSE_END = re.compile(r",? (?:but|so|now) |, (?:and )?(?=\w+ (?:\w+ )?(?:is|are|not|i)\b)|; ")
+_DUE = re.compile(r"\b(?:due(?! to| dates?)|deadline) [^.,;!?\n]{2,30}", re.I)
 _MOST_DONE = 5
 
 
@@ -39,6 +40,11 @@ class Project:
 def is_project(message: str) -> bool:
     parts = parts_of(message)
     return len(parts.files) > 1 or bool(_PROJECT.search(parts.prose))
+
+
+def due_in(text: str) -> str:
+    found = _DUE.search(parts_of(text).prose)
+    return found[0].strip() if found else ""
 
 
 def done_in(message: str) -> list[str]:
@@ -103,4 +109,5 @@ def current_project(problems: Sequence[Problem]) -> Project | None:
         if problem in chain or left != to_do:
             done[:0] = reversed(problem.done)
         to_do = [*left, *(problem.to_do if problem in chain else ())]
-    return Project(chain[-1].title, chain, list(dict.fromkeys(to_do)), done)
+    title, due = chain[-1].title, next(filter(None, (due_in(problem.task) for problem in chain)), "")
+    return Project(title if due in title else f"{title}; {due}", chain, list(dict.fromkeys(to_do)), done)

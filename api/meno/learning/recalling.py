@@ -1,14 +1,12 @@
-"""Chooses what a chat recalls: a few problems, each for a reason.
-
-The thresholds were chosen on the tuning part of `benchmarks/dialogues`.
-"""
+"""Chooses what a chat recalls: a few problems, each for a reason."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from meno.learning.grouping import is_vague
+from meno.learning.likeness import Likeness
 from meno.learning.projects import done_in
 from meno.ledger.queries import problems
 from meno.ledger.queries.filters import Filter
@@ -22,13 +20,10 @@ from meno.search.subject import defined_in, names_in, subject_terms
 
 MOST = 5
 _CANDIDATES = 15
-# For a program or a long task: the share of its subject's words that a memory holds, and their cosine.
-_SAME_SUBJECT, _SAME_SUBJECT_COSINE = 0.3, 0.35
-# For a question in words: the cosine, plus this much of that share, must reach the floor.
-_SUBJECT_WEIGHT, _QUESTION_FLOOR = 0.5, 0.55
-# A memory this far behind the best one is about something else.
+# So that a task which is only described, in other words, is among them.
+_LOWERED_BY = 0.15
+# A memory whose score is this far behind the best one's is about something else.
 _BEHIND = 0.25
-_LONG_TASK_TERMS = 12
 
 
 @dataclass(frozen=True)
@@ -39,26 +34,25 @@ class Account:
     problem: Problem | None = None
 
 
-def _is_alike(found: Recalled, draft: Exchange) -> bool:
-    if {"name", "time"} & {*found.reasons}:
-        return True
-    subject = subject_terms(draft.question)
-    if parts_of(draft.question).code or len(subject) > _LONG_TASK_TERMS:
-        return found.overlap >= _SAME_SUBJECT and found.similarity >= _SAME_SUBJECT_COSINE
-    # "What is a list?" has only common words, and they are its subject.
-    return not subject or found.similarity + _SUBJECT_WEIGHT * found.overlap >= _QUESTION_FLOOR
-
-
 def _has_same_mistake(found: Recalled, draft: Exchange) -> bool:
     return bool(
         draft.mistake and found.exchange.mistake and same_mistake(draft.mistake, found.exchange.mistake)
     )
 
 
-def _for_a_task(candidates: Sequence[Recalled], draft: Exchange) -> list[Recalled]:
-    alike = [found for found in candidates if _is_alike(found, draft)]
+def _is_asked_for(found: Recalled) -> bool:
+    return bool({"name", "time"} & {*found.reasons})
+
+
+def _for_a_task(
+    candidates: Sequence[Recalled], draft: Exchange, summaries: Mapping[str, Problem]
+) -> list[Recalled]:
+    likeness = Likeness(draft)
+    alike = [
+        f for f in candidates if _is_asked_for(f) or likeness.holds_for(f, summaries.get(f.exchange.problem))
+    ]
     best = alike[0].score if alike else 0
-    close = [found for found in alike if best - found.score < _BEHIND or {"name", "time"} & {*found.reasons}]
+    close = [found for found in alike if best - found.score < _BEHIND or _is_asked_for(found)]
     return close or [found for found in candidates if _has_same_mistake(found, draft)][:1]
 
 
@@ -82,18 +76,22 @@ def _for_a_follow_up(
 def _latest_versions(chosen: Sequence[Recalled], draft: Exchange) -> list[Recalled]:
     """A file or function is meant as it is now: its latest mention leads, and an older copy goes."""
     named = {*FILE_NAME.findall(draft.question), *re.findall(r"\w+", draft.question[:500])}
-    shown: set[str] = set()
-    latest = []
-    for found in sorted(
-        (f for f in chosen if "name" in f.reasons), key=lambda f: f.exchange.created_at, reverse=True
-    ):
+    replaced: set[str] = set()
+    current = []
+    for found in sorted(chosen, key=lambda found: found.exchange.created_at, reverse=True):
         parts = parts_of(found.exchange.question)
-        holds = named & {*parts.files} or named & {*defined_in(parts.code)}
-        if not holds or holds - shown:
-            latest.append(found)
-        rewritten = " ".join(done_in(found.exchange.question))
-        shown |= holds | {name for name in named if name.partition(".")[0] in rewritten}
-    return [*latest, *(found for found in chosen if "name" not in found.reasons)]
+        holds = named & {*parts.files} or {*parts.files} or named & {*defined_in(parts.code)}
+        if (
+            not holds
+            or holds - replaced
+            or "time" in found.reasons
+            or not any("name" in f.reasons for f in chosen)
+        ):
+            current.append(found)
+        rewritten = re.findall(r"\w+", " ".join(done_in(found.exchange.question)))
+        replaced |= holds | {name for name in named if "." in name and name.partition(".")[0] in rewritten}
+    by_name = [found for found in current if "name" in found.reasons]
+    return [*by_name, *(found for found in chosen if found in current and found not in by_name)]
 
 
 def recall_for(
@@ -114,6 +112,7 @@ def recall_for(
         limit=_CANDIDATES,
         filter=Filter(agent_type=draft.agent_type, language=draft.language),
         floor=True,
+        floor_lowered_by=_LOWERED_BY,
         exclude_ids=exclude_ids,
         names=names,
         now=now,
@@ -128,11 +127,15 @@ def recall_for(
             keep_ids=[source.id for turn in so_far for source in turn.sources] if is_follow_up else (),
         )
     candidates = memory.recall.search(learner, query)
-    chosen = _for_a_follow_up(candidates, draft, so_far) if is_follow_up else _for_a_task(candidates, draft)
+    with memory.ledger.read() as connection:
+        summaries = problems.by_ids(connection, learner, [found.exchange.problem for found in candidates])
+    chosen = (
+        _for_a_follow_up(candidates, draft, so_far)
+        if is_follow_up
+        else _for_a_task(candidates, draft, summaries)
+    )
     by_problem: dict[str, Recalled] = {}
     for found in _latest_versions(chosen, draft):
         by_problem.setdefault(found.exchange.problem, found)
-    with memory.ledger.read() as connection:
-        summaries = problems.by_ids(connection, learner, list(by_problem))
     summaries.pop(draft.problem, None)
     return [Account(found, summaries.get(name)) for name, found in list(by_problem.items())[:MOST]]

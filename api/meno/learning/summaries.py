@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from meno.learning.grouping import is_vague
+from meno.learning.grouping import is_program, is_vague
 from meno.learning.mastery import is_struggle
-from meno.learning.projects import done_in, is_project, to_do_in
+from meno.learning.projects import done_in, due_in, is_project, to_do_in
 from meno.ledger.queries.conversations import TITLE_CHARS
 from meno.ledger.records import Exchange, Problem
 from meno.memory.curriculum import MOST_TOPICS, Curriculum
-from meno.memory.wording.outcomes import outcome_in, tells_the_fix
+from meno.memory.wording.outcomes import is_closed_by, is_praise, outcome_in, tells_the_fix
 from meno.search.parts import parts_of, sentences, shortened
 from meno.search.subject import content_terms, defined_in, subject_terms
 
@@ -38,36 +38,40 @@ def _fitted(title: str) -> str:
     return title[:clause] if clause > TITLE_CHARS // 2 else f"{words}…"
 
 
-def _title(task: Exchange, mistake: str | None) -> str:
+def _title(task: str, mistake: str | None) -> str:
     """The learner's own sentence if it says what this is about, and else what went wrong where."""
-    parts = parts_of(task.question)
+    parts = parts_of(task)
     error = mistake.partition(":")[0] if mistake else ""
     said = [_GREETING.sub("", text, count=1).rstrip(" :.") for text in sentences(parts.prose)]
     functions = [f"{name}()" for name in defined_in(parts.code) if name != "main"]
     names = [name for name, _ in Counter(_VARIABLE.findall(parts.code)).most_common(2)]
     place = next(iter(functions or parts.files), "")
-    if words := next(
-        (text for text in said if len(content_terms(text.partition(error or "\0")[0])) >= 2), ""
-    ):
+    for name in functions:
+        if purpose := re.search(rf"\b{name[:-2]}\b(?:\([^)\n]*\))?\S* (?:that|which) (.+)", "\n".join(said)):
+            return _fitted(f"{name} {purpose[1]}")
+    telling = [text for text in said if len(content_terms(text.partition(error or "\0")[0])) >= 2]
+    if words := next(filter(subject_terms, telling), telling[0] if telling else ""):
         if _LEADS_ON.search(words) and error:
             return _fitted(f"{error}: {_LEADS_ON.sub('', words)}")
-        if not subject_terms(words) and place:
+        if len(functions or parts.files) == 1 and len(subject_terms(words)) < 3 and place[:-2] not in words:
             return _fitted(f"{place}: {words}")
         return _fitted(words)
     words = next((text for text in said if len(text.split()) > 3), "")
     if not parts.code:
-        return _fitted(words or error or next(filter(None, said), "") or task.question)
+        return _fitted(words or error or next(filter(None, said), "") or task)
     place = place or " and ".join(names)
     if error:
         return _fitted(f"{error} {'in' if functions or parts.files else 'with'} {place}" if place else error)
     return _fitted(": ".join(filter(None, (place, words))) if words else f"Working on {place or 'a program'}")
 
 
-def _task(task: Exchange) -> str:
-    parts = parts_of(task.question)
+def _task(statement: str, members: Sequence[Exchange]) -> str:
+    parts = parts_of(statement)
+    words = shortened(parts.prose, _TASK_CHARS - 150)
+    due = next(filter(None, (due_in(exchange.question) for exchange in reversed(members))), "")
     error = parts.output.strip().rpartition("\n")[2]
     return shortened(
-        "\n".join(filter(None, (shortened(parts.prose, _TASK_CHARS - 100), error, parts.code))), _TASK_CHARS
+        "\n".join(filter(None, (words, "" if due in words else due, error, parts.code))), _TASK_CHARS
     )
 
 
@@ -76,11 +80,27 @@ def _solved_at(members: Sequence[Exchange]) -> int | None:
     found = None
     for place, exchange in enumerate(members):
         said = outcome_in(exchange.question) if place else None
-        if exchange.helpful or said == "solved":
+        is_last = place > 0 and all(later.kind == "small_talk" for later in members[place + 1 :])
+        if (
+            exchange.helpful
+            or said == "solved"
+            or (is_last and is_closed_by(exchange.question, exchange.answer))
+        ):
             found = place if found is None else found
         elif said == "open":
             found = None
     return found
+
+
+def _statements(prose: str) -> str:
+    """The first two that say something. A question is no cause, and one that ends in a colon leads to code."""
+    found = [
+        text
+        for text in sentences(prose)
+        if not (text.endswith("?") or is_praise(text)) and content_terms(text)
+    ]
+    whole = [text for text in found if not text.endswith(":")] or found
+    return shortened(" ".join(whole[:2]), _PART_CHARS).rstrip(":")
 
 
 def _with_fix(problem: Problem, members: Sequence[Exchange], solved_at: int | None) -> Problem:
@@ -89,17 +109,29 @@ def _with_fix(problem: Problem, members: Sequence[Exchange], solved_at: int | No
     answers = [e for e in before if e.kind != "small_talk" and not e.stopped and e.helpful is not False]
     answer = next((e for e in reversed(answers) if parts_of(e.answer).code), answers[-1] if answers else None)
     told = parts_of(answer.answer if answer else "")
-    # The strict tutor only asks, and a question is no cause.
-    statements = [text for text in sentences(told.prose) if not text.endswith("?") and content_terms(text)]
-    problem = replace(problem, cause=shortened(" ".join(statements[:2]), _PART_CHARS))
     if solved_at is None:
-        return problem
+        return replace(problem, cause=_statements(told.prose))
     said = members[solved_at]
-    # With the strict tutor, the learner may find it in one message and say that it works in the next.
-    own = [said, *answers[1:][-1:]] if said.agent_type == "strict" else [] if told.code else [said]
-    if found := next((e for e in own if not e.helpful and tells_the_fix(e.question)), None):
-        return replace(problem, fix=shortened(found.question, _PART_CHARS), fix_id=found.id)
-    return replace(problem, fix=shortened(told.code, _PART_CHARS), fix_id=(answer or said).id)
+    if said.agent_type == "normal" and (
+        told.code or said.helpful or said.kind != "insight" or not tells_the_fix(said.question)
+    ):
+        cause = _statements(told.prose)
+        return replace(
+            problem, cause=cause, fix=shortened(told.code, _PART_CHARS) or cause, fix_id=(answer or said).id
+        )
+    # The learner may find it in one message, and say in the next that it works.
+    tries = (
+        [said]
+        if len(content_terms(said.question)) > 1 or said.kind == "insight"
+        else [*answers[1:][-1:], said]
+    )
+    own = [exchange for exchange in tries if tells_the_fix(exchange.question) and not exchange.helpful]
+    return replace(
+        problem,
+        cause=_statements(parts_of(said.answer).prose) or _statements(told.prose),
+        fix=shortened("\n".join(exchange.question for exchange in own), _PART_CHARS),
+        fix_id=(own[-1] if own else answer or said).id,
+    )
 
 
 def _concepts(members: Sequence[Exchange], task: Exchange, curriculum: Curriculum) -> tuple[str, ...]:
@@ -126,6 +158,11 @@ def extract(members: Sequence[Exchange], curriculum: Curriculum) -> Problem | No
     if not real:
         return None
     task = next((exchange for exchange in real[:3] if not is_vague(exchange)), real[0])
+    statement = task.question
+    # A bare traceback, or a description alone, is often followed by the program.
+    if not parts_of(statement).code:
+        programs = (e.question for e in real[real.index(task) + 1 :][:1] if is_program(parts_of(e.question)))
+        statement = "\n".join((statement, *programs))
     mistake = next((exchange.mistake for exchange in members if exchange.mistake), None)
     solved_at = _solved_at(members)
     problem = replace(
@@ -133,8 +170,8 @@ def extract(members: Sequence[Exchange], curriculum: Curriculum) -> Problem | No
         conversation_id=members[-1].conversation_id,
         updated_at=members[-1].created_at,
         turns=len(members),
-        title=_title(task, mistake),
-        task=_task(task),
+        title=_title(statement, mistake),
+        task=_task(statement, real),
         concepts=_concepts(members, task, curriculum),
         mistake=mistake,
         outcome="open" if solved_at is None else "solved",

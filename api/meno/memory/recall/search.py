@@ -50,6 +50,8 @@ class Query:
     min_similarity: float | None = None
     # Chat's rule: nothing for small talk, no small talk, and nothing that is merely the least irrelevant.
     floor: bool = False
+    # For a caller that tests the likeness of what it gets itself.
+    floor_lowered_by: float = 0.0
     # Near-duplicates take one slot.
     distinct: bool = True
     # The conversation's questions so far, which say what a follow-up is about.
@@ -73,8 +75,6 @@ class Recalled:
     reasons: tuple[str, ...]
     # The passage nearest to the question, or (0, 0).
     span: tuple[int, int] = (0, 0)
-    # With a floor: the share of the words of the question's subject that it holds, rare ones counting most.
-    overlap: float = 0.0
 
     @property
     def source(self) -> Source:
@@ -87,7 +87,6 @@ class _Candidate:
     score: float
     closeness: Closeness
     reasons: tuple[str, ...]
-    overlap: float = 0.0
 
 
 class Recall:
@@ -220,9 +219,6 @@ class _Search:
         words = keywords.match(
             catalogue.segments, catalogue.lengths, [*terms(text), *(query.names or ())], query.names
         )
-        overlap = np.zeros(len(catalogue.keys))
-        if query.floor:
-            overlap = keywords.match(catalogue.segments, catalogue.lengths, subject_terms(text)).coverage
         kept = self._allowed & catalogue.holding(
             exchanges.keys_of(self._connection, self._learner, query.keep_ids)
         )
@@ -246,15 +242,20 @@ class _Search:
         # Sharing the words "it doesn't work" says nothing.
         telling, found = bool(substance(text)), []
         # To the embedding model, any two texts in another language are alike, so their words must agree too.
-        least_overlap = FOREIGN_OVERLAP if query.floor and foreign_stop_words(query.text) is not None else 0
+        agrees = np.ones(len(catalogue.keys), dtype=bool)
+        if query.floor and not query.floor_lowered_by and foreign_stop_words(query.text) is not None:
+            subject = keywords.match(catalogue.segments, catalogue.lengths, subject_terms(text))
+            agrees = subject.coverage >= FOREIGN_OVERLAP
         for row, (key, close) in zip(
             catalogue.keys.searchsorted(list(measured)), measured.items(), strict=True
         ):
             if close.similarity < cut and not by_words[row]:
                 continue
             coverage, named = float(words.coverage[row]), bool(words.shares_rare_name[row])
-            alike = clears_floor(close.similarity + during[row] * 0.1, coverage * telling, named)
-            if query.floor and not (kept[row] or named or (alike and overlap[row] >= least_overlap)):
+            alike = clears_floor(
+                close.similarity + during[row] * 0.1 + query.floor_lowered_by, coverage * telling, named
+            )
+            if query.floor and not (kept[row] or named or (alike and agrees[row])):
                 continue
             signs = (min(close.strength, close.similarity) >= FLOOR, coverage >= 0.3, named, during[row])
             reasons = tuple(
@@ -266,7 +267,6 @@ class _Search:
                     close.strength + float(bonus[row]),
                     close,
                     reasons or ("meaning",),
-                    float(overlap[row]),
                 )
             )
         return found
@@ -283,9 +283,7 @@ class _Search:
             for c in batch:
                 score = c.score + merit(rows[c.key], query.now, self._weights)
                 reasons = (*c.reasons, "helpful") if rows[c.key].helpful else c.reasons
-                found = Recalled(
-                    rows[c.key], c.closeness.similarity, score, reasons, c.closeness.span, c.overlap
-                )
+                found = Recalled(rows[c.key], c.closeness.similarity, score, reasons, c.closeness.span)
                 heapq.heappush(waiting, (-score, -c.key, found))
         yield from (found for _, _, found in sorted(waiting))
 

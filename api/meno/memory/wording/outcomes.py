@@ -13,7 +13,7 @@ def _phrases(pattern: str) -> re.Pattern[str]:
 
 
 _SUCCESS = _phrases(
-    r"works|worked|working now|(now it|it now|it) runs|runs now|passes|passing|pass now|all (\w+ ){0,2}pass(ed)?"
+    r"works|worked|working|(now it|it now|it) runs|runs now|passes|passing|pass now|all (\w+ ){0,2}pass(ed)?"
     r"|fixed|solved|figured it out|that (did|was) it|(is|are|'s) gone|went away|(no|don't (get|see) \w+) \w*errors?"
     r"|got it|get it now|now i (get|understand|see)|makes sense"
     r"|funciona|funktioniert|klappt|marche|(за)?работает|заработало"
@@ -22,34 +22,57 @@ _THANKS = re.compile(
     r"\b(?:thanks?|thx|ty|tysm|cheers|gracias|merci|danke|obrigad[oa]|grazie|спасибо)\b|ありがと|谢谢", re.I
 )
 _DOUBT = _phrases(
-    r"but|still|not|never|no(?! \w*errors?)(?! \w+ again)|only|except|\w+n't(?! (get|see) \w+ \w*error)"
+    r"but|still|not|never|no(?! \w*errors?| \w+ again| more)|only|except|\w+n't(?! (get|see) \w+ \w*error)"
     r"|cant|wont|dont(?! get \w+ \w*error)"
-    r"|confus\w+|lost|stuck|wrong|fail\w*|pero|aber|nicht|mais|pas|но|не"
+    r"|confus\w+|lost|stuck|i'll (try|look)|wrong|fail\w*|pero|aber|nicht|mais|pas|но|не"
 )
 _SUPPOSED = _phrases(r"how|why|if|whether|when|until|should|would|thought")
-_SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\S))+[.!?]*")
+_CLAUSE = re.compile(r"(?:[^.,!?\n]|[.,!?](?=\S))+[.,!?]*")
+_PRAISE = re.compile(
+    r"\W*(?:(?:very )?good|great|nice(?:ly)?|well \w+|exactly|right|correct|perfect|excellent|congrat\w+|glad"
+    r"|that['’]s (?:it|right|the)|you(?: got| did|['’]ve got)|muy bien|parfait|genau|отлично)\b",
+    re.I,
+)
 _READ_CHARS = 600
 
 
 def outcome_in(message: str) -> Outcome | None:
-    """None if it does not say. The last sentence that says anything decides."""
+    """None if it does not say. The last clause that says anything decides, but thanks undo no doubt."""
     if mistake_in(message):
         return "open"
     found: Outcome | None = None
-    for sentence in _SENTENCE.findall(parts_of(message).prose[-_READ_CHARS:]):
-        said = _SUCCESS.search(sentence) or _THANKS.search(sentence)
-        if _DOUBT.search(sentence):
+    prose = parts_of(message).prose[-_READ_CHARS:]
+    for clause in _CLAUSE.findall(prose):
+        said = _SUCCESS.search(clause) or (found is None and _THANKS.search(clause))
+        if _DOUBT.search(clause):
             found = "open"
-        elif said and "?" not in sentence and not _SUPPOSED.search(sentence[: said.start()]):
+        elif said and "?" not in clause and not _SUPPOSED.search(clause[: said.start()]):
             found = "solved"
-        elif "?" in sentence and not _SUCCESS.search(message):
+        elif "?" in clause and found == "solved" and not _SUCCESS.search(prose):
             # Thanks before another question are only polite.
             found = None
     return found
+
+
+def is_closed_by(message: str, answer: str) -> bool:
+    """Learners say "got oslo" or "8/8". The tutor has understood that if it praises them, and asks for no more."""
+    last = "".join(_CLAUSE.findall(parts_of(message).prose[-_READ_CHARS:])[-1:])
+    is_statement = not (
+        "?" in last or _DOUBT.search(last) or _SUPPOSED.match(last.strip()) or mistake_in(message)
+    )
+    return (
+        is_statement
+        and bool(_PRAISE.match(answer))
+        and not re.search(r"[?？]|```|\b(?:but|try|now)\b", answer, re.I)
+    )
+
+
+def is_praise(sentence: str) -> bool:
+    return bool(_PRAISE.match(sentence)) and len(sentence.split()) <= 3
 
 
 def tells_the_fix(message: str) -> bool:
     """Whether a message of success says more than that it worked."""
     parts = parts_of(message)
     rest = ERROR_NAME.sub("", _THANKS.sub("", _SUCCESS.sub("", parts.prose)))
-    return bool(parts.code or re.search(r"\w\(|\d|[=<>]", rest) or content_terms(rest))
+    return bool(parts.code or re.search(r"\w\(|[=<>]", rest) or content_terms(rest))

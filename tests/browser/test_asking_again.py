@@ -173,3 +173,10 @@ def test_a_whole_reply_that_was_never_seen_is_shown_if_the_learner_moves_on(chat
     send_and_cut(chat, llm, TUPLE, "after the reply")
     chat.send(SET)
     expect_once(chat, [LIST, TUPLE, SET])
+
+
+def test_a_cut_reply_that_the_learner_may_have_seen_outlasts_another_question(chat, llm):
+    send_and_cut(chat, llm, LIST, "mid-reply")
+    chat.reload()
+    chat.ask(SET)
+    assert chat.stored_questions() == [LIST, SET]

@@ -81,6 +81,21 @@ def test_a_card_whose_exchange_was_regenerated_is_not_called_dropped(chat, llm):
     expect(chat.page.locator("#outcome")).to_be_empty()
 
 
+def test_a_conversation_deleted_here_during_a_reply_leaves_only_the_unanswered_question(chat, llm):
+    chat.ask("What is a list?")
+    llm.script(Reply("Start with the first line and then the rest", hang_after=6))
+    chat.send(QUESTION)
+    expect(chat.answers.last).to_contain_text("Start with the first")
+    chat.page.get_by_role("link", name="What is a list?").hover()
+    chat.button("Delete What is a list?").click()
+    confirm(chat, "Delete")
+    expect(chat.welcome).to_be_visible()
+    expect(chat.box).to_have_value(QUESTION)
+    chat.box.fill("")
+    assert chat.stored_questions() == []
+    assert "Windows" not in chat.web_storage()
+
+
 def test_a_conversation_deleted_elsewhere_during_its_first_reply_gives_the_question_back(chat, llm):
     llm.script(Reply("Start with the first line and then the rest", hang_after=6))
     chat.send(QUESTION)

@@ -2,7 +2,7 @@
 import { announce } from "../announcer.js";
 import { Problem } from "../api.js";
 import { CHANGED_ELSEWHERE } from "../attempt.js";
-import { signal } from "../signals.js";
+import { onSignal, signal } from "../signals.js";
 import { carryToast, toast } from "../toast.js";
 import { ACCOUNT_PAGE, reasonToSignIn } from "./access.js";
 import { cutOff, isCarriedOnBy, isRepeatedBy, makeWay } from "./cut-off.js";
@@ -17,6 +17,8 @@ const KEPT = "Stopped. The earlier reply is kept.";
 export class Asking {
   /** @type {Turn | null} */
   #turn = null;
+  /** @type {import("./cut-off.js").Sequel} */
+  #sequel = "later";
   #conversation;
   #view;
   #inOrder;
@@ -30,6 +32,7 @@ export class Asking {
     this.#conversation = conversation;
     this.#view = view;
     this.#inOrder = inOrder;
+    onSignal("opened", () => (this.#sequel = "later"));
   }
 
   /** Show what this tab showed before. A reply that a reload cut short is first stopped, and so stored. */
@@ -49,13 +52,13 @@ export class Asking {
     const fields = { message, ...pickers.choices, ...this.#context() };
     const cut = incognito ? null : cutOff.get(id);
     const isRepeat = cut && isRepeatedBy(cut, fields);
-    const turn = new Turn(isRepeat ? cut.question : { ...fields, request_id: newRequestId() });
+    const turn = new Turn(isRepeat ? cut : { ...fields, request_id: newRequestId() });
     if (!incognito) unanswered.begin(turn.question);
     const exchange = transcript.begin(turn.question);
     let hasUnseen = false;
     const settleCutOff = async () => {
       if (!cut || isRepeat) return;
-      hasUnseen = await makeWay(cut, message);
+      hasUnseen = await makeWay(cut, message, this.#sequel);
       cutOff.set(id, null);
     };
     const follow = (/** @type {string} */ name, /** @type {any} */ data) => {
@@ -128,7 +131,7 @@ export class Asking {
     // A conversation's first question was given back before the conversation had an id.
     for (const conversation of [this.#conversation.id, null]) {
       const cut = cutOff.get(conversation);
-      const shown = cut && this.#view.transcript.find(({ requestId }) => requestId === cut.question.request_id);
+      const shown = cut && this.#view.transcript.find(({ requestId }) => requestId === cut.request_id);
       if (!shown) continue;
       cutOff.set(conversation, null);
       if (!isCarriedOnBy(cut, message)) continue;
@@ -196,9 +199,9 @@ export class Asking {
     const problem = asProblem(error);
     const reason = await reasonToSignIn(problem);
     if (reason) return this.#sendToAccount(reason, problem);
+    this.#sequel = "next";
     const retry = () => {
-      const cut = conversation.incognito ? null : cutOff.get(conversation.id);
-      if (cut) cutOff.set(conversation.id, { ...cut, retried: true });
+      this.#sequel = "retry";
       composer.submit();
     };
     conversation.lost = Boolean(conversation.id) && problem.isGone;
@@ -235,8 +238,10 @@ export class Asking {
     this.#view.composer.giveBack(question.message);
     if (incognito) return;
     unanswered.clear();
-    // One that is there still has not been made way for, so this one was never sent.
-    cutOff.set(id, { question: cutOff.get(id)?.question ?? question });
+    // Nothing can be left of it if its conversation is gone.
+    if (question.conversation_id && question.conversation_id !== id) return;
+    // An earlier one is there only if making way for this one failed, so that this one was never sent.
+    cutOff.set(id, cutOff.get(id) ?? question);
   }
 }
 

@@ -6,10 +6,12 @@ import { getJson, Problem, send } from "../api.js";
 import { cutOffQuestions } from "../drafts.js";
 import { stopOnServer } from "./turn.js";
 
+/** @typedef {import("../types.js").Question} CutOff */
+
 /**
- * @typedef {object} CutOff
- * @property {import("../types.js").Question} question
- * @property {boolean} [retried] the learner pressed Retry, so whatever is sent next stands for it
+ * How a message follows the failure: by its Retry button, straight after it, or after the learner has been
+ * elsewhere and may have seen what was stored.
+ * @typedef {"retry" | "next" | "later"} Sequel
  */
 
 /** For when web storage is blocked. @type {Map<string | null, CutOff | null>} */
@@ -30,25 +32,26 @@ export const cutOff = {
  * Whether it is the same request again, which the server answers and stores only once.
  * @param {CutOff} cut @param {Omit<import("../types.js").Question, "request_id">} fields
  */
-export const isRepeatedBy = ({ question }, fields) =>
-  JSON.stringify(question) === JSON.stringify({ ...fields, request_id: question.request_id });
+export const isRepeatedBy = (cut, fields) =>
+  JSON.stringify(cut) === JSON.stringify({ ...fields, request_id: cut.request_id });
 
 /** Whether a message is the question that was given back, perhaps added to. @param {CutOff} cut @param {string} message */
-export const isCarriedOnBy = ({ question }, message) => message.includes(question.message.trim());
+export const isCarriedOnBy = (cut, message) => message.includes(cut.message.trim());
 
 /**
  * Delete what the server stored of a question that `message` now stands for. An exchange stays if the
- * conversation has gone on from it, or if it is a whole reply to a question that the learner has dropped.
- * @param {CutOff} cut @param {string} message
+ * conversation has gone on from it, or if the learner has moved on to another question.
+ * @param {CutOff} cut @param {string} message @param {Sequel} sequel
  * @returns {Promise<boolean>} whether an exchange stays
  */
-export async function makeWay(cut, message) {
-  const { request_id } = cut.question;
+export async function makeWay(cut, message, sequel) {
+  const { request_id } = cut;
   await stopOnServer(request_id);
   try {
     const stored = await latest({ request_id });
     if (!stored) return false;
-    if (!(stored.stopped || cut.retried || isCarriedOnBy(cut, message))) return true;
+    const standsForIt = isCarriedOnBy(cut, message) || sequel === "retry" || (sequel === "next" && stored.stopped);
+    if (!standsForIt) return true;
     if ((await latest({ conversation_id: stored.conversation_id }))?.id !== stored.id) return true;
     await send("DELETE", `memories/${encodeURIComponent(stored.id)}`);
   } catch (error) {

@@ -92,6 +92,16 @@ def test_a_reply_under_way_when_its_guest_is_merged_is_stored_in_the_account(ada
     assert [exchange["answer"] for exchange in shown] == [first["reply"], "It cannot change."]
 
 
+def test_a_replacement_under_way_in_a_merge_spares_the_accounts_exchange_of_that_id(
+    ada, outsider, service, llm
+):
+    ada.remember({"id": "1", "conversation_id": "mine", "question": "What is a tuple?", "answer": "Old."})
+    outsider.remember({"id": "1", "question": "What is a socket?", "answer": "An endpoint."})
+    llm.script(lambda _: merge(service.memory.store, ada.id, outsider.id) and "New.")
+    ada.chat("What is a tuple?", replaces="1")
+    assert [exchange["answer"] for exchange in outsider.exchanges()] == ["New.", "An endpoint."]
+
+
 def test_every_turn_that_the_model_answered_during_a_merge_is_kept(ada, outsider, service, llm):
     ada.remember(*({"question": f"Question {n}", "answer": "a"} for n in range(40)))
 
@@ -112,15 +122,35 @@ def test_every_turn_that_the_model_answered_during_a_merge_is_kept(ada, outsider
     assert answered < {exchange["id"] for exchange in outsider.exchanges()}
 
 
+def recovered_export(service, learner, folder):
+    (torn := folder / "torn").mkdir()
+    for name in ("ledger.snapshot", "ledger.erasures"):
+        shutil.copy(service.settings.data_dir / name, torn)
+    (torn / "ledger.sqlite3").write_bytes(b"torn" * 5000)
+    with closing(SqliteLedger(torn, keep=folder)) as recovered:
+        return json.loads("".join(export_json(recovered, learner.id))) | {"exported_at": 0}
+
+
 @pytest.mark.sqlite_only
 def test_a_recovery_from_a_snapshot_older_than_a_merge_merges_again(ada, app, service, tmp_path):
     fill(ada)
     service.ledger.refresh_snapshot()
     before, account = export_of(ada), Learner(app)
     merge(service.memory.store, ada.id, account.id)
-    (torn := tmp_path / "torn").mkdir()
-    for name in ("ledger.snapshot", "ledger.erasures"):
-        shutil.copy(service.settings.data_dir / name, torn)
-    (torn / "ledger.sqlite3").write_bytes(b"torn" * 5000)
-    with closing(SqliteLedger(torn, keep=tmp_path)) as recovered:
-        assert json.loads("".join(export_json(recovered, account.id))) | {"exported_at": 0} == before
+    assert recovered_export(service, account, tmp_path) == before
+
+
+@pytest.mark.sqlite_only
+def test_a_repeated_merge_brings_back_no_note_that_was_replaced_or_deleted(ada, outsider, service, tmp_path):
+    def hold(learner, day, *texts):
+        notes = [{"id": str(n), "text": text, "created_at": day} for n, text in enumerate(texts)]
+        learner.post("/api/import", exchanges=[{"id": "1", "question": day, "answer": "a"}], notes=notes)
+
+    hold(ada, "2024-01-01", "My editor is vim.", "I'm on Windows.")
+    hold(outsider, "2025-01-01", "My exam is on Friday.", "I switched to Linux.")
+    service.ledger.refresh_snapshot()
+    merge(service.memory.store, ada.id, outsider.id)
+    [editor] = [note for note in export_of(outsider)["notes"] if "vim" in note["text"]]
+    outsider.delete(f"/api/notes/{editor['id']}")
+    assert len(export_of(outsider)["notes"]) == 2
+    assert recovered_export(service, outsider, tmp_path) == export_of(outsider)

@@ -7,9 +7,8 @@ from sqlalchemy import Connection
 from meno.ledger.database import batches
 from meno.ledger.erasure_log import note_erasure
 from meno.ledger.learner_data import DECLARED
-from meno.ledger.learner_data.declaration import Arrival
+from meno.ledger.learner_data.declaration import Arrival, id_after_merge
 from meno.ledger.queries import exchanges, learners, usage
-from meno.ledger.records import new_id
 
 
 def relink(connection: Connection, learner: str, old: str, new: str) -> None:
@@ -27,7 +26,7 @@ def _make_way(connection: Connection, guest: str, learner: str) -> list[int]:
         if is_twin:
             twins.append(key)
         else:
-            renamed[exchange_id] = new_id()
+            renamed[exchange_id] = id_after_merge(guest, exchange_id)
             relink(connection, guest, exchange_id, renamed[exchange_id])
     for keys in batches(exchanges.keys_where(connection, guest)) if renamed else ():
         for key, old in exchanges.by_keys(connection, guest, keys).items():

@@ -11,6 +11,7 @@ from meno.core.fields import MAX_TAGS, now
 from meno.ledger.database import Ledger
 from meno.ledger.erasure import forget_derived, remove_exchanges, remove_learner
 from meno.ledger.erasure_log import note_overwrite
+from meno.ledger.learner_data.declaration import id_after_merge
 from meno.ledger.merging import relink
 from meno.ledger.queries import cards, clock, conversations, encodings, exchanges, learners
 from meno.ledger.queries.filters import Filter
@@ -160,6 +161,12 @@ class Store:
         """The account that took over this guest's history a short while ago, if any."""
         with self.ledger.read() as connection:
             return learners.merged_into(connection, learner)
+
+    def id_in(self, account: str, guest: str, exchange_id: str) -> str:
+        """The id that a merged guest's exchange has in the account."""
+        renamed = id_after_merge(guest, exchange_id)
+        with self.ledger.read() as connection:
+            return renamed if exchanges.keys_of(connection, account, [renamed]) else exchange_id
 
     def get(self, learner: str, exchange_id: str) -> Exchange:
         with self.ledger.read() as connection:

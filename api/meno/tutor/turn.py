@@ -162,7 +162,8 @@ class Tutor:
         except NotFoundError:
             # A guest signed in while the reply was being written, and their conversation moved.
             if account := store.merged_into(learner):
-                return self._store(account, ask, context, prompt, reply)
+                replaces = ask.replaces and store.id_in(account, learner, ask.replaces)
+                return self._store(account, replace(ask, replaces=replaces), context, prompt, reply)
             raise
         except StorageError as error:
             raise NotSavedError(reply.text) from error

@@ -8,9 +8,14 @@ from typing import Any, Generic, Literal, TypeVar
 from sqlalchemy import Connection, Table
 
 from meno.core.records import Record
-from meno.ledger.records import Exchange
+from meno.ledger.records import Exchange, opaque
 
 R = TypeVar("R", bound=Record)
+
+
+def id_after_merge(guest: str, taken: str) -> str:
+    """For a guest's id that the account uses too. Not random: a recovery and a late reply must find it again."""
+    return opaque(guest, taken)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from meno.core.errors import ConflictError
 from meno.core.records import Record
 from meno.core.vocabulary import MAX_NOTES
 from meno.ledger import tables
-from meno.ledger.learner_data.declaration import Arrival, LearnerData
+from meno.ledger.erasure_log import note_erasure
+from meno.ledger.learner_data.declaration import Arrival, LearnerData, id_after_merge
 from meno.ledger.queries import notes
 from meno.ledger.records import Exchange, Note, new_id
 
@@ -51,8 +52,14 @@ def _load(arrival: Arrival, records: Sequence[NoteRecord]) -> int:
 
 def _merge(arrival: Arrival, guest: str) -> None:
     taken = {note.id for note in notes.every(arrival.connection, arrival.learner)}
-    theirs = notes.every(arrival.connection, guest)
-    _add(arrival, [replace(note, id=new_id()) if note.id in taken else note for note in theirs])
+    theirs = [
+        replace(note, id=id_after_merge(guest, note.id)) if note.id in taken else note
+        for note in notes.every(arrival.connection, guest)
+    ]
+    # A recovery repeats the merge without knowing which notes lost, so it is told to delete them.
+    lost = [note.id for note in theirs if note.text in arrival.outdated]
+    note_erasure(arrival.connection, "note", arrival.learner, lost)
+    _add(arrival, theirs)
 
 
 def _forget(connection: Connection, learner: str, gone: Sequence[Exchange]) -> None:

@@ -51,3 +51,18 @@ def test_what_comes_after_a_step_back_is_listed_as_the_latest(ada, set_clock):
 def test_a_date_far_in_the_future_is_not_inherited_by_other_conversations(ada):
     ada.remember({"question": "q", "answer": "a", "created_at": "2999-01-01"})
     assert ada.chat("What is a tuple?")["created_at"] < "2999"
+
+
+def test_an_error_from_before_a_step_back_is_remembered_at_once(ada, set_clock):
+    error = "Why do I get IndexError: list index out of range?"
+    first = ada.chat(error)
+    set_clock(-timedelta(hours=1))
+    assert ada.chat(error)["reminder"]["exchange_id"] == first["id"]
+
+
+def test_an_edit_after_a_step_back_replaces_the_earlier_note(ada, set_clock):
+    conversation = ada.chat("Remember that I'm on Windows")["conversation_id"]
+    second = ada.chat("What is a tuple?", conversation_id=conversation)
+    set_clock(-timedelta(hours=1))
+    ada.chat("I switched to Linux", replaces=second["id"])
+    assert [note["text"] for note in ada.get("/api/notes")["notes"]] == ["I switched to Linux."]

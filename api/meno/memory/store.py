@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection
@@ -156,6 +157,11 @@ class Store:
                 _count_uses(connection, learner, [source.id for source in exchange.sources])
         self.changed()
         return exchange
+
+    def next_time(self, learner: str, conversation_id: str | None) -> datetime:
+        """Now, unless the clock has stepped back behind the learner's history."""
+        with self.ledger.read() as connection:
+            return clock.next_time(connection, learner, now(), conversation_id)
 
     def merged_into(self, learner: str) -> str | None:
         """The account that took over this guest's history a short while ago, if any."""

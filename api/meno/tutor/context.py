@@ -117,7 +117,11 @@ def context_for(memory: Memory, learner: str, ask: Ask, *, strict_only: bool) ->
         language=ask.language or DEFAULT_LANGUAGE,
         difficulty=ask.difficulty or DEFAULT_DIFFICULTY,
         # A replacement stands where the old one did, so that it is not reminded of that.
-        created_at=memory.store.get(learner, ask.replaces).created_at if ask.replaces else now(),
+        created_at=(
+            memory.store.get(learner, ask.replaces).created_at
+            if ask.replaces
+            else memory.store.next_time(learner, ask.conversation_id)
+        ),
         conversation_id=None if ask.incognito else ask.conversation_id or new_id(),
         request_id=ask.request_id,
     )

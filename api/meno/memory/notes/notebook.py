@@ -34,7 +34,8 @@ def _write(connection: Connection, learner: str, note: Note, *, latest: bool = T
 
 
 def take_notes(connection: Connection, learner: str, exchange: Exchange, *, latest: bool = False) -> None:
-    said = clock.next_time(connection, learner, now()) if latest else min(exchange.created_at, now())
+    present = clock.next_time(connection, learner, now())
+    said = present if latest else min(exchange.created_at, present)
     for fact in withdrawn_in(exchange.question):
         earlier = (note for note in notes.every(connection, learner) if latest or note.created_at < said)
         notes.remove(connection, learner, [note.id for note in earlier if names(fact, note.text)])

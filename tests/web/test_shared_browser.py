@@ -171,3 +171,10 @@ def test_a_cookie_from_the_first_release_comes_back_only_to_the_session_beside_i
     home.client.set_cookie("meno_guest", guest)
     home.sign_out()
     assert notes(home) == ["I am the first guest"]
+
+
+def test_the_operators_erasure_takes_the_waiting_guest_too(app, home, school, command):
+    guest = school.as_guest("I am the first guest")
+    school.sign_in(ADA)
+    assert command("erase", "Ada", "--yes").exit_code == 0
+    Learner(app, guest["token"]).get("/api/me", 401)

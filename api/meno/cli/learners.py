@@ -46,7 +46,8 @@ def export(learner: str, file: IO[str]) -> None:
 @click.argument("learner")
 @click.confirmation_option(prompt="Erase this learner and everything of theirs?")
 def erase(learner: str) -> None:
-    """Erase one learner. LEARNER is their account name or id."""
+    """Erase one learner, and the guests who wait for them. LEARNER is their account name or id."""
+    from meno.accounts.waiting import WaitingGuests
     from meno.ledger import erasure
     from meno.ledger.database import batches
     from meno.ledger.queries import exchanges
@@ -60,9 +61,13 @@ def erase(learner: str) -> None:
             with ledger.write() as connection:
                 exchanges.remove(connection, learner, batch)
             progress("Erasing", done := done + len(batch), len(keys))
+        guests = WaitingGuests(ledger).ids(learner)
         with ledger.write() as connection:
-            erasure.remove_learner(connection, learner)
+            for erased in (*guests, learner):
+                erasure.remove_learner(connection, erased)
     click.echo(f"Erased the learner and {len(keys):,} exchanges.")
+    if guests:
+        click.echo(f"Guests who waited for the account, and were erased with it: {len(guests):,}.")
 
 
 @click.command()

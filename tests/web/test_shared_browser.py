@@ -3,6 +3,8 @@
 import pytest
 
 from meno.accounts.waiting import MAX_LISTED
+from meno.core.vocabulary import MAX_NOTES
+from meno.ledger.queries import credentials
 from meno.web.app import create_app
 from tests.support.learner import Learner, document
 
@@ -178,3 +180,15 @@ def test_the_operators_erasure_takes_the_waiting_guest_too(app, home, school, co
     school.sign_in(ADA)
     assert command("erase", "Ada", "--yes").exit_code == 0
     Learner(app, guest["token"]).get("/api/me", 401)
+
+
+def test_a_sign_in_whose_merge_is_refused_changes_nothing(home, school, service):
+    def sessions():
+        with service.ledger.read() as connection:
+            return credentials.of_learner(connection, home.id)
+
+    home.post("/api/import", exchanges=[], notes=[{"text": f"Fact {n}"} for n in range(MAX_NOTES)])
+    school.as_guest("I am the first guest")
+    before = sessions()
+    assert str(MAX_NOTES) in school.post("/api/account/sign-in", 409, **ADA, merge=True)["detail"]
+    assert (notes(school), len(notes(home)), sessions()) == (["I am the first guest"], MAX_NOTES, before)

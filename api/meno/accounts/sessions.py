@@ -61,6 +61,10 @@ class Sessions:
             if not credentials.revoke(connection, learner, [credential_id]):
                 raise NotFoundError("There is no such token.")
 
+    def end(self, session: Session) -> None:
+        if found := self.identify(session.token):
+            self.revoke(found.learner_id, found.id)
+
     def sign_out_everywhere(self, learner: str) -> None:
         with self._ledger.write() as connection:
             revoke_all(connection, learner, "session")

@@ -3,6 +3,7 @@
 from flask import Blueprint, Response, jsonify, request
 
 from meno.accounts.sessions import Session
+from meno.core.errors import ConflictError, NotFoundError
 from meno.ledger.queries.credentials import Credential, Login
 from meno.memory.documents import Document
 from meno.transfer.merging import merge
@@ -79,7 +80,12 @@ def sign_in(given: SignInBody) -> Response:
     with throttled(given.name):
         session = service().logins.sign_in(given.name, given.password)
     guest = _guest()
-    merged = merge(service().memory.store, guest, session.learner_id) if guest and given.merge else 0
+    try:
+        merged = merge(service().memory.store, guest, session.learner_id) if guest and given.merge else 0
+    except (ConflictError, NotFoundError):
+        # Nobody gets this session, and it would count toward the limit that ends the oldest.
+        service().sessions.end(session)
+        raise
     return _signed_in(session, guest_stays=bool(guest) and not given.merge, merged=merged)
 
 

@@ -133,8 +133,10 @@ def test_the_markdown_export_shows_an_answers_html_as_text_and_keeps_its_formatt
     answer = (
         "**Never** write <img src=x onerror=go()> or `a < b[0]`.\n\n1. Try:\n   ```html\n   <b>x</b>\n   ```"
     )
-    ada.remember(SORT | {"answer": answer})
-    html = MarkdownIt().render(ada.request("GET", "/api/export?format=markdown").text)
+    ada.post("/api/import", exchanges=[SORT | {"answer": answer}], notes=[{"text": "I like <img src=x>"}])
+    text = ada.request("GET", "/api/export?format=markdown").text
+    assert "<img" not in text, "Markdown from before CommonMark takes no backslash before a tag"
+    html = MarkdownIt().render(text)
     assert "<strong>Never</strong> write &lt;img src=x onerror=go()&gt; or <code>a &lt; b[0]</code>." in html
     assert '<code class="language-html">&lt;b&gt;x&lt;/b&gt;\n</code>' in html
 

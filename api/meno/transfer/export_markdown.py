@@ -17,9 +17,14 @@ _FENCE = re.compile(r"(\s*+)(`{3,}+(?!.*`)|~{3,}+)\s*+([\w+#-]{0,24}).*")
 _CODE_OR_MARKUP = re.compile(r"""((?<![^ ])[("*]{0,3}`[^`|]+`(?!`))|[\\`<\[]""")
 
 
+def _escaped(mark: str) -> str:
+    """Markdown from before CommonMark ignores a backslash before a tag."""
+    return "&lt;" if mark == "<" else f"\\{mark}"
+
+
 def _plain(text: str) -> str:
     """One line that no viewer takes for markup."""
-    return re.sub(r"([\\`*_\[\]<>#|!&])", r"\\\1", " ".join(text.split()))
+    return re.sub(r"[\\`*_\[\]<>#|!&]", lambda found: _escaped(found[0]), " ".join(text.split()))
 
 
 def _as_typed(text: str, language: str = "text") -> str:
@@ -39,7 +44,7 @@ def _without_html(answer: str) -> Iterator[str]:
             code = takewhile(lambda inner: set(inner.strip()) != {marks[0]} or marks not in inner, lines)  # noqa: B023
             yield _as_typed("\n".join(inner.removeprefix(indent) for inner in code), fence[3] or "text")
         else:
-            yield _CODE_OR_MARKUP.sub(lambda found: found[1] or f"\\{found[0]}", line)
+            yield _CODE_OR_MARKUP.sub(lambda found: found[1] or _escaped(found[0]), line)
 
 
 def _quoted(answer: str) -> str:

@@ -7,6 +7,7 @@ from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
+from typing import cast
 
 # Where each released module is now, below `meno`.
 MODULES = {
@@ -180,6 +181,14 @@ NAMES = {
     "web.failures": {"Problem": "web.failures:Failure", "problem_for": "web.failures:failure_for"},
 }
 
+# Released methods that are spelt otherwise now: the class, the old name and the new.
+METHODS = {
+    "indexes.sync.follower": [("Follower", "standing", "status")],
+    "ledger.peers": [("Peers", "has_company", "others_attend"), ("NoPeers", "has_company", "others_attend")],
+    "ledger.postgres.peers": [("PostgresPeers", "has_company", "others_attend")],
+    "memory.recall.ranking": [("Weights", "most_standing", "most_merit")],
+}
+
 _OLD_PACKAGES = {old.rpartition(".")[0] for old in MODULES}
 
 
@@ -187,8 +196,18 @@ def _load(path: str) -> ModuleType:
     return import_module(f"meno.{path}")
 
 
+def _public_names(path: str) -> list[str]:
+    """For `import *`, which would otherwise pass over the names that have moved."""
+    names = [*vars(_load(path)), *NAMES.get(path, {})]
+    if path in MODULES:
+        names += vars(_load(MODULES[path]))
+    return sorted({name for name in names if not name.startswith("_")})
+
+
 def _moved_name(path: str, name: str) -> object:
     """For a module that lacks the name. A package may stand where a released module stood."""
+    if name == "__all__":
+        return _public_names(path)
     if target := NAMES.get(path, {}).get(name):
         module, _, attribute = target.partition(":")
         return getattr(_load(module), attribute)
@@ -217,12 +236,16 @@ class _Alias(Loader):
 
 
 def _with_moved_names(spec: ModuleSpec, path: str) -> ModuleSpec:
-    def create_module(spec: ModuleSpec) -> ModuleType:
-        module = ModuleType(spec.name)
-        vars(module)["__getattr__"] = partial(_moved_name, path)
-        return module
+    run = cast(Loader, spec.loader).exec_module
 
-    vars(spec.loader)["create_module"] = create_module
+    def exec_module(module: ModuleType) -> None:
+        vars(module)["__getattr__"] = partial(_moved_name, path)
+        run(module)
+        for name, old, new in METHODS.get(path, ()):
+            owner = getattr(module, name)
+            setattr(owner, old, getattr(owner, new))
+
+    vars(spec.loader)["exec_module"] = exec_module
     return spec
 
 
@@ -231,7 +254,7 @@ class _Finder(MetaPathFinder):
         self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         package, _, below = fullname.partition(".")
-        moved = below in MODULES or below in NAMES
+        moved = below in MODULES or below in NAMES or below in METHODS
         if package != "meno" or not (moved or below in _OLD_PACKAGES):
             return None
         if spec := _exists(fullname, path):

@@ -79,7 +79,7 @@ def test_the_process_ends_when_the_server_is_killed():
     program = f"""
 import sys
 from meno.model_settings import ModelSettings
-from meno.tutor.models.choose import open_model
+from meno.llm.choose import open_model
 import time
 model = open_model(ModelSettings(_env_file=None, builtin_model="{SMALL_MODEL}", builtin_threads=1))
 while model.status().state not in ("ready", "failed"):

@@ -25,7 +25,7 @@ def test_only_the_sdk_in_use_is_imported(variable, sdk):
     program = f"""
 import sys
 from meno.model_settings import ModelSettings
-from meno.tutor.models.choose import open_model
+from meno.llm.choose import open_model
 open_model(ModelSettings(_env_file=None, {variable}="key")).close()
 print(*{{"openai", "anthropic", "xllamacpp", "gguf", "torch"}} & sys.modules.keys())
 """

@@ -14,6 +14,7 @@ from tests.support.server import clean_environment
 
 ROOT = Path(__file__).parents[2]
 RELEASED = json.loads(Path(__file__).with_name("modules.json").read_text())
+LISTED_IN_ALL = {"meno.memory.note_wording": "notes_in replaces"}
 
 SCRIPT = """
 import sys
@@ -63,6 +64,22 @@ def test_every_released_module_imports_with_its_public_names():
         if not hasattr(modules[path], n)
     }
     assert lost == set()
+
+
+def test_a_star_import_gives_the_public_names_too():
+    for path, names in RELEASED.items():
+        exec(f"from {path} import *", given := {})
+        assert set(LISTED_IN_ALL.get(path, names).split()) <= set(given), path
+
+
+def test_a_renamed_method_answers_to_its_released_name():
+    peers, ranking = import_module("meno.ledger.peers"), import_module("meno.memory.ranking")
+    assert peers.NoPeers().has_company() is False
+    assert ranking.Weights().most_standing == ranking.Weights().most_merit
+    for path, methods in moves.METHODS.items():
+        for owner, old, new in methods:
+            found = getattr(import_module(f"meno.{path}"), owner)
+            assert getattr(found, old) is getattr(found, new)
 
 
 def test_an_old_path_gives_the_very_same_module_and_hides_no_new_one():

@@ -41,15 +41,22 @@ def _has_same_mistake(found: Recalled, draft: Exchange) -> bool:
 
 
 def _is_asked_for(found: Recalled) -> bool:
-    return bool({"name", "time"} & {*found.reasons})
+    """By its name, or by its time and nothing else."""
+    return "name" in found.reasons or found.reasons == ("time",)
 
 
 def _for_a_task(
     candidates: Sequence[Recalled], draft: Exchange, summaries: Mapping[str, Problem]
 ) -> list[Recalled]:
     likeness = Likeness(draft)
+    if parts_of(draft.question).code:
+        # "We started classes this week", above a program, asks nothing about this week.
+        candidates = [found for found in candidates if found.reasons != ("time",)]
     alike = [
-        f for f in candidates if _is_asked_for(f) or likeness.holds_for(f, summaries.get(f.exchange.problem))
+        f
+        for f in candidates
+        if _is_asked_for(f)
+        or likeness.holds_for(f, summaries.get(f.exchange.problem), is_best=f is candidates[0])
     ]
     best = alike[0].score if alike else 0
     close = [found for found in alike if best - found.score < _BEHIND or _is_asked_for(found)]

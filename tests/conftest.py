@@ -168,7 +168,7 @@ def open_service(tmp_path, embedder, llm, stores):
 
     def open_it(embedder=embedder, **changes):
         usual = {"data_dir": tmp_path / "chroma_memory", "rate_limits": False, **stores}
-        model = {"llm_base_url": llm.base_url, "llm_model": "scripted"}
+        model = {"llm_base_url": llm.base_url, "llm_model": "scripted", "reflection": False}
         opened.append(Service(Settings(_env_file=None, **usual | model | changes), embedder))
         return opened[-1]
 

@@ -75,6 +75,7 @@ ROUTES = {
     "GET /api/problems/<problem_id>": (None, 404),
     "PATCH /api/problems/<problem_id>": ({"title": "Mine"}, 404),
     "DELETE /api/problems/<problem_id>": (None, 404),
+    "POST /api/problems/<problem_id>/reflect": (None, 404),
     "GET /api/brief": (None, 200),
     "GET /review": (None, 200),
     "GET /progress": (None, 200),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from datetime import timedelta
 from functools import partial
 
 from meno.accounts.logins import Logins
@@ -14,6 +15,7 @@ from meno.learning.review import Reviewing
 from meno.ledger.opening import open_ledger
 from meno.ledger.peers import open_peers
 from meno.ledger.sqlite.ledger import SqliteLedger
+from meno.llm.background import open_background_model
 from meno.llm.choose import open_model
 from meno.llm.measured import MeasuredModel
 from meno.memory.curriculum import Curriculum
@@ -31,6 +33,8 @@ from meno.search.embedding import Embedder, open_embedder
 from meno.settings import Settings
 from meno.tutor.active_turns import LISTEN_SECONDS, RunningTurns
 from meno.tutor.quotas import Quotas
+from meno.tutor.reflection.jobs import Jobs
+from meno.tutor.reflection.reflector import POLL_SECONDS, Reflector
 from meno.tutor.turn import Tutor
 
 _STILL_SECONDS = 0.3
@@ -59,8 +63,10 @@ class Service:
             if settings.uses_data_dir:
                 discard_unused(settings.data_dir, settings.indexes)
             self.measurements = Measurements()
-            self.model = MeasuredModel(open_model(settings), self.measurements)
+            self.model = MeasuredModel(chat_model := open_model(settings), self.measurements)
             stack.callback(self.model.close)
+            if background := open_background_model(settings, chat_model) if settings.reflects else None:
+                stack.callback(background.close)
             self.sessions, self.logins = Sessions(self.ledger), Logins(self.ledger)
             self.waiting_guests = WaitingGuests(self.ledger)
             running = RunningTurns(settings.max_streams, peers)
@@ -70,10 +76,16 @@ class Service:
                 else (0, 0)
             )
             quotas = Quotas(self.ledger, *daily)
-            self.tutor = Tutor(self.model, memory, running, quotas, self.measurements, settings.strict_only)
+            quiet = timedelta(seconds=settings.reflection_quiet_seconds) if background else None
+            self.tutor = Tutor(
+                self.model, memory, running, quotas, self.measurements, settings.strict_only, quiet
+            )
+            self.reflector = Reflector(
+                background, Jobs(memory, quotas), curriculum, self.measurements, lambda: running.count > 0
+            )
             self.casebook = Casebook(memory)
             self.reviewing = Reviewing(self.ledger)
-            self.statistics = Statistics(settings, memory, self.tutor, self.measurements)
+            self.statistics = Statistics(settings, memory, self.tutor, self.measurements, self.reflector)
             self.measurements.registry.register(StoreCollector(self.statistics))
             self._opened = stack.pop_all()
         if settings.database_url:
@@ -89,6 +101,9 @@ class Service:
         maintenance = Maintenance(self.settings, self.ledger)
         full_pass = Schedule(maintenance.full_pass, first_in=2)
         self._keep_doing("filing", FilingJob(self.memory).step, rest_seconds=5)
+        for _ in range(self.reflector.calls_at_once):
+            self._keep_doing("reflection", self.reflector.step, POLL_SECONDS)
+        self._opened.callback(self.reflector.stop)
         self._keep_doing("allocator", allocator.give_back)
         self._keep_doing("maintenance", lambda: self.memory.indexing.leads() and full_pass.step())
         if isinstance(self.ledger, SqliteLedger):

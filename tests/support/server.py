@@ -57,6 +57,8 @@ class Server:
             "PORT": self.port,
             "MENO_DATA_DIR": self.data_dir,
             "MENO_RATE_LIMITS": "off",
+            # It would take the replies that a test has scripted for its chats.
+            "MENO_REFLECTION": "off",
             **model,
             **env,
         }

@@ -6,7 +6,8 @@ from typing import IO, TYPE_CHECKING
 import click
 
 from meno.cli.context import opened, progress_bars
-from meno.core.errors import NotFoundError
+from meno.core.errors import NotFoundError, SetupError
+from meno.core.fields import now
 
 if TYPE_CHECKING:
     from meno.ledger.database import Ledger
@@ -76,4 +77,31 @@ def reset_password(name: str) -> None:
     click.echo(f"Password: {password}\nRecovery code: {code}")
 
 
-COMMANDS = (export, erase, reset_password)
+@click.command()
+@click.argument("learner", required=False)
+@click.option("--yes", is_flag=True, help="Queue them. Without this, only count them.")
+def reflect(learner: str | None, yes: bool) -> None:
+    """Have the model summarise imported and older problems: one call each. Without LEARNER, everyone's."""
+    from meno.ledger.database import batches
+    from meno.ledger.queries import unfiled, unreflected
+
+    with opened() as (settings, ledger):
+        if not settings.reflects:
+            raise SetupError("Reflection is off. Set MENO_REFLECTION=on, here and for the server.")
+        learner = learner and _id_of(ledger, learner)
+        with ledger.read() as connection:
+            keys = unreflected.never_reflected(connection, learner)
+            filing = unfiled.oldest(connection, learner, 1) if learner else unfiled.next_learner(connection)
+        for batch in batches(keys) if yes else ():
+            with ledger.write() as connection:
+                unreflected.add(connection, batch, now())
+    click.echo(
+        f"Queued {len(keys):,} problems. The server works through them, within the daily quotas."
+        if yes
+        else f"This would queue {len(keys):,} problems, at one model call each. Add --yes to do it."
+    )
+    if filing:
+        click.echo("Some exchanges are not filed under problems yet. Let the server run, then repeat this.")
+
+
+COMMANDS = (export, erase, reflect, reset_password)

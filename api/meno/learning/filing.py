@@ -11,9 +11,10 @@ from dataclasses import replace
 from sqlalchemy import ColumnElement, Connection
 
 from meno.core.errors import StorageError
+from meno.core.fields import now
 from meno.learning.grouping import TURNS_READ, problem_continued
 from meno.learning.summaries import extract, overlaid
-from meno.ledger.queries import conversations, exchanges, paging, problems, unfiled
+from meno.ledger.queries import conversations, exchanges, paging, problems, unfiled, unreflected
 from meno.ledger.queries.conversations import title_from
 from meno.ledger.records import Exchange, Problem
 from meno.memory.system import Memory
@@ -63,6 +64,15 @@ def _rooted(connection: Connection, learner: str, problem_id: str) -> str | None
     return first.id
 
 
+def _reflect_now(connection: Connection, learner: str, before: Problem, last: Exchange) -> None:
+    """It has just been solved. If a model read it while it was open, it reads it again for the fix."""
+    said = before.reflected
+    # Only a chat has a request id: imported history is never reflected on unasked.
+    if said and last.request_id and "fix" not in said and said.get("outcome") != "solved":
+        unreflected.add(connection, exchanges.keys_of(connection, learner, [last.id]), now())
+    unreflected.hasten(connection, problems.member_keys(connection, learner, before.id), now())
+
+
 def _put(connection: Connection, learner: str, extracted: Problem, members: Sequence[Exchange]) -> None:
     before = problems.find(connection, learner, extracted.id) or extracted
     last = next(exchange for exchange in reversed(members) if exchange.kind != "small_talk")
@@ -77,6 +87,8 @@ def _put(connection: Connection, learner: str, extracted: Problem, members: Sequ
         del corrected["outcome"]
     problem = overlaid(replace(extracted, reflected=before.reflected, corrected=corrected), last.id)
     problems.put(connection, learner, problem)
+    if (before.outcome, problem.outcome) == ("open", "solved"):
+        _reflect_now(connection, learner, before, last)
     if conversation_id := members[0].conversation_id:
         opening = conversations.first_turns(connection, learner, conversation_id)
         if next((turn.problem for turn in opening if turn.kind != "small_talk"), None) == problem.id:
@@ -115,8 +127,8 @@ def _file(memory: Memory, learner: str, queued: Mapping[int, bool]) -> None:
     with ledger.write() as connection:
         unfiled.remove(connection, list(queued))
         for name, problem in extracted.items():
-            if (now := problems.members(connection, learner, name)) != members[name]:
-                unfiled.add(connection, learner, exchanges.has_id(*(exchange.id for exchange in now[:1])))
+            if (held := problems.members(connection, learner, name)) != members[name]:
+                unfiled.add(connection, learner, exchanges.has_id(*(exchange.id for exchange in held[:1])))
             elif problem is None:
                 problems.remove(connection, learner, name)
             else:

@@ -8,7 +8,7 @@ from meno.ledger.database import batches
 from meno.ledger.erasure_log import note_erasure
 from meno.ledger.learner_data import DECLARED
 from meno.ledger.learner_data.declaration import Arrival
-from meno.ledger.queries import exchanges, learners, usage
+from meno.ledger.queries import exchanges, learners, unreflected, usage
 from meno.ledger.records import new_id
 
 
@@ -47,6 +47,7 @@ def merge_into(arrival: Arrival, guest: str) -> int:
     twins = _make_way(connection, guest, learner)
     for data in DECLARED:
         data.merge(arrival, guest)
+    unreflected.pass_to_twins(connection, twins, learner)
     exchanges.remove(connection, guest, twins)
     moved = exchanges.hand_over(connection, guest, learner)
     usage.forget(connection, guest)

@@ -295,3 +295,16 @@ unfiled = Table(
     Column("grouped", Boolean, nullable=False),
     Index("unfiled_by_learner", "learner_id", "key"),
 )
+
+# Exchanges that wait for reflection. It names no learner or problem, so it follows merges and renamings.
+unreflected = Table(
+    "unreflected",
+    metadata,
+    Column("key", Serial, ForeignKey("exchanges.key", ondelete="CASCADE"), primary_key=True),
+    # When it may be taken. For one that is claimed, that is when the claim lapses.
+    Column("due", Moment, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    # Names the model call that is reading it.
+    Column("claim", _text(32)),
+    Index("unreflected_by_due", "due"),
+)

@@ -79,6 +79,10 @@ class ModelError(Exception):
         self.retry_after = retry_after
 
 
+class GaveWayError(Exception):
+    """A call that nobody waits for was cancelled, because a learner needs the model."""
+
+
 class ChatModel(Protocol):
     @property
     def budget(self) -> Budget: ...

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import Connection
@@ -12,7 +13,7 @@ from meno.ledger.database import Ledger
 from meno.ledger.erasure import forget_derived, remove_exchanges, remove_learner
 from meno.ledger.erasure_log import note_overwrite
 from meno.ledger.merging import relink
-from meno.ledger.queries import cards, clock, conversations, encodings, exchanges, learners
+from meno.ledger.queries import cards, clock, conversations, encodings, exchanges, learners, unreflected
 from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Conversation, Encoding, Exchange
 from meno.memory.curriculum import Curriculum
@@ -122,11 +123,13 @@ class Store:
         replacing: str | None = None,
         continuing: bool = False,
         latest: bool = False,
+        reflect_in: timedelta | None = None,
     ) -> Exchange:
         """Returns what is stored: for a request that was already answered, the earlier exchange.
 
         `replacing` names an exchange whose place it takes. `continuing` refuses a conversation that has
         been deleted meanwhile. `latest` puts it after the learner's others, even if the clock stepped back.
+        `reflect_in` queues it for reflection, once its problem has been quiet for that long.
         """
         encoding = self.encode(exchange)
         with self.ledger.write() as connection:
@@ -154,6 +157,10 @@ class Store:
                 _insert(connection, learner, exchange, encoding)
                 take_notes(connection, learner, exchange, latest=latest)
                 _count_uses(connection, learner, [source.id for source in exchange.sources])
+            if reflect_in is not None:
+                unreflected.add(
+                    connection, exchanges.keys_of(connection, learner, [exchange.id]), now() + reflect_in
+                )
         self.changed()
         return exchange
 

@@ -31,6 +31,7 @@ class StoreCollector(Collector):
             ("mirror_lag_seconds", "How long the oldest of them has waited", mirror.get("lag_seconds")),
             ("replies_in_progress", "Replies being written", report["replies"]["in_progress"]),
             ("turns_today", "Turns counted against the daily quota", report["replies"]["today"]),
+            ("reflections_waiting", "Problems that wait for reflection", report["reflection"]["waiting"]),
             ("storage_bytes", "Size of the data directory, or of the database", report["storage"]["bytes"]),
             ("free_bytes", "Free space on its disk", report["storage"]["free_bytes"]),
             ("backup_age_seconds", "Since the last backup by Meno", report["backup"]["age_seconds"]),

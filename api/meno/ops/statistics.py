@@ -18,6 +18,7 @@ from meno.memory.system import Memory
 from meno.ops.backup import backup_age
 from meno.runtime.measurements import Measurements
 from meno.settings import Settings
+from meno.tutor.reflection.reflector import Reflector
 from meno.tutor.turn import Tutor
 
 GROWTH_DAYS = 30
@@ -58,7 +59,15 @@ class _Reused(Generic[T]):
 
 
 class Statistics:
-    def __init__(self, settings: Settings, memory: Memory, tutor: Tutor, measurements: Measurements) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        memory: Memory,
+        tutor: Tutor,
+        measurements: Measurements,
+        reflector: Reflector,
+    ) -> None:
+        self._reflector = reflector
         self._settings, self._memory, self._tutor, self._measurements = settings, memory, tutor, measurements
         self._total = _Reused(self._count_all, lambda total: total >= _TOTAL_REUSED_FROM)
         self._breakdown = _Reused(
@@ -111,6 +120,20 @@ class Statistics:
             "free_bytes": shutil.disk_usage(directory).free,
         }
 
+    def _reflection(self) -> Report:
+        background, results = self._reflector.model, self._measurements.reflections
+        totals = self._measurements.totals
+        return {
+            "enabled": background is not None,
+            "model": background and background.model.status().name,
+            "waiting": self._reflector.jobs.count(),
+            "calls": results.total(),
+            "calls_by_result": results,
+            "notes": totals["reflection_notes"],
+            "prompt_tokens": totals["reflection_read"],
+            "reply_tokens": totals["reflection_wrote"],
+        }
+
     def full(self) -> Report:
         breakdown, growth = self._breakdown.get()
         measured, totals = self._measurements, self._measurements.totals
@@ -143,6 +166,7 @@ class Statistics:
                 "prompt_tokens": totals["prompt_tokens"],
                 "reply_tokens": totals["reply_tokens"],
             },
+            "reflection": self._reflection(),
             "index": index,
             "storage": self._storage(),
             "backup": {"age_seconds": None if age is None else round(age.total_seconds())},

@@ -5,12 +5,15 @@ from collections import Counter as Tally
 from collections import deque
 from collections.abc import Sequence
 from threading import Lock
+from typing import Literal
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
 
 # Medians and percentiles are over this many of the latest.
 WINDOW = 1000
 _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180)
+
+ReflectionResult = Literal["written", "dropped", "failed", "yielded", "outdated"]
 
 
 class Timings:
@@ -47,7 +50,14 @@ class Measurements:
             "meno_model_errors", "Replies that the model failed", ["kind"], registry=registry
         )
         self._tokens = Counter("meno_model_tokens", "Tokens read and written", ["part"], registry=registry)
+        self._reflections = Counter(
+            "meno_reflections", "Model calls for reflection", ["result"], registry=registry
+        )
+        self._reflection_tokens = Counter(
+            "meno_reflection_tokens", "Reflection's part of the model's tokens", ["part"], registry=registry
+        )
         self._lock = Lock()
+        self.reflections: Tally[str] = Tally()
         self.totals: Tally[str] = Tally()
         self.errors: Tally[str] = Tally()
         self.similarity_sum = 0.0
@@ -61,10 +71,27 @@ class Measurements:
 
     def replied(self, seconds: float, prompt_tokens: int, reply_tokens: int) -> None:
         self.reply.add(seconds)
+        self._spent(prompt_tokens, reply_tokens, replies=1)
+
+    def _spent(self, prompt_tokens: int, reply_tokens: int, **counts: int) -> None:
         self._tokens.labels("prompt").inc(prompt_tokens)
         self._tokens.labels("reply").inc(reply_tokens)
         with self._lock:
-            self.totals.update(replies=1, prompt_tokens=prompt_tokens, reply_tokens=reply_tokens)
+            self.totals.update(counts, prompt_tokens=prompt_tokens, reply_tokens=reply_tokens)
+
+    def reflection_spent(self, prompt_tokens: int, reply_tokens: int) -> None:
+        self._reflection_tokens.labels("prompt").inc(prompt_tokens)
+        self._reflection_tokens.labels("reply").inc(reply_tokens)
+        self._spent(prompt_tokens, reply_tokens, reflection_read=prompt_tokens, reflection_wrote=reply_tokens)
+
+    def reflection_noted(self, count: int) -> None:
+        with self._lock:
+            self.totals.update(reflection_notes=count)
+
+    def reflected(self, result: ReflectionResult) -> None:
+        self._reflections.labels(result).inc()
+        with self._lock:
+            self.reflections = self.reflections + Tally([result])
 
     def model_failed(self, kind: str) -> None:
         self._errors.labels(kind).inc()

@@ -99,10 +99,6 @@ class Settings(StoreSettings):
         return bool(self.railway_name or self.railway_volume)
 
     @property
-    def has_hosted_model(self) -> bool:
-        return bool(self.llm_base_url or self.anthropic_api_key or self.openai_api_key)
-
-    @property
     def backups(self) -> Path:
         """Beside the data directory, so that neither a tar of it nor an erasure has to reckon with them."""
         directory = self.data_dir.absolute()

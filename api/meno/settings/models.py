@@ -29,6 +29,7 @@ class ModelSettings(BaseSettings):
 
     llm_base_url: str | None = None
     llm_model: str | None = None
+    llm_background_model: str | None = None
     llm_api_key: SecretStr | None = None
     anthropic_api_key: SecretStr | None = Field(None, validation_alias="ANTHROPIC_API_KEY")
     openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
@@ -44,6 +45,9 @@ class ModelSettings(BaseSettings):
     # This and the longest wait for the built-in model stay under Railway's 15 minutes for a request.
     llm_reply_timeout: float = Field(600, gt=0, le=600)
     llm_retries: int = Field(2, ge=0, le=5)
+
+    reflection: bool | None = None
+    reflection_quiet_seconds: int = Field(600, ge=0, le=86_400)
 
     builtin_model: str | None = None
     builtin_threads: int | None = Field(None, ge=1, le=256)
@@ -103,9 +107,19 @@ class ModelSettings(BaseSettings):
                 "MENO_LLM_API_KEY is set, so set MENO_LLM_BASE_URL, "
                 "or use OPENAI_API_KEY or ANTHROPIC_API_KEY"
             )
-        if self.llm_model and not (self.llm_base_url or self.anthropic_api_key or self.openai_api_key):
-            raise ValueError(
-                "MENO_LLM_MODEL is set, so set MENO_LLM_BASE_URL, OPENAI_API_KEY or ANTHROPIC_API_KEY; "
-                "MENO_BUILTIN_MODEL chooses the built-in model"
-            )
+        for name in ("llm_model", "llm_background_model"):
+            if getattr(self, name) and not self.has_hosted_model:
+                raise ValueError(
+                    f"MENO_{name.upper()} is set, so set MENO_LLM_BASE_URL, OPENAI_API_KEY or ANTHROPIC_API_KEY; "
+                    "MENO_BUILTIN_MODEL chooses the built-in model"
+                )
         return self
+
+    @property
+    def has_hosted_model(self) -> bool:
+        return bool(self.llm_base_url or self.anthropic_api_key or self.openai_api_key)
+
+    @property
+    def reflects(self) -> bool:
+        """Unless it is asked for, not with the built-in model: docs/reflection.md has the measurement."""
+        return self.has_hosted_model if self.reflection is None else self.reflection

@@ -5,40 +5,55 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from sqlalchemy import Connection
+
 from meno.core.errors import NotSavedError, QuotaError, StorageError
 from meno.ledger.database import Ledger
 from meno.ledger.queries import usage
 from meno.llm.protocol import ModelError
 
+# Background calls leave one part in this many of each limit, so that they never use up the last messages.
+_KEPT_FOR_CHATS = 10
+
 
 @dataclass(frozen=True)
 class Quotas:
-    """Turns in a UTC day. 0 means no limit."""
+    """Turns and background calls in a UTC day. 0 means no limit."""
 
     ledger: Ledger
     each_learner: int
     whole_service: int
 
-    @contextmanager
-    def turn(self, learner: str, now: datetime) -> Iterator[None]:
-        """Counted before the model is asked, so that turns at once cannot overshoot; returned if it fails."""
-        day = now.date().isoformat()
+    def require_room(self, connection: Connection, learner: str, now: datetime, *, background: bool) -> None:
         wait = now.replace(hour=0, minute=0, second=0) + timedelta(days=1) - now
         limits = (
             (learner, self.each_learner, f"You have reached today's limit of {self.each_learner} messages."),
             (usage.EVERYONE, self.whole_service, "This server has reached its limit of messages for today."),
         )
+        for who, limit, refusal in limits:
+            kept = limit // _KEPT_FOR_CHATS if background else 0
+            if limit and usage.turns(connection, now.date().isoformat(), who) >= limit - kept:
+                reason = "What is left of today's limit is kept for messages." if kept else refusal
+                raise QuotaError(f"{reason} It starts again at midnight UTC.", wait.total_seconds())
+
+    def take(self, connection: Connection, learner: str, now: datetime, *, background: bool = False) -> None:
+        self.require_room(connection, learner, now, background=background)
+        usage.count(connection, now.date().isoformat(), learner, 1)
+
+    def give_back(self, connection: Connection, learner: str, taken_at: datetime) -> None:
+        usage.count(connection, taken_at.date().isoformat(), learner, -1)
+
+    @contextmanager
+    def turn(self, learner: str, now: datetime) -> Iterator[None]:
+        """Counted before the model is asked, so that turns at once cannot overshoot; returned if it fails."""
         try:
             with self.ledger.write() as connection:
-                for who, limit, refusal in limits:
-                    if limit and usage.turns(connection, day, who) >= limit:
-                        raise QuotaError(f"{refusal} It starts again at midnight UTC.", wait.total_seconds())
-                usage.count(connection, day, learner, 1)
+                self.take(connection, learner, now)
         except StorageError as error:
             raise NotSavedError("") from error
         try:
             yield
         except ModelError:
             with suppress(StorageError), self.ledger.write() as connection:
-                usage.count(connection, day, learner, -1)
+                self.give_back(connection, learner, now)
             raise

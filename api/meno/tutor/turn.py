@@ -4,7 +4,7 @@ import time
 from collections.abc import Generator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from meno.core.errors import ConflictError, NotFoundError, NotSavedError, StorageError
 from meno.core.fields import now
@@ -71,6 +71,8 @@ class Tutor:
     quotas: Quotas
     measurements: Measurements
     strict_only: bool
+    # How long a problem must be quiet before it is reflected on. None while reflection is off.
+    reflect_in: timedelta | None = None
 
     def answer(self, learner: str, ask: Ask) -> Generator[TurnEvent]:
         """Closing the generator cancels the model, and stores the reply so far as stopped."""
@@ -178,6 +180,7 @@ class Tutor:
                 replacing=ask.replaces,
                 continuing=context.continuing,
                 latest=True,
+                reflect_in=self.reflect_in,
             )
         except NotFoundError:
             # A guest signed in while the reply was being written, and their conversation moved.

@@ -20,6 +20,7 @@ EXEMPT = {
     tables.usage: "Today's count against the quota, which is the operator's.",
     tables.outbox: "Work for an index. It holds no text, and must outlive what it deletes.",
     tables.unfiled: "Work that is waiting. It holds no text, and goes with its exchange.",
+    tables.unreflected: "Work that is waiting. It holds no text, and goes with its exchange.",
     tables.facts: "About the whole store.",
     tables.partitions: "About the indexes.",
     tables.indexes: "About the indexes.",

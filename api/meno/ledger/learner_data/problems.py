@@ -65,7 +65,8 @@ def _merge(arrival: Arrival, guest: str) -> None:
     for problem in problems.latest(connection, guest):
         if own := problems.find(connection, learner, problem.id):
             unfiled.add(connection, learner, tables.exchanges.c.id == own.id)
-            problem = replace(own, corrected={**problem.corrected, **own.corrected})
+            corrected = {**problem.corrected, **own.corrected}
+            problem = replace(own, reflected=own.reflected or problem.reflected, corrected=corrected)
         problems.put(connection, learner, problem)
     connection.execute(
         update(tables.unfiled).where(tables.unfiled.c.learner_id == guest).values(learner_id=learner)

@@ -106,6 +106,11 @@ def require(connection: Connection, learner: str, exchange_id: str) -> tuple[int
     return row.key, from_row(row)
 
 
+def owner_of(connection: Connection, key: int) -> str | None:
+    """For background work, during which a guest's exchange may have moved to an account."""
+    return connection.scalars(select(exchanges.c.learner_id).where(exchanges.c.key == key)).first()
+
+
 def by_request(connection: Connection, learner: str, request_id: str) -> tuple[int, Exchange] | None:
     row = connection.execute(WHOLE.where(exchanges.c.request_id == request_id), {"learner": learner}).first()
     return (row.key, from_row(row)) if row else None

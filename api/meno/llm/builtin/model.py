@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 
 from meno.llm.builtin.connection import Connection, EngineError
@@ -13,6 +13,7 @@ from meno.llm.protocol import (
     TICK_SECONDS,
     Budget,
     Finished,
+    GaveWayError,
     Message,
     ModelError,
     ModelEvent,
@@ -72,6 +73,27 @@ class BuiltinModel:
             self._cached_replies = [*_replies_in(messages), reply.strip()]
         # Outside the line, because a reader may hold on to a finished stream.
         yield outcome
+
+    def stream_while_idle(
+        self, messages: Sequence[Message], schema: Mapping[str, object]
+    ) -> Generator[ModelEvent, None, None]:
+        """A reply that follows a JSON schema. It takes no place in the queue, and ends when anyone does."""
+        if not (connection := self._supervisor.connection):
+            raise self._not_ready()
+        provider = connection.provider.with_options(json_schema=schema)
+        try:
+            with self._watching(connection):
+                prompt = connection.prepare(messages)
+                if not self._queue.is_empty:
+                    raise GaveWayError
+                self._cached_replies = []
+                with closing(self._streamer.stream(provider, prompt)) as events:
+                    for event in events:
+                        if not self._queue.is_empty:
+                            raise GaveWayError
+                        yield event
+        except EngineError:
+            raise self._not_ready() from None
 
     def close(self) -> None:
         self._supervisor.close()

@@ -38,6 +38,10 @@ class RequestQueue:
                 self._places.remove(place)
                 self._moved.notify_all()
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._places
+
     def wait(self, place: object, seconds: float) -> int:
         """Return how many are ahead, as soon as that is none or the time is up."""
         with self._moved:

@@ -1,15 +1,23 @@
 """What the routes for operators answer."""
 
+from dataclasses import dataclass
 from datetime import date
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from meno.indexes.sync.follower import IndexStatus, State
+from meno.llm.protocol import ModelStatus
 
 
 class Health(BaseModel):
     status: Literal["ok"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelDocument(ModelStatus):
+    # Whether a model summarises problems in the background.
+    reflection: bool
 
 
 class OpenApiDocument(BaseModel):
@@ -71,6 +79,17 @@ class ModelStats(BaseModel):
     reply_tokens: int
 
 
+class ReflectionStats(BaseModel):
+    enabled: bool
+    model: str | None
+    waiting: int
+    calls: int
+    calls_by_result: dict[str, int]
+    notes: int
+    prompt_tokens: int
+    reply_tokens: int
+
+
 class IndexStats(BaseModel):
     name: str
     state: State
@@ -97,6 +116,7 @@ class FullStats(BaseModel):
     recall: RecallStats
     replies: ReplyStats
     model: ModelStats
+    reflection: ReflectionStats
     index: IndexStats
     storage: StorageStats
     backup: BackupStats

@@ -8,13 +8,13 @@ from flask import Blueprint, Response, jsonify, request
 from werkzeug.exceptions import ClientDisconnected
 
 from meno.ledger.records import new_id
-from meno.llm.protocol import ModelStatus
 from meno.tutor.context import Ask
 from meno.tutor.turn import Done, Started
 from meno.web.context import accepts, learner, open_to_all, prefers, returns, service
 from meno.web.event_stream import event_response
 from meno.web.models.requests import ChatBody, StopBody
 from meno.web.models.responses import ChatReply
+from meno.web.models.status_responses import ModelDocument
 from meno.web.turn_stream import notes_seen, turn_document, turn_frames
 
 blueprint = Blueprint("chat", __name__, url_prefix="/api")
@@ -69,7 +69,7 @@ def stop(given: StopBody) -> Response:
 
 @blueprint.get("/model")
 @open_to_all
-@returns(ModelStatus)
+@returns(ModelDocument)
 def model() -> Response:
-    """The language model's name and state."""
-    return jsonify(service().model.status())
+    """The language model's name and state, and whether reflection is on."""
+    return jsonify(ModelDocument(**vars(service().model.status()), reflection=service().settings.reflects))

@@ -50,6 +50,15 @@ def delete(problem_id: str) -> Response:
     return Response(status=204)
 
 
+@blueprint.post("/problems/<id:problem_id>/reflect")
+@returns(None, 202)
+def reflect(problem_id: str) -> Response:
+    """Have the model summarise a problem, in the background. A 409 if reflection is off."""
+    service().casebook.read(learner(), problem_id)
+    service().reflector.ask(learner(), problem_id)
+    return Response(status=202)
+
+
 @blueprint.get("/brief")
 @accepts(BriefArguments)
 @returns(Brief)

@@ -1,0 +1,1 @@
+"""A background model call that summarises a problem, and proposes notes from it."""

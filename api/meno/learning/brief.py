@@ -1,7 +1,7 @@
 """What a tutor who had taught this learner for weeks would have in mind. No language model has a say in it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from meno.learning.mastery import Level, evidence_by_concept, mastery
@@ -42,12 +42,15 @@ class Brief:
 
     @property
     def to_resume(self) -> Problem | None:
-        """Whichever of the project and the open problems was worked on last."""
+        """Whichever of the project and the open problems was worked on last. The project has all that is left of it."""
         unfinished = [
             *self.open_problems,
             *(self.project.problems if self.project and self.project.to_do else ()),
         ]
-        return max((p for p in unfinished if p.conversation_id), key=lambda p: p.updated_at, default=None)
+        last = max((p for p in unfinished if p.conversation_id), key=lambda p: p.updated_at, default=None)
+        if last and self.project and last in self.project.problems:
+            return replace(last, to_do=tuple(self.project.to_do))
+        return last
 
 
 def _last_sitting(latest: Sequence[Problem], now: datetime) -> list[Problem]:

@@ -10,6 +10,7 @@ from meno.ledger import tables
 from meno.ledger.erasure import remove_exchanges
 from meno.ledger.erasure_log import note_overwrite
 from meno.ledger.queries import exchanges, problems, unfiled
+from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Exchange, Problem
 from meno.memory.recall.search import Query
 from meno.memory.system import Memory
@@ -29,28 +30,43 @@ class Casebook:
         cursor: str | None,
         text: str | None,
         concept: str | None,
-        **equal: object,
+        outcome: str | None,
+        chosen: Filter,
     ) -> tuple[list[Problem], str | None]:
-        """A search matches titles, and what was said by meaning and by words."""
+        """A search matches titles, and what was said by meaning and by words. One exchange must pass the filter."""
         catch_up(self._memory, learner)
-        conditions = [_COLUMNS[name] == value for name, value in equal.items() if value is not None]
+        conditions = [_COLUMNS.outcome == outcome] if outcome else []
         if text:
             hits = self._memory.recall.search(
-                learner, Query(text=text, limit=_SEARCHED, floor=True, distinct=False)
+                learner, Query(text=text, limit=_SEARCHED, filter=chosen, floor=True, distinct=False)
             )
             said_in = _COLUMNS.id.in_([found.exchange.problem for found in hits])
             conditions.append(_COLUMNS.title.icontains(text, autoescape=True) | said_in)
         conditions += [problems.about(concept)] if concept else []
         conditions += [problems.after(cursor)] if cursor else []
         with self._ledger.read() as connection:
+            if narrowed := chosen.conditions(connection, learner):
+                conditions.append(problems.with_an_exchange(learner, *narrowed))
             found = problems.latest(connection, learner, *conditions, limit=limit + 1)
         return found[:limit], problems.cursor_at(found[limit - 1]) if len(found) > limit else None
 
     def of(self, learner: str, shown: Sequence[Exchange]) -> dict[str, Problem]:
-        """The problems of these exchanges, by id."""
-        catch_up(self._memory, learner)
+        """The problems of these exchanges, by id, as far as they are filed. A search must not wait for that."""
         with self._ledger.read() as connection:
-            return problems.by_ids(connection, learner, [exchange.problem for exchange in shown])
+            found = problems.by_ids(connection, learner, [exchange.problem for exchange in shown])
+        return {name: problem for name, problem in found.items() if problem.title}
+
+    def catch_up(self, learner: str) -> None:
+        catch_up(self._memory, learner)
+
+    def is_behind(self, learner: str) -> bool:
+        with self._ledger.read() as connection:
+            return bool(unfiled.oldest(connection, learner, 1))
+
+    def in_conversations(self, learner: str, ids: Sequence[str]) -> dict[str, list[tuple[str, Problem]]]:
+        """Each conversation's problems in order, with the exchange at which each first came up there."""
+        with self._ledger.read() as connection:
+            return problems.in_conversations(connection, learner, ids)
 
     def read(self, learner: str, problem_id: str) -> tuple[Problem, list[Exchange]]:
         catch_up(self._memory, learner)

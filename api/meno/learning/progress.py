@@ -16,9 +16,8 @@ from meno.learning.mastery import evidence_by_concept, mastery, suggested_diffic
 from meno.learning.next_steps import what_next
 from meno.learning.problems import solution_in
 from meno.learning.recurrence import recurring
-from meno.ledger.queries import cards, encodings, exchanges, timeline
+from meno.ledger.queries import cards, encodings, problems, timeline
 from meno.ledger.queries.cards import Card
-from meno.ledger.queries.conversations import title_from
 from meno.ledger.queries.timeline import Step
 from meno.memory.curriculum import Curriculum
 from meno.memory.system import Memory
@@ -51,12 +50,12 @@ def _activity(steps: Sequence[Step], deck: Sequence[Card], now: datetime) -> Rep
 
 
 def _mistakes(steps: Sequence[Step]) -> list[Report]:
-    problems: dict[str, list[Step]] = defaultdict(list)
+    by_problem: dict[str, list[Step]] = defaultdict(list)
     for step in steps:
-        problems[step.problem].append(step)
+        by_problem[step.problem].append(step)
     found = []
     for kind in recurring(steps)[:_LISTED]:
-        solutions = [solved for step in kind.firsts if (solved := solution_in(problems[step.problem]))]
+        solutions = [solved for step in kind.firsts if (solved := solution_in(by_problem[step.problem]))]
         found.append(
             {
                 "mistake": kind.mistake,
@@ -80,16 +79,22 @@ def _clusters(connection: Connection, learner: str, steps: Sequence[Step], memor
     }
     keys, found = list(gists), []
     for group in clusters(np.stack(list(gists.values())), _LISTED) if gists else []:
-        examples = exchanges.by_keys(connection, learner, [keys[row] for row in group[:3]])
+        ids = [opening[keys[row]].id for row in group[:3]]
+        filed = problems.by_ids(connection, learner, ids)
+        examples = [
+            {"id": name, "title": filed[name].title} for name in ids if name in filed and filed[name].title
+        ]
+        if not examples:
+            continue
         topics = Counter(topic for row in group for topic in opening[keys[row]].topics).most_common(1)
         shared = (
             memory.curriculum.concepts.get(topics[0][0]) if topics and 2 * topics[0][1] > len(group) else None
         )
         found.append(
             {
-                "label": shared.title if shared else title_from(examples[keys[group[0]]].question),
+                "label": shared.title if shared else examples[0]["title"],
                 "size": len(group),
-                "examples": [{"id": e.id, "title": title_from(e.question)} for e in examples.values()],
+                "examples": examples,
             }
         )
     return found

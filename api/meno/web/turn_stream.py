@@ -1,13 +1,16 @@
 """A turn as the page receives it."""
 
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 
 from meno.learning.recurrence import Reminder
+from meno.ledger.records import Exchange, Problem
 from meno.llm.protocol import Retract, Text, Waiting
 from meno.memory.documents import Document, plain, record_document, result_document
+from meno.memory.history import Turn
 from meno.tutor.turn import Done, Started, TurnEvent
+from meno.web.documents import problem_heading, problem_title
 from meno.web.event_stream import HEARTBEAT, event
 from meno.web.rendering.markdown import StreamRenderer, render_answer, render_question
 
@@ -15,6 +18,9 @@ from meno.web.rendering.markdown import StreamRenderer, render_answer, render_qu
 _FRAME_SECONDS = 0.06
 # A closed tab shows only when a write fails, so silence is kept short.
 _HEARTBEAT_SECONDS = 0.4
+
+# A stream outlives its request, so it is handed a way to the learner's problems.
+ProblemsOf = Callable[[Sequence[Exchange]], Mapping[str, Problem]]
 
 
 def notes_seen(started: Started) -> Document:
@@ -25,13 +31,26 @@ def reminder_document(reminder: Reminder | None) -> Document | None:
     return plain(vars(reminder)) if reminder else None
 
 
-def turn_document(done: Done) -> Document:
+def exchanges_in(*turns: Turn) -> list[Exchange]:
+    return [one for turn in turns for one in (turn.exchange, *(found.exchange for found in turn.recalled))]
+
+
+def problems_seen(turn: Turn, problems: Mapping[str, Problem]) -> Document:
+    """The turn's own problem, and the memories that it drew on under the titles of theirs."""
+    own = problems.get(turn.exchange.problem)
+    return {
+        "problem": own and problem_heading(own),
+        "recalled": [result_document(one) | problem_title(one.exchange, problems) for one in turn.recalled],
+    }
+
+
+def turn_document(done: Done, problems_of: ProblemsOf) -> Document:
     turn, exchange = done.turn, done.turn.exchange
     return {
         "id": exchange.id or None,
         "conversation_id": exchange.conversation_id,
         "reply": exchange.answer,
-        "recalled": [result_document(found) for found in turn.recalled],
+        **problems_seen(turn, problems_of(exchanges_in(turn)) if exchange.id else {}),
         "noted": [record_document(note) for note in turn.noted],
         "notices": exchange.notices,
         "stopped": exchange.stopped,
@@ -43,8 +62,8 @@ def turn_document(done: Done) -> Document:
 
 
 class _Frames:
-    def __init__(self, question: str) -> None:
-        self._question = question
+    def __init__(self, question: str, problems_of: ProblemsOf) -> None:
+        self._question, self._problems_of = question, problems_of
         self._renderer = StreamRenderer()
         self._text, self._sent, self._ahead = "", 0, 0
         self._next_delta = 0.0
@@ -75,12 +94,13 @@ class _Frames:
                 moved, self._ahead = happened.ahead != self._ahead, happened.ahead
                 return event("waiting", {"ahead": happened.ahead}) if moved else self._delta()
             case Done():
-                done = turn_document(happened) | {"reply_html": render_answer(happened.turn.exchange.answer)}
+                done = turn_document(happened, self._problems_of)
+                done["reply_html"] = render_answer(happened.turn.exchange.answer)
                 return self._delta(now=True) + event("done", done)
 
 
-def turn_frames(question: str, events: Generator[TurnEvent]) -> Generator[str]:
-    frames, held, last_write = _Frames(question), "", 0.0
+def turn_frames(question: str, events: Generator[TurnEvent], problems_of: ProblemsOf) -> Generator[str]:
+    frames, held, last_write = _Frames(question, problems_of), "", 0.0
     with closing(events):
         for happened in events:
             frame = held + frames.of(happened)

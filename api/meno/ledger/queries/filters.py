@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import ColumnElement, Connection, Text, cast, select
+from sqlalchemy import ColumnElement, Connection, Text, cast, or_, select
 
 from meno.ledger.records import Exchange
 from meno.ledger.tables import exchanges
@@ -86,7 +86,9 @@ class Filter:
         found = [exchanges.c[name] == value for name in equal if (value := getattr(self, name)) is not None]
         for column, member in ((exchanges.c.tags, self.tag), (exchanges.c.topics, self.topic)):
             if member is not None:
-                found.append(cast(column, Text).icontains(json.dumps(member), autoescape=True))
+                # The pages show a tag after a "#", so people type one.
+                spellings = map(json.dumps, (member, member.removeprefix("#")))
+                found.append(or_(*(cast(column, Text).icontains(one, autoescape=True) for one in spellings)))
         if self.tier is not None:
             found.append(Tiers.of(connection, learner).condition(self.tier))
         if self.since is not None:

@@ -12,6 +12,7 @@ from sqlalchemy import (
     Text,
     cast,
     delete,
+    func,
     insert,
     select,
     tuple_,
@@ -26,6 +27,7 @@ from meno.ledger.tables import microseconds, problems
 
 _FIELDS = tuple(field.name for field in fields(Problem))
 _ORDER = (type_coerce(problems.c.updated_at, BigInteger), problems.c.id)
+_OWNER = func.coalesce(exchange_rows.c.problem_id, exchange_rows.c.id)
 
 
 def _from_row(row: Row[*tuple[Any, ...]]) -> Problem:
@@ -71,6 +73,29 @@ def after(cursor: str) -> ColumnElement[bool]:
 
 def about(concept: str) -> ColumnElement[bool]:
     return cast(problems.c.concepts, Text).contains(f'"{concept}"', autoescape=True)
+
+
+def with_an_exchange(learner: str, *conditions: ColumnElement[bool]) -> ColumnElement[bool]:
+    return problems.c.id.in_(select(_OWNER).where(exchange_rows.c.learner_id == learner, *conditions))
+
+
+def in_conversations(
+    connection: Connection, learner: str, ids: Sequence[str]
+) -> dict[str, list[tuple[str, Problem]]]:
+    rows = exchange_rows.c
+    firsts = (
+        select(func.min(rows.key))
+        .where(rows.learner_id == learner, rows.conversation_id.in_(ids))
+        .group_by(rows.conversation_id, _OWNER)
+    )
+    openings = select(rows.conversation_id, rows.id, _OWNER).where(rows.key.in_(firsts))
+    owners = problems.c.id.in_(openings.with_only_columns(_OWNER))
+    known = {problem.id: problem for problem in latest(connection, learner, owners, problems.c.title != "")}
+    found: dict[str, list[tuple[str, Problem]]] = {name: [] for name in ids}
+    for conversation_id, first, owner in connection.execute(openings.order_by(rows.created_at, rows.key)):
+        if owner in known:
+            found[conversation_id].append((first, known[owner]))
+    return found
 
 
 def remove(connection: Connection, learner: str, problem_id: str) -> None:

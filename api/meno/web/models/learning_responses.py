@@ -111,14 +111,28 @@ class ProblemSummary(BaseModel):
 
 
 class ProblemDetail(ProblemSummary):
+    task_html: str
+    cause_html: str
+    fix_html: str
     exchanges: list[Memory] = Field(description="Oldest first; of over 80, the first and last 40.")
 
 
 class ProblemPage(BaseModel):
     problems: list[ProblemSummary]
     next: str | None
+    filing: bool = Field(description="Some exchanges have yet to be filed under problems.")
+
+
+class BriefPart(BaseModel):
+    name: str
+    heading: str
+    lines: list[str]
 
 
 class Brief(BaseModel):
     text: str
-    resume: ProblemSummary | None
+    parts: list[BriefPart] = Field(description="The text, taken apart at its headings.")
+    shortened: bool = Field(
+        description="The model is small, and gets only the lines that bear on a question."
+    )
+    resume: ProblemSummary | None = Field(description="Of a project, its `to_do` is all that is left.")

@@ -163,10 +163,8 @@ class ConversationsArguments(RequestModel):
     cursor: Annotated[str, StringConstraints(pattern=r"^[0-9]{1,18}_[^\x00]{1,128}$")] | None = None
 
 
-class ProblemsArguments(ConversationsArguments):
+class ProblemsArguments(ConversationsArguments, Filtered):
     outcome: Annotated[Outcome, Lowered] | None = None
-    agent_type: fields.AgentTypeName | None = None
-    language: fields.Language | None = None
     concept: fields.Tag | None = None
 
 

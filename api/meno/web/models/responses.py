@@ -8,7 +8,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from meno.core.vocabulary import AgentType, Difficulty, Kind, Mood
+from meno.core.vocabulary import AgentType, Difficulty, Kind, Mood, Outcome
 from meno.ledger.queries.cards import Card
 from meno.ledger.queries.filters import Tier
 from meno.ledger.records import Conversation, Note, Problem, Source
@@ -47,7 +47,15 @@ class RecalledMemory(Memory):
     reasons: list[str]
 
 
-class ListedMemory(Memory):
+class TitledMemory(Memory):
+    problem_title: str | None = Field(description="Null for small talk, and until it is filed.")
+
+
+class DrawnOn(RecalledMemory, TitledMemory):
+    pass
+
+
+class ListedMemory(TitledMemory):
     tier: Tier
     current_importance: float
 
@@ -96,8 +104,15 @@ class Reminder(BaseModel):
     created_at: datetime
 
 
+class ProblemHeading(BaseModel):
+    id: str
+    title: str
+    outcome: Outcome
+
+
 class _Answered(BaseModel):
-    recalled: list[RecalledMemory] = Field(description="The memories that the model saw.")
+    problem: ProblemHeading | None = Field(description="As it stands now. Null for small talk, or incognito.")
+    recalled: list[DrawnOn] = Field(description="The memories that the model saw.")
     noted: list[Note] = Field(description="The notes that were taken from this message.")
     notices: list[str]
     reminder: Reminder | None
@@ -130,8 +145,17 @@ class Transcript(BaseModel):
     earlier: str | None = Field(description="The `before` of the turns that precede these.")
 
 
+class ProblemInConversation(ProblemHeading):
+    exchange_id: str = Field(description="Where it first came up in this conversation.")
+
+
+@dataclass(frozen=True)
+class ListedConversation(Conversation):
+    problems: list[ProblemInConversation]
+
+
 class ConversationPage(BaseModel):
-    conversations: list[Conversation]
+    conversations: list[ListedConversation]
     next: str | None
 
 

@@ -3,6 +3,7 @@
 import select
 import socket
 from contextlib import closing
+from functools import partial
 
 from flask import Blueprint, Response, jsonify, request
 from werkzeug.exceptions import ClientDisconnected
@@ -44,15 +45,16 @@ def send(given: ChatBody) -> Response:
     events = service().tutor.answer(
         learner(), Ask(**choices, request_id=given.request_id or new_id(), zone=given.zone, watched=streamed)
     )
+    problems_of = partial(service().casebook.of, learner())
     if streamed:
-        return event_response(turn_frames(given.message, events))
+        return event_response(turn_frames(given.message, events, problems_of))
     seen = {}
     with closing(events):
         for happened in events:
             if isinstance(happened, Started):
                 seen = notes_seen(happened)
             if isinstance(happened, Done):
-                return jsonify(turn_document(happened) | seen)
+                return jsonify(turn_document(happened, problems_of) | seen)
             if _client_left():
                 break
     raise ClientDisconnected

@@ -1,31 +1,43 @@
 """A learner's conversations."""
 
+from collections.abc import Mapping, Sequence
+
 from flask import Blueprint, Response, jsonify
 
 from meno.core.errors import NotFoundError
 from meno.learning.recurrence import Reminder, reminders
-from meno.ledger.records import Conversation
-from meno.memory.documents import Document, memory_document, record_document, result_document
+from meno.ledger.records import Conversation, Problem
+from meno.memory.documents import Document, memory_document, record_document
 from meno.memory.history import Turn
 from meno.web.context import accepts, learner, returns, service
+from meno.web.documents import problem_heading
 from meno.web.models.requests import ConversationsArguments, RenameBody, TranscriptArguments
 from meno.web.models.responses import ConversationPage, Transcript
 from meno.web.rendering.markdown import render_answer, render_question
-from meno.web.turn_stream import reminder_document
+from meno.web.turn_stream import exchanges_in, problems_seen, reminder_document
 
 blueprint = Blueprint("conversations", __name__, url_prefix="/api/conversations")
 
+# A listed conversation names its first problem, and this many of its latest.
+_LATEST_PROBLEMS = 3
 
-def _shown(turn: Turn, reminder: Reminder | None) -> Document:
+
+def _shown(turn: Turn, reminder: Reminder | None, problems: Mapping[str, Problem]) -> Document:
     return memory_document(turn.exchange) | {
         "request_id": turn.exchange.request_id,
         "question_html": render_question(turn.exchange.question),
         "answer_html": render_answer(turn.exchange.answer),
-        "recalled": [result_document(found) for found in turn.recalled],
+        **problems_seen(turn, problems),
         "noted": [record_document(note) for note in turn.noted],
         "reminder": reminder_document(reminder),
         "notices": turn.exchange.notices,
     }
+
+
+def _listed(conversation: Conversation, problems: Sequence[tuple[str, Problem]]) -> Document:
+    named = [*problems[:1], *problems[1:][-_LATEST_PROBLEMS:]]
+    headings = [problem_heading(problem) | {"exchange_id": first} for first, problem in named]
+    return record_document(conversation) | {"problems": headings}
 
 
 @blueprint.get("/<id:conversation_id>")
@@ -33,10 +45,12 @@ def _shown(turn: Turn, reminder: Reminder | None) -> Document:
 @returns(Transcript)
 def read(given: TranscriptArguments, conversation_id: str) -> Response:
     """The latest exchanges of a conversation, oldest first."""
+    service().casebook.catch_up(learner())
     found = service().memory.history.transcript(learner(), conversation_id, given.before)
     repeats = reminders(service().ledger, learner(), [turn.exchange for turn in found.turns])
-    turns = {"exchanges": list(map(_shown, found.turns, repeats)), "earlier": found.earlier}
-    return jsonify(record_document(found.conversation) | turns)
+    problems = service().casebook.of(learner(), exchanges_in(*found.turns))
+    turns = [_shown(turn, reminder, problems) for turn, reminder in zip(found.turns, repeats, strict=True)]
+    return jsonify(record_document(found.conversation) | {"exchanges": turns, "earlier": found.earlier})
 
 
 @blueprint.get("")
@@ -44,8 +58,10 @@ def read(given: TranscriptArguments, conversation_id: str) -> Response:
 @returns(ConversationPage)
 def latest(given: ConversationsArguments) -> Response:
     """List conversations, latest first. `q` searches their titles and what was said."""
+    service().casebook.catch_up(learner())
     found, cursor = service().memory.library.conversations(learner(), given.q, given.limit, given.cursor)
-    return jsonify(conversations=[record_document(conversation) for conversation in found], next=cursor)
+    problems = service().casebook.in_conversations(learner(), [conversation.id for conversation in found])
+    return jsonify(conversations=[_listed(one, problems[one.id]) for one in found], next=cursor)
 
 
 @blueprint.patch("/<id:conversation_id>")

@@ -1,6 +1,6 @@
 """A learner's memories."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import asdict
 
 from flask import Blueprint, Response, jsonify
@@ -15,6 +15,7 @@ from meno.memory.recall.search import Query, Recalled
 from meno.transfer.importing import exchange_from
 from meno.transfer.records import ExchangeRecord
 from meno.web.context import accepts, learner, returns, service
+from meno.web.documents import problem_title
 from meno.web.models.requests import EditBody, FeedbackBody, ForgetBody, RecentArguments, SearchBody
 from meno.web.models.responses import Forgotten, ListedMemory, MemoryDetail, MemoryPage, SearchResults
 from meno.web.rendering.markdown import render_answer, render_question
@@ -22,13 +23,15 @@ from meno.web.rendering.markdown import render_answer, render_question
 blueprint = Blueprint("memories", __name__, url_prefix="/api/memories")
 
 
-def _documents(found: Iterable[Exchange | Recalled]) -> list[Document]:
+def _documents(found: Sequence[Exchange | Recalled]) -> list[Document]:
     """With what depends on the moment of asking."""
     tiers, moment, documents = service().memory.library.tiers(learner()), now(), []
-    for item in found:
-        exchange = item.exchange if isinstance(item, Recalled) else item
+    exchanges = [item.exchange if isinstance(item, Recalled) else item for item in found]
+    problems = service().casebook.of(learner(), exchanges)
+    for item, exchange in zip(found, exchanges, strict=True):
         documents.append(
             (result_document(item) if isinstance(item, Recalled) else memory_document(item))
+            | problem_title(exchange, problems)
             | {
                 "tier": tiers.tier(exchange),
                 "current_importance": round(current_importance(exchange, moment), 2),

@@ -24,7 +24,10 @@ def chat() -> str:
 @blueprint.get("/memory")
 @open_to_all
 def memory() -> str:
-    return render_template("memory.html", languages=list(LABELS.items()), difficulties=DIFFICULTIES)
+    concepts = [(concept.id, concept.title) for concept in service().memory.curriculum.concepts.values()]
+    return render_template(
+        "memory.html", languages=list(LABELS.items()), difficulties=DIFFICULTIES, concepts=concepts
+    )
 
 
 @blueprint.get("/account")

@@ -4,9 +4,9 @@ from flask import Blueprint, Response, jsonify
 
 from meno.core.fields import now
 from meno.ledger.learner_data.problems import Correction
-from meno.memory.documents import memory_document, plain
+from meno.tutor.sections.brief import BRIEF
 from meno.web.context import accepts, learner, returns, service
-from meno.web.documents import problem_document
+from meno.web.documents import brief_parts, problem_detail, problem_document
 from meno.web.models.learning_responses import Brief, ProblemDetail, ProblemPage, ProblemSummary
 from meno.web.models.requests import BriefArguments, ProblemsArguments
 
@@ -18,19 +18,20 @@ blueprint = Blueprint("problems", __name__, url_prefix="/api")
 @returns(ProblemPage)
 def latest(given: ProblemsArguments) -> Response:
     """List problems, the one last worked on first. `q` searches their titles and what was said."""
-    equal = given.model_dump(include={"outcome", "agent_type", "language"})
-    found, cursor = service().casebook.latest(
-        learner(), given.limit, given.cursor, given.q, given.concept, **equal
+    casebook = service().casebook
+    found, cursor = casebook.latest(
+        learner(), given.limit, given.cursor, given.q, given.concept, given.outcome, given.filter
     )
-    return jsonify(problems=list(map(problem_document, found)), next=cursor)
+    return jsonify(
+        problems=list(map(problem_document, found)), next=cursor, filing=casebook.is_behind(learner())
+    )
 
 
 @blueprint.get("/problems/<id:problem_id>")
 @returns(ProblemDetail)
 def read(problem_id: str) -> Response:
     """One problem, with its exchanges."""
-    problem, members = service().casebook.read(learner(), problem_id)
-    return jsonify(problem_document(problem) | {"exchanges": list(map(memory_document, members))})
+    return jsonify(problem_detail(*service().casebook.read(learner(), problem_id)))
 
 
 @blueprint.patch("/problems/<id:problem_id>")
@@ -64,5 +65,11 @@ def reflect(problem_id: str) -> Response:
 @returns(Brief)
 def brief(given: BriefArguments) -> Response:
     """What the tutor is told about the learner at the start of a conversation, and where to resume."""
-    text, resume = service().tutor.brief(learner(), given.language, now().astimezone(given.zone))
-    return jsonify(plain({"text": text, "resume": resume and problem_document(resume)}))
+    moment, budget = now().astimezone(given.zone), service().model.budget
+    text, resume = service().tutor.brief(learner(), given.language, moment)
+    return jsonify(
+        text=text,
+        parts=brief_parts(text, moment),
+        shortened=not BRIEF.budget(budget, budget.prompt),
+        resume=resume and problem_document(resume),
+    )

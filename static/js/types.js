@@ -4,8 +4,8 @@
  * @typedef {{agent_type: string, language: string, difficulty: string}} Choices
  * @typedef {Partial<Choices> & {message: string, request_id: string} & Context} Question
  * @typedef {Choices & {id: string, question: string, answer: string, created_at: string}} Memory
- * @typedef {Memory & {conversation_id: string | null, reasons: string[], similarity: number}} Recalled
- * @typedef {Choices & {id: string, title: string, updated_at: string}} Conversation
+ * @typedef {Memory & {conversation_id: string | null, reasons: string[], similarity: number, problem_title?: string | null}} Recalled
+ * @typedef {Choices & {id: string, title: string, updated_at: string, problems: import("./sidebar/problem-rows.js").Listed[]}} Conversation
  *
  * @typedef {object} Context
  * @property {string} [conversation_id]
@@ -28,6 +28,7 @@
  * @property {boolean} stopped
  * @property {number} hint_level from 1 to 4 with the strict tutor, else 0
  * @property {import("./chat/guidance.js").Reminder | null} reminder
+ * @property {import("./problems.js").Heading | null} problem
  * @property {Recalled[]} recalled
  * @property {string[]} notices
  * @property {{id: string, text: string}[]} noted

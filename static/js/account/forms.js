@@ -73,7 +73,7 @@ const sentence = (words) => words[0].toUpperCase() + words.slice(1).replace(/\.?
 /** @param {HTMLFormElement} form @param {string} field @param {string} message */
 function showFault(form, field, message) {
   const input = form.elements.namedItem(field);
-  if (input instanceof HTMLInputElement) {
+  if (input instanceof HTMLInputElement || input instanceof HTMLTextAreaElement) {
     byId(`${input.id}-fault`).textContent = message;
     input.setAttribute("aria-invalid", "true");
     input.focus();

@@ -8,6 +8,7 @@ import { offerFeedback } from "./feedback.js";
 import { reminderNote, rungNote } from "./guidance.js";
 import { countMemories, memoryItem } from "./memories.js";
 import { noteItem } from "./noted.js";
+import { problemLine } from "./problem-line.js";
 import { questionEditor } from "./question-editor.js";
 
 /**
@@ -108,7 +109,7 @@ export class ExchangeView {
   }
 
   /** @param {import("../types.js").Exchange} exchange */
-  #showFinished({ id, answer, answer_html, created_at, helpful, hint_level, noted, notices, recalled, reminder, stopped }) {
+  #showFinished({ id, answer, answer_html, created_at, helpful, hint_level, noted, notices, problem, recalled, reminder, stopped }) {
     const parts = this.#parts;
     this.id = id;
     this.answer = answer;
@@ -120,6 +121,7 @@ export class ExchangeView {
     if (reminder) parts.guidance.append(reminderNote(reminder));
     if (hint_level && answer.trim()) parts.guidance.append(rungNote(hint_level, this.#actions.onStuck));
     parts.noted.replaceChildren(...noted.map((note) => noteItem(note, () => this.root.focus({ preventScroll: true }))));
+    if (id) parts.footer.after(problemLine(id, problem ?? null));
     parts.footer.hidden = parts.edit.hidden = false;
     parts.stopped.hidden = !stopped;
     parts.copy.hidden = !answer.trim();

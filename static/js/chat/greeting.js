@@ -5,6 +5,7 @@ import { currentLearner } from "../identity.js";
 import { watchDueCount } from "../review/due-count.js";
 import { onSignal } from "../signals.js";
 import { toast } from "../toast.js";
+import { offerToResume } from "./resume.js";
 
 /** @param {import("./pickers.js").Pickers} pickers */
 export function greet(pickers) {
@@ -33,6 +34,7 @@ export function greet(pickers) {
     showOffer();
   }
 
+  offerToResume();
   watchDueCount((count) => {
     review.hidden = !count;
     due.textContent = `${count} to review`;

@@ -36,7 +36,7 @@ function preview(text) {
 export function memoryItem(memory, onForget) {
   const { id, question, answer, created_at, conversation_id } = memory;
   const item = fromTemplate("memory-template");
-  item.gist.textContent = unfenced(question).slice(0, GIST_CHARS);
+  item.gist.textContent = memory.problem_title ?? unfenced(question).slice(0, GIST_CHARS);
   item.why.textContent = whyRecalled(memory);
   item.question.replaceChildren(...preview(question));
   item.answer.replaceChildren(...preview(answer));

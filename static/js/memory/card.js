@@ -5,7 +5,7 @@ import { showDate } from "../dates.js";
 import { fromTemplate, partsOf, textElement } from "../dom.js";
 import { edit, onChange } from "./changes.js";
 import { linkToMemory } from "./place.js";
-import { counted, languageName, plain, rounded, TIERS, whyItMatched } from "./words.js";
+import { conceptName, counted, languageName, plain, rounded, TIERS, whyItMatched } from "./words.js";
 
 const GIST_CHARS = 280;
 
@@ -13,14 +13,12 @@ const GIST_CHARS = 280;
 export const gist = (text) => unfenced(text).slice(0, GIST_CHARS);
 
 /** Markdown's marks are noise in two lines of preview. @param {string} answer */
-const unmarked = (answer) => gist(answer.replace(/^#+ |\*\*(?=\w)|(?<=\w)\*\*/gm, ""));
+export const unmarked = (answer) => gist(answer.replace(/^#+ |\*\*(?=\w)|(?<=\w)\*\*/gm, ""));
 
 /** @param {import("./words.js").Memory} memory @returns {HTMLElement} */
 export function memoryCard(memory) {
   const card = fromTemplate("card-template");
   card.root.dataset.id = memory.id;
-  card.question.textContent = gist(memory.question);
-  card.answer.textContent = unmarked(memory.answer);
   linkToMemory(card.link, memory.id);
   showDate(card.time, memory.created_at);
   if (memory.reasons) {
@@ -34,13 +32,17 @@ export function memoryCard(memory) {
 
 /** @param {Record<string, any>} card @param {import("./words.js").Memory} memory */
 function showTraits(card, memory) {
+  const [question, title] = [gist(memory.question), memory.problem_title ?? ""];
+  card.about.textContent = question.startsWith(title.replace(/…$/, "")) ? "" : title;
+  card.question.textContent = question;
+  card.answer.textContent = unmarked(memory.answer);
   card.pin.ariaPressed = String(memory.pinned);
   const troubled = ["frustrated", "confused"].includes(memory.mood);
   card.traits.replaceChildren(
     textElement("li", TIERS[memory.tier].name, "trait trait-tier"),
     textElement("li", plain(memory.kind), "trait"),
     textElement("li", plain(memory.mood), troubled ? "trait trait-mood" : "trait"),
-    ...memory.topics.map((topic) => textElement("li", plain(topic), "trait trait-label")),
+    ...memory.topics.map((topic) => textElement("li", conceptName(topic), "trait trait-label")),
     ...memory.tags.map((tag) => textElement("li", `#${tag}`, "trait trait-label")),
   );
   const facts = [

@@ -2,7 +2,7 @@
 import { send } from "../api.js";
 import { explainMissing } from "../attempt.js";
 
-/** @typedef {{edited?: import("./words.js").Memory, deleted?: string, many?: boolean}} Change */
+/** @typedef {{edited?: import("./words.js").Memory, deleted?: string, many?: boolean, reworded?: boolean, problem?: import("../problems.js").Problem}} Change */
 
 /** @type {((change: Change) => void)[]} */
 const listeners = [];
@@ -18,9 +18,10 @@ export function tell(change) {
 /** @param {string} id */
 export const pathOf = (id) => `memories/${encodeURIComponent(id)}`;
 
-/** @param {string} id @param {{pinned?: boolean, tags?: string[]}} changes */
+/** @param {string} id @param {{pinned?: boolean, tags?: string[], importance?: number, question?: string, answer?: string}} changes */
 export async function edit(id, changes) {
-  tell({ edited: await send("PATCH", pathOf(id), changes).catch(explainMissing) });
+  const reworded = "question" in changes || "answer" in changes;
+  tell({ edited: await send("PATCH", pathOf(id), changes).catch(explainMissing), reworded });
 }
 
 /** @param {string} id */

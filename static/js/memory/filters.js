@@ -1,16 +1,60 @@
 /** The search box and the filters behind it. */
 import { byId } from "../dom.js";
-import { languageName, plain, TIERS } from "./words.js";
+import { currentLearner } from "../identity.js";
+import { conceptName, languageName, plain, TIERS } from "./words.js";
 
 const TYPING_PAUSE_MS = 300;
 
 /** @type {HTMLFormElement} */
 const form = byId("memory-search");
+/** The longest first. @type {string[]} */
+let tags = [];
+
+/** Keep the search with this history entry, for Back and a reload. Not in the address, which the next learner could read. */
+export function keepSearch() {
+  const search = Object.fromEntries([...new FormData(form)].filter(([, value]) => value));
+  history.replaceState({ learner: currentLearner()?.learner_id, search }, "");
+}
+
+/** Fill the form as this history entry had it. */
+export function restoreSearch() {
+  const { learner, search } = history.state ?? {};
+  if (!search || learner !== currentLearner()?.learner_id) return keepSearch();
+  for (const input of form.querySelectorAll("[name]")) {
+    const value = search[input.name] ?? "";
+    // Its option may not have been offered yet.
+    if (input.options && ![...input.options].some((option) => option.value === value)) input.add(new Option(value, value));
+    input.value = value;
+  }
+  reflect();
+}
+
+/** Problems have an outcome, and only single memories a similarity. @param {boolean} problems */
+export function fitFilters(problems) {
+  byId("filter-outcome").toggleAttribute("data-unused", !problems);
+  byId("filter-min_similarity").toggleAttribute("data-unused", problems);
+  reflect();
+}
+
+/** In the search box, a tag of the learner's after "#" is a filter; `#include` stays a word. @param {Record<string, any>} values */
+function takeTag(values) {
+  const words = ` ${values.query} `;
+  const tag = !values.tag && tags.find((known) => words.toLowerCase().includes(` #${known} `));
+  if (!tag) return;
+  const start = words.toLowerCase().indexOf(` #${tag} `);
+  values.tag = tag;
+  values.query = (words.slice(0, start) + words.slice(start + tag.length + 2)).trim();
+  if (values.query) return;
+  delete values.query;
+  delete values.min_similarity;
+}
 
 /** @returns {Record<string, any>} what is filled in, as the API takes it */
 export function chosen() {
   const filled = [...new FormData(form)].map(([name, value]) => [name, String(value).trim()]);
   const values = Object.fromEntries(filled.filter(([, value]) => value));
+  for (const unused of form.querySelectorAll("[data-unused]")) delete values[unused.name];
+  if (values.query) takeTag(values);
   // A day is the learner's own, not UTC's.
   if (values.since) values.since = new Date(`${values.since}T00:00`).toISOString();
   if (values.until) values.until = new Date(`${values.until}T23:59:59.999`).toISOString();
@@ -24,6 +68,7 @@ export function onFilter(listener) {
   const apply = () => {
     clearTimeout(timer);
     reflect();
+    keepSearch();
     listener();
   };
   form.addEventListener("input", ({ target }) => {
@@ -64,7 +109,8 @@ export function offerValues(summary) {
   offer("tier", Object.keys(TIERS), (tier) => TIERS[tier].name);
   offer("kind", Object.keys(summary.by_kind), plain);
   offer("mood", Object.keys(summary.by_mood), plain);
-  offer("topic", Object.keys(summary.topics), plain);
+  offer("topic", Object.keys(summary.topics), conceptName);
+  tags = Object.keys(summary.tags).sort((one, other) => other.length - one.length);
   byId("known-tags").replaceChildren(...Object.keys(summary.tags).map((tag) => new Option(tag, tag)));
 }
 

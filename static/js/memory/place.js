@@ -1,17 +1,25 @@
-/** Which memory is open. It lives in the address, so it can be linked to and Back works. */
+/** Which memory or problem is open. It lives in the address, so it can be linked to and Back works. */
 
 export const openId = () => new URLSearchParams(location.search).get("open");
 
-/** The fragment keeps the section to come back to. @param {string} id */
-const addressOf = (id) => `?${new URLSearchParams({ open: id })}${location.hash}`;
+export const openProblemId = () => new URLSearchParams(location.search).get("problem");
+
+/** The fragment keeps the section to come back to. @param {Record<string, string>} opened */
+const addressOf = (opened) => `?${new URLSearchParams(opened)}${location.hash}`;
 
 /** Make a link open a memory without loading the page again. @param {HTMLAnchorElement} link @param {string} id */
-export function linkToMemory(link, id) {
-  link.href = addressOf(id);
+export const linkToMemory = (link, id) => linkTo(link, { open: id });
+
+/** @param {HTMLAnchorElement} link @param {string} id */
+export const linkToProblem = (link, id) => linkTo(link, { problem: id });
+
+/** @param {HTMLAnchorElement} link @param {Record<string, string>} opened */
+function linkTo(link, opened) {
+  link.href = addressOf(opened);
   link.addEventListener("click", (event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    go(addressOf(id));
+    go(addressOf(opened));
   });
 }
 
@@ -19,13 +27,13 @@ export const closeMemory = () => go(location.pathname + location.hash);
 
 /** Close a deleted memory, so that Back does not lead to it. */
 export function dropMemory() {
-  history.replaceState(null, "", location.pathname + location.hash);
+  history.replaceState(history.state, "", location.pathname + location.hash);
   dispatchEvent(new Event("meno:moved"));
 }
 
 /** @param {string} address */
 function go(address) {
-  history.pushState(null, "", address);
+  history.pushState(history.state, "", address);
   dispatchEvent(new Event("meno:moved"));
 }
 

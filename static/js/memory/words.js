@@ -5,6 +5,8 @@ import { byId } from "../dom.js";
 /**
  * @typedef {object} Traits
  * @property {string | null} conversation_id
+ * @property {string | null} [problem_id]
+ * @property {string | null} [problem_title]
  * @property {string} tier
  * @property {string} kind
  * @property {string} mood
@@ -43,6 +45,11 @@ export const languageName = (id) => LANGUAGES.get(id) ?? id;
 
 /** @param {string} term such as `small_talk` */
 export const plain = (term) => term.charAt(0).toUpperCase() + term.slice(1).replaceAll("_", " ");
+
+const CONCEPTS = new Map(JSON.parse(byId("vocabulary").dataset.concepts));
+
+/** @param {string} id of a concept, which an import may have made up @returns {string} */
+export const conceptName = (id) => CONCEPTS.get(id) ?? plain(id).replaceAll("-", " ");
 
 export { counted };
 

@@ -46,6 +46,12 @@ export class ConversationList {
     return this.#load(null);
   }
 
+  /** Catch up with titles that changed in the background, unless the learner is using the list. */
+  refresh() {
+    const isInUse = this.#groups.contains(document.activeElement) || this.#groups.parentElement.scrollTop > 0;
+    if (!isInUse) this.reload();
+  }
+
   /** @param {string | null} id */
   markOpen(id) {
     this.#open = id;
@@ -54,7 +60,7 @@ export class ConversationList {
 
   /** @returns {HTMLElement[]} */
   #links() {
-    return [...this.#groups.querySelectorAll("a")];
+    return [...this.#groups.querySelectorAll("a[data-id]")];
   }
 
   /** @param {string | null} cursor */
@@ -83,7 +89,7 @@ export class ConversationList {
 
   /** @param {import("../types.js").Conversation[]} conversations @param {boolean} fromTheTop */
   #show(conversations, fromTheTop) {
-    const focused = this.#links().find((link) => link.parentElement?.contains(document.activeElement));
+    const focused = this.#links().find((link) => link.closest("li")?.contains(document.activeElement));
     if (fromTheTop) this.#groups.replaceChildren();
     for (const conversation of conversations) {
       const row = conversationRow(conversation, () => this.#remove(row));

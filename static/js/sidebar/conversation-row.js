@@ -7,13 +7,14 @@ import { drafts } from "../drafts.js";
 import { conversationAddress, linkToChat } from "../navigation.js";
 import { signal } from "../signals.js";
 import { toast } from "../toast.js";
+import { showProblems } from "./problem-rows.js";
 
 /**
  * @param {import("../types.js").Conversation} conversation @param {() => void} onDeleted
  * @returns {HTMLElement}
  */
-export function conversationRow({ id, title }, onDeleted) {
-  const { root, link, field, rename, remove } = fromTemplate("conversation-row-template");
+export function conversationRow({ id, title, problems }, onDeleted) {
+  const { root, row, mark, others, link, field, rename, remove } = fromTemplate("conversation-row-template");
   const path = `conversations/${encodeURIComponent(id)}`;
 
   /** @param {string} text */
@@ -25,7 +26,7 @@ export function conversationRow({ id, title }, onDeleted) {
 
   /** @param {boolean} renaming */
   function setRenaming(renaming) {
-    root.toggleAttribute("data-renaming", renaming);
+    row.toggleAttribute("data-renaming", renaming);
     if (!renaming) return;
     field.value = title;
     field.focus();
@@ -33,7 +34,7 @@ export function conversationRow({ id, title }, onDeleted) {
   }
 
   async function saveTitle() {
-    if (!root.hasAttribute("data-renaming")) return;
+    if (!row.hasAttribute("data-renaming")) return;
     setRenaming(false);
     const wanted = field.value.trim();
     if (!wanted || wanted === title) return;
@@ -64,5 +65,6 @@ export function conversationRow({ id, title }, onDeleted) {
   link.dataset.id = id;
   linkToChat(link, conversationAddress(id));
   showTitle(title);
+  showProblems({ mark, others }, { id, title, problems });
   return root;
 }

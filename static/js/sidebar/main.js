@@ -9,7 +9,7 @@ import { closeDrawer } from "./drawer.js";
 import "./due-badge.js";
 
 // Deleting memories can remove a conversation, or the title that was taken from them.
-const CHANGES_CONVERSATIONS = /^(import|memories\/(?!search$)[^/]+$)/;
+const CHANGES_CONVERSATIONS = /^(import|problems\/[^/]+$|memories\/(?!search$)[^/]+(\/feedback)?$)/;
 
 const list = new ConversationList();
 
@@ -38,6 +38,7 @@ onSignal("opened", ({ conversation, incognito }) => {
 });
 onSignal("exchanged", () => list.reload());
 onSignal("wrote", (path) => CHANGES_CONVERSATIONS.test(path) && list.reload());
+document.addEventListener("visibilitychange", () => document.hidden || list.refresh());
 showCarriedToast();
 identified.then(() => {
   showLearner(currentLearner());

@@ -69,6 +69,9 @@ ROUTES = {
     "DELETE /api/memories/<memory_id>": (None, 404),
     "GET /api/notes": (None, 200),
     "POST /api/notes": ({"text": "I'm on Linux"}, 201),
+    "GET /api/notes/former": (None, 200),
+    "POST /api/notes/former/<former_id>/restore": (None, 404),
+    "POST /api/notes/from/<memory_id>": ({"part": "answer"}, 404),
     "PATCH /api/notes/<note_id>": ({"text": "Mine"}, 404),
     "DELETE /api/notes/<note_id>": (None, 404),
     "GET /api/problems": ({"q": "tuple"}, 200),
@@ -105,7 +108,9 @@ def test_no_route_shows_or_changes_another_learners_data(app, ada, llm):
     owner.remember(
         {"question": f"Old {SECRET} KeyError", "answer": "a", "created_at": "2020-01-01", "tags": [SECRET]}
     )
+    owner.post("/api/notes", 201, text=f"My name is {SECRET}")
     ids = {
+        "former_id": owner.post("/api/notes", 201, text="My name is Ada")["replaced"][0]["id"],
         "learner_id": ada.id,
         "guest_id": ada.id,
         "memory_id": said["id"],

@@ -22,7 +22,8 @@ LOGIN = {"name": "Ada", "password": "correct horse battery"}
 
 def fill(learner):
     """Puts a row in every declared table, all drawn from the exchange whose id it returns."""
-    said = learner.chat("Remember that I'm on Windows. Why this KeyError: 'the'?")
+    said = learner.chat("Remember that I'm on Windows. I use Zed. Why this KeyError: 'the'?")
+    learner.delete(f"/api/notes/{said['noted'][1]['id']}")
     learner.post(f"/api/cards/{said['id']}/review", rating="good", answer="The key is missing.")
     return said["id"]
 

@@ -247,8 +247,8 @@ def test_other_notes_do_not(note):
 
 
 def test_a_lifted_rule_is_noted_only_in_place_of_the_rule():
-    assert notes_in("we can use break now", ["We cant use break."]) == ["We can use break now."]
-    assert notes_in("we can use break now", ["We cant use imports."]) == []
+    assert notes_in("we can use break now", lambda: ["We cant use break."]) == ["We can use break now."]
+    assert notes_in("we can use break now", lambda: ["We cant use imports."]) == []
 
 
 FRAGMENTS = ["I use ", "I'm on ", "remember that ", "my goal is ", "Python 3.9", "Windows", "vim", "FYI"]

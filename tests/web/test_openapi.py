@@ -63,6 +63,7 @@ def account_with_history(app, name):
     Learner(app, guest["token"]).post("/api/notes", 201, text="I use vim.")
     guest_browser.post("/api/account/sign-in", json=login)
     owner = Learner(app, made["token"])
+    owner.post("/api/notes", 201, text="Call me Al")
     old = {"question": "Why this KeyError in my loop?", "answer": "No such key.", "created_at": "2020-01-01"}
     owner.remember(old, old | {"question": "Why another KeyError in my loop?"})
     said = owner.chat("Remember that I'm on Windows. Why this KeyError in my loop?")
@@ -71,6 +72,7 @@ def account_with_history(app, name):
         "problem_id": said["id"],
         "card_id": said["id"],
         "conversation_id": said["conversation_id"],
+        "former_id": owner.post("/api/notes", 201, text="Call me Bo")["replaced"][0]["id"],
         "note_id": said["noted"][0]["id"],
         "token_id": owner.post("/api/account/tokens", 201, label="script")["id"],
         "guest_id": guest["learner_id"],

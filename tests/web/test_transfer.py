@@ -13,6 +13,7 @@ from tests.support.learner import document, events_of
 SORT = {"id": "sort", "question": "How do I sort a list?", "answer": "Call sorted(items)."}
 NO_MORE = {
     "notes": 0,
+    "former_notes": 0,
     "cards": 0,
     "conversations": 0,
     "problems": 0,

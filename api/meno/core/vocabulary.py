@@ -22,5 +22,8 @@ MAX_LANGUAGE_CHARS = 40
 MAX_ID_CHARS = 128
 MAX_NOTES = 200
 MAX_NOTE_CHARS = 500
+# Notes that no longer hold, and how many of them can be brought back.
+MAX_FORMER_NOTES = 500
+MAX_REPLACED_NOTES = 50
 # Kept for each card.
 MAX_REVIEWS = 200

@@ -10,7 +10,7 @@ from meno.ledger.erasure_log import Erasure
 from meno.ledger.learner_data import DECLARED
 from meno.ledger.learner_data.declaration import Arrival
 from meno.ledger.merging import merge_into
-from meno.ledger.queries import credentials, encodings, exchanges, learners, notes, usage
+from meno.ledger.queries import credentials, encodings, exchanges, former_notes, learners, notes, usage
 from meno.ledger.records import Exchange
 
 
@@ -42,6 +42,7 @@ def repeat(connection: Connection, erasures: Iterable[Erasure]) -> None:
             remove_exchanges(connection, learner, [int(key) for key in ids])
         elif kind == "note":
             notes.remove(connection, learner, ids)
+            former_notes.drop_texts(connection, learner, ids)
         elif kind == "credential":
             credentials.revoke(connection, learner, ids)
         elif kind == "merge" and learners.exists(connection, learner):

@@ -164,6 +164,26 @@ class Note:
 
 
 @dataclass(frozen=True)
+class FormerNote:
+    """A note that was replaced, corrected or deleted. Only a replaced one keeps its text."""
+
+    id: str
+    text: str | None
+    source_id: str | None
+    created_at: datetime
+    ended_at: datetime
+    # The note that took its place, which may have ended since.
+    successor_id: str | None
+    # Where the source's question says it. The length is 0 if that is not known.
+    start: int = 0
+    length: int = 0
+
+    def gave_way_to(self, note: Note) -> bool:
+        """Whether it can be brought back, and was replaced when that note got its present words."""
+        return bool(self.text) and self.successor_id == note.id and self.ended_at >= note.created_at
+
+
+@dataclass(frozen=True)
 class IndexRow:
     """One exchange's place in the index."""
 

@@ -232,6 +232,20 @@ notes = Table(
     Column("created_at", Moment, nullable=False),
 )
 
+former_notes = Table(
+    "former_notes",
+    metadata,
+    _owner(primary_key=True),
+    Column("id", _text(128), primary_key=True),
+    Column("text", _text()),
+    Column("source_id", _text(128)),
+    Column("created_at", Moment, nullable=False),
+    Column("ended_at", Moment, nullable=False),
+    Column("successor_id", _text(128)),
+    Column("start", Integer, nullable=False),
+    Column("length", Integer, nullable=False),
+)
+
 # Turns taken on a UTC day, by one learner or (with an empty id) by all.
 usage = Table(
     "usage",

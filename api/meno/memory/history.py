@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from meno.ledger.database import Ledger
-from meno.ledger.queries import conversations, exchanges, notes
+from meno.ledger.queries import conversations, exchanges, former_notes, notes
 from meno.ledger.queries.paging import cursor_at
-from meno.ledger.records import Conversation, Exchange, Note
+from meno.ledger.records import Conversation, Exchange, FormerNote, Note
 from meno.memory.recall.search import Recalled
 
 PAGE_TURNS = 20
@@ -21,6 +21,8 @@ class Turn:
     recalled: Sequence[Recalled]
     # The notes that were taken from it.
     noted: Sequence[Note]
+    # The notes that those replaced.
+    replaced: Sequence[FormerNote] = ()
 
 
 @dataclass(frozen=True)
@@ -34,11 +36,14 @@ class Transcript:
 def _with_sources(connection: Connection, learner: str, found: Sequence[Exchange]) -> list[Turn]:
     cited = exchanges.by_ids(connection, learner, [source.id for e in found for source in e.sources])
     notebook = notes.every(connection, learner)
+    noted = {e.id: [note for note in notebook if note.source_id == e.id] for e in found}
+    ended = former_notes.every(connection, learner) if any(noted.values()) else []
     return [
         Turn(
             e,
             [Recalled(cited[s.id], s.similarity, s.score, s.reasons) for s in e.sources if s.id in cited],
-            [note for note in notebook if note.source_id == e.id],
+            noted[e.id],
+            [former for former in ended if any(map(former.gave_way_to, noted[e.id]))],
         )
         for e in found
     ]

@@ -19,11 +19,13 @@ from meno.ledger.records import Exchange, Note, Problem
 from meno.llm.protocol import TICK_SECONDS, ChatModel, Retract, Text, Waiting
 from meno.llm.tokens import estimate_tokens
 from meno.memory.history import Turn
+from meno.memory.notes.notebook import notices_for
 from meno.memory.recall.search import Recalled
 from meno.memory.system import Memory
 from meno.runtime.measurements import Measurements
 from meno.tutor.active_turns import RunningTurn, RunningTurns
 from meno.tutor.context import Ask, TurnContext, context_for
+from meno.tutor.corrected import corrected
 from meno.tutor.prompt import Prompt, PromptBuilder
 from meno.tutor.quotas import Quotas
 from meno.tutor.reply import Reply
@@ -130,7 +132,8 @@ class Tutor:
         recalled = self._recall(learner, ask, context, builder.build(context).shown["history"])
         found = [account.found for account in recalled]
         guidance = guidance_for(self.memory, learner, context.draft, context.history, found, context.brief)
-        return replace(context, recalled=recalled, guidance=guidance)
+        context = replace(context, recalled=recalled, guidance=guidance)
+        return corrected(context, self.memory.notebook.corrections(learner))
 
     def _recall(
         self, learner: str, ask: Ask, context: TurnContext, in_view: Sequence[Exchange]
@@ -157,6 +160,7 @@ class Tutor:
         )
         brief, notes = brief_for(self.memory, learner, moment, language), self.memory.notebook.every(learner)
         context = TurnContext(draft=nothing, now=moment, brief=brief, notes=notes)
+        context = corrected(context, self.memory.notebook.corrections(learner))
         return write_brief(context, MOST_TOKENS, estimate_tokens).text, brief.to_resume
 
     def _store(self, learner: str, ask: Ask, context: TurnContext, prompt: Prompt, reply: Reply) -> Turn:
@@ -172,6 +176,7 @@ class Tutor:
         )
         if ask.incognito:
             return Turn(exchange, (), ())
+        exchange = replace(exchange, notices=(*exchange.notices, *notices_for(ask.message, context.notes)))
         store = self.memory.store
         try:
             stored = store.add(

@@ -52,6 +52,7 @@ def turn_document(done: Done, problems_of: ProblemsOf) -> Document:
         "reply": exchange.answer,
         **problems_seen(turn, problems_of(exchanges_in(turn)) if exchange.id else {}),
         "noted": [record_document(note) for note in turn.noted],
+        "replaced_notes": [record_document(former) for former in turn.replaced],
         "notices": exchange.notices,
         "stopped": exchange.stopped,
         "hint_level": exchange.hint_level,

@@ -6,10 +6,10 @@ from meno.ledger import tables
 from meno.ledger.learner_data.cards import CARDS
 from meno.ledger.learner_data.conversations import CONVERSATIONS
 from meno.ledger.learner_data.declaration import LearnerData
-from meno.ledger.learner_data.notes import NOTES
+from meno.ledger.learner_data.notes import FORMER_NOTES, NOTES
 from meno.ledger.learner_data.problems import PROBLEMS
 
-DECLARED: tuple[LearnerData[Any], ...] = (NOTES, CARDS, CONVERSATIONS, PROBLEMS)
+DECLARED: tuple[LearnerData[Any], ...] = (NOTES, FORMER_NOTES, CARDS, CONVERSATIONS, PROBLEMS)
 
 # Every other table, and why it needs no declaration.
 EXEMPT = {

@@ -1,7 +1,7 @@
 """How a feature says what becomes of the data that it keeps for a learner."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Generic, Literal, TypeVar
 
@@ -20,8 +20,8 @@ class Arrival:
     connection: Connection
     learner: str
     now: datetime
-    # The learner's statements, on either side, that a newer one on the other side replaces.
-    outdated: Collection[str] = ()
+    # The learner's statements, on either side, that a newer one on the other side replaces, and with what.
+    outdated: Mapping[str, str] = field(default_factory=dict)
     # False when a recovery repeats a merge, which must not be refused for holding too much.
     limited: bool = True
 

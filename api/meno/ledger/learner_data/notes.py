@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import Annotated
 
+from pydantic import Field
 from sqlalchemy import Connection
 
 from meno.core import fields
 from meno.core.errors import ConflictError
 from meno.core.records import Record
-from meno.core.vocabulary import MAX_NOTES
+from meno.core.vocabulary import MAX_FORMER_NOTES, MAX_MESSAGE_CHARS, MAX_NOTES
 from meno.ledger import tables
 from meno.ledger.learner_data.declaration import Arrival, LearnerData
-from meno.ledger.queries import exchanges, notes
-from meno.ledger.records import Exchange, Note, new_id
+from meno.ledger.queries import exchanges, former_notes, notes
+from meno.ledger.records import Exchange, FormerNote, Note, new_id
 
 
 class NoteRecord(Record):
@@ -21,6 +23,17 @@ class NoteRecord(Record):
     text: fields.NoteText
     source_id: fields.Id | None = None
     created_at: fields.Moment | None = None
+
+
+class FormerNoteRecord(Record):
+    id: fields.Id
+    text: fields.NoteText | None = None
+    source_id: fields.Id | None = None
+    created_at: fields.Moment
+    ended_at: fields.Moment
+    successor_id: fields.Id | None = None
+    start: Annotated[int, Field(ge=0, le=MAX_MESSAGE_CHARS)] = 0
+    length: Annotated[int, Field(ge=0, le=MAX_MESSAGE_CHARS)] = 0
 
 
 def _add(arrival: Arrival, arriving: Sequence[Note]) -> int:
@@ -37,6 +50,13 @@ def _add(arrival: Arrival, arriving: Sequence[Note]) -> int:
             added += 1
     if arrival.limited and added and len(ids) > MAX_NOTES:
         raise ConflictError(f"notes: together with those already here, there would be over {MAX_NOTES}.")
+    standing = {note.text: note.id for note in notes.every(connection, learner)}
+    replaced = [
+        FormerNote(note.id, note.text, note.source_id, note.created_at, arrival.now, standing.get(winner))
+        for note in (*present, *arriving)
+        if (winner := arrival.outdated.get(note.text))
+    ]
+    former_notes.add(connection, learner, replaced)
     return added
 
 
@@ -55,11 +75,28 @@ def _merge(arrival: Arrival, guest: str) -> None:
     _add(arrival, [replace(note, id=new_id()) if note.id in taken else note for note in theirs])
 
 
-def _forget(connection: Connection, learner: str, gone: Sequence[Exchange]) -> None:
+def _without_their_question(connection: Connection, learner: str, gone: Sequence[Exchange]) -> list[str]:
     """A note comes from the question, so it outlasts a new answer."""
     standing = exchanges.by_ids(connection, learner, [exchange.id for exchange in gone])
-    changed = [e.id for e in gone if e.id not in standing or standing[e.id].question != e.question]
-    notes.remove_taken_from(connection, learner, changed)
+    return [e.id for e in gone if e.id not in standing or standing[e.id].question != e.question]
+
+
+def _forget(connection: Connection, learner: str, gone: Sequence[Exchange]) -> None:
+    notes.remove_taken_from(connection, learner, _without_their_question(connection, learner, gone))
+
+
+def _load_former(arrival: Arrival, records: Sequence[FormerNoteRecord]) -> int:
+    # One that ended in the future would outlast every later one.
+    ended = [replace(FormerNote(**vars(r)), ended_at=min(r.ended_at, arrival.now)) for r in records]
+    return former_notes.add(arrival.connection, arrival.learner, ended)
+
+
+def _merge_former(arrival: Arrival, guest: str) -> None:
+    former_notes.add(arrival.connection, arrival.learner, former_notes.every(arrival.connection, guest))
+
+
+def _forget_former(connection: Connection, learner: str, gone: Sequence[Exchange]) -> None:
+    former_notes.remove_taken_from(connection, learner, _without_their_question(connection, learner, gone))
 
 
 NOTES = LearnerData(
@@ -73,4 +110,16 @@ NOTES = LearnerData(
     merge=_merge,
     relink=notes.relink,
     forget=_forget,
+)
+FORMER_NOTES = LearnerData(
+    name="former_notes",
+    tables=(tables.former_notes,),
+    export=former_notes.every,
+    record=FormerNoteRecord,
+    most=MAX_FORMER_NOTES,
+    arrives_with=None,
+    load=_load_former,
+    merge=_merge_former,
+    relink=former_notes.relink,
+    forget=_forget_former,
 )

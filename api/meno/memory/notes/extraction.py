@@ -224,11 +224,11 @@ def _as_sentence(fact: str) -> str:
     return f"{fact[0].upper()}{fact[1:]}"[: MOST_CHARS - 1] + "."
 
 
-def notes_in(message: str, known: Sequence[str] = ()) -> list[str]:
-    """Lasting facts in the learner's own words, one to a note. `known` are the notes that it may lift."""
+def notes_in(message: str, known: Callable[[], Sequence[str]] = tuple) -> list[str]:
+    """Lasting facts in the learner's own words, one to a note. `known` gives the notes that it may lift."""
 
     def lifted(clause: str) -> bool:
-        return bool(replaced_by(clause, known))
+        return bool(replaced_by(clause, known()))
 
     notes: dict[str, str] = {}
     for sentence in SENTENCE_END.split(own_words(message)):

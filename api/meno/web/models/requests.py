@@ -153,6 +153,10 @@ class NoteBody(RequestModel):
     text: fields.NoteText
 
 
+class SavedMessageBody(RequestModel):
+    part: Literal["question", "answer"] = "question"
+
+
 class FeedbackBody(BaseModel):
     helpful: StrictBool | None = Field(description="Null takes the verdict back.")
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from meno.core.vocabulary import AgentType, Difficulty, Kind, Mood, Outcome
 from meno.ledger.queries.cards import Card
 from meno.ledger.queries.filters import Tier
-from meno.ledger.records import Conversation, Note, Problem, Source
+from meno.ledger.records import Conversation, FormerNote, Note, Problem, Source
 
 
 class Memory(BaseModel):
@@ -93,6 +93,17 @@ class Notes(BaseModel):
     notes: list[Note]
 
 
+class FormerNotes(BaseModel):
+    notes: list[FormerNote]
+
+
+@dataclass(frozen=True)
+class WrittenNote(Note):
+    """With the notes that it replaced."""
+
+    replaced: list[FormerNote]
+
+
 class Reminder(BaseModel):
     """The same kind of error has been met before."""
 
@@ -114,6 +125,7 @@ class _Answered(BaseModel):
     problem: ProblemHeading | None = Field(description="As it stands now. Null for small talk, or incognito.")
     recalled: list[DrawnOn] = Field(description="The memories that the model saw.")
     noted: list[Note] = Field(description="The notes that were taken from this message.")
+    replaced_notes: list[FormerNote] = Field(description="The notes that those replaced.")
     notices: list[str]
     reminder: Reminder | None
 
@@ -175,6 +187,7 @@ class Export(BaseModel):
     exported_at: datetime
     retention_days: int | None
     notes: list[Note]
+    former_notes: list[FormerNote]
     cards: list[Card]
     conversations: list[Conversation]
     problems: list[ExportedProblem]
@@ -186,6 +199,7 @@ class Imported(BaseModel):
     skipped: int
     conflicts: list[str] = Field([], description="Skipped ids whose text differs from what is stored.")
     notes: int
+    former_notes: int
     cards: int
     conversations: int
     problems: int

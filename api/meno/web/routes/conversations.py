@@ -29,6 +29,7 @@ def _shown(turn: Turn, reminder: Reminder | None, problems: Mapping[str, Problem
         "answer_html": render_answer(turn.exchange.answer),
         **problems_seen(turn, problems),
         "noted": [record_document(note) for note in turn.noted],
+        "replaced_notes": [record_document(former) for former in turn.replaced],
         "reminder": reminder_document(reminder),
         "notices": turn.exchange.notices,
     }

@@ -232,6 +232,20 @@ notes = Table(
     Column("created_at", Moment, nullable=False),
 )
 
+former_notes = Table(
+    "former_notes",
+    metadata,
+    _owner(primary_key=True),
+    Column("id", _text(128), primary_key=True),
+    Column("text", _text()),
+    Column("source_id", _text(128)),
+    Column("created_at", Moment, nullable=False),
+    Column("ended_at", Moment, nullable=False),
+    Column("successor_id", _text(128)),
+    Column("start", Integer, nullable=False),
+    Column("length", Integer, nullable=False),
+)
+
 # Turns taken on a UTC day, by one learner or (with an empty id) by all.
 usage = Table(
     "usage",
@@ -294,4 +308,17 @@ unfiled = Table(
     # Its `problem_id` is decided, even if it is null.
     Column("grouped", Boolean, nullable=False),
     Index("unfiled_by_learner", "learner_id", "key"),
+)
+
+# Exchanges that wait for reflection. It names no learner or problem, so it follows merges and renamings.
+unreflected = Table(
+    "unreflected",
+    metadata,
+    Column("key", Serial, ForeignKey("exchanges.key", ondelete="CASCADE"), primary_key=True),
+    # When it may be taken. For one that is claimed, that is when the claim lapses.
+    Column("due", Moment, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    # Names the model call that is reading it.
+    Column("claim", _text(32)),
+    Index("unreflected_by_due", "due"),
 )

@@ -153,6 +153,10 @@ class NoteBody(RequestModel):
     text: fields.NoteText
 
 
+class SavedMessageBody(RequestModel):
+    part: Literal["question", "answer"] = "question"
+
+
 class FeedbackBody(BaseModel):
     helpful: StrictBool | None = Field(description="Null takes the verdict back.")
 
@@ -163,10 +167,8 @@ class ConversationsArguments(RequestModel):
     cursor: Annotated[str, StringConstraints(pattern=r"^[0-9]{1,18}_[^\x00]{1,128}$")] | None = None
 
 
-class ProblemsArguments(ConversationsArguments):
+class ProblemsArguments(ConversationsArguments, Filtered):
     outcome: Annotated[Outcome, Lowered] | None = None
-    agent_type: fields.AgentTypeName | None = None
-    language: fields.Language | None = None
     concept: fields.Tag | None = None
 
 

@@ -8,7 +8,18 @@ from meno.llm.tokens import estimate_tokens
 from meno.web.app import create_app
 from tests.support.learner import Learner
 
-SHOP = "this is my term project, a shop till. pay crashes\n\ntill.py\n```python\ndef pay(cart):\n    return sum(cart) + old_tax\n```\nstock.py\n```python\ndef restock(shelf):\n    return open('old.csv')\n```"
+SHOP = """this is my term project, a shop till. pay crashes
+
+till.py
+```python
+def pay(cart):
+    return sum(cart) + old_tax
+```
+stock.py
+```python
+def restock(shelf):
+    return open('old.csv')
+```"""
 HISTORY = {
     (22, "strict"): [
         (

@@ -10,7 +10,11 @@ from meno.ledger import tables
 from meno.memory.wording.outcomes import outcome_in
 from meno.search.parts import parts_of, without_code
 
-BUG = "my loop crashes\nmarks=[70,55,81]\nfor i in range(1,len(marks)+1):\n    print(marks[i])\nIndexError: list index out of range"
+BUG = """my loop crashes
+marks=[70,55,81]
+for i in range(1,len(marks)+1):
+    print(marks[i])
+IndexError: list index out of range"""
 FIX = "Positions start at zero.\n\n```python\nfor i in range(len(marks)):\n    print(marks[i])\n```"
 
 

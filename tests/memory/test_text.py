@@ -60,6 +60,24 @@ def test_passages_cover_a_text_exactly_and_fit_the_model(parts):
         ("the bug I had in October", "2025-10-01", "2025-11-01"),
         ("what was it on 3rd of May, 2024", "2024-05-03", "2024-05-04"),
         ("what did we do on 2026-01-05", "2026-01-05", "2026-01-06"),
+        ("what did we do last weekend", "2026-03-07", "2026-03-09"),
+        ("what did i ask over the weekend?", "2026-03-07", "2026-03-09"),
+        ("what did we cover on Feb. 17?", "2026-02-17", "2026-02-18"),
+        ("what did we do on 3 mar", "2026-03-03", "2026-03-04"),
+        ("what did we do on the 20th?", "2026-02-20", "2026-02-21"),
+        ("what did we do on 17/2", "2026-02-17", "2026-02-18"),
+        ("what did we do in sept", "2025-09-01", "2025-10-01"),
+        ("what did we do tues", "2026-03-10", "2026-03-11"),
+        ("what have we covered since Tuesday?", "2026-03-10", "2026-03-14"),
+        ("what have i done since last week", "2026-03-02", "2026-03-14"),
+        ("what did we do since january", "2026-01-01", "2026-03-14"),
+        ("what did we do after March 3", "2026-03-04", "2026-03-14"),
+        ("what did we do the day before yesterday", "2026-03-11", "2026-03-12"),
+        ("what did we do between February 10 and March 2?", "2026-02-10", "2026-03-03"),
+        ("what did we do between the 10th and 18th of feb", "2026-02-10", "2026-02-19"),
+        ("what did we do from mar 2-5", "2026-03-02", "2026-03-06"),
+        ("what did we do from monday to wednesday", "2026-03-09", "2026-03-12"),
+        ("what did we do between 2026-01-05 and 2026-01-07", "2026-01-05", "2026-01-08"),
     ],
 )
 def test_a_period_is_in_the_learners_days(question, first, last):
@@ -68,7 +86,15 @@ def test_a_period_is_in_the_learners_days(question, first, last):
 
 
 @pytest.mark.parametrize(
-    "question", ["How do I get yesterday's date?", "what did we do on February 31", "It may be"]
+    "question",
+    [
+        "How do I get yesterday's date?",
+        "what did we do on February 31",
+        "It may be",
+        "we did the sum from 1 to 10",
+        "we did the first question of the recursion sheet",
+        "what was the first thing in the list",
+    ],
 )
 def test_other_mentions_of_time_are_no_period(question):
     assert find_period(question, FRIDAY) is None
@@ -88,6 +114,7 @@ TIME_WORDS = [
     "may",
     "31",
     "2024",
+    *("since", "between", "and", "before", "after", "monday", "weekend", "today", "first thing"),
 ]
 
 

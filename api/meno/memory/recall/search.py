@@ -141,7 +141,9 @@ class _Search:
         self._connection, self._learner, self._query = connection, learner, query
         self._catalogue, self._model, self._vector, self._weights = catalogue, model, vector, weights
         self._count = max(_CANDIDATES, 2 * query.limit)
-        self._allowed = self._apply_filters()
+        self._in_scope = self._apply_filters()
+        excluded = exchanges.keys_of(connection, learner, query.exclude_ids)
+        self._allowed = self._in_scope & ~catalogue.holding(excluded)
 
     def _apply_filters(self) -> Mask:
         query, rows = self._query, self._catalogue.rows
@@ -153,10 +155,6 @@ class _Search:
             conditions = query.filter.conditions(self._connection, self._learner)
             allowed &= self._catalogue.holding(
                 exchanges.keys_where(self._connection, self._learner, *conditions)
-            )
-        if query.exclude_ids:
-            allowed &= ~self._catalogue.holding(
-                exchanges.keys_of(self._connection, self._learner, query.exclude_ids)
             )
         return allowed
 
@@ -178,15 +176,29 @@ class _Search:
 
     def by_time(self, period: Period | None) -> list[_Candidate]:
         """The question names only a time. Importance, added later, picks among that time's exchanges."""
-        times = self._catalogue.rows["microseconds"]
+        times, small_talk = self._catalogue.rows["microseconds"], self._catalogue.rows["small_talk"]
         if period:
             during = self._during(period)
+            if period.first_only and during.any():
+                # If the first is in the prompt already, the second must not pass for it.
+                since = self._in_scope & ~small_talk & (times >= microseconds(period.start))
+                during &= times == times.min(where=since, initial=times.max())
         else:
             # What was asked minutes ago may be this sitting, so the one before it counts too.
             earlier = self._allowed & (times < microseconds(self._query.now) - _THIS_SITTING_MICROSECONDS)
             during = self._allowed & (times > times.max(where=earlier, initial=0) - _LAST_TIME_MICROSECONDS)
-        latest = self._best(times.astype(float), during & ~self._catalogue.rows["small_talk"])
-        return [_Candidate(key, FLOOR, close, ("time",)) for key, close in self._measure(latest).items()]
+        during &= ~small_talk
+        if during.sum() > self._query.limit:
+            # One long conversation must not stand for the whole time, so those that open a sitting go first.
+            opens = during & ~np.r_[False, self._catalogue.continues & during[:-1]]
+        else:
+            opens = np.zeros_like(during)
+        chosen = self._best(times.astype(float) * (1 + opens), during)
+        first = set(self._catalogue.keys[opens].tolist())
+        return [
+            _Candidate(key, FLOOR + self._weights.most_merit * (key in first), close, ("time",))
+            for key, close in self._measure(chosen).items()
+        ]
 
     def _to_measure(self, followers: Sequence[Follower], partition: int) -> Mask:
         """The hits of the first index that can tell, and what it has yet to confirm; else every row."""

@@ -32,6 +32,7 @@
  * @property {Recalled[]} recalled
  * @property {string[]} notices
  * @property {{id: string, text: string}[]} noted
+ * @property {{id: string, text: string}[]} [replaced_notes]
  *
  * @typedef {Conversation & {exchanges: Exchange[], earlier: string | null}} ConversationPage
  *

@@ -4,10 +4,10 @@ import { copyOnClick } from "../clipboard.js";
 import { equipCodeBlocks, growCodeBlock } from "../code-blocks.js";
 import { showDate } from "../dates.js";
 import { fromTemplate, textElement } from "../dom.js";
+import { showNotes } from "./exchange-notes.js";
 import { offerFeedback } from "./feedback.js";
 import { reminderNote, rungNote } from "./guidance.js";
 import { countMemories, memoryItem } from "./memories.js";
-import { noteItem } from "./noted.js";
 import { problemLine } from "./problem-line.js";
 import { questionEditor } from "./question-editor.js";
 
@@ -109,7 +109,8 @@ export class ExchangeView {
   }
 
   /** @param {import("../types.js").Exchange} exchange */
-  #showFinished({ id, answer, answer_html, created_at, helpful, hint_level, noted, notices, problem, recalled, reminder, stopped }) {
+  #showFinished(exchange) {
+    const { id, answer, answer_html, created_at, helpful, hint_level, notices, problem, recalled, reminder, stopped } = exchange;
     const parts = this.#parts;
     this.id = id;
     this.answer = answer;
@@ -120,7 +121,7 @@ export class ExchangeView {
     this.#showRecalled(answer.trim() ? recalled : []);
     if (reminder) parts.guidance.append(reminderNote(reminder));
     if (hint_level && answer.trim()) parts.guidance.append(rungNote(hint_level, this.#actions.onStuck));
-    parts.noted.replaceChildren(...noted.map((note) => noteItem(note, () => this.root.focus({ preventScroll: true }))));
+    showNotes(parts, exchange, this.#actions.onForget);
     if (id) parts.footer.after(problemLine(id, problem ?? null));
     parts.footer.hidden = parts.edit.hidden = false;
     parts.stopped.hidden = !stopped;

@@ -81,7 +81,7 @@ class Service:
                 self.model, memory, running, quotas, self.measurements, settings.strict_only, quiet
             )
             self.reflector = Reflector(
-                background, Jobs(memory, quotas), curriculum, self.measurements, lambda: running.count > 0
+                background, Jobs(memory, quotas), curriculum, self.measurements, running.idle_seconds
             )
             self.casebook = Casebook(memory)
             self.reviewing = Reviewing(self.ledger)

@@ -48,6 +48,7 @@ def test_an_empty_dashboard_fills_as_learners_chat(page, start_server):
     expect(page.get_by_text("No exchanges in the last 30 days")).to_be_visible()
     expect(page.get_by_text("Nothing timed yet")).to_have_count(3)
     expect(page.get_by_label("Admin token")).to_be_hidden()
+    expect(part(page, "reflectionModel")).to_have_text("Off")
 
     ada = Learner(server.url)
     ada.chat("Why does my vector iterator become invalid?", language="cpp")

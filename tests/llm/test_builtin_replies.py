@@ -1,13 +1,14 @@
 """One real model, shared by the tests of this file."""
 
 import http.client
+import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
 from meno.llm.builtin.model import BuiltinModel
-from meno.llm.protocol import Finished, Message, Waiting
+from meno.llm.protocol import Finished, GaveWayError, Message, Waiting
 from meno.llm.tokens import estimate_tokens
 from tests.llm.driving import SMALL_MODEL, answer, failure, first_text, settings_with, settled, shown
 
@@ -38,6 +39,25 @@ def test_the_model_answers_again_after_a_cancelled_reply(model):
     with closing(model.stream(STORY)) as events:
         first_text(events)
     assert "Paris" in answer(model, CAPITAL)
+
+
+def test_a_background_reply_follows_its_schema(model):
+    schema = {"type": "object", "properties": {"city": {"enum": ["Paris"]}}, "required": ["city"]}
+    events = model.stream_while_idle(STORY, schema | {"additionalProperties": False})
+    assert json.loads(shown(events)) == {"city": "Paris"}
+
+
+def test_a_background_reply_gives_way_to_a_learner_and_takes_no_place_in_the_queue(model):
+    background, learner = (
+        model.stream_while_idle(STORY, {"type": "string", "minLength": 200}),
+        model.stream(CAPITAL),
+    )
+    first_text(background)
+    first = next(learner)
+    for events in (background, model.stream_while_idle(STORY, {})):
+        with pytest.raises(GaveWayError):
+            next(events)
+    assert first != Waiting(ahead=1) and "Paris" in shown([first, *learner])
 
 
 def test_a_reply_that_loops_is_cut_off_and_marked(model, monkeypatch):

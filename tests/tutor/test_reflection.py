@@ -10,8 +10,9 @@ from pydantic import ValidationError
 from meno.core.fields import now
 from meno.settings import Settings
 from meno.transfer.merging import merge
-from meno.tutor.reflection import jobs
+from meno.tutor.reflection import jobs, reflector
 from meno.web.app import create_app
+from tests.llm.driving import SMALL_MODEL, settled
 from tests.support.learner import Learner
 from tests.support.scripted_llm import Reply
 from tests.support.server import eventually, serve_after
@@ -352,6 +353,31 @@ def test_a_chat_goes_on_during_a_call_and_a_stop_puts_the_job_back(ada, service,
     service.close()
     reflect(again := open_service(**ON), llm, says())
     assert Learner(create_app(again), ada.token).get(problem)["by_model"]
+
+
+@pytest.mark.sqlite_only
+def test_on_the_built_in_model_it_is_cancelled_for_a_learner_at_no_cost(open_service, monkeypatch):
+    built_in = {"llm_base_url": None, "llm_model": None, "builtin_model": SMALL_MODEL, "builtin_threads": 1}
+    service = open_service(**built_in, reflection=True, builtin_queue=0, llm_reply_tokens=16)
+    assert settled(service.model).state == "ready"
+    ada = Learner(create_app(service))
+    ada.remember({"id": "p", "question": QUESTION, "answer": "Count from zero."})
+    ada.post("/api/problems/p/reflect", 202)
+    renew, chats = jobs.Jobs.renew, []
+    with ThreadPoolExecutor(1) as pool, monkeypatch.context() as patch:
+
+        def a_learner_arrives(*given):
+            chats.append(pool.submit(ada.chat, "hi", incognito=True))
+            eventually(lambda: service.tutor.running.count)
+            return renew(*given)
+
+        patch.setattr(jobs.Jobs, "renew", a_learner_arrives)
+        patch.setattr(reflector, "CALM_SECONDS", 3600)
+        assert service.reflector.step()
+        assert chats[0].result()["reply"] and not service.reflector.step()
+    assert (stats(service)["calls_by_result"], stats(service)["waiting"]) == ({"yielded": 1}, 1)
+    assert service.statistics.full()["replies"]["today"] == 1
+    assert service.reflector.jobs.claim().earlier_attempts == 0
 
 
 def test_a_lapsed_claim_cannot_write(ada, service, llm, later):

@@ -1,5 +1,6 @@
 """The turns in progress, so that one can be stopped or cancelled and none is run twice at once, on any replica."""
 
+import math
 import threading
 import time
 from collections.abc import Iterator
@@ -55,7 +56,12 @@ class RunningTurns:
         self._capacity, self._peers = capacity, peers
         self._lock = threading.Lock()
         self._turns: dict[str, RunningTurn] = {}
+        self._last_ended = -math.inf
         self.count = 0
+
+    def idle_seconds(self) -> float:
+        """Since this process last had a turn in progress."""
+        return 0 if self.count else time.monotonic() - self._last_ended
 
     @contextmanager
     def seat(self) -> Iterator[None]:
@@ -68,6 +74,7 @@ class RunningTurns:
             yield
         finally:
             with self._lock:
+                self._last_ended = time.monotonic()
                 self.count -= 1
 
     def claim(self, learner: str, request_id: str) -> RunningTurn | None:

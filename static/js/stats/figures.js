@@ -25,9 +25,14 @@ function lag({ backlog, lag_seconds: seconds, unverified_partitions: unverified 
   return parts.join("; ") || "None";
 }
 
+/** @param {number} total @param {Record<string, number>} counts */
+function itemised(total, counts) {
+  const parts = Object.entries(counts).map(([kind, count]) => `${kind.replaceAll("_", " ")} ${count}`);
+  return total ? `${number(total)} (${parts.join(", ")})` : "None";
+}
+
 /** @param {Report} report @returns {Record<string, string>} by `data-part` */
-function texts({ memory_store: store, growth, recall, replies, model, index, storage, backup }) {
-  const errors = Object.entries(model.errors_by_kind).map(([kind, count]) => `${kind.replaceAll("_", " ")} ${count}`);
+function texts({ memory_store: store, growth, recall, replies, model, reflection, index, storage, backup }) {
   return {
     totalNote: `${number(growth.at(-1).exchanges)} today`,
     learners: number(store.learners),
@@ -42,9 +47,15 @@ function texts({ memory_store: store, growth, recall, replies, model, index, sto
     similarity: number(recall.average_similarity, { minimumFractionDigits: 2, maximumFractionDigits: 2 }),
     modelName: model.name,
     modelState: words(model.state),
-    modelErrors: model.errors ? `${number(model.errors)} (${errors.join(", ")})` : "None",
+    modelErrors: itemised(model.errors, model.errors_by_kind),
     promptTokens: number(model.prompt_tokens),
     replyTokens: number(model.reply_tokens),
+    reflectionModel: reflection.model ?? "Off",
+    reflectionWaiting: number(reflection.waiting),
+    reflectionNotes: number(reflection.notes),
+    reflectionCalls: itemised(reflection.calls, reflection.calls_by_result),
+    reflectionRead: number(reflection.prompt_tokens),
+    reflectionWrote: number(reflection.reply_tokens),
     size: bytes(storage.bytes),
     free: bytes(storage.free_bytes),
     ledger: NAMES[storage.ledger],

@@ -148,11 +148,11 @@ class Jobs:
             if refund:
                 self._quotas.give_back(connection, job.learner, job.claimed_at)
 
-    def fail(self, job: Job, *, for_good: bool, at_least: timedelta) -> None:
+    def fail(self, job: Job, at_least: timedelta) -> None:
         """The model gave no answer, which costs nothing of the quota, as in a chat."""
         with self._ledger.write() as connection:
             self._quotas.give_back(connection, job.learner, job.claimed_at)
-            if for_good or job.earlier_attempts >= len(RETRY_AFTER):
+            if job.earlier_attempts >= len(RETRY_AFTER):
                 unreflected.remove(connection, _held(connection, job))
             else:
                 pause = max(RETRY_AFTER[job.earlier_attempts], at_least)

@@ -40,13 +40,12 @@ class Reflector:
         waiting: Jobs,
         curriculum: Curriculum,
         measurements: Measurements,
-        is_chatting: Callable[[], bool],
+        idle_seconds: Callable[[], float],
     ) -> None:
         """With no model, reflection is off."""
         self.model, self.jobs = model, waiting
-        self._curriculum, self._measurements, self._is_chatting = curriculum, measurements, is_chatting
+        self._curriculum, self._measurements, self._idle_seconds = curriculum, measurements, idle_seconds
         self._shares_model = model is not None and model.model.status().built_in
-        self._last_chat = -math.inf
         self._stopping = threading.Event()
 
     @property
@@ -74,10 +73,7 @@ class Reflector:
 
     def _must_give_way(self) -> bool:
         # From the start of a turn, since its recall needs the cores that the built-in model would be using.
-        if self._shares_model and self._is_chatting():
-            self._last_chat = time.monotonic()
-            return True
-        return self._stopping.is_set() or time.monotonic() < self._last_chat + CALM_SECONDS
+        return self._stopping.is_set() or (self._shares_model and self._idle_seconds() < CALM_SECONDS)
 
     def _attempt(self, model: BackgroundModel, job: Job) -> ReflectionResult:
         try:
@@ -89,9 +85,7 @@ class Reflector:
             self.jobs.put_back(job, refund=True)
             return "yielded"
         except ModelError as error:
-            self.jobs.fail(
-                job, for_good=error.kind == "refused", at_least=timedelta(seconds=error.retry_after or 0)
-            )
+            self.jobs.fail(job, at_least=timedelta(seconds=error.retry_after or 0))
             return "failed"
 
     def _reflect(self, model: BackgroundModel, job: Job) -> ReflectionResult:

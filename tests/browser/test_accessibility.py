@@ -47,8 +47,36 @@ def conversation(chat):
 
 def memories(chat):
     with_history(chat)
-    visit(chat, "/memory", ".memory-card")
+    visit(chat, "/memory#exchanges", ".memory-card")
     chat.page.locator("#filter-toggle").click()
+
+
+def problems(chat):
+    with_history(chat)
+    visit(chat, "/memory", ".problem-card")
+
+
+def one_problem(chat):
+    with_history(chat)
+    chat.api("PATCH", "problems/a", {"outcome": "solved", "fix": "x = prices.get(key)", "to_do": ["Test it"]})
+    visit(chat, "/memory?problem=a", ".summary")
+
+
+def correcting_a_problem(chat):
+    one_problem(chat)
+    chat.button("Correct").click()
+
+
+def brief(chat):
+    with_history(chat)
+    visit(chat, "/memory#brief", ".brief-part")
+    chat.page.get_by_text("Word for word").click()
+
+
+def offer_to_resume(chat):
+    chat.ask(EXCHANGE["question"])
+    chat.api("PATCH", f"problems/{chat.api('GET', 'problems')['problems'][0]['id']}", {"outcome": "open"})
+    visit(chat, "/?new", "#resume")
 
 
 def one_memory(chat):
@@ -112,6 +140,11 @@ PAGES = [
     empty_chat,
     conversation,
     memories,
+    problems,
+    one_problem,
+    correcting_a_problem,
+    brief,
+    offer_to_resume,
     one_memory,
     notes,
     forgetting,

@@ -13,7 +13,7 @@ def remembered(question, days_ago=0, answer="Here is how.", **traits):
 
 @pytest.fixture
 def open_memory(chat):
-    def open_it(*exchanges, at="", **more):
+    def open_it(*exchanges, at="#exchanges", **more):
         chat.api("POST", "session")
         chat.api("POST", "import", {"exchanges": list(exchanges), **more})
         chat.page.goto(f"{chat.url}/memory{at}")
@@ -44,7 +44,7 @@ def test_a_stranger_sees_an_empty_page_and_a_failure_can_be_retried(chat):
     assert page.context.cookies() == []
 
     page.goto(f"{chat.url}/memory?open=nothing")
-    expect(page.get_by_text("It has been deleted, or is not yours.")).to_be_visible()
+    expect(page.get_by_text("It has been deleted or replaced, or is not yours.")).to_be_visible()
 
 
 def test_memories_are_paged_filtered_and_searched_by_meaning(open_memory, chat):
@@ -203,3 +203,61 @@ def test_hostile_text_from_an_import_stays_text(open_memory, chat):
 
     expect(page.locator("main :is(img, script, b, [href^=javascript])")).to_have_count(0)
     assert page.evaluate("window.pwned") is None
+
+
+def test_a_memory_is_reworded_and_rated(open_memory, chat):
+    page = open_memory(remembered("How do I revrese a list?", id="a"), at="?open=a")
+    chat.button("Reword").click()
+    page.get_by_label("The reply").fill(" ")
+    chat.button("Save").click()
+    expect(page.get_by_label("The reply")).to_have_attribute("aria-invalid", "true")
+    page.get_by_label("Your question").fill("How do I reverse a list?")
+    page.get_by_label("The reply").fill("Slice it.")
+    chat.button("Save").click()
+    expect(page.locator(".detail-question")).to_have_text("How do I reverse a list?")
+    expect(chat.button("Reword")).to_be_focused()
+
+    importance = page.get_by_role("spinbutton", name="Importance")
+    importance.fill("11")
+    importance.press("Enter")
+    expect(page.locator("#set-importance-fault")).to_contain_text("10")
+    importance.fill("9")
+    importance.press("Enter")
+    expect(page.locator("#detail dl")).to_contain_text("9, now 9")
+    assert chat.api("GET", "memories/a")["answer"] == "Slice it."
+    chat.button("All memories").click()
+    expect(questions(page)).to_have_text(["How do I reverse a list?"])
+
+
+def test_a_tag_is_found_after_a_hash_and_back_keeps_the_search_for_its_learner_alone(open_memory, chat):
+    page = open_memory(
+        remembered("How do I parse this?", 1, tags=["exam"], topics=["json-and-apis"], conversation_id="c"),
+        remembered("What does #include do?"),
+    )
+    search = page.get_by_label("Search your memories")
+    search.fill("#include")
+    expect(questions(page)).to_have_text(["What does #include do?"])
+    search.fill("#Exam")
+    expect(questions(page)).to_have_text(["How do I parse this?"])
+    page.locator("#filter-toggle").click()
+    page.get_by_label("Topic").select_option(label="JSON and web APIs")
+    page.get_by_label("Tag", exact=True).fill("#exam")
+    search.fill("parse")
+    expect(page.locator("#list-status")).to_contain_text("1 match")
+    expect(page.locator("#memories")).to_contain_text("JSON and web APIs")
+
+    questions(page).click()
+    page.get_by_role("link", name="Open in its conversation").click()
+    expect(chat.questions).to_have_count(1)
+    page.go_back()
+    page.go_back()
+    expect(search).to_have_value("parse")
+    expect(page.locator("#filter-topic")).to_have_value("json-and-apis")
+    expect(questions(page)).to_have_text(["How do I parse this?"])
+
+    page.context.clear_cookies()
+    chat.api("POST", "session")
+    page.reload()
+    expect(page.get_by_role("heading", name="Nothing remembered yet")).to_be_visible()
+    assert "parse" not in page.evaluate("JSON.stringify(history.state) + location.href")
+    expect(search).to_have_value("")

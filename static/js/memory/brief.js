@@ -20,6 +20,8 @@ const HEADINGS = {
   last: "Your last sitting",
 };
 const CONCEPTS = ["weak", "solid", "covered"];
+// Such as "(2026-11-28)", "(last on 24 Dec)" and "(24 Dec, open)".
+const DATED = /^(.*) \((\d{4}-\d\d-\d\d|(?:last on )?\d\d? \w{3}(?:, \w+)?)\)$/;
 
 const parts = partsOf(byId("brief-sheet"));
 let latest = 0;
@@ -59,7 +61,17 @@ function partRow({ name, heading, lines }) {
     row.lines.className = "traits";
     row.lines.append(...lines.flatMap((line) => line.split("; ")).map((title) => textElement("li", title, "trait")));
   } else {
-    row.lines.append(...lines.map(lineItem));
+    row.lines.append(...lines.map(datedItem));
   }
   return row.root;
+}
+
+/** @param {string} line @returns {HTMLElement} with its date set apart */
+function datedItem(line) {
+  const [, text = line, when] = DATED.exec(line) ?? [];
+  const item = lineItem(text);
+  if (!when) return item;
+  const day = /^\d{4}/.test(when) && new Date(`${when}T00:00`).toLocaleDateString(undefined, { dateStyle: "medium" });
+  item.append(" ", textElement("span", day || when, "aside"));
+  return item;
 }

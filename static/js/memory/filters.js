@@ -11,7 +11,7 @@ const form = byId("memory-search");
 let tags = [];
 
 /** Keep the search with this history entry, for Back and a reload. Not in the address, which the next learner could read. */
-export function keepSearch() {
+function keepSearch() {
   const search = Object.fromEntries([...new FormData(form)].filter(([, value]) => value));
   history.replaceState({ learner: currentLearner()?.learner_id, search }, "");
 }
@@ -76,6 +76,8 @@ export function onFilter(listener) {
     if (target instanceof HTMLSelectElement) apply();
     else timer = setTimeout(apply, TYPING_PAUSE_MS);
   });
+  // The learner may leave before the pause in typing is over.
+  form.addEventListener("change", keepSearch);
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     apply();

@@ -93,6 +93,7 @@ onSignal("stale", () => {
   if (openId() || openProblemId()) dropMemory();
   tell({ many: true });
 });
+onSignal("deleted", () => tell({ many: true }));
 reloadForAnotherLearner();
 onMove(showPlace);
 showPlace();

@@ -23,11 +23,17 @@ function linkTo(link, opened) {
   });
 }
 
-export const closeMemory = () => go(location.pathname + location.hash);
+/** The section that it was opened from, but of the two lists, the one that it is in. */
+function overviewAddress() {
+  const isFromList = ["", "#problems", "#exchanges"].includes(location.hash);
+  return location.pathname + (isFromList ? (openId() ? "#exchanges" : "#problems") : location.hash);
+}
+
+export const closeMemory = () => go(overviewAddress());
 
 /** Close a deleted memory, so that Back does not lead to it. */
 export function dropMemory() {
-  history.replaceState(history.state, "", location.pathname + location.hash);
+  history.replaceState(history.state, "", overviewAddress());
   dispatchEvent(new Event("meno:moved"));
 }
 

@@ -159,5 +159,6 @@ onPress(parts.remove, async () => {
   if (!(await attempt("Not deleted", send("DELETE", problemPath(shown.id)).catch(explainMissing)))) return;
   tell({ many: true });
   dropMemory();
+  byId("overview-title").focus();
   toast("Problem deleted.");
 });

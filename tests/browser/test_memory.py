@@ -208,9 +208,9 @@ def test_hostile_text_from_an_import_stays_text(open_memory, chat):
 def test_a_memory_is_reworded_and_rated(open_memory, chat):
     page = open_memory(remembered("How do I revrese a list?", id="a"), at="?open=a")
     chat.button("Reword").click()
-    page.get_by_label("The reply").fill(" ")
+    page.get_by_label("Your question").fill(" ")
     chat.button("Save").click()
-    expect(page.get_by_label("The reply")).to_have_attribute("aria-invalid", "true")
+    expect(page.get_by_label("Your question")).to_have_attribute("aria-invalid", "true")
     page.get_by_label("Your question").fill("How do I reverse a list?")
     page.get_by_label("The reply").fill("Slice it.")
     chat.button("Save").click()

@@ -1,5 +1,7 @@
 """Problems and the brief, on the memory page, in the sidebar and in the chat."""
 
+import json
+
 import pytest
 from playwright.sync_api import expect
 
@@ -54,7 +56,7 @@ def test_problems_come_first_and_are_searched_filtered_opened_and_deleted(chat, 
     card = page.locator(".problem-card a")
     card.press("Enter")
     expect(page.get_by_role("heading", name=TITLE)).to_be_focused()
-    expect(page.locator("#problem [data-part=fix] pre")).to_have_text("return xs[-1]")
+    expect(page.locator("#problem [data-part=task] pre")).to_contain_text("return xs[len(xs)]")
     expect(page.get_by_role("link", name="Where you solved it")).to_have_attribute(
         "href", "/?conversation=c&exchange=fix"
     )
@@ -80,7 +82,7 @@ def test_a_correction_stays_text_and_the_list_and_the_sidebar_follow_it(chat, pa
     expect(marks(page).first).to_have_accessible_name("Open")
 
     chat.button("Correct").click()
-    for label in ("Title", "The cause", "Kind of mistake"):
+    for label in ("Title", "The cause", "The fix", "Kind of mistake"):
         page.get_by_role("textbox", name=label, exact=True).fill(HOSTILE)
     chat.button("Remove the concept Indexing and slicing").click()
     page.get_by_role("combobox", name="Concepts").select_option(label="Recursion")
@@ -92,10 +94,12 @@ def test_a_correction_stays_text_and_the_list_and_the_sidebar_follow_it(chat, pa
     chat.button("Save").click()
 
     expect(page.locator(".summary li")).to_have_text(["Test last", HOSTILE])
+    expect(page.locator("#problem [data-part=fix]")).to_have_text(HOSTILE)
+    expect(chat.button("Summarise with the model")).to_be_hidden()
     expect(page.locator(".summary")).to_contain_text("You corrected the cause")
     expect(listed(chat)).to_have_text([HOSTILE, JOINS])
     stored = chat.api("GET", "problems/task")
-    assert stored["corrected"] == ["cause", "concepts", "mistake", "outcome", "title", "to_do"]
+    assert stored["corrected"] == ["cause", "concepts", "fix", "mistake", "outcome", "title", "to_do"]
     assert "recursion" in stored["concepts"]
     assert "indexing" not in stored["concepts"]
     chat.button("All problems").click()
@@ -146,3 +150,30 @@ def test_the_brief_shows_what_the_tutor_is_told_and_the_home_page_offers_to_resu
     with page.expect_response("**/api/brief"):
         chat.button("New conversation").click()
     expect(page.locator("#resume")).to_be_hidden()
+
+
+def test_a_summary_is_asked_of_the_model_and_said_to_be_its_work(open_chat, start_server, llm):
+    chat = open_chat(start_server(MENO_REFLECTION=None).url)
+    chat.api("POST", "session")
+    chat.api("POST", "import", [remembered(ERROR, 2, id="a", conversation_id="c")])
+    summary = {
+        "title": "Past the end of a list",
+        "task": "Get the last item.",
+        "cause": "The index is too big.",
+    }
+    llm.script(json.dumps(summary | {"fix": ""}))
+    chat.page.goto(f"{chat.url}/memory?problem=a")
+    expect(chat.page.locator(".summary")).to_contain_text("taken from the exchanges")
+    chat.button("Summarise with the model").click()
+    expect(chat.page.locator(".summary")).to_contain_text("A language model wrote this summary")
+    expect(listed(chat)).to_have_text([summary["title"]])
+
+
+def test_the_sidebar_catches_up_with_a_title_that_changed_in_the_background(chat, page):
+    chat.reload()
+    expect(listed(chat)).to_have_text([TITLE, JOINS])
+    chat.api("PATCH", "problems/task", {"title": "Past the end"})
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    expect(listed(chat)).to_have_text(["Past the end", JOINS])
+    listed(chat).last.click()
+    expect(page.locator(".highlighted")).to_contain_text(JOINS)

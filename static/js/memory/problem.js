@@ -1,7 +1,7 @@
 /** One problem, opened. */
 import { onPress } from "../account/forms.js";
 import { announce } from "../announcer.js";
-import { getJson, send } from "../api.js";
+import { getJson, request, send } from "../api.js";
 import { attempt, explainMissing } from "../attempt.js";
 import { equipCodeBlocks } from "../code-blocks.js";
 import { showDate } from "../dates.js";
@@ -37,7 +37,6 @@ let shown;
 export async function openProblem(id) {
   parts.body.hidden = parts.actions.hidden = byId("problem-failure").hidden = byId("problem-editor").hidden = true;
   byId("problem-loading").hidden = false;
-  parts.title.textContent = "One problem";
   parts.back.focus();
   try {
     const [problem, model] = await Promise.all([getJson(problemPath(id)), getJson("model").catch(() => null)]);
@@ -122,7 +121,7 @@ const wording = ({ title, task, cause, fix, to_do, by_model }) => JSON.stringify
 async function reflect() {
   const { id } = shown;
   const before = wording(shown);
-  await send("POST", `${problemPath(id)}/reflect`);
+  await request(`${problemPath(id)}/reflect`, { method: "POST" });
   parts.progress.textContent = "The model has been asked. You need not wait here.";
   for (let poll = 0; poll < POLLS; poll++) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));

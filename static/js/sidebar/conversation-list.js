@@ -21,6 +21,7 @@ export class ConversationList {
   #latest = 0;
   #loading = false;
   #timer = 0;
+  #firstPage = "";
 
   constructor() {
     this.#search.addEventListener("input", () => {
@@ -47,9 +48,11 @@ export class ConversationList {
   }
 
   /** Catch up with titles that changed in the background, unless the learner is using the list. */
-  refresh() {
-    const isInUse = this.#groups.contains(document.activeElement) || this.#groups.parentElement.scrollTop > 0;
-    if (!isInUse) this.reload();
+  async refresh() {
+    if (!currentLearner() || this.#search.value.trim()) return;
+    const page = await getJson("conversations").catch(() => null);
+    const isInUse = this.#groups.querySelector("[data-renaming]") || this.#groups.parentElement.scrollTop > 0;
+    if (page && !isInUse && JSON.stringify(page.conversations) !== this.#firstPage) await this.reload();
   }
 
   /** @param {string | null} id */
@@ -91,6 +94,7 @@ export class ConversationList {
   #show(conversations, fromTheTop) {
     const focused = this.#links().find((link) => link.closest("li")?.contains(document.activeElement));
     if (fromTheTop) this.#groups.replaceChildren();
+    if (fromTheTop) this.#firstPage = JSON.stringify(conversations);
     for (const conversation of conversations) {
       const row = conversationRow(conversation, () => this.#remove(row));
       this.#listFor(periodOf(new Date(conversation.updated_at), new Date())).append(row);

@@ -7,6 +7,7 @@ import { showCarriedToast } from "../toast.js";
 import { ConversationList } from "./conversation-list.js";
 import { closeDrawer } from "./drawer.js";
 import "./due-badge.js";
+import { watchForTitles } from "./retitling.js";
 
 // Deleting memories can remove a conversation, or the title that was taken from them.
 const CHANGES_CONVERSATIONS = /^(import|problems\/[^/]+$|memories\/(?!search$)[^/]+(\/feedback)?$)/;
@@ -38,7 +39,7 @@ onSignal("opened", ({ conversation, incognito }) => {
 });
 onSignal("exchanged", () => list.reload());
 onSignal("wrote", (path) => CHANGES_CONVERSATIONS.test(path) && list.reload());
-document.addEventListener("visibilitychange", () => document.hidden || list.refresh());
+watchForTitles(() => list.refresh());
 showCarriedToast();
 identified.then(() => {
   showLearner(currentLearner());

@@ -8,13 +8,16 @@ import pytest
 from pydantic import ValidationError
 
 from meno.core.fields import now
+from meno.ledger.records import Exchange, Problem
 from meno.settings import Settings
 from meno.transfer.merging import merge
 from meno.tutor.reflection import jobs, reflector
+from meno.tutor.reflection.checking import notes_from
+from meno.tutor.reflection.proposal import proposal_in
 from meno.web.app import create_app
 from tests.llm.driving import SMALL_MODEL, settled
 from tests.support.learner import Learner
-from tests.support.scripted_llm import Reply
+from tests.support.scripted_llm import DEFAULT_REPLY, Reply
 from tests.support.server import eventually, serve_after
 
 ON = {"reflection": None, "llm_background_model": "cheap"}
@@ -171,10 +174,19 @@ def test_the_built_in_model_reflects_only_when_told_to_and_has_no_other_name():
     ],
     ids=range(7),
 )
-def test_bad_output_is_dropped_and_not_paid_for_twice(ada, service, llm, later, reply):
+def test_a_reply_that_breaks_the_schema_holds_no_proposal(reply):
+    assert proposal_in(reply) is None
+
+
+def test_the_last_fitting_object_is_found_among_drafts_and_braces():
+    reply = 'Use {x} or {"a": 1}. ' + says(title="Draft") + ' Final: {"result": ' + says(cause=None) + "} :}"
+    assert (proposal_in(reply).title, proposal_in(reply).cause) == (SUMMARY["title"], "")
+
+
+def test_bad_output_is_dropped_and_not_paid_for_twice(ada, service, llm, later):
     before = ada.get(problem := solve(ada))
     later(days=1)
-    reflect(service, llm, reply)
+    reflect(service, llm, says(title=""))
     assert ada.get(problem) == before
     assert (stats(service)["calls_by_result"], stats(service)["waiting"]) == ({"dropped": 1}, 0)
 
@@ -251,13 +263,29 @@ def test_every_line_of_the_learners_text_is_quoted_and_the_prompt_fits(ada, serv
     ],
     ids=range(9),
 )
-def test_a_note_is_the_learners_own_words(ada, service, llm, message, quote, noted):
-    problem = solve(ada, message)
-    ada.post(f"{problem}/reflect", 202)
-    reflect(service, llm, says(notes=[quote]))
-    assert notes_of(ada) == noted
+def test_a_note_is_the_learners_own_words(message, quote, noted):
+    choices = {"agent_type": "normal", "language": "python", "difficulty": "beginner", "created_at": now()}
+    said = Exchange(id="e", question=message, answer=DEFAULT_REPLY, **choices)
+    found = notes_from(proposal_in(says(notes=[quote])), Problem.opened_by(said), [said])
+    assert found.get("e", []) == noted
+
+
+def test_a_note_reaches_the_next_prompt_and_goes_with_its_problem(ada, service, llm):
+    problem = solve(ada, f"Ich bin farbenblind.\n{QUESTION}")
+    reflect(service, llm, says(notes=["ich bin farbenblind"], fix="```python\nfor i in range(2):\n```"))
+    ada.chat("How do I sort?", agent_type="strict", language="java")
+    assert "Ich bin farbenblind" in json.dumps(llm.requests[-1])
+    assert ada.get(problem)["fix"] == "for i in range(2):"
     ada.delete(problem)
     assert notes_of(ada) == []
+
+
+@pytest.mark.sqlite_only
+def test_the_doctor_tries_the_background_model(command, llm):
+    llm.script("OK", Reply(status=404))
+    models = {"MENO_LLM_MODEL": "scripted", "MENO_LLM_BACKGROUND_MODEL": "cheap"}
+    said = command("doctor", MENO_LLM_BASE_URL=llm.base_url, **models).output
+    assert "Check the key, MENO_LLM_BACKGROUND_MODEL" in said and len(calls(llm)) == 1
 
 
 def test_the_tutors_words_are_no_note_when_the_learner_repeats_them(ada, service, llm):

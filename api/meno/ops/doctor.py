@@ -159,11 +159,15 @@ def _model(settings: Settings) -> Result:
         if (settings.cache_dir / "models").exists() and any((settings.cache_dir / "models").rglob("*.gguf")):
             return "ok", "The built-in model is downloaded. `meno prepare --built-in` tries it."
         return "warning", "No key is set, so the first start downloads a built-in model. See docs/models.md."
+    return _hosted_model(settings, "MENO_LLM_MODEL")
+
+
+def _hosted_model(settings: Settings, variable: str) -> Result:
     with closing(open_model(settings)) as model:
         try:
             list(model.stream([Message("user", "Reply with the word OK.")]))
         except ModelError as error:
-            return "problem", f"{error} ({error.kind}) Check the key, MENO_LLM_MODEL and MENO_LLM_BASE_URL."
+            return "problem", f"{error} ({error.kind}) Check the key, {variable} and MENO_LLM_BASE_URL."
         return "ok", f"{model.status().name} answers."
 
 
@@ -183,6 +187,9 @@ def _checks(settings: Settings) -> Iterator[tuple[str, Callable[[], Result]]]:
         yield "redis", partial(redis_server, settings.redis_url.get_secret_value())
     yield "embedding", partial(_embedding, settings)
     yield "model", partial(_model, settings)
+    if settings.reflects and settings.llm_background_model:
+        background = settings.model_copy(update={"llm_model": settings.llm_background_model})
+        yield "reflection", partial(_hosted_model, background, "MENO_LLM_BACKGROUND_MODEL")
 
 
 def examine(settings: Settings) -> Iterator[Finding]:

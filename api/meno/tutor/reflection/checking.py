@@ -109,6 +109,9 @@ def summary_from(
     }
     if any(exchange.agent_type == "strict" for exchange in members):
         parts = _guarded(parts, members)
+    if (fix := parts_of(str(parts.get("fix", "")))).code and not fix.prose:
+        # Bare, as an extracted fix is.
+        parts["fix"] = fix.code
     concepts = [name for name in dict.fromkeys(proposal.concepts) if name in curriculum.concepts]
     parts |= {"concepts": concepts[:MOST_TOPICS], "outcome": "" if outcome == extracted.outcome else outcome}
     return {name: value for name, value in parts.items() if value}

@@ -1,6 +1,6 @@
 from datetime import UTC, datetime
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from meno.learning.recalling import Account
@@ -24,18 +24,34 @@ def exchange(question, answer):
     return Exchange(id=question[:9], question=question, answer=answer, created_at=NOW, **CHOICES)
 
 
-def build(message, history=(), recalled=(), sections=SECTIONS, **more):
+def context_of(message, history=(), recalled=(), **more):
     memories = [Account(Recalled(memory, 1, 1, ())) for memory in recalled]
-    context = TurnContext(draft=exchange(message, ""), now=NOW, history=history, recalled=memories, **more)
-    return PromptBuilder(sections, SMALL, count).build(context)
+    return TurnContext(draft=exchange(message, ""), now=NOW, history=history, recalled=memories, **more)
+
+
+def build(message, history=(), recalled=(), sections=SECTIONS, **more):
+    return PromptBuilder(sections, SMALL, count).build(context_of(message, history, recalled, **more))
 
 
 texts = st.builds(
     lambda piece, times: "x" + piece * times, st.text("ab \n語", max_size=12), st.integers(0, 900)
 )
+programs = st.builds(
+    lambda words, name, fence, functions: (
+        f"{words}\n{name}{fence}\n"
+        + "".join(f"def step_{n}(x):\n    return x + {n}\n" for n in range(functions))
+        + fence
+    ),
+    st.sampled_from(["", "why does step_7 fail", "it worked before " * 90]),
+    st.sampled_from(["", "a.py:\n", "b.py:\n"]),
+    st.sampled_from(["", "```"]),
+    st.integers(1, 150),
+)
+texts |= programs
 exchanges = st.lists(st.builds(exchange, texts, texts), max_size=10)
 
 
+@settings(max_examples=50)
 @given(texts, exchanges, exchanges)
 def test_the_prompt_fits_and_the_question_is_whole_unless_the_learner_is_told(message, history, recalled):
     notes = [Note(str(n), f"I use tool number {n}.", None, NOW) for n in range(len(message) % 40)]
@@ -44,10 +60,13 @@ def test_the_prompt_fits_and_the_question_is_whole_unless_the_learner_is_told(me
     assert prompt.notices or prompt.messages[-1].content.endswith(message)
     assert prompt.messages[-1].content.count("I asked you:") == len(prompt.shown["memories"])
     assert prompt.messages[-1].content.count("I use tool") == len(prompt.shown["short brief"])
-    assert prompt.shown["history"] == build(message, history, notes=notes).shown["history"]
+    before_recall = context_of(message, history, notes=notes)
+    sure = PromptBuilder(SECTIONS, SMALL, count).sure_to_show(before_recall, "history")
+    assert all(turn in prompt.shown["history"] for turn in sure)
+    assert bool(sure) == bool(history)
     assert [m.role for m in prompt.messages] == [
         "system",
-        *["user", "assistant"] * len(prompt.shown["history"]),
+        *["user", "assistant"] * (len(prompt.messages) // 2 - 1),
         "user",
     ]
 

@@ -1,7 +1,7 @@
 """Takes a message apart: the learner's own words, their code, and what it printed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 # What the scratchpad writes around a run (static/js/runner/report.js). It is the same for every program.
@@ -28,6 +28,11 @@ _CODE_LINE = re.compile(
     r"|[\w.\[\]'\"]+ ?[-+*/]?= ?(?:\S+|.*[\])'\"]|\S+(?: [-+*/%]+ \S+)+)\s*$|[\w.]+\(.*\)\s*$"
 )
 _LINE_CHARS = 300
+# Three plain words in a row, or an item of a list.
+_SENTENCE = re.compile(
+    r"(?!(?:for|if|elif|while|from|with|public|private|static|using) )"
+    r"(?:[^\W\d_]+[,']? ){3}(?!=)|\s*(?:[-*]|\d+[.)]) \w+ \w"
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\d\.)(?<!e\.g\.)\s+|(?<=[。！？])|\n")
 _INLINE_CODE = re.compile(
     r"(`[\w.]+(?:\(\))?`)|`[^`]*`|(?<!\S)(?:\S+(?: [=%*+<>/!]{1,3} \S+)+|\S*\w(?:\([^)]|[\[=])\S*)"
@@ -79,6 +84,57 @@ def parts_of(message: str) -> Parts:
             (code if _CODE_LINE.match(line[:_LINE_CHARS]) else prose).append(line)
             in_traceback = False
     return Parts("\n".join(prose), "\n".join(code), "\n".join(output), tuple(dict.fromkeys(files)))
+
+
+@dataclass(frozen=True)
+class Block:
+    """A stretch of code or output, by its line numbers."""
+
+    # With its fences, and without.
+    span: range
+    content: range
+    # What the fence says that it is.
+    label: str = ""
+    is_output: bool = False
+
+
+def _bare_block(lines: Sequence[str], start: int) -> Block:
+    """It runs on over blank lines, comments, docstrings and a stray line, up to a sentence or a traceback."""
+    end, strays, in_string = start + 1, 0, False
+    for number in range(start, len(lines)):
+        line = lines[number][:_LINE_CHARS]
+        if _FENCE.match(line) or (line.startswith("Traceback") and not in_string):
+            break
+        quotes = line.count('"""') + line.count("'''")
+        if in_string or quotes or _CODE_LINE.match(line):
+            end, strays = number + 1, 0
+        elif line.strip() and not line.startswith(("#", "--")):
+            strays += 1
+            if strays > 2 or _SENTENCE.match(line) or _FILE_LABEL.fullmatch(line):
+                break
+        in_string ^= bool(quotes % 2)
+    return Block(range(start, end), range(start, end))
+
+
+def blocks_of(lines: Sequence[str]) -> Iterator[Block]:
+    """Where a message's code stands, fenced or bare. Bare tracebacks are passed over."""
+    number, in_traceback = 0, False
+    while number < len(lines):
+        line = lines[number][:_LINE_CHARS]
+        in_traceback = bool(_OUTPUT_LINE.match(line)) or (in_traceback and line.startswith(" "))
+        if fence := _FENCE.match(line):
+            rest = (lines[later] for later in range(number + 1, len(lines)))
+            content = range(number + 1, number + 1 + sum(1 for _ in _fenced(rest, fence[1])))
+            label = fence[2].lower()
+            printed = label in _OUTPUT_LANGUAGES or bool(content and _OUTPUT_LINE.match(lines[content[0]]))
+            block = Block(range(number, min(len(lines), content.stop + 1)), content, label, printed)
+        elif not in_traceback and _CODE_LINE.match(line) and not _SENTENCE.match(line):
+            block = _bare_block(lines, number)
+        else:
+            number += 1
+            continue
+        yield block
+        number = block.span.stop
 
 
 def sentences(prose: str) -> list[str]:

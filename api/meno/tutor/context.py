@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, tzinfo
+from functools import cached_property
 
 from meno.core.errors import ConflictError, InvalidError
 from meno.core.fields import now
@@ -19,9 +20,10 @@ from meno.learning.filing import catch_up
 from meno.learning.grouping import problem_continued
 from meno.learning.guidance import Guidance
 from meno.learning.recalling import Account
-from meno.ledger.queries.filters import CONVERSATION_TURNS
+from meno.ledger.queries import conversations
 from meno.ledger.records import Exchange, Note, new_id
 from meno.memory.system import Memory
+from meno.tutor.thread import Thread, distant_turns, latest_turns
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,8 +65,12 @@ class TurnContext:
     draft: Exchange
     # In the learner's time zone.
     now: datetime
-    # The conversation so far, oldest first.
+    # The conversation's latest turns, oldest first: at least as many as can fit the prompt.
     history: Sequence[Exchange] = ()
+    # Turns before those that may hold a task or a file.
+    distant: Sequence[Exchange] = ()
+    # The size of the whole prompt.
+    prompt_tokens: int = 1024
     # The conversation is stored already.
     continuing: bool = False
     notes: Sequence[Note] = ()
@@ -72,14 +78,20 @@ class TurnContext:
     recalled: Sequence[Account] = ()
     guidance: Guidance = field(default_factory=Guidance)
 
+    @cached_property
+    def thread(self) -> Thread:
+        return Thread([*self.distant, *self.history], len(self.distant), self.draft)
+
     @property
     def learner_text(self) -> str:
         """What the strict tutor may quote: the latest of the learner's words, up to two messages' worth."""
-        return "\n".join(turn.question for turn in (*self.history, self.draft))[-2 * MAX_MESSAGE_CHARS :]
+        return "\n".join(turn.question for turn in (*self.thread.turns, self.draft))[-2 * MAX_MESSAGE_CHARS :]
 
 
-def _stored_turns(memory: Memory, learner: str, ask: Ask) -> tuple[Ask, list[Exchange]]:
-    """The ask with its conversation's choices filled in, and the turns before it."""
+def _stored_turns(
+    memory: Memory, learner: str, ask: Ask, tokens: int
+) -> tuple[Ask, list[Exchange], str | None]:
+    """The ask with its conversation's choices filled in, the turns before it, and the cursor of any more."""
     cursor = None
     if ask.replaces:
         replaced, cursor = memory.history.cursor_before(learner, ask.replaces)
@@ -92,23 +104,26 @@ def _stored_turns(memory: Memory, learner: str, ask: Ask) -> tuple[Ask, list[Exc
             difficulty=ask.difficulty or replaced.difficulty,
         )
     if ask.conversation_id is None:
-        return ask, []
-    transcript = memory.history.transcript(learner, ask.conversation_id, cursor, CONVERSATION_TURNS)
-    so_far = transcript.conversation
+        return ask, [], None
+    with memory.ledger.read() as connection:
+        so_far = conversations.require(connection, learner, ask.conversation_id)
+        turns, cursor = latest_turns(connection, learner, so_far.id, cursor, tokens)
     if ask.agent_type not in (None, so_far.agent_type):
         raise ConflictError(
             f"agent_type: this conversation is with the {so_far.agent_type} tutor. Start a new one."
         )
     language, difficulty = ask.language or so_far.language, ask.difficulty or so_far.difficulty
-    turns = [turn.exchange for turn in transcript.turns if turn.exchange.request_id != ask.request_id]
-    return replace(ask, agent_type=so_far.agent_type, language=language, difficulty=difficulty), turns
+    turns = [turn for turn in turns if turn.request_id != ask.request_id]
+    return replace(ask, agent_type=so_far.agent_type, language=language, difficulty=difficulty), turns, cursor
 
 
-def context_for(memory: Memory, learner: str, ask: Ask, *, strict_only: bool) -> TurnContext:
+def context_for(
+    memory: Memory, learner: str, ask: Ask, *, strict_only: bool, prompt_tokens: int
+) -> TurnContext:
     """Without the memories and guidance, which depend on how much of the history fits the prompt."""
     if not ask.incognito:
         catch_up(memory, learner)
-    ask, history = _stored_turns(memory, learner, ask)
+    ask, history, earlier = _stored_turns(memory, learner, ask, prompt_tokens)
     if strict_only:
         if ask.agent_type not in (None, "strict"):
             raise InvalidError(
@@ -135,12 +150,19 @@ def context_for(memory: Memory, learner: str, ask: Ask, *, strict_only: bool) ->
     history += [replace(draft, question=question, answer=answer) for question, answer in ask.history]
     moment = now().astimezone(ask.zone)
     if ask.incognito:
-        return TurnContext(draft=draft, now=moment, history=history)
+        return TurnContext(draft=draft, now=moment, history=history, prompt_tokens=prompt_tokens)
+    draft = replace(draft, problem_id=problem_continued(memory.embedder, draft, history))
+    distant = []
+    if earlier:
+        with memory.ledger.read() as connection:
+            distant = distant_turns(connection, learner, draft, earlier, history)
     return TurnContext(
-        draft=replace(draft, problem_id=problem_continued(memory.embedder, draft, history)),
+        draft=draft,
         now=moment,
         brief=brief_for(memory, learner, moment, draft.language, draft.conversation_id),
         history=history,
+        distant=distant,
+        prompt_tokens=prompt_tokens,
         continuing=ask.conversation_id is not None,
         notes=[
             note

@@ -11,11 +11,12 @@ _MOST_CHARS_PER_TOKEN = 12
 _GAP = "\n[… left out …]\n"
 
 
-def _longest(cut: Callable[[int], str], most_chars: int, tokens: int, count: Counter) -> str:
-    low, high = 0, min(most_chars, tokens * _MOST_CHARS_PER_TOKEN)
+def longest(cut: Callable[[int], str], most: int, tokens: int, count: Counter) -> str:
+    """The largest cut that fits, of up to `most` characters or lines."""
+    low, high = 0, min(most, tokens * _MOST_CHARS_PER_TOKEN)
     while low < high:
         middle = (low + high + 1) // 2
-        low, high = (middle, high) if count(cut(middle)) <= tokens else (low, middle - 1)
+        low, high = (middle, high) if fits(cut(middle), tokens, count) else (low, middle - 1)
     return cut(low)
 
 
@@ -26,7 +27,7 @@ def fits(text: str, tokens: int, count: Counter) -> bool:
 def opening(text: str, tokens: int, count: Counter) -> str:
     if fits(text, tokens, count):
         return text
-    return _longest(lambda chars: text[:chars].rstrip() + " …" if chars else "", len(text), tokens, count)
+    return longest(lambda chars: text[:chars].rstrip() + " …" if chars else "", len(text), tokens, count)
 
 
 def both_ends(text: str, tokens: int, count: Counter) -> str:
@@ -40,4 +41,4 @@ def both_ends(text: str, tokens: int, count: Counter) -> str:
         lost = "\n".join(line for line in sentences if line not in head and line not in tail)
         return _GAP.join([head, lost, tail] if 0 < len(lost) <= chars else [head, tail])
 
-    return _longest(cut, len(text), tokens, count)
+    return longest(cut, len(text), tokens, count)

@@ -1,7 +1,7 @@
 """Fits a list of sections into the model's budget. It knows nothing of what any section says."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Literal
 
@@ -15,7 +15,7 @@ MESSAGE_TOKENS = 6
 
 @dataclass(frozen=True)
 class Written:
-    """A section's part of the prompt: `turns` in the history, and `text` anywhere else."""
+    """A section's part of the prompt: `turns` in the history, and `text` in its place or after the turns."""
 
     text: str = ""
     turns: Sequence[Message] = ()
@@ -23,6 +23,8 @@ class Written:
     shown: Sequence[Any] = ()
     # Tells the learner what did not.
     notice: str | None = None
+    # Writes it again when all sections are written, given the tokens that none of them has used.
+    with_more: Callable[[int], "Written"] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +40,10 @@ class Section:
     write: Callable[[TurnContext, int, Counter], Written]
     # Its whole budget is held, used or not, so that what it says never changes the room of later sections.
     reserved: bool = False
+    # What it leaves unused of that goes, in the end, to a section that can use more.
+    lends: bool = False
+    # Tokens that earlier sections must leave for it.
+    least: Callable[[TurnContext, Budget], int] = lambda *_: 0
 
 
 @dataclass(frozen=True)
@@ -55,33 +61,48 @@ class PromptBuilder:
         """Within each place, the sections appear in the order given."""
         self._sections, self._budget, self._count = sections, budget, cache(count)
 
-    def _written(self, context: TurnContext) -> dict[str, Written]:
-        count, written = self._count, {}
+    def _size(self, part: Written) -> int:
+        turns = sum(self._count(turn.content) + MESSAGE_TOKENS for turn in part.turns)
+        return turns + (self._count(part.text) if part.text else 0)
+
+    def _written(self, context: TurnContext) -> tuple[dict[str, Written], int]:
+        """And the tokens to spare."""
+        count, written, lent = self._count, {}, 0
+        held = {section.name: section.least(context, self._budget) for section in self._sections}
         # A token for the line break after each section.
         left = self._budget.prompt - 2 * MESSAGE_TOKENS - len(self._sections)
         for section in sorted(self._sections, key=lambda section: section.priority):
-            tokens = max(0, min(left, section.budget(self._budget, left)))
+            del held[section.name]
+            free = left - sum(held.values())
+            tokens = max(0, min(free, section.budget(self._budget, free)))
             part = section.write(context, tokens, count)
-            text = part.text and opening(part.text, tokens, count)
-            written[section.name] = Written(text, part.turns, part.shown, part.notice)
-            used = sum(count(turn.content) + MESSAGE_TOKENS for turn in part.turns) + (
-                count(text) if text else 0
-            )
+            written[section.name] = replace(part, text=part.text and opening(part.text, tokens, count))
+            used = self._size(written[section.name])
+            lent += tokens - used if section.lends else 0
             left -= tokens if section.reserved else used
-        return written
+        return written, left + lent
+
+    def sure_to_show(self, context: TurnContext, name: str) -> Sequence[Any]:
+        """What a section will show, whatever the reserved ones come to say."""
+        return self._written(context)[0][name].shown
 
     def build(self, context: TurnContext) -> Prompt:
-        written = self._written(context)
+        written, spare = self._written(context)
+        for name, part in written.items():
+            if part.with_more:
+                # A few are kept back, since texts may count for more once they are joined.
+                written[name] = part.with_more(max(0, spare - 2 * MESSAGE_TOKENS))
+                spare -= self._size(written[name]) - self._size(part)
 
         def parts(place: str) -> list[Written]:
             return [written[section.name] for section in self._sections if section.place == place]
 
-        def joined(place: str) -> str:
-            return "\n".join(part.text for part in parts(place) if part.text)
+        def joined(*places: str) -> str:
+            return "\n".join(part.text for place in places for part in parts(place) if part.text)
 
         turns = [turn for part in parts("history") for turn in part.turns]
         return Prompt(
-            [Message("system", joined("system")), *turns, Message("user", joined("question"))],
+            [Message("system", joined("system")), *turns, Message("user", joined("history", "question"))],
             {name: part.shown for name, part in written.items()},
             tuple(part.notice for part in written.values() if part.notice),
         )

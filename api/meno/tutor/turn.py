@@ -125,11 +125,13 @@ class Tutor:
         yield Done(turn, context.guidance.reminder)
 
     def _gather(self, learner: str, ask: Ask, builder: PromptBuilder) -> TurnContext:
-        context = context_for(self.memory, learner, ask, strict_only=self.strict_only)
+        context = context_for(
+            self.memory, learner, ask, strict_only=self.strict_only, prompt_tokens=self.model.budget.prompt
+        )
         if ask.incognito:
             return replace(context, guidance=incognito_guidance(context.draft, context.history))
         # The room for memories is reserved, so the same turns will fit once they are there.
-        recalled = self._recall(learner, ask, context, builder.build(context).shown["history"])
+        recalled = self._recall(learner, ask, context, builder.sure_to_show(context, "history"))
         found = [account.found for account in recalled]
         guidance = guidance_for(self.memory, learner, context.draft, context.history, found, context.brief)
         context = replace(context, recalled=recalled, guidance=guidance)

@@ -6,7 +6,11 @@ import { ExchangeView } from "./exchange-view.js";
 /** @typedef {import("../types.js").ConversationPage} ConversationPage */
 
 // As many as the server takes as an incognito conversation's history.
-const HISTORY_TURNS = 10;
+const HISTORY_TURNS = 200;
+// With these, a request stays within the server's 4 MB in any script.
+const HISTORY_CHARS = 600_000;
+// The task is set within these.
+const OPENING_TURNS = 2;
 
 export class Transcript {
   /** The cursor for the exchanges before those shown. @type {string | null} */
@@ -115,7 +119,13 @@ export class Transcript {
   turnsBefore(exchange) {
     const before = exchange ? this.#exchanges.slice(0, this.#exchanges.indexOf(exchange)) : this.#exchanges;
     const answered = before.filter(({ answer }) => answer.trim());
-    return answered.slice(-HISTORY_TURNS).map(({ question, answer }) => ({ question, answer }));
+    const turns = answered.map(({ question, answer }) => ({ question, answer }));
+    let chars = turns.reduce((sum, { question, answer }) => sum + question.length + answer.length, 0);
+    while (turns.length > HISTORY_TURNS || chars > HISTORY_CHARS) {
+      const [{ question, answer }] = turns.splice(Math.min(OPENING_TURNS, turns.length - 1), 1);
+      chars -= question.length + answer.length;
+    }
+    return turns;
   }
 
   /** @param {ConversationPage | null} page */

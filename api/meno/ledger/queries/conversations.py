@@ -113,11 +113,23 @@ def turns(
     )
 
 
-def first_turns(connection: Connection, learner: str, conversation_id: str) -> list[Exchange]:
-    """Enough to get past the greetings."""
-    return page(
-        connection, learner, exchanges.c.conversation_id == conversation_id, limit=4, newest_first=False
-    ).exchanges
+def first_turns(
+    connection: Connection, learner: str, conversation_id: str, problem_id: str | None = None
+) -> list[Exchange]:
+    """Enough to get past the greetings, of the conversation or of one problem in it."""
+    within = exchanges.c.conversation_id == conversation_id
+    if problem_id:
+        within &= (exchanges.c.id == problem_id) | (exchanges.c.problem_id == problem_id)
+    return page(connection, learner, within, limit=4, newest_first=False).exchanges
+
+
+def pastes(
+    connection: Connection, learner: str, conversation_id: str, lines: int, limit: int, cursor: str
+) -> list[Exchange]:
+    """The latest exchanges before the cursor whose question has at least so many lines, newest first."""
+    long_enough = exchanges.c.question.like("\n".join("%" * lines))
+    within = exchanges.c.conversation_id == conversation_id
+    return page(connection, learner, within, long_enough, limit=limit, cursor=cursor).exchanges
 
 
 def forget_text_of(connection: Connection, learner: str, gone: Iterable[Exchange]) -> None:

@@ -5,7 +5,8 @@ differs, and a hosted one charges less for a start that it has seen.
 """
 
 from meno.tutor.sections.brief import BRIEF, SHORT_BRIEF
-from meno.tutor.sections.conversation import HISTORY, MESSAGE
+from meno.tutor.sections.conversation import MESSAGE
+from meno.tutor.sections.history import HISTORY
 from meno.tutor.sections.memories import MEMORIES
 from meno.tutor.sections.teaching import GUIDANCE, INSTRUCTIONS
 

@@ -1,16 +1,19 @@
-"""The learner's message, and the turns before it."""
+"""The learner's message."""
 
-from meno.ledger.records import Exchange
-from meno.llm.protocol import Budget, Message
+from meno.llm.protocol import Budget
 from meno.tutor.context import TurnContext
-from meno.tutor.fitting import Counter, both_ends, opening
-from meno.tutor.prompt import MESSAGE_TOKENS, Section, Written
+from meno.tutor.excerpts import NAMED
+from meno.tutor.files import with_stand_ins
+from meno.tutor.fitting import Counter, both_ends, fits
+from meno.tutor.prompt import Section, Written
+from meno.tutor.sections.history import WORDS, seen_in_part
 
 SHORTENED = (
     "Your message was too long for this model, so the tutor saw only its start and end. "
     "Send just the part that matters for a better answer."
 )
-_STOPPED = "[The learner stopped this reply.]"
+_TOO_LONG = "Your message was too long for this model."
+_MOST_EXCERPTS = 8
 
 
 def _all_but_one_memory(budget: Budget, left: int) -> int:
@@ -18,26 +21,31 @@ def _all_but_one_memory(budget: Budget, left: int) -> int:
 
 
 def _message(context: TurnContext, tokens: int, count: Counter) -> Written:
-    text = both_ends(context.draft.question, tokens, count)
-    return Written(text, notice=SHORTENED if text != context.draft.question else None)
-
-
-def _history(context: TurnContext, tokens: int, count: Counter) -> Written:
-    """The latest turns. No one message takes more than a third of the room."""
-    most = tokens // 3
-    turns: list[Message] = []
-    shown: list[Exchange] = []
-    for exchange in reversed(context.history):
-        question, answer = both_ends(exchange.question, most, count), opening(exchange.answer, most, count)
-        if exchange.stopped or not answer.strip():
-            answer = f"{answer}\n{_STOPPED}".lstrip()
-        tokens -= count(question) + count(answer) + 2 * MESSAGE_TOKENS
-        if tokens < 0:
-            break
-        turns[:0] = [Message("user", question), Message("assistant", answer)]
-        shown.insert(0, exchange)
-    return Written(turns=turns, shown=shown)
+    """A message that is too long keeps its words, and of its files the parts that they are about."""
+    message, thread = context.draft.question, context.thread
+    if fits(message, tokens, count):
+        return Written(message)
+    excerpts = [found for file, found in thread.excerpts.items() if file.turn == len(thread.turns)]
+    if not excerpts:
+        return Written(both_ends(message, tokens, count), notice=SHORTENED)
+    stand_ins = {found.file: WORDS["left_out"](found.file.name, len(found.file.lines)) for found in excerpts}
+    words = with_stand_ins(message, stand_ins)
+    is_wordy = not fits(words, tokens // 2, count)
+    words = both_ends(words, tokens // 2, count)
+    left, kept, in_part = tokens - count(words), {}, []
+    excerpts = excerpts[:_MOST_EXCERPTS]
+    for place, found in enumerate(excerpts):
+        file, after = found.file, len(excerpts) - place - 1
+        share = left * 3 // 4 if after and found.worth >= NAMED else left // (after + 1)
+        text = "\n".join(message.splitlines()[file.span.start : file.span.stop])
+        if not fits(text, share - 2, count):
+            in_part.append(seen_in_part(thread.files.name_of(file)))
+            text = found.within(WORDS["excerpt"](file.name), share - 2, count)
+        if text:
+            kept[file] = text
+            left -= count(text) + 2
+    text = "\n".join([*kept.values(), words]) if is_wordy else with_stand_ins(message, stand_ins | kept)
+    return Written(text, notice=" ".join([_TOO_LONG, *dict.fromkeys(in_part)]) if in_part else SHORTENED)
 
 
 MESSAGE = Section(name="message", place="question", priority=30, budget=_all_but_one_memory, write=_message)
-HISTORY = Section(name="history", place="history", priority=50, budget=lambda _, left: left, write=_history)

@@ -102,4 +102,5 @@ MEMORIES = Section(
     budget=lambda budget, _: budget.memories,
     write=_memories,
     reserved=True,
+    lends=True,
 )

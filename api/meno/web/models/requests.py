@@ -18,8 +18,8 @@ from pydantic import (
 
 from meno.core import fields
 from meno.core.fields import Lowered
-from meno.core.vocabulary import Kind, Mood, Outcome
-from meno.ledger.queries.filters import CONVERSATION_TURNS, Filter, Tier
+from meno.core.vocabulary import MAX_INCOGNITO_TURNS, Kind, Mood, Outcome
+from meno.ledger.queries.filters import Filter, Tier
 from meno.ledger.queries.paging import CURSOR_PATTERN
 from meno.memory.forgetting import OLD_AFTER_DAYS, UNIMPORTANT_BELOW
 
@@ -80,7 +80,7 @@ class ChatBody(Zoned):
     )
     incognito: StrictBool = Field(False, description="Recall nothing and store nothing.")
     history: list[PastTurn] = Field(
-        [], max_length=CONVERSATION_TURNS, description="An incognito conversation so far."
+        [], max_length=MAX_INCOGNITO_TURNS, description="An incognito conversation so far."
     )
 
 

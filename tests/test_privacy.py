@@ -49,6 +49,7 @@ ROUTES = {
     "POST /api/account/tokens": ({"label": "mine"}, 201),
     "DELETE /api/account/tokens/<token_id>": (None, 404),
     "POST /api/chat": ({"message": "What is a tuple?", "replaces": "<memory_id>"}, 404),
+    "POST /api/chat/language": ({"message": "SELECT * FROM t", "conversation_id": "<conversation_id>"}, 404),
     "POST /api/chat/stop": ({"request_id": "owners-request"}, 404),
     "GET /api/conversations": ({"q": "tuple"}, 200),
     "GET /api/conversations/<conversation_id>": (None, 404),

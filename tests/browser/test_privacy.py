@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 ACCOUNT = {"name": "grace", "password": "correct horse battery"}
 
 
-def test_an_incognito_conversation_carries_its_last_ten_turns_and_leaves_no_trace(chat, llm):
+def test_an_incognito_conversation_carries_its_turns_and_leaves_no_trace(chat, llm):
     chat.ask("What is a list?")
     chat.box.fill("An ordinary draft")
     before = chat.web_storage()
@@ -15,7 +15,7 @@ def test_an_incognito_conversation_carries_its_last_ten_turns_and_leaves_no_trac
     for number in range(12):
         chat.send(f"Secret {number}")
         expect(chat.page.locator(".unsaved:visible")).to_have_count(number + 1)
-    assert [turn["question"] for turn in chat.sent[-1]["history"]] == [f"Secret {n}" for n in range(1, 11)]
+    assert [turn["question"] for turn in chat.sent[-1]["history"]] == [f"Secret {n}" for n in range(11)]
     llm.script("Once more.")
     chat.button("Regenerate the reply").nth(1).click()
     expect(chat.answers.nth(1)).to_have_text("Once more.")

@@ -31,7 +31,9 @@ def test_a_block_is_run_and_its_real_traceback_reaches_the_tutor(chat, llm):
     code = "def mean(xs):\n    return sum(xs) / len(xs)\n\nprint('<b>```</b>')\nmean([])"
     llm.script(f"Try:\n\n````py\n{code}\n````\n\n```java\nint x;\n```")
     chat.language.select_option("java")
-    chat.ask("Like this?\n\n```js\nconsole.log([1, {a: 'b'}], new Map([[1, 2]]))\n```")
+    chat.send("Like this?\n\n```js\nconsole.log([1, {a: 'b'}], new Map([[1, 2]]))\n```")
+    chat.button("Keep Java").click()
+    expect(chat.saved).to_have_count(1)
     chat.box.fill("half a thought")
     pad, buttons = Scratchpad(chat.page), chat.button("Run the code")
     expect(buttons).to_have_count(2)

@@ -23,6 +23,7 @@ from meno.memory.notes.notebook import notices_for
 from meno.memory.recall.search import Recalled
 from meno.memory.system import Memory
 from meno.runtime.measurements import Measurements
+from meno.search.code_language import language_to_offer
 from meno.tutor.active_turns import RunningTurn, RunningTurns
 from meno.tutor.context import Ask, TurnContext, context_for
 from meno.tutor.corrected import corrected
@@ -60,6 +61,8 @@ class Done:
 
     turn: Turn
     reminder: Reminder | None
+    # The language of the message's code, if it was filed under another.
+    suggested_language: str | None = None
 
 
 TurnEvent = Started | Text | Retract | Waiting | Done
@@ -122,7 +125,8 @@ class Tutor:
                 raise
         with running.storing():
             turn = self._store(learner, ask, context, prompt, reply)
-        yield Done(turn, context.guidance.reminder)
+        suggested = language_to_offer(ask.message, context.draft.language, context.thread.turns)
+        yield Done(turn, context.guidance.reminder, suggested)
 
     def _gather(self, learner: str, ask: Ask, builder: PromptBuilder) -> TurnContext:
         context = context_for(

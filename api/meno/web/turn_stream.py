@@ -57,6 +57,7 @@ def turn_document(done: Done, problems_of: ProblemsOf) -> Document:
         "stopped": exchange.stopped,
         "hint_level": exchange.hint_level,
         "reminder": reminder_document(done.reminder),
+        "suggested_language": done.suggested_language,
         "helpful": exchange.helpful,
         "created_at": exchange.created_at.isoformat(),
     }

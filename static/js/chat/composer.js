@@ -19,6 +19,9 @@ export class Composer {
   /** The draft at the moment that the learner chose to go elsewhere. @type {string | null} */
   #leftBehind = null;
   #onSend;
+  /** May hold a message back. @type {import("./language-offer.js").LanguageOffer | null} */
+  offer = null;
+  #isChecking = false;
 
   /** @param {{onSend: (message: string) => void, onStop: () => void}} listeners */
   constructor({ onSend, onStop }) {
@@ -90,8 +93,21 @@ export class Composer {
   submit() {
     if (this.isReplying) return announce("The tutor is still replying. Press Escape to stop it.");
     if (this.#send.disabled) return announce(this.#lengthNote.textContent || "Type a message first.");
+    if (this.#isChecking) return;
     this.focus();
-    this.#onSend(this.take());
+    const message = this.#box.value;
+    const mayGo = this.offer?.check(message);
+    if (!mayGo) return this.#onSend(this.take());
+    // The message stays in the box meanwhile, as a draft that a reload does not lose.
+    this.#isChecking = true;
+    const conversation = this.#conversation;
+    mayGo.then((yes) => {
+      this.#isChecking = false;
+      const isStillHere = this.#leftBehind === null && (conversation ?? null) === (this.#conversation ?? null);
+      if (!yes || !isStillHere || !this.#box.value.startsWith(message)) return;
+      this.#setText(this.#box.value.slice(message.length));
+      this.#onSend(message);
+    });
   }
 
   /** Return a message that got no reply, without losing what was typed since. @param {string} message */
@@ -130,6 +146,7 @@ export class Composer {
 
   #changed() {
     const text = this.#box.value;
+    this.offer?.hide();
     // The server counts code points, of which `length` counts some twice.
     const count = [...text].length;
     const tooLong = count > this.maxChars;

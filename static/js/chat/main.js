@@ -15,6 +15,7 @@ import { Conversation } from "./conversation.js";
 import { forget } from "./forgetting.js";
 import { greet } from "./greeting.js";
 import { STUCK } from "./guidance.js";
+import { LanguageOffer } from "./language-offer.js";
 import { ModelStatus } from "./model-status.js";
 import { Pickers } from "./pickers.js";
 import { place, placeAt } from "./place.js";
@@ -43,6 +44,7 @@ const composer = new Composer({
 const view = { banner, composer, model, pickers, transcript };
 const conversation = new Conversation(view);
 const asking = new Asking(conversation, view, inOrder);
+composer.offer = new LanguageOffer(conversation, view);
 
 /** @type {Promise<unknown>} */
 let queue = identified;

@@ -44,6 +44,11 @@ export class Pickers {
     return { agent_type: this.#tutor.value, language: this.#chosenLanguage, difficulty: this.#difficulty.value };
   }
 
+  /** @param {string} language */
+  labelOf(language) {
+    return [...this.#language.options].find(({ value }) => value === language)?.text ?? language;
+  }
+
   /** Select and remember these; what is left out stays as it is. @param {Partial<Choices>} choices */
   show(choices) {
     this.#select(choices);

@@ -84,6 +84,12 @@ class ChatBody(Zoned):
     )
 
 
+class LanguageBody(RequestModel):
+    message: fields.MessageText
+    language: fields.Language | None = None
+    conversation_id: fields.Id | None = None
+
+
 class StopBody(RequestModel):
     request_id: RequestId
 

@@ -130,7 +130,13 @@ class _Answered(BaseModel):
     reminder: Reminder | None
 
 
-class ChatReply(_Answered):
+class LanguageHint(BaseModel):
+    suggested_language: str | None = Field(
+        description="The language of the message's code, if it is not the chosen one. Once in a conversation."
+    )
+
+
+class ChatReply(_Answered, LanguageHint):
     id: str | None = Field(description="Null when incognito.")
     conversation_id: str | None
     reply: str

@@ -8,17 +8,22 @@ from functools import partial
 from flask import Blueprint, Response, jsonify, request
 from werkzeug.exceptions import ClientDisconnected
 
+from meno.core.vocabulary import DEFAULT_LANGUAGE
 from meno.ledger.records import new_id
+from meno.search.code_language import language_to_offer
 from meno.tutor.context import Ask
 from meno.tutor.turn import Done, Started
 from meno.web.context import accepts, learner, open_to_all, prefers, returns, service
 from meno.web.event_stream import event_response
-from meno.web.models.requests import ChatBody, StopBody
-from meno.web.models.responses import ChatReply
+from meno.web.models.requests import ChatBody, LanguageBody, StopBody
+from meno.web.models.responses import ChatReply, LanguageHint
 from meno.web.models.status_responses import ModelDocument
 from meno.web.turn_stream import notes_seen, turn_document, turn_frames
 
 blueprint = Blueprint("chat", __name__, url_prefix="/api")
+
+# How far back a declined switch of language is looked for.
+_DECLINED_TURNS = 100
 
 
 def _client_left() -> bool:
@@ -58,6 +63,19 @@ def send(given: ChatBody) -> Response:
             if _client_left():
                 break
     raise ClientDisconnected
+
+
+@blueprint.post("/chat/language")
+@accepts(LanguageBody)
+@returns(LanguageHint)
+def check_language(given: LanguageBody) -> Response:
+    """Whether a message has code in another language than the chosen one. Nothing is stored."""
+    chosen, earlier = given.language or DEFAULT_LANGUAGE, []
+    if given.conversation_id:
+        so_far = service().memory.history.transcript(learner(), given.conversation_id, limit=_DECLINED_TURNS)
+        chosen = given.language or so_far.conversation.language
+        earlier = [turn.exchange for turn in so_far.turns]
+    return jsonify(suggested_language=language_to_offer(given.message, chosen, earlier))
 
 
 @blueprint.post("/chat/stop")

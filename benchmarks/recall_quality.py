@@ -1,4 +1,4 @@
-"""Recall@5 through Meno's own search, what each ingredient adds, and what chat's floor costs.
+"""Recall@5 through Meno's own search, what each ingredient adds, and what chat's choosing costs.
 
 python -m benchmarks.recall_quality DATA/recall [--model NAME] [--brief]
 """
@@ -15,8 +15,9 @@ from typing import Any
 import numpy as np
 
 from benchmarks.stores import learner_with, open_memory
+from meno.learning.recalling import recall_for
 from meno.ledger.queries.filters import Filter
-from meno.ledger.records import Vectors
+from meno.ledger.records import Exchange, Vectors
 from meno.memory.recall.ranking import Weights
 from meno.memory.recall.search import Query
 from meno.memory.system import Memory
@@ -71,6 +72,15 @@ def recall_at_five(memory: Memory, cases: Sequence[Case], **changes: Any) -> flo
     return 100 * mean(share(case) for case in cases)
 
 
+def in_chat(memory: Memory, case: Case) -> float:
+    """The same share, of what a chat would recall if the query opened a conversation."""
+    question, moment = case.query.text, case.query.now
+    scope = {"agent_type": "normal", "language": case.query.filter.language, "difficulty": "beginner"}
+    draft = memory.store.described(Exchange(id="", question=question, answer="", created_at=moment, **scope))
+    found = {account.found.exchange.id for account in recall_for(memory, case.learner, draft, [], [], moment)}
+    return len(case.relevant & found) / len(case.relevant)
+
+
 def lines_of(name: str) -> list[str]:
     return [line for line in (WRITTEN / name).read_text().splitlines() if line and not line.startswith("#")]
 
@@ -100,18 +110,23 @@ def main() -> None:
             p.stem: load(memory, json.loads(p.read_text())) for p in sorted(arguments.folder.glob("*.json"))
         }
 
-        def row(label: str, **changes: Any) -> None:
-            scores = [recall_at_five(memory, cases, **changes) for cases in suites.values()]
+        def show(label: str, scores: Sequence[float]) -> None:
             print(
                 f"| {label} | " + " | ".join(f"{s:.1f}" for s in [*scores, mean(scores)]) + " |", flush=True
             )
+
+        def row(label: str, **changes: Any) -> None:
+            show(label, [recall_at_five(memory, cases, **changes) for cases in suites.values()])
 
         print(f"| | {' | '.join(suites)} | mean |\n|{' --- |' * (len(suites) + 2)}")
         if not arguments.brief:
             row("Exact scan, no index")
         memory.catch_up()
         row("Meno")
-        row("With chat's floor", floor=True)
+        row("With the floor", floor=True)
+        show(
+            "As a chat chooses", [100 * mean(in_chat(memory, c) for c in cases) for cases in suites.values()]
+        )
         if not arguments.brief:
             row("Without merging near-duplicates", distinct=False)
             for ingredient, weights in WITHOUT.items():

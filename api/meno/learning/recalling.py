@@ -11,15 +11,17 @@ from meno.learning.projects import done_in
 from meno.ledger.queries import problems
 from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Exchange, Problem
+from meno.memory.recall.ranking import duplicate_key
 from meno.memory.recall.search import Query, Recalled
 from meno.memory.system import Memory
 from meno.memory.wording.mistakes import same_mistake
 from meno.memory.wording.questions import asks_about_the_past, search_text
 from meno.search.parts import FILE_NAME, parts_of
 from meno.search.subject import defined_in, names_in, subject_terms
+from meno.search.terms import is_name
 
 MOST = 5
-_CANDIDATES = 15
+_CANDIDATES = 20
 # So that a task which is only described, in other words, is among them.
 _LOWERED_BY = 0.15
 # A memory whose score is this far behind the best one's is about something else.
@@ -52,15 +54,15 @@ def _for_a_task(
     if parts_of(draft.question).code:
         # "We started classes this week", above a program, asks nothing about this week.
         candidates = [found for found in candidates if found.reasons != ("time",)]
-    alike = [
-        f
-        for f in candidates
-        if _is_asked_for(f)
-        or likeness.holds_for(f, summaries.get(f.exchange.problem), is_best=f is candidates[0])
-    ]
-    best = alike[0].score if alike else 0
-    close = [found for found in alike if best - found.score < _BEHIND or _is_asked_for(found)]
-    return close or [found for found in candidates if _has_same_mistake(found, draft)][:1]
+    alike: list[Recalled] = []
+    for found in candidates:
+        is_near = not alike or alike[0].score - found.score < _BEHIND
+        problem = summaries.get(found.exchange.problem)
+        if _is_asked_for(found) or (
+            is_near and likeness.holds_for(found, problem, is_best=found is candidates[0])
+        ):
+            alike.append(found)
+    return alike or [found for found in candidates if _has_same_mistake(found, draft)][:1]
 
 
 def _for_a_follow_up(
@@ -82,23 +84,58 @@ def _for_a_follow_up(
 
 def _latest_versions(chosen: Sequence[Recalled], draft: Exchange) -> list[Recalled]:
     """A file or function is meant as it is now: its latest mention leads, and an older copy goes."""
+    if not any("name" in found.reasons for found in chosen):
+        return list(chosen)
     named = {*FILE_NAME.findall(draft.question), *re.findall(r"\w+", draft.question[:500])}
     replaced: set[str] = set()
     current = []
     for found in sorted(chosen, key=lambda found: found.exchange.created_at, reverse=True):
         parts = parts_of(found.exchange.question)
         holds = named & {*parts.files} or {*parts.files} or named & {*defined_in(parts.code)}
-        if (
-            not holds
-            or holds - replaced
-            or "time" in found.reasons
-            or not any("name" in f.reasons for f in chosen)
-        ):
+        if not holds or holds - replaced:
             current.append(found)
         rewritten = re.findall(r"\w+", " ".join(done_in(found.exchange.question)))
         replaced |= holds | {name for name in named if "." in name and name.partition(".")[0] in rewritten}
     by_name = [found for found in current if "name" in found.reasons]
     return [*by_name, *(found for found in chosen if found in current and found not in by_name)]
+
+
+def _with_name_checked(found: Recalled, draft: Exchange, names: Sequence[str]) -> Recalled:
+    """A function called `search` is not named by "binary search". A file is spoken of without its ending."""
+    if "name" not in found.reasons or FILE_NAME.search(draft.question) or any(map(is_name, names)):
+        return found
+    if not set(names).isdisjoint(names_in(found.exchange.question)):
+        return found
+    return replace(found, reasons=tuple(reason for reason in found.reasons if reason != "name") or ("words",))
+
+
+def _one_for_each_problem(chosen: Sequence[Recalled]) -> list[Recalled]:
+    """The same question, asked five times, is five problems and takes one slot too."""
+    slots: dict[str, Recalled] = {}
+    seen = set()
+    for found in chosen:
+        if found.exchange.problem not in slots and len(slots) < MOST:
+            wording = duplicate_key(found.exchange, with_answer=found.reasons == ("time",))
+            if wording not in seen:
+                seen.add(wording)
+                slots[found.exchange.problem] = found
+    return list(slots.values())
+
+
+def _following_up(query: Query, so_far: Sequence[Exchange]) -> Query:
+    """It is searched with its problem. Names that the problem already has are no news."""
+    task = next((turn for turn in so_far if not is_vague(turn)), so_far[0])
+    met = (
+        {name for turn in so_far for name in names_in(f"{turn.question}\n{turn.answer}")}
+        if query.names
+        else ()
+    )
+    return replace(
+        query,
+        about=search_text(task.question),
+        names=[name for name in query.names or () if name not in met],
+        keep_ids=[source.id for turn in so_far for source in turn.sources],
+    )
 
 
 def recall_for(
@@ -111,38 +148,31 @@ def recall_for(
 ) -> list[Account]:
     """`draft` has its `problem_id` already. `now` is in the learner's time zone."""
     so_far = [turn for turn in history if turn.problem == draft.problem]
+    brings_the_task = all(map(is_vague, so_far)) and not (so_far and is_vague(draft))
     looks_back = asks_about_the_past(draft.question, now)
-    is_follow_up = not (looks_back or all(map(is_vague, so_far)))
-    names = names_in(draft.question)
     query = Query(
         text=draft.question,
         limit=_CANDIDATES,
         filter=Filter(agent_type=draft.agent_type, language=draft.language),
         floor=True,
         floor_lowered_by=_LOWERED_BY,
+        distinct=False,
         exclude_ids=exclude_ids,
-        names=names,
+        names=names_in(draft.question),
         now=now,
     )
-    if so_far and (is_follow_up or not subject_terms(draft.question)) and draft.kind != "small_talk":
-        task = next((turn for turn in so_far if not is_vague(turn)), so_far[0])
-        met = set(names_in("\n".join(f"{turn.question}\n{turn.answer}" for turn in so_far)))
-        query = replace(
-            query,
-            about=search_text(task.question),
-            names=[name for name in names if name not in met],
-            keep_ids=[source.id for turn in so_far for source in turn.sources] if is_follow_up else (),
-        )
-    candidates = memory.recall.search(learner, query)
+    # "Like last time?" asks about the past, but only its problem says about what.
+    if not brings_the_task and not (looks_back and subject_terms(draft.question)):
+        query = _following_up(query, so_far)
+    candidates = [
+        _with_name_checked(f, draft, query.names or ()) for f in memory.recall.search(learner, query)
+    ]
     with memory.ledger.read() as connection:
         summaries = problems.by_ids(connection, learner, [found.exchange.problem for found in candidates])
-    chosen = (
-        _for_a_follow_up(candidates, draft, so_far)
-        if is_follow_up
-        else _for_a_task(candidates, draft, summaries)
-    )
-    by_problem: dict[str, Recalled] = {}
-    for found in _latest_versions(chosen, draft):
-        by_problem.setdefault(found.exchange.problem, found)
+    if brings_the_task or looks_back:
+        chosen = _for_a_task(candidates, draft, summaries)
+    else:
+        chosen = _for_a_follow_up(candidates, draft, so_far)
     summaries.pop(draft.problem, None)
-    return [Account(found, summaries.get(name)) for name, found in list(by_problem.items())[:MOST]]
+    slots = _one_for_each_problem(_latest_versions(chosen, draft))
+    return [Account(found, summaries.get(found.exchange.problem)) for found in slots]

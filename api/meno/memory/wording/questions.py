@@ -20,7 +20,8 @@ _LAST_TIME = re.compile(
     re.I,
 )
 _THE_PAST = re.compile(
-    r"\b(?:(?:last|previous|other) (?:time|session|lesson|week|day|one we)|remember (?:when|that|the|my|how)|remind me"
+    r"\b(?:(?:last|previous|other) (?:time|session|lesson|week|day|one we)|(?:you|u) remember|remember when"
+    r"|remind me (?:\w+ ){0,2}(?:we|I|my|you)"
     r"|(?:did|had|saw|told me|showed me|like|as) (?:\w+ ){0,3}(?:before|earlier)|how did (?:we|I) (?:fix|solve|do))\b",
     re.I,
 )

@@ -64,9 +64,7 @@ def test_a_reply_continues_its_problem_in_any_language(ada, llm):
 @pytest.mark.sqlite_only
 def test_a_new_task_or_program_opens_a_problem_and_an_earlier_one_can_be_taken_up_again(ada):
     votes, songs = scratchpad(program("tally_votes", "ballots")), scratchpad(program("mix_playlist", "songs"))
-    first, second, third, _ = converse(
-        ada, votes, songs, "How do I open a socket?", votes.replace("+ 3", "- 3")
-    )
+    first, second, *_ = converse(ada, votes, songs, "How do I open a socket?", votes.replace("+ 3", "- 3"))
     assert [exchange["problem_id"] for exchange in ada.exchanges()] == [None, None, None, first["id"]]
     assert [problem["title"] for problem in problems_of(ada)] == [
         "Working on tally_votes()",

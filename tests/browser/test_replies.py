@@ -54,14 +54,16 @@ def test_a_stopped_or_failed_replacement_leaves_the_old_exchange_and_the_edit(ch
 
 def test_a_recalled_memory_says_why_and_is_opened_and_forgotten(chat):
     chat.ask(f"{INDEX_ERROR} See `items`.\n```python\nitems[3]\n```")
-    chat.api("POST", "memories", {"id": "a&b", "question": "What causes an IndexError?", "answer": "Len."})
+    question = "What causes IndexError: list index out of range?"
+    chat.api("POST", "memories", {"id": "a&b", "question": question, "answer": "Len."})
     chat.button("New conversation").click()
     chat.ask("I get IndexError: list index out of range again")
     memories = chat.page.locator(".recalled li")
     from_chat, from_api = memories.filter(has_text="items[3]"), memories.filter(has_text="What causes")
     expect(from_chat.locator(".memory-why")).to_contain_text(re.compile(r"Similar meaning.* \d+% alike"))
     expect(from_chat).not_to_contain_text("```")
-    expect(from_chat).to_contain_text("See items.")
+    titles = [problem["title"] for problem in chat.api("GET", "problems")["problems"]]
+    expect(from_chat.locator(".memory-gist")).to_have_text(titles[-1])
     expect(from_api.get_by_role("link")).to_have_attribute("href", "/memory?open=a%26b")
     from_api.get_by_role("button", name="Forget this memory").click()
     chat.button("Forget").click()

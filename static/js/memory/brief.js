@@ -71,7 +71,7 @@ function datedItem(line) {
   const [, text = line, when] = DATED.exec(line) ?? [];
   const item = lineItem(text);
   if (!when) return item;
-  const day = /^\d{4}/.test(when) && new Date(`${when}T00:00`).toLocaleDateString(undefined, { dateStyle: "medium" });
+  const day = /^\d{4}/.test(when) && new Date(`${when}T00:00`).toLocaleDateString("en-GB", { dateStyle: "medium" });
   item.append(" ", textElement("span", day || when, "aside"));
   return item;
 }

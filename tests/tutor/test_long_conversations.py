@@ -89,6 +89,7 @@ def test_the_function_that_is_asked_about_is_in_view(talk, budget):
     assert function("grape", 6).strip() in talk.say("and the grape one?")
     assert function("grape", 6).strip() in talk.say("why")
     assert function("hinge", 7).strip() in talk.say("explain line 37 pls")
+    assert function("mirror", 12).strip() in talk.say("what about price_of_miror")
     assert ["shop.py" in notice for notice in talk.notices] == [True] * (budget == 1024)
 
 
@@ -122,6 +123,17 @@ def test_an_incognito_conversation_keeps_its_task_and_is_told_once(talk, budget)
             talk.say(history[turns]["question"], incognito=True, history=history[:turns])
         assert len(talk.notices) == 1
     assert "200" in talk.learner.chat("hi", 400, incognito=True, history=history * 5)["detail"]
+
+
+@pytest.mark.parametrize("budget", [1024])
+def test_a_task_that_is_too_long_keeps_its_ends_and_the_learner_is_told(talk):
+    talk.having_said(
+        f"{TASK}. {'Mind the style guide of the course. ' * 200}Hand it in by Friday.", "is it 1"
+    )
+    prompt = talk.say("is it 2")
+    assert TASK in prompt and "by Friday" in prompt and "left out" in prompt
+    talk.say("is it 3")
+    assert ["task is too long" in notice for notice in talk.notices] == [True]
 
 
 def test_a_function_or_another_program_does_not_replace_a_file():

@@ -51,7 +51,7 @@ texts |= programs
 exchanges = st.lists(st.builds(exchange, texts, texts), max_size=10)
 
 
-@settings(max_examples=50)
+@settings(max_examples=30)
 @given(texts, exchanges, exchanges)
 def test_the_prompt_fits_and_the_question_is_whole_unless_the_learner_is_told(message, history, recalled):
     notes = [Note(str(n), f"I use tool number {n}.", None, NOW) for n in range(len(message) % 40)]

@@ -1,5 +1,6 @@
 """Cuts a file down to the part that a question is about."""
 
+import difflib
 import math
 import re
 from collections import Counter as Tally
@@ -23,6 +24,7 @@ _FADING = 0.04
 _STRETCH_LINES = 15
 _LINE_CHARS = 400
 _READ_CHARS = 4000
+_MOST_NAMES = 100
 _LINE_NUMBER = re.compile(r"(?:\b(?:lines?|ln|l[ií]nea|ligne|zeile|linha) ?|\.[a-z]{1,4}:)(\d{1,5})", re.I)
 
 
@@ -41,6 +43,12 @@ class Focus:
         """As it is written, or in words: "apply discount" names `apply_discount`."""
         parts = terms(name)[1:]
         return name.casefold() in self.words or (len(parts) > 1 and self.all_terms.issuperset(parts))
+
+    def misspelt(self, names: Set[str]) -> set[str]:
+        """Those of the names that a word of it comes closest to."""
+        known = {name.casefold(): name for name in sorted(names)[:_MOST_NAMES]}
+        words = sorted(word for word in self.words if len(word) > 5 and word not in known)[:_MOST_NAMES]
+        return {known[n] for word in words for n in difflib.get_close_matches(word, known, 1, 0.88)}
 
 
 @dataclass(frozen=True)
@@ -90,10 +98,17 @@ class Excerpt:
         spread = Tally(term for found in held.values() for term in found)
         worth = dict.fromkeys(stretches, 0.0)
         for age, focus in enumerate(self.focus):
+            misspelt = set() if age else focus.misspelt({s.name for s in stretches})
             for s in stretches:
                 shared = sum(min(5, math.log(1 + len(held) / spread[t])) for t in held[s] & focus.terms)
-                pointed_at = (s.name and focus.names(s.name)) or any(n in s.lines for n in focus.lines)
-                worth[s] += (shared + NAMED * bool(pointed_at)) * (_FADING / age if age else 1)
+                # "The rescale function" is `rescale_to_unit`, if nothing else has that word.
+                named = s.name in misspelt or any(spread[t] <= 2 for t in focus.terms & {*terms(s.name)})
+                pointed_at = (
+                    named or (s.name and focus.names(s.name)) or any(n in s.lines for n in focus.lines)
+                )
+                worth[s] += (shared + NAMED * bool(pointed_at) * (1 + (s.name.casefold() in focus.words))) * (
+                    _FADING / age if age else 1
+                )
         called = {
             name
             for s in stretches
@@ -135,11 +150,14 @@ class Excerpt:
             expected = number + 1
         return "\n".join(written)
 
-    def within(self, heading: str, tokens: int, count: Counter) -> str:
-        """Fenced, under the heading. Empty if not one line fits."""
+    def within(self, heading: str, tokens: int, count: Counter, *, sparing: bool = False) -> str:
+        """Fenced, under the heading. Empty if not one line fits. `sparing` adds no lines just to fill it."""
+        most = len(self._best_first)
+        if sparing and max(self._worth.values(), default=0) >= NAMED:
+            most = sum(len(s.lines) for s, worth in self._worth.items() if worth >= _CHANGED)
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", self.file.text))])
 
         def cut(lines: int) -> str:
             return f"{heading}\n{fence}{self.file.language}\n{self._of(lines)}\n{fence}" if lines else ""
 
-        return longest(cut, len(self._best_first), tokens, count)
+        return longest(cut, most, tokens, count)

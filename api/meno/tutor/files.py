@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from meno.search.parts import FILE_NAME, Block, blocks_of
 from meno.search.subject import defined_in
@@ -13,7 +14,7 @@ LEAST_LINES = 4
 # The share of a program's lines, or of its functions, that its next version still has.
 _SAME_LINES, _SAME_FUNCTIONS = 0.6, 0.7
 # Each is compared with the later ones, so their number is bounded.
-_MOST_FILES = 100
+_MOST_FILES, _MOST_IN_A_MESSAGE = 100, 20
 _LABEL = re.compile(r"[#*`\s]*((?:[\w./()-]+ ){0,2}[\w./()-]*\w\.[A-Za-z]\w{0,11})[*`]*:?[*`\s]*")
 _COMMENT = re.compile(r'""".*?"""|\'\'\'.*?\'\'\'|/\*.*?\*/|^[ \t]*(?:#|//|--) [^\n]*', re.S | re.M)
 
@@ -77,10 +78,13 @@ def _file(turn: int, lines: Sequence[str], block: Block) -> File:
 
 def files_in(message: str, turn: int = 0) -> Iterator[File]:
     lines = message.splitlines()
-    for block in blocks_of(lines):
-        found = _file(turn, lines, block)
-        if found.attached or (len(found.lines) >= LEAST_LINES and (found.name or not block.is_output)):
-            yield found
+    every = ((_file(turn, lines, block), block.is_output) for block in blocks_of(lines))
+    files = (
+        file
+        for file, is_output in every
+        if file.attached or (len(file.lines) >= LEAST_LINES and (file.name or not is_output))
+    )
+    return islice(files, _MOST_IN_A_MESSAGE)
 
 
 def with_stand_ins(message: str, stand_ins: Mapping[File, str]) -> str:

@@ -8,7 +8,7 @@ Counter = Callable[[str], int]
 
 # Real text averages 2 to 5. The bound spares counting a huge paste.
 _MOST_CHARS_PER_TOKEN = 12
-_GAP = "\n[… left out …]\n"
+GAP = "\n[… left out …]\n"
 
 
 def longest(cut: Callable[[int], str], most: int, tokens: int, count: Counter) -> str:
@@ -39,6 +39,6 @@ def both_ends(text: str, tokens: int, count: Counter) -> str:
     def cut(chars: int) -> str:
         head, tail = text[: chars // 2], text[len(text) - chars // 2 :]
         lost = "\n".join(line for line in sentences if line not in head and line not in tail)
-        return _GAP.join([head, lost, tail] if 0 < len(lost) <= chars else [head, tail])
+        return GAP.join([head, lost, tail] if 0 < len(lost) <= chars else [head, tail])
 
     return longest(cut, len(text), tokens, count)

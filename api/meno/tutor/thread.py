@@ -25,6 +25,8 @@ _OPENING_TURNS = 4
 # A message with this many words of its own subject states a task.
 _TASK_TERMS = 8
 _FOCUS_TURNS = 3
+# No more pages are read once their questions come to this.
+_MOST_CHARS = 1_000_000
 
 
 def latest_turns(
@@ -38,7 +40,7 @@ def latest_turns(
         turns, cursor = turns + page.exchanges, page.cursor
         # A paste may be an old version, which takes no room.
         room -= sum(min(len(turn.question), 500) + len(turn.answer) + _TURN_CHARS for turn in page.exchanges)
-        if cursor is None or room <= 0:
+        if cursor is None or room <= 0 or sum(len(turn.question) for turn in turns) > _MOST_CHARS:
             return turns[::-1], cursor
 
 

@@ -95,7 +95,7 @@ class Tutor:
                     yield from self._take_turn(learner, replace(ask, replaces=stored.id), running)
                 else:
                     yield from (Started.of(stored, earlier.recalled, ()), Text(stored.answer))
-                    yield Done(earlier, *reminders(self.memory.ledger, learner, [stored]))
+                    yield Done(earlier, reminders(self.memory.ledger, learner, [stored])[0])
             finally:
                 self.running.release(learner, ask.request_id)
 

@@ -8,13 +8,14 @@ import difflib
 import zlib
 from collections.abc import Set
 from dataclasses import replace
+from functools import cache, partial
 
 from meno.llm.protocol import Budget, Message
 from meno.search.terms import terms
 from meno.tutor.context import TurnContext
 from meno.tutor.excerpts import NAMED
 from meno.tutor.files import File, with_stand_ins
-from meno.tutor.fitting import Counter, both_ends, fits, opening
+from meno.tutor.fitting import GAP, Counter, both_ends, fits, opening
 from meno.tutor.prompt import MESSAGE_TOKENS, Section, Written
 from meno.tutor.templates import TEMPLATES
 
@@ -22,6 +23,7 @@ TURNS_LEFT_OUT = (
     "This conversation is now longer than this model can read. The tutor keeps your task and the latest "
     "turns in view, so repeat anything else that matters."
 )
+TASK_CUT = "Your task is too long for this model, so the tutor now sees only its start and end."
 WORDS = vars(TEMPLATES.get_template("conversation.txt").module)
 
 # An excerpt with less room than this shows little but its heading.
@@ -44,7 +46,9 @@ class _View:
     def __init__(self, context: TurnContext, tokens: int, count: Counter) -> None:
         self._context, self._thread, self._count, self.left = context, context.thread, count, tokens
         self._turns: dict[int, tuple[str, str]] = {}
+        self._cut = cache(partial(both_ends, count=count))
         self._whole: set[File] = set()
+        self._uncut: set[int] = set()
         self._excerpts: dict[File, str] = {}
         self._changes = ""
         # The most for one message. It follows the whole prompt, so that a turn is cut alike each time.
@@ -71,7 +75,10 @@ class _View:
             return with_stand_ins(text, {file: said for file, said in stand_ins.items() if said})
         lines = text.splitlines()
         whole = (lines[number] for file in files if file in self._whole for number in file.span)
-        return "\n".join([both_ends(words, most, self._count), *whole])
+        # Without any file, the words are cut only once, however many files are tried.
+        replaced = self._thread.files.next_version
+        words = with_stand_ins(text, {file: stand_ins[file] if file in replaced else "" for file in files})
+        return "\n".join([self._cut(words, most), *whole])
 
     def _follows_gap(self, at: int) -> bool:
         return at > 0 and (at - 1 not in self._turns or at <= self._thread.distant)
@@ -115,13 +122,17 @@ class _View:
         return file in self._whole
 
     def _question_most(self, at: int) -> int:
-        return self._most * 3 // 2 if at in self._thread.task else self._most
+        most = self._most * 3 // 2 if at in self._thread.task else self._most
+        # A task that was given more room keeps it.
+        return self._context.prompt_tokens if at in self._uncut else most
 
-    def _put_excerpt(self, file: File, tokens: int) -> None:
+    def _put_excerpt(self, file: File, tokens: int, *, sparing: bool = False) -> None:
         """With these tokens more than it has."""
         had = self._count(self._excerpts[file]) + 2 if file in self._excerpts else 0
         heading = WORDS["excerpt"](self._thread.files.name_of(file))
-        if text := self._thread.excerpts[file].within(heading, had + tokens - 2, self._count):
+        if text := self._thread.excerpts[file].within(
+            heading, had + tokens - 2, self._count, sparing=sparing
+        ):
             self._excerpts[file] = text
             self.left -= self._count(text) + 2 - had
 
@@ -162,7 +173,7 @@ class _View:
             else:
                 room = (self.left - tokens // 3) // (len(too_long) - place)
             if room >= _LEAST_EXCERPT or (file in asked_about and self.left >= _LEAST_EXCERPT):
-                self._put_excerpt(file, max(room, _LEAST_EXCERPT))
+                self._put_excerpt(file, max(room, _LEAST_EXCERPT), sparing=True)
 
     def _add_changes(self) -> None:
         """Old versions are out of view, but "it worked before" asks for what was changed."""
@@ -197,6 +208,9 @@ class _View:
         """Use the room that is left when all else is written."""
         self.left, had = tokens, set(self._turns)
         recalled = {account.found.exchange.id for account in self._context.recalled}
+        for at in set(self._thread.task) & had:
+            if self._put(at, self._context.prompt_tokens, self._count(self._turns[at][1])):
+                self._uncut.add(at)
         for file in list(self._excerpts)[:1]:
             excerpt = self._count(self._excerpts[file]) + 2
             self.left += excerpt
@@ -204,7 +218,7 @@ class _View:
                 del self._excerpts[file]
             else:
                 self.left -= excerpt
-                self._put_excerpt(file, self.left // 2)
+                self._put_excerpt(file, self.left // 2, sparing=self._oldest > 0)
         self._add_latest_turns(recalled)
         for file in self._files:
             is_new = file not in self._whole and file not in self._excerpts
@@ -221,6 +235,9 @@ class _View:
         """A notice of each thing that is left out, with the turn since which it may have been given."""
         thread = self._thread
         lost = {TURNS_LEFT_OUT: 0} if thread.distant or len(self._turns) < len(thread.turns) else {}
+        for at in thread.task:
+            if at in self._turns and GAP in self._turns[at][0]:
+                lost[TASK_CUT] = at
         for file in (*self._excerpts, *self._files[:1]):
             if file not in self._whole:
                 lost[seen_in_part(thread.files.name_of(file))] = file.turn

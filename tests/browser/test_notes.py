@@ -27,6 +27,7 @@ def test_a_replaced_note_is_named_and_brought_back_in_both_places(chat):
     page = chat.page
     chat.ask("I use Python 3.9")
     chat.ask("I moved to 3.13")
+    expect(page.locator(".noted span")).to_have_text(["I moved to Python 3.13."])
     chat.button("Bring back the note: I use Python 3.9.").click()
     expect(page.locator(".replaced-notes li")).to_have_count(0)
     assert texts(chat) == ["I use Python 3.9.", "I moved to Python 3.13."]

@@ -57,6 +57,8 @@ export function showNotes(parts, { id, answer, noted, replaced_notes = [] }, onF
   };
 
   for (const note of noted) list(note);
+  // A replaced note may still be listed under an earlier message.
+  for (const former of replaced_notes) document.querySelector(`[data-note="${CSS.escape(former.id)}"]`)?.remove();
   parts.replacedNotes.replaceChildren(...replaced_notes.map((former) => replacedItem(former, refocus)));
   parts.forgetSource.addEventListener("click", () => onForget(id));
   parts.saveQuestion.hidden = false;

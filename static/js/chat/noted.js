@@ -7,6 +7,7 @@ import { toast } from "../toast.js";
 /** @param {{id: string, text: string}} note @param {() => void} onRemoved @returns {HTMLElement} */
 export function noteItem({ id, text }, onRemoved) {
   const item = fromTemplate("note-template");
+  item.root.dataset.note = id;
   item.text.textContent = text;
   item.remove.ariaLabel = `Remove the note: ${text}`;
   item.remove.addEventListener("click", async () => {

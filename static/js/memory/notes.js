@@ -54,6 +54,7 @@ function noteRow({ id, text, source_id, created_at }, position, former) {
   showDate(row.time, created_at);
   if (source_id) linkToMemory(row.source, source_id);
   else row.source.remove();
+  if (text.startsWith("Meno said:")) row.source.textContent = "Where Meno said it";
   row.correct.ariaLabel = `Correct the note: ${text}`;
   row.remove.ariaLabel = `Delete the note: ${text}`;
   row.input.id = `note-${position}`;

@@ -1,7 +1,7 @@
 """Decides whether one note makes another out of date. In doubt, both stay."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from meno.core.vocabulary import MAX_NOTE_CHARS
@@ -117,16 +117,16 @@ def _claim(clause: str, names: Collection[str]) -> _Claim:
     return _Claim(_words(f"{thing} {value}"), attribute, setup)
 
 
-def _claims(note: str) -> list[_Claim]:
+def _claims(note: str) -> Iterator[_Claim]:
     if note.startswith(TUTORS_WORDS):
-        return []
-    found, names = [], {name.casefold() for name in re.findall(r"\b[A-Z][a-z+#]+(?: [A-Z][a-z]+)*", note)}
+        return
+    names = {name.casefold() for name in re.findall(r"\b[A-Z][a-z+#]+(?: [A-Z][a-z]+)*", note)}
     for sentence in SENTENCE_END.split(" ".join(note[:MAX_NOTE_CHARS].split())):
         sentence = after_lead(spelt_out(fold(sentence)).casefold())
         if request := request_in(sentence):
             sentence = sentence[request.end() :]
-        found += [_claim(clause.strip(" .!"), names) for _, clause in clauses(sentence)]
-    return [claim for claim in found if claim.words]
+        found = (_claim(clause.strip(" .!"), names) for _, clause in clauses(sentence))
+        yield from (claim for claim in found if claim.words)
 
 
 def _setup_is_outdated(old: Setup, news: list[Setup]) -> bool:
@@ -169,11 +169,12 @@ def repeats(new: str, old: str) -> bool:
 
 def replaced_by(new: str, olds: Iterable[str]) -> list[str]:
     """The older notes of which the newer one repeats or contradicts every fact."""
-    news = _claims(new)
+    news = list(_claims(new))
 
     def is_replaced(old: str) -> bool:
-        claims = _claims(old) if news else []
-        return bool(claims) and all(_is_outdated(claim, news) for claim in claims)
+        # Most notes are ruled out by their first claim, so the rest are not parsed.
+        verdicts = (_is_outdated(claim, news) for claim in _claims(old))
+        return bool(news) and next(verdicts, False) and all(verdicts)
 
     return [old for old in olds if repeats(new, old) or is_replaced(old)]
 
@@ -192,5 +193,5 @@ def _is_named(old: _Claim, named: _Claim) -> bool:
 
 def names(fact: str, note: str) -> bool:
     """Whether "forget <fact>" means this note, and all of it."""
-    named, olds = _claims(fact), _claims(note)
+    named, olds = list(_claims(fact)), list(_claims(note))
     return bool(olds) and all(any(_is_named(old, one) for one in named) for old in olds)

@@ -55,9 +55,10 @@ _WORKS = (
     r"app|application|game|website|site|bot|api|scraper|compiler|interpreter|engine|dashboard|project|tracker"
 )
 _EXAMS = r"exams?|midterms?|finals?|interviews?|certification"
-_COURSE_CODE = r"cs ?\d{1,3}\w?|(?!line|room|page|row)[a-z]{2,4} ?\d{3,4}[a-z]?"
+_COURSE_CODE = r"cs ?\d{1,3}\w?|(?!line|room|page|row|the|an?\b|my)[a-z]{2,4} ?\d{3,4}[a-z]?"
 _COURSES = (
     rf"course|bootcamp|degree|{_COURSE_CODE}|(?:{_SUBJECTS}|intro|beginners?) (?:class|module)|intro to \w+"
+    rf"|(?:ap|gcse|a.level) {_SUBJECTS}"
 )
 _STATEMENT = re.compile(
     "|".join(
@@ -84,10 +85,10 @@ _STATEMENT = re.compile(
             rf"i am (?:building|making|working on|developing|writing) (?:an?|my) (?:[\w+#-]+ ){{0,3}}(?:{_WORKS})"
             r"(?:$| (?:in|with|for|using|that|called)\b)",
             rf"(?:(?:i am|we are) (?:currently )?(?:taking|doing|enrolled in|in)|taking|i take|this is for)"
-            rf" (?:[\w+#-]+ ){{0,4}}(?:{_COURSES})\b",
+            rf" (?!this |it )(?:[\w+#-]+ ){{0,4}}(?:{_COURSES})\b",
             r"i am (?:taking|enrolled in) an? (?:[\w+#-]+ ){0,3}class\b",
             r"(?:(?:this is|it is|its|it's) )?(?:my )?first time (?:ever )?(?:coding|programming)\b",
-            r"(?:my|our) (?:teacher|prof|professor|instructor) is (?!asking|saying|telling|\w+ing\b)\w[\w. ]{1,30}$",
+            r"(?:my|our) (?:teacher|prof|professor|instructor) is (?!wrong|right|\w+ing\b)\w[\w. ]{1,30}$",
             rf"i am (?:preparing|studying|revising|practi[cs]ing) for (?:[\w+#-]+ ){{0,4}}(?:{_EXAMS})\b",
             rf"i have (?:an?|my) (?:[\w+#-]+ ){{0,3}}(?:{_EXAMS}) (?:on|in|next|tomorrow|this|coming)\b",
             rf"my (?:[\w+#-]+ )?(?:{_EXAMS}|deadline) (?:is|are) (?:now )?(?:on|in|next|tomorrow|this|about)\b",
@@ -101,6 +102,7 @@ _STATEMENT = re.compile(
     re.I,
 )
 _HAS_A_SETUP = re.compile(r"(?:i|we|using|(?:my|our) (?:class|course|school)) ", re.I)
+_IN_OUR_CLASS = re.compile(r"(?:in|at) (?:my |our )?(?:class|course|school),? (?=we )", re.I)
 _MY_SETUP = re.compile(r"my (?:os|operating system|editor|ide) is (?:now )?", re.I)
 _RUNS_ON = re.compile(r",? (?:and|but) |, ")
 _ABOUT_THE_LEARNER = re.compile(r"\b(?:i|my|me|we|our)\b", re.I)
@@ -155,6 +157,8 @@ def _facts(clause: str, *, requested: bool) -> list[str]:
     if setup and (joints := list(_RUNS_ON.finditer(clause))):
         # "I'm on Windows and pip fails": the fact ends where the trouble begins.
         return _facts(clause[: joints[-1].start()], requested=False)
+    if not setup and (scope := _IN_OUR_CLASS.match(clause)):
+        return _facts(clause[scope.end() :], requested=False)
     if mine := _MY_SETUP.match(plain):
         setup = setup_in(f"use {plain[mine.end() :]}")
         return [clause] if setup and _is_lasting(setup) else []
@@ -167,9 +171,10 @@ def _to_forget(sentence: str) -> str | None:
     return asked["fact"] if asked else None
 
 
-def _binds(clause: str, *, lifted: Callable[[str], bool]) -> bool:
+def _binds(clause: str, *, opens: bool, lifted: Callable[[str], bool]) -> bool:
     found = standing_in(clause) if len(clause) < MOST_CHARS and HIDDEN not in clause else None
-    if found is None or ("?" in clause and not re.match(r"\w+ (?:you|u) ", clause)):
+    # "How do I stop it, we cant use break?" ends in a mark that belongs to its first clause.
+    if found is None or ("?" in clause and opens and not re.match(r"\w+ (?:you|u) ", clause)):
         return False
     return not found.lifted or lifted(clause)
 
@@ -181,7 +186,7 @@ def _facts_in_sentence(sentence: str, lifted: Callable[[str], bool]) -> Iterator
         fact = sentence[foreign.end() :].rstrip(" .!。")
         yield from [fact] if len(fact) > 3 and not re.search(f"[?？{HIDDEN}]", sentence) else []
         return
-    requested = asking = polite = reported = False
+    requested = asking = polite = reported = follows_a_question = False
     for joint, clause in clauses(after_lead(sentence.strip())):
         clause = after_lead(clause)
         # A request or a question runs on through "and", and ends at any other joint.
@@ -200,12 +205,13 @@ def _facts_in_sentence(sentence: str, lifted: Callable[[str], bool]) -> Iterator
         elif wanted and _CODE_OR_PASSING.search(clause):
             wanted = False
         fact = re.sub(r",? (?:please|pls|btw)$", "", clause.rstrip(" .,!?:;。"))
-        if _binds(clause, lifted=lifted):
+        if _binds(clause, opens=not follows_a_question, lifted=lifted):
             yield fact
             continue
         if reported:
             continue
         asking = asking or bool(QUESTION.match(clause))
+        follows_a_question = follows_a_question or asking
         unreal = _UNREAL.search(clause)
         if unreal and not (request and wanted and unreal.start()):
             # Only what was complete before the supposing or reporting began is still the learner's own.

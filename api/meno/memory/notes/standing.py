@@ -6,6 +6,7 @@ Each is a subject, a verb of permission or teaching, and whatever follows. What 
 import re
 import tomllib
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -26,7 +27,7 @@ FOREIGN_STANDING = re.compile("|".join(_WORDS["from_now_on"]), re.I)
 
 _IN_CLASS = r"(?:in|for|on|at) (?:my|our|this|the) (?:\w+ )?(?:class|course|module|school|exams?)\b"
 _US = r"(?:(?:we|i|students) )?"
-_USE = r"(?:use|using|import|call)"
+_USE = r"(?:use|using|import)"
 _TAUGHT = r"(?:learned|learnt|learn|covered|cover|taught|teach|studied|been taught)(?: us)?(?: about)?"
 _MET = r"(?:done|do|did|seen|had|reached|started|(?:got|gotten|get) to|(?:gone|go|went) over)"
 _IT = r"(?!(?:it|that|this|these|those|them|anything|much|yet)\b)"
@@ -40,6 +41,7 @@ _RULE = re.compile(
     rf"|(?:{AUTHORITY} (?:says?|said|told us) (?:that )?)?"
     rf"(?:{_US}(?:(?:are|am) )?(?:not|only) (?:allowed|permitted|(?:supposed|meant)(?= to use)) (?:to )?(?:{_USE} )?"
     rf"|(?:we|students) (?:(?:can|may|must|should) (?:not|only|never|always)|must|have to) {_USE} "
+    rf"(?!the (?!\w+ (?:module|library)|{_CONSTRUCT}))"
     rf"|(?:i )?(?:can|must) (?:not|only) {_USE} (?=(?:\w+ )?{_CONSTRUCT}\b|.*{_IN_CLASS})){_IT}(?P<b>.+)"
     rf"|(?:no )?(?P<c>(?:\S+ ){{0,2}}{_CONSTRUCT}\b\S*(?: \S+){{0,3}}?|.{{1,40}}?(?=.{{1,25}}{_IN_CLASS}))"
     r" (?:(?:is|are) )?(?:not allowed|banned|forbidden|off limits)\b"
@@ -67,25 +69,34 @@ _DO = rf"(?:{_SPEAK}|explain|use|add|include|comment|ask|keep|write|give|show|te
 _FOR_GOOD = re.compile(
     r"\b(?:from (?:now|here) on|going forward|in (?:the )?future|for the rest of (?:the|this) (?:term|course))\b"
 )
+_NO_REQUEST = re.compile(
+    r"(?:the|it|this|that|my|is|are|why|how|what|(?:will|can|should|does)(?! you| u\b)"
+    r"|i(?! want| would| need| prefer))\b"
+)
 _REQUEST = re.compile(
     rf"{_POLITE}(?:(?:always|never|do not ever) (?:{_SPEAK}|explain|use|add|include|comment|ask|keep|write"
     r"|(?:give|show|tell) (?:me )?(?:\S+ ){0,3}(?:answer|solution|code|example|hint)s?)\b"
+    rf"|do not use (?!an? |the )(?:\w+ )?{_CONSTRUCT}\b"
     r"|stop (?:giving|using|showing|writing|adding|telling|asking) (?:me\b|so |emoji)"
     rf"|(?:do not (?:give|show|use|write)|keep|make|no) (?:\S+ ){{0,3}}(?:answers|replies|responses|explanations"
     rf"|solutions|emojis?|spoilers|jargon)(?: \w+)?$|{_DO} .*\b(?:always|every time you .*)$)"
 )
 _IN_A_TONGUE = re.compile(
-    rf"{_POLITE}(?:always )?(?:{_SPEAK}|(?:explain|write) (?:everything|things))(?: to| with)?(?: me)?(?: only)?"
+    rf"{_POLITE}(?:always )?(?:{_SPEAK}"
+    rf"|(?:explain|write) (?:everything|things)|i prefer (?:answers|replies))(?: to| with)?(?: me)?(?: only)?"
     rf"(?: in)? {_TONGUE}(?: only| please| again)?$"
 )
 _IMPERATIVE = re.compile(rf"{_POLITE}(?:{_DO}|do not|never|always|stop|no) ")
 _ONE_TASK = re.compile(
-    r"\b(?:(?:for|in|on) (?:this|that)\b(?! (?:class|course|module))|here$|this time|for now|today|right now"
+    r"\b(?:(?:for|in|on) (?:this|that)\b(?! (?:class|course|module))"
+    r"|(?:here|this|it)$|this time|for now|today|right now"
     r"|(?:question|q|problem|task|line) ?\d)|[={}]"
 )
 _NO_MATTER = re.compile(
     rf"{_IN_CLASS}|\b(?:yet|now|so far|today|this week|last week|any ?more|either|in class)\b"
 )
+# Every note is read for every prompt, and a long one is a saved message more often than a rule.
+_CLAUSES_READ = 4
 
 
 @dataclass(frozen=True)
@@ -117,11 +128,12 @@ def _respelt(found: re.Match[str]) -> str:
 
 def plainly(clause: str) -> str:
     """In lower case, with contractions spelt out and slips in the words that matter put right."""
-    return spelt_out(re.sub(r"[a-z]+", _respelt, spelt_out(clause).lower())).lower().strip(" .!?")
+    plain = spelt_out(re.sub(r"[a-z]++(?!['’])", _respelt, clause.lower())).lower().strip(" .!?")
+    return re.sub(rf"^{_IN_CLASS},? ", "", plain)
 
 
 def standing_in(clause: str) -> Standing | None:
-    plain = after_lead(re.sub(rf"^{_IN_CLASS},? ", "", plainly(clause)))
+    plain = after_lead(plainly(clause))
     for_good = _FOR_GOOD.search(plain)
     bare = " ".join(_FOR_GOOD.sub("", plain).split()).strip(" ,")
     if _IN_A_TONGUE.match(bare) or (for_good and re.search(rf"\b{_TONGUE}\b", bare)):
@@ -129,7 +141,7 @@ def standing_in(clause: str) -> Standing | None:
     for pattern, kind in ((_RULE, Standing("rule")), (_UNTAUGHT, Standing("untaught"))):
         if (found := pattern.match(bare)) and not _ONE_TASK.search(bare):
             return Standing(kind.kind, _matter(found))
-    if for_good and bare and (for_good.start() == 0 or _IMPERATIVE.match(bare) or len(bare.split()) < 4):
+    if for_good and bare and not _NO_REQUEST.match(bare):
         return Standing("request")
     if (_REQUEST.match(bare) and not _ONE_TASK.search(bare)) or FOREIGN_STANDING.search(clause):
         return Standing("request")
@@ -147,11 +159,13 @@ def is_standing(note: str) -> bool:
     """Whether a note binds every reply. In a note, any imperative does."""
     if note.startswith(TUTORS_WORDS):
         return False
-    for sentence in SENTENCE_END.split(note):
-        for _, clause in clauses(after_lead(sentence.strip())):
-            request = request_in(clause)
-            rest = after_lead(clause[request.end() :] if request else clause)
-            found = standing_in(rest)
-            if (found and not found.lifted) or _IMPERATIVE.match(spelt_out(rest).lower()):
-                return True
+    parts = (
+        clause for sentence in SENTENCE_END.split(note) for _, clause in clauses(after_lead(sentence.strip()))
+    )
+    for clause in islice(parts, _CLAUSES_READ):
+        request = request_in(clause)
+        rest = after_lead(clause[request.end() :] if request else clause)
+        found = standing_in(rest)
+        if (found and not found.lifted) or _IMPERATIVE.match(spelt_out(rest).lower()):
+            return True
     return False

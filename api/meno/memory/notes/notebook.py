@@ -153,7 +153,7 @@ def outdated_by_meeting(own: Sequence[Note], arriving: Sequence[Note]) -> dict[s
 
     Slow, so call it outside any transaction.
     """
-    outdated, known = {}, {note.text for note in own}
+    outdated, known = dict[str, str](), {note.text for note in own}
     for note in arriving:
         if note.text not in known:
             rivals = [old for old in own if replaces(note.text, old.text) or replaces(old.text, note.text)]

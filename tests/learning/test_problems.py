@@ -1,15 +1,22 @@
 """Exchanges are filed under problems, whose summaries follow every change."""
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlalchemy import delete
 
+from meno.core.fields import now
 from meno.learning import filing
+from meno.learning.summaries import extract
 from meno.ledger import tables
+from meno.ledger.learner_data.problems import Correction
+from meno.ledger.records import Exchange
+from meno.memory.curriculum import Curriculum
 from meno.memory.wording.outcomes import outcome_in
+from meno.memory.wording.traits import with_traits
 from meno.search.parts import parts_of, without_code
 
+CURRICULUM = Curriculum.load()
 BUG = """my loop crashes
 marks=[70,55,81]
 for i in range(1,len(marks)+1):
@@ -240,3 +247,58 @@ def test_every_line_of_a_message_is_in_one_part_and_no_code_outlasts_its_removal
     parts = parts_of(message)
     assert "\n".join((parts.prose, parts.code, parts.output)).count("why") == message.count("why")
     assert not set("=[(") & set(without_code(message))
+
+
+SCRAPS = [
+    *LINES,
+    "def f(",
+    "def é(x):",
+    "works",
+    "next: ",
+    "1. ",
+    "- ",
+    "project",
+    "due x",
+    "ugh",
+    ".",
+    ":",
+    "語？",
+    "x" * 90,
+]
+texts = st.lists(
+    st.tuples(st.sampled_from(SCRAPS), st.sampled_from(["\n", " ", ""])).map("".join), max_size=8
+).map("".join)
+
+
+@given(
+    st.lists(
+        st.tuples(texts.filter(str.strip), texts, st.sampled_from([None, True, False])),
+        min_size=1,
+        max_size=4,
+    ),
+    st.booleans(),
+)
+@settings(max_examples=150)
+def test_any_exchanges_have_a_summary_that_the_learner_could_have_written(turns, strict):
+    shared = {"agent_type": "strict" if strict else "normal", "language": "python", "difficulty": "beginner"}
+    members = [
+        with_traits(
+            Exchange(
+                id=str(n), question=question, answer=answer, helpful=helpful, created_at=now(), **shared
+            ),
+            small_talk=n > 0 and question.startswith("why"),
+        )
+        for n, (question, answer, helpful) in enumerate(turns)
+    ]
+    problem = extract(members, CURRICULUM)
+    assert Correction.model_validate(vars(problem)).title == problem.title
+    assert problem.fix_id in (None, *(exchange.id for exchange in members))
+
+
+def test_a_problem_that_cannot_be_summarised_keeps_its_question_as_a_title_and_stops_no_chat(
+    ada, monkeypatch, caplog
+):
+    monkeypatch.setattr(filing, "extract", lambda *_: 1 / 0)
+    converse(ada, "What is a tuple?", "why?")
+    assert [problem["title"] for problem in problems_of(ada)] == ["What is a tuple?"]
+    assert "could not be summarised" in caplog.text

@@ -4,6 +4,7 @@ Every change to an exchange queues it in the same transaction. Whoever needs pro
 queue first, and a background job empties everyone's, so filing resumes wherever it was cut short.
 """
 
+import logging
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -19,6 +20,8 @@ from meno.ledger.queries.conversations import title_from
 from meno.ledger.records import Exchange, Problem
 from meno.memory.system import Memory
 from meno.memory.wording.mistakes import mistake_in
+
+log = logging.getLogger(__name__)
 
 # About a third of a second's work, which is what a request may be kept waiting.
 BATCH = 50
@@ -73,6 +76,15 @@ def _reflect_now(connection: Connection, learner: str, before: Problem, last: Ex
     unreflected.hasten(connection, problems.member_keys(connection, learner, before.id), now())
 
 
+def _summary(memory: Memory, members: Sequence[Exchange]) -> Problem | None:
+    """Every turn empties the queue first, so one problem that cannot be read must not block it."""
+    try:
+        return extract(members, memory.curriculum)
+    except Exception:
+        log.exception("A problem could not be summarised")
+        return replace(Problem.opened_by(members[0]), title=title_from(members[0].question))
+
+
 def _put(connection: Connection, learner: str, extracted: Problem, members: Sequence[Exchange]) -> None:
     before = problems.find(connection, learner, extracted.id) or extracted
     last = next(exchange for exchange in reversed(members) if exchange.kind != "small_talk")
@@ -123,7 +135,7 @@ def _file(memory: Memory, learner: str, queued: Mapping[int, bool]) -> None:
     with ledger.read() as connection:
         members = {name: problems.members(connection, learner, name) for name in ids}
     # Reading is slow, so it is done while nobody waits for the ledger.
-    extracted = {name: extract(found, memory.curriculum) for name, found in members.items()}
+    extracted = {name: _summary(memory, found) for name, found in members.items()}
     with ledger.write() as connection:
         unfiled.remove(connection, list(queued))
         for name, problem in extracted.items():

@@ -154,4 +154,5 @@ def test_a_repeated_merge_brings_back_no_note_that_was_replaced_or_deleted(ada, 
     [editor] = [note for note in export_of(outsider)["notes"] if "vim" in note["text"]]
     outsider.delete(f"/api/notes/{editor['id']}")
     assert len(export_of(outsider)["notes"]) == 2
-    assert recovered_export(service, outsider, tmp_path) == export_of(outsider)
+    # The replacement is newer than the snapshot, and the erasure log holds no text to restore it from.
+    assert recovered_export(service, outsider, tmp_path) == export_of(outsider) | {"former_notes": []}

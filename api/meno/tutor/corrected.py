@@ -44,6 +44,7 @@ def corrected(context: TurnContext, corrections: Corrections) -> TurnContext:
     )
     return replace(
         context,
+        distant=[corrections.exchange(exchange) for exchange in context.distant],
         history=[corrections.exchange(exchange) for exchange in context.history],
         recalled=[_account(account, corrections) for account in recalled],
         brief=_brief(context.brief, corrections),

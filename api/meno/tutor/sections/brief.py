@@ -105,10 +105,9 @@ def write_brief(context: TurnContext, tokens: int, count: Counter) -> Written:
     headings = vars(TEMPLATES.get_template("brief.txt").make_module({"now": context.now}))
     lines, chosen, parts = list(_lines(context)), dict[_Line, str](), set[str]()
     tokens -= count(headings["today"])
-    # A rule without its date is better than a rule left out.
-    if sum(count(f"> {line.text}{line.aside}") + 1 for line in lines if line.binds) >= tokens - count(
-        headings["notes"]
-    ):
+    # A rule's date matters less than another rule, or than the little else that the short form has room for.
+    dated = sum(count(f"> {line.text}{line.aside}") + 1 for line in lines if line.binds)
+    if tokens < _SHORT_TOKENS or dated >= tokens - count(headings["notes"]):
         lines = [replace(line, aside="") if line.binds else line for line in lines]
     for line in _by_worth(lines, asked(context.draft.question)):
         text = " ".join(

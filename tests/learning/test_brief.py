@@ -124,6 +124,7 @@ def test_the_learner_reads_the_same_brief_and_is_offered_the_project(ada, llm):
     ada.chat("ok")
     assert brief["text"] in prompt_of(llm) and estimate_tokens(brief["text"]) <= 400
     assert brief["resume"]["conversation_id"] == "day-1"
+    assert ada.get("/api/problems/14-0")["to_do"] == ["Print a receipt", "Add discount codes"]
 
 
 def test_a_small_model_gets_the_parts_that_bear_on_the_question(open_service, llm):

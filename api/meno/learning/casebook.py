@@ -4,8 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from sqlalchemy import Connection
+
 from meno.core.errors import InvalidError
 from meno.learning.filing import catch_up
+from meno.learning.projects import less_done
 from meno.ledger import tables
 from meno.ledger.erasure import remove_exchanges
 from meno.ledger.erasure_log import note_overwrite
@@ -17,6 +20,13 @@ from meno.memory.system import Memory
 
 _COLUMNS = tables.problems.c
 _SEARCHED = 50
+
+
+def _as_of_now(connection: Connection, learner: str, found: list[Problem]) -> list[Problem]:
+    if not any(problem.to_do for problem in found):
+        return found
+    finishing = problems.latest(connection, learner, problems.SAYS_DONE, limit=_SEARCHED)
+    return [problem if "to_do" in problem.corrected else less_done(problem, finishing) for problem in found]
 
 
 class Casebook:
@@ -47,7 +57,9 @@ class Casebook:
         with self._ledger.read() as connection:
             if narrowed := chosen.conditions(connection, learner):
                 conditions.append(problems.with_an_exchange(learner, *narrowed))
-            found = problems.latest(connection, learner, *conditions, limit=limit + 1)
+            found = _as_of_now(
+                connection, learner, problems.latest(connection, learner, *conditions, limit=limit + 1)
+            )
         return found[:limit], problems.cursor_at(found[limit - 1]) if len(found) > limit else None
 
     def of(self, learner: str, shown: Sequence[Exchange]) -> dict[str, Problem]:
@@ -71,9 +83,8 @@ class Casebook:
     def read(self, learner: str, problem_id: str) -> tuple[Problem, list[Exchange]]:
         catch_up(self._memory, learner)
         with self._ledger.read() as connection:
-            return problems.require(connection, learner, problem_id), problems.members(
-                connection, learner, problem_id
-            )
+            [problem] = _as_of_now(connection, learner, [problems.require(connection, learner, problem_id)])
+            return problem, problems.members(connection, learner, problem_id)
 
     def correct(self, learner: str, problem_id: str, changes: Mapping[str, Any]) -> Problem:
         if unknown := [
@@ -88,8 +99,7 @@ class Casebook:
             if changes.keys() - {"outcome"}:
                 note_overwrite(connection)
         catch_up(self._memory, learner, exchanges.has_id(problem_id))
-        with self._ledger.read() as connection:
-            return problems.require(connection, learner, problem_id)
+        return self.read(learner, problem_id)[0]
 
     def delete(self, learner: str, problem_id: str) -> None:
         catch_up(self._memory, learner)

@@ -37,6 +37,7 @@ _REQUEST = re.compile(
     re.I,
 )
 _FOLLOWS_ON = re.compile(r"^(?:but|wait|then)\b|\b(?:then|tho|though|you (?:said|mean))\b", re.I)
+_QUESTION_MARKS = ("?", "？", "؟")
 _WANTS_CODE = re.compile(r"\b(?:paste|show|send|share|code|program|tried|so far|written)\b", re.I)
 
 
@@ -91,7 +92,7 @@ class _SoFar:
 
     @property
     def awaits_an_answer(self) -> bool:
-        return self.turns[-1].answer.rstrip().endswith(("?", "？")) and not self.solved
+        return self.turns[-1].answer.rstrip().endswith(_QUESTION_MARKS) and not self.solved
 
     def has_program(self, new: Parts) -> bool:
         """It is a version of one that was already here, or a part of the same work."""
@@ -151,7 +152,7 @@ def _words_continue(embedder: Embedder, draft: Exchange, new: Parts, so_far: _So
         or (novel <= 2 and points_back(new.prose))
     ):
         return True
-    asks = bool(_REQUEST.search(new.prose)) or (new.prose.rstrip().endswith(("?", "？")) and novel > 2)
+    asks = bool(_REQUEST.search(new.prose)) or (new.prose.rstrip().endswith(_QUESTION_MARKS) and novel > 2)
     if not asks and novel < (3 if so_far.solved and outcome_in(draft.question) != "solved" else _TASK_WORDS):
         return True
     # To the embedding model, any two texts in another language are alike.

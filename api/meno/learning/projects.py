@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from meno.ledger.learner_data.problems import MAX_TITLE_CHARS, MAX_TO_DO
 from meno.ledger.records import Exchange, Problem
@@ -88,6 +88,12 @@ def to_do_in(members: Sequence[Exchange]) -> tuple[str, ...]:
         done = done_in(exchange.question) if items else []
         items = [*(item for item in items if not _is_done(item, done)), *_steps_in(exchange)]
     return tuple(dict.fromkeys(items))[-MAX_TO_DO:]
+
+
+def less_done(problem: Problem, others: Sequence[Problem]) -> Problem:
+    """Without the steps that the learner has called done in a later problem."""
+    done = [clause for other in others if other.updated_at > problem.updated_at for clause in other.done]
+    return replace(problem, to_do=tuple(item for item in problem.to_do if not _is_done(item, done)))
 
 
 def current_project(problems: Sequence[Problem]) -> Project | None:

@@ -28,6 +28,7 @@ from meno.ledger.tables import microseconds, problems
 _FIELDS = tuple(field.name for field in fields(Problem))
 _ORDER = (type_coerce(problems.c.updated_at, BigInteger), problems.c.id)
 _OWNER = func.coalesce(exchange_rows.c.problem_id, exchange_rows.c.id)
+SAYS_DONE = cast(problems.c.done, Text) != "[]"
 
 
 def _from_row(row: Row[*tuple[Any, ...]]) -> Problem:

@@ -2,6 +2,8 @@
 
 import re
 
+from meno.search.terms import STOP_WORDS
+
 ERROR_NAME = re.compile(r"\b[A-Z][A-Za-z]{1,40}(?:Error|Exception)\b")
 # These cover unrelated mistakes, so the start of the message is part of the kind.
 _BROAD = {"TypeError", "ValueError", "AttributeError", "SyntaxError", "RuntimeError"}
@@ -58,6 +60,8 @@ def mistake_in(question: str) -> str | None:
         )
     name, rest = named[-1][0], question[named[-1].end() :][:200].partition("\n")[0]
     words = re.findall(r"[a-z]+", _PARTICULARS.sub("", rest[1:]).lower())[:_MESSAGE_WORDS]
+    while words and words[-1] in STOP_WORDS:
+        words.pop()
     return f"{name}: {' '.join(words)}"[:100] if name in _BROAD and rest.startswith(":") and words else name
 
 

@@ -107,6 +107,12 @@ def _chatting(ada, llm, model):
     ada.stream("Remember that I use VS Code. What was a tuple again?")
     ada.stream(TRACEBACK)
     ada.chat(TRACEBACK.replace("scores", "names"))
+    # A follow-up is recalled, and then again.
+    lesson = ada.chat("Why is my sort slow?")["conversation_id"]
+    ada.chat("it calls shuffle_deck each time", conversation_id=lesson)
+    for ask in (ada.chat, ada.stream, ada.chat):
+        ask("What did I say about shuffle_deck?")
+        ada.delete(f"/api/memories/{ada.get('/api/memories?limit=1')['results'][0]['id']}")
     llm.script(Reply("Half of an answer", delay=0.1, fail_after=2), Reply(status=400))
     ada.stream("What is a class?")
     ada.request("POST", "/api/chat", json={"message": "What is a class?"})

@@ -91,7 +91,7 @@ def account_with_history(app, name):
 @pytest.mark.sqlite_only
 def test_every_route_succeeds_with_a_documented_answer(open_service):
     """Generated requests name no real id, so most of them are refused."""
-    app = create_app(open_service(admin_token=ADMIN))
+    app = create_app(open_service(admin_token=ADMIN, reflection="on"))
     operations, account = operations_of(app), None
     # It needs a reply under way, and answers with no body.
     del operations["POST /api/chat/stop"]

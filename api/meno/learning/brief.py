@@ -1,13 +1,15 @@
 """What a tutor who had taught this learner for weeks would have in mind. No language model has a say in it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from meno.learning.mastery import Level, evidence_by_concept, mastery
+from meno.learning.mastery import Level, evidence_by_concept, is_struggle, mastery
 from meno.learning.projects import Project, current_project
 from meno.learning.recurrence import Recurring, recurring
 from meno.ledger.queries import cards, problems, timeline
+from meno.ledger.queries.timeline import Step
 from meno.ledger.records import Problem
 from meno.memory.system import Memory
 
@@ -30,7 +32,7 @@ class ConceptLevel:
 class Brief:
     """About the person, so it crosses tutors and languages. Lists are in order of importance."""
 
-    # The weakest first.
+    # The hardest first.
     concepts: Sequence[ConceptLevel] = ()
     mistakes: Sequence[Recurring] = ()
     open_problems: Sequence[Problem] = ()
@@ -65,6 +67,21 @@ def _last_sitting(latest: Sequence[Problem], now: datetime) -> list[Problem]:
     return sittings[1] if len(sittings) > 1 else []
 
 
+def _hardship(steps: Sequence[Step]) -> Counter[str]:
+    """For each concept, how often its problems were met with an error, with despair, or not solved."""
+    signs: set[tuple[str, str, str]] = set()
+    for step in steps:
+        if is_struggle(step):
+            marks = {"struggle", step.mood, step.outcome or ""} & {
+                "struggle",
+                "frustrated",
+                "confused",
+                "open",
+            }
+            signs.update((concept, step.problem, mark) for concept in step.concepts or () for mark in marks)
+    return Counter(concept for concept, _, _ in signs)
+
+
 def brief_for(
     memory: Memory, learner: str, now: datetime, language: str | None, conversation_id: str | None = None
 ) -> Brief:
@@ -78,7 +95,8 @@ def brief_for(
             else []
         )
     language = language or (steps[-1].language if steps else None)
-    evidence = evidence_by_concept([step for step in steps if step.language == language], deck)
+    own = [step for step in steps if step.language == language]
+    evidence, hardship = evidence_by_concept(own, deck), _hardship(own)
     known = {
         name: mastery(found, now) for name, found in evidence.items() if name in memory.curriculum.concepts
     }
@@ -88,7 +106,9 @@ def brief_for(
     return Brief(
         [
             ConceptLevel(name, memory.curriculum.concepts[name].title, found.level)
-            for name, found in sorted(known.items(), key=lambda item: (round(item[1].score, 2), item[0]))
+            for name, found in sorted(
+                known.items(), key=lambda item: (-hardship[item[0]], item[1].score, item[0])
+            )
         ],
         [found for found in recurring(steps) if found.times > 1],
         [p for p in others if p.is_left_hanging and now - p.updated_at < _OPEN_FOR],

@@ -85,6 +85,11 @@ def _summary(memory: Memory, members: Sequence[Exchange]) -> Problem | None:
         return replace(Problem.opened_by(members[0]), title=title_from(members[0].question))
 
 
+def _say_the_same(one: str, other: str) -> bool:
+    shorter, longer = sorted((title.rstrip("…:. ") for title in (one, other)), key=len)
+    return shorter in longer and 2 * len(shorter) > len(longer)
+
+
 def _put(connection: Connection, learner: str, extracted: Problem, members: Sequence[Exchange]) -> None:
     before = problems.find(connection, learner, extracted.id) or extracted
     last = next(exchange for exchange in reversed(members) if exchange.kind != "small_talk")
@@ -104,7 +109,10 @@ def _put(connection: Connection, learner: str, extracted: Problem, members: Sequ
     if conversation_id := members[0].conversation_id:
         opening = conversations.first_turns(connection, learner, conversation_id)
         if next((turn.problem for turn in opening if turn.kind != "small_talk"), None) == problem.id:
-            stand_ins = {before.title, title_from(opening[0].question)}
+            first_line, stand_ins = title_from(opening[0].question), {before.title}
+            # A first line that says the same already is left as the learner knows it.
+            if problem.corrected or problem.reflected or not _say_the_same(first_line, problem.title):
+                stand_ins.add(first_line)
             conversations.name_after(connection, learner, conversation_id, problem.title, stand_ins)
 
 

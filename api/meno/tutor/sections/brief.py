@@ -21,7 +21,7 @@ MOST_TOKENS = 400
 _SHORT_TOKENS = 100
 _SMALL_PROMPT = 2000
 # No one line may crowd out the rest.
-_LINE_TOKENS = 60
+_LINE_TOKENS, _SHORT_NAME_TOKENS = 60, 12
 
 # Each part in the order shown: what its first line is worth, how much less each next one is, and the words
 # of a question that it answers.
@@ -69,9 +69,9 @@ def _lines(context: TurnContext) -> Iterator[_Line]:
             "notes", note.text, f" ({note.created_at.astimezone(zone):%F})", note, is_standing(note.text)
         )
     for part, titles in (
-        ("weak", brief.at_level("struggling")[:4]),
+        ("weak", brief.at_level("struggling")[:3]),
         ("solid", brief.at_level("solid")[::-1][:5]),
-        ("covered", brief.at_level("met", "learning")[:12]),
+        ("covered", [*brief.at_level("struggling")[3:], *brief.at_level("met", "learning")][:12]),
     ):
         if titles:
             yield _Line(part, "; ".join(titles))
@@ -109,6 +109,14 @@ def write_brief(context: TurnContext, tokens: int, count: Counter) -> Written:
     dated = sum(count(f"> {line.text}{line.aside}") + 1 for line in lines if line.binds)
     if tokens < _SHORT_TOKENS or dated >= tokens - count(headings["notes"]):
         lines = [replace(line, aside="") if line.binds else line for line in lines]
+    if tokens < _SHORT_TOKENS:
+        # Its name is only there to introduce what is left of it.
+        lines = [
+            replace(line, text=opening(line.text, _SHORT_NAME_TOKENS, count), aside="")
+            if line.part == "project"
+            else line
+            for line in lines
+        ]
     for line in _by_worth(lines, asked(context.draft.question)):
         text = " ".join(
             (without_code(line.text) if context.draft.agent_type == "strict" else line.text).split()
@@ -144,6 +152,12 @@ def _write(context: TurnContext, tokens: int, count: Counter) -> Written:
     return write_brief(context, tokens, count) if tokens else Written()
 
 
+def _write_apart(context: TurnContext, tokens: int, count: Counter) -> Written:
+    """With an empty line after it, since the learner's own words follow."""
+    written = _write(context, max(0, tokens - 1), count)
+    return replace(written, text=written.text and f"{written.text}\n")
+
+
 BRIEF = Section(name="brief", place="system", priority=10, budget=_full, write=_write)
 # It changes with each question, so it follows the history, which a local model then need not read again.
-SHORT_BRIEF = Section(name="short brief", place="question", priority=10, budget=_short, write=_write)
+SHORT_BRIEF = Section(name="short brief", place="question", priority=10, budget=_short, write=_write_apart)

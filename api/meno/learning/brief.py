@@ -70,15 +70,14 @@ def _last_sitting(latest: Sequence[Problem], now: datetime) -> list[Problem]:
 def _hardship(steps: Sequence[Step]) -> Counter[str]:
     """For each concept, how often its problems were met with an error, with despair, or not solved."""
     signs: set[tuple[str, str, str]] = set()
-    for step in steps:
-        if is_struggle(step):
-            marks = {"struggle", step.mood, step.outcome or ""} & {
-                "struggle",
-                "frustrated",
-                "confused",
-                "open",
-            }
-            signs.update((concept, step.problem, mark) for concept in step.concepts or () for mark in marks)
+    followed_up = {step.problem_id for step in steps}
+    for step in filter(is_struggle, steps):
+        marks = ["struggle"]
+        if step.mood in ("frustrated", "confused"):
+            marks.append("despair")
+        if step.outcome == "open" and step.problem in followed_up:
+            marks.append("unsolved")
+        signs.update((concept, step.problem, mark) for concept in step.concepts or () for mark in marks)
     return Counter(concept for concept, _, _ in signs)
 
 

@@ -19,8 +19,8 @@ from meno.search.terms import terms
 # How many of a conversation's latest turns are compared, and how much of each.
 TURNS_READ = 30
 _READ_CHARS = 6000
-# Fewer lines are a fragment: a changed line, or something tried out.
-_PROGRAM_LINES = 3
+# Fewer lines, with no output, are a fragment: a changed line, or something tried out.
+_PROGRAM_LINES, _TRIED_LINES = 3, 5
 _EVERYWHERE = {"main", "__init__", "test"}
 # The share of a program's lines, or of its names, that the problem has seen.
 _SAME_LINES, _SAME_NAMES = 0.3, 0.5
@@ -47,9 +47,8 @@ def _lines(code: str) -> set[str]:
 
 
 def is_program(parts: Parts) -> bool:
-    return bool(defined_in(parts.code)) or (
-        parts.code.count("\n") + 1 >= _PROGRAM_LINES and ">>>" not in parts.code
-    )
+    is_whole = parts.code.count("\n") + 1 >= _PROGRAM_LINES or bool(parts.code and parts.output)
+    return bool(defined_in(parts.code)) or (is_whole and ">>>" not in parts.code)
 
 
 def is_vague(exchange: Exchange) -> bool:
@@ -127,13 +126,10 @@ def _program_continues(embedder: Embedder, draft: Exchange, new: Parts, so_far: 
     if so_far.solved:
         return False
     if any(map(is_program, so_far.own_parts)):
-        # A few lines without a function are what the tutor asked them to try.
-        return (
-            not defined_in(new.code)
-            and new.code.count("\n") < 5
-            and not _REQUEST.search(new.prose)
-            and not draft.mistake
-        )
+        # A few lines without a function are what the tutor asked them to try. A line or two may fail anew.
+        most_lines = _PROGRAM_LINES - 1 if draft.mistake else _TRIED_LINES
+        is_short = new.code.count("\n") < most_lines
+        return is_short and not defined_in(new.code) and not _REQUEST.search(new.prose)
     return (
         bool(_WANTS_CODE.search(so_far.turns[-1].answer))
         or so_far.cosine(embedder, draft.question) >= _ALIKE_OPEN

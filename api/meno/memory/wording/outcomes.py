@@ -75,4 +75,9 @@ def tells_the_fix(message: str) -> bool:
     """Whether a message of success says more than that it worked."""
     parts = parts_of(message)
     rest = ERROR_NAME.sub("", _THANKS.sub("", _SUCCESS.sub("", parts.prose)))
-    return bool(parts.code or re.search(r"\w\(|[=<>]", rest) or content_terms(rest))
+    return bool(
+        parts.code
+        or re.search(r"\w\(|[=<>]", rest)
+        or content_terms(rest)
+        or len(re.findall(r"\w+", rest)) > 5
+    )

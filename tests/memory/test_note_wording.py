@@ -260,6 +260,26 @@ def test_a_lifted_rule_is_noted_only_in_place_of_the_rule():
     assert notes_in("we can use break now", lambda: ["We cant use imports."]) == []
 
 
+@pytest.mark.parametrize(
+    ("old", "message"),
+    [
+        ("My midterm is on march 24.", "ok. oh and the midterm got moved to march 27"),
+        ("My exam is on jan 12, covers loops.", "exam was postponed to next friday"),
+        ("I have an exam on friday.", "my exam is on monday now"),
+        ("My project is due jan 8.", "my project is now due jan 20"),
+    ],
+)
+def test_a_new_date_replaces_the_old_one(old, message):
+    [new] = notes_in(message)
+    assert replaces(new, old)
+    assert not replaces(new, "My interview is on jan 3.")
+    assert not replaces(new, "My exam is on paper.")
+
+
+def test_a_move_that_is_not_in_time_leaves_no_note():
+    assert notes_in("my project got moved to another folder") == []
+
+
 FRAGMENTS = ["I use ", "I'm on ", "remember that ", "my goal is ", "Python 3.9", "Windows", "vim", "FYI"]
 JOINTS = [" and ", ", ", ". ", "?", "\n", '"', "`", "'", " ", "x" * 140]
 messages = st.lists(st.sampled_from(FRAGMENTS + JOINTS) | st.text(max_size=5), max_size=30).map("".join)

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 
 from meno.core.vocabulary import MAX_NOTE_CHARS
 from meno.memory.notes.clauses import (
+    EXAMS,
+    MOVED,
     SENTENCE_END,
     TUTORS_WORDS,
+    WHEN,
     after_lead,
     clauses,
     predicate_of,
@@ -46,6 +49,8 @@ _REPHRASED = [
     (re.compile(pattern), words)
     for pattern, words in (
         (r"^(?:you can )?call me |^i (?:am called|go by) ", "my name is "),
+        (rf"^{MOVED}(?={WHEN})", r"my \g<moved> is on "),
+        (rf"^i have (?:an?|my) ((?:\S+ )?(?:{EXAMS})) (?={WHEN})", r"my \1 is "),
         (r"^(?:i am|is) (\d+) years old$", r"my age is \1"),
         (
             r"^(?:i am |is )?(?:now )?(not |no longer )?(?:an? )?(?:complete |total |absolute )?"
@@ -57,11 +62,7 @@ _REPHRASED = [
 ]
 _SETUP_ATTRIBUTE = re.compile(r"os|operating system|editor|ide|(?P<tool>\S+) version")
 # "My exam is on Friday" and "my exam is about loops" answer different questions.
-_WHEN = re.compile(
-    r"(?:(?:on|in|at|due|next|this|the|an?|\w+(?= (?:days|weeks|months))|\d+|of) )*"
-    r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|today|tomorrow|tonight|weeks?|months?|days|\d+(?:st|nd|rd|th)"
-    r"|(?:jan|febr?)(?:uary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|(?:sept?|nov|dec)(?:ember)?|oct(?:ober)?)\b"
-)
+_WHEN = re.compile(WHEN)
 _FACET = re.compile(r"(?:written in|about|due|called|worth) |(?P<titled>(?:mrs?|ms|miss|dr|prof\w*)\b)")
 _SINGLE_VALUED = re.compile(
     r"\b(?:goal|aim|name|level|age|deadline|birthday|os|system|editor|ide|version|language)$|^favou?rite "

@@ -8,6 +8,17 @@ AUTHORITY = (
     r"(?:(?:(?:my|our|the) (?:\w+ )?)?(?:prof\w{0,6}|teacher|instructor|lecturer|ta|course|school|rubric|syllabus)"
     r"|our class|(?:mrs?|ms|miss|dr)\.? \w+)"
 )
+EXAMS = r"exams?|midterms?|finals?|interviews?|certification"
+# "The exam got moved to", before its new date.
+MOVED = (
+    rf"(?:(?:my|our|the) )?(?P<moved>(?:[\w+#-]+ )?(?:{EXAMS}|deadline|project)) (?:(?:got|was|is|has|been|just) )*"
+    r"(?:moved|postponed|pushed|rescheduled|changed|extended)(?: back| up| forward)? (?:to|until|till) "
+)
+WHEN = (
+    r"(?:(?:on|in|at|due|next|this|the|an?|\w+(?= (?:days|weeks|months))|\d+|of) )*"
+    r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|today|tomorrow|tonight|weeks?|months?|days|\d+(?:st|nd|rd|th)"
+    r"|(?:jan|febr?)(?:uary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|(?:sept?|nov|dec)(?:ember)?|oct(?:ober)?)\b"
+)
 _LEAD = re.compile(
     r"(?:(?:hi|hey|hello|ok|okay|oh|so|well|also|and|but|btw|by the way|actually|please|pls|plz|just|thanks|sorry"
     r"|yes|yeah|anyway|for context|update(?=:))\b[ ,:!]*){0,6}",

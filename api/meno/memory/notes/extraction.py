@@ -5,8 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 from meno.memory.notes.claims import replaced_by, replaces
 from meno.memory.notes.clauses import (
+    EXAMS,
+    MOVED,
     QUESTION,
     SENTENCE_END,
+    WHEN,
     after_lead,
     clauses,
     predicate_of,
@@ -54,7 +57,6 @@ _TEACHING = (
 _WORKS = (
     r"app|application|game|website|site|bot|api|scraper|compiler|interpreter|engine|dashboard|project|tracker"
 )
-_EXAMS = r"exams?|midterms?|finals?|interviews?|certification"
 _COURSE_CODE = r"cs ?\d{1,3}\w?|(?!line|room|page|row|the|an?\b|my)[a-z]{2,4} ?\d{3,4}[a-z]?"
 _COURSES = (
     rf"course|bootcamp|degree|{_COURSE_CODE}|(?:{_SUBJECTS}|intro|beginners?) (?:class|module)|intro to \w+"
@@ -81,7 +83,7 @@ _STATEMENT = re.compile(
             r"my (?:(?:new|main|long.term|career) )?(?:goal|aim) is (?:now )?(?!to (?:print|sort|return|reverse"
             r"|fix|count|find|remove|convert|check|get (?:the|all|it)|make (?:the|it|this))\b)",
             r"i (?:want|hope|plan|would like) to (?:become an? |get an? (?:\w+ ){0,2}(?:job|internship))",
-            r"my (?:\w+ )?project is (?:an? |about |called |due |written in |to build )",
+            r"my (?:\w+ )?project is (?:an? |about |called |(?:now )?due |written in |to build )",
             rf"i am (?:building|making|working on|developing|writing) (?:an?|my) (?:[\w+#-]+ ){{0,3}}(?:{_WORKS})"
             r"(?:$| (?:in|with|for|using|that|called)\b)",
             rf"(?:(?:i am|we are) (?:currently )?(?:taking|doing|enrolled in|in)|taking|i take|this is for)"
@@ -89,9 +91,10 @@ _STATEMENT = re.compile(
             r"i am (?:taking|enrolled in) an? (?:[\w+#-]+ ){0,3}class\b",
             r"(?:(?:this is|it is|its|it's) )?(?:my )?first time (?:ever )?(?:coding|programming)\b",
             r"(?:my|our) (?:teacher|prof|professor|instructor) is (?!wrong|right|\w+ing\b)\w[\w. ]{1,30}$",
-            rf"i am (?:preparing|studying|revising|practi[cs]ing) for (?:[\w+#-]+ ){{0,4}}(?:{_EXAMS})\b",
-            rf"i have (?:an?|my) (?:[\w+#-]+ ){{0,3}}(?:{_EXAMS}) (?:on|in|next|tomorrow|this|coming)\b",
-            rf"my (?:[\w+#-]+ )?(?:{_EXAMS}|deadline) (?:is|are) (?:now )?(?:on|in|next|tomorrow|this|about)\b",
+            rf"i am (?:preparing|studying|revising|practi[cs]ing) for (?:[\w+#-]+ ){{0,4}}(?:{EXAMS})\b",
+            rf"i have (?:an?|my) (?:[\w+#-]+ ){{0,3}}(?:{EXAMS}) (?:on|in|next|tomorrow|this|coming)\b",
+            rf"my (?:[\w+#-]+ )?(?:{EXAMS}|deadline) (?:is|are) (?:now )?(?:on|in|next|tomorrow|this|about)\b",
+            MOVED + WHEN,
             r"my course (?:is|uses) |my (?:native|first|main|favou?rite) (?:programming )?language is ",
             r"my \w+ version is (?:now )?\d[\d.]*$|i am \d\d years old$",
             rf"i (?:\w+ )?(?:prefer|like|hate|dislike|do not like) (?!(?:this|that|the|your|these|those)\b)"

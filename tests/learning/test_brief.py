@@ -134,8 +134,17 @@ def test_a_small_model_gets_the_parts_that_bear_on_the_question(open_service, ll
         ("what was left to do on my project", "discount codes", "Recursion"),
     ):
         ada.chat(question)
-        brief = llm.requests[-1]["messages"][-1]["content"].partition(question)[0]
+        brief = llm.requests[-1]["messages"][-1]["content"].partition(question)[0].strip()
         assert (wanted in brief, unwanted in brief, estimate_tokens(brief) <= 100) == (True, False, True)
+
+
+def test_a_small_model_hears_of_the_exam_and_the_weak_concepts_together(open_service, llm):
+    ada = with_history(Learner(create_app(open_service(llm_prompt_tokens=1024, llm_memory_tokens=0))))
+    ada.chat("my exam is on may 14, covers loops functions lists dicts strings and files, its on paper")
+    for question in ("quiz me", "what am I weak at?", "what have we covered so far"):
+        ada.chat(question)
+        brief = llm.requests[-1]["messages"][-1]["content"]
+        assert "Recursion" in brief and "may 14" in brief
 
 
 def test_the_strict_tutors_brief_has_no_code_and_incognito_has_only_the_date(ada, llm):

@@ -1,11 +1,13 @@
 """The brief: today's date, the learner's notes, and where they stand."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from meno.ledger.records import Note
 from meno.llm.protocol import Budget
+from meno.memory.notes.clauses import EXAMS
 from meno.memory.notes.standing import is_standing
 from meno.search.parts import without_code
 from meno.search.pieces import asked
@@ -26,11 +28,11 @@ _LINE_TOKENS, _SHORT_NAME_TOKENS = 60, 12
 # Each part in the order shown: what its first line is worth, how much less each next one is, and the words
 # of a question that it answers.
 _PARTS = {
-    "notes": (5.0, 0.15, "me myself remember know rule allowed exam due"),
+    "notes": (5.0, 0.15, "myself remember know rule allowed exam due"),
     "weak": (
-        5.0,
+        5.1,
         0,
-        "weak bad struggle hard quiz test practise practice revise study focus improve exercise exam good",
+        "weak bad struggle hard quiz test practise practice revise study focus improve exercise exam good covered",
     ),
     "solid": (2.5, 0, "good strong solid best know quiz covered"),
     "covered": (1.0, 0, "covered learned learnt topics far quiz revise"),
@@ -45,6 +47,7 @@ _PARTS = {
 _ASKED_FOR, _SHARED_WORD = 5.0, 2.0
 # A course rule or a standing request bears on every reply, so it is worth more than any question can add.
 _BINDING = 100.0
+_EXAM = re.compile(rf"\b(?:{EXAMS})\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,9 @@ def _by_worth(lines: Sequence[_Line], question: str) -> list[_Line]:
     for line in lines:
         first, step, cues = _PARTS[line.part]
         shared = min(3, len(subject.intersection(terms(line.text))))
+        # Whoever asks what to work on needs to hear of the exam.
+        if line.note and _EXAM.search(line.text):
+            cues = f"{cues} {_PARTS['weak'][2]}"
         is_asked_for = not words.isdisjoint(terms(cues, frozenset()))
         worth[line] = first - step * seen[line.part] + _ASKED_FOR * is_asked_for + _SHARED_WORD * shared
         worth[line] += _BINDING * line.binds
@@ -123,8 +129,16 @@ def write_brief(context: TurnContext, tokens: int, count: Counter) -> Written:
         )
         if not text:
             continue
-        text = f"> {text if line.note else opening(text, _LINE_TOKENS, count)}{line.aside}"
-        cost = count(text) + 1 + (0 if line.part in parts else count(headings[line.part]) + 1)
+        frame = 1 + (0 if line.part in parts else count(headings[line.part]) + 1)
+        if not line.note:
+            text = opening(text, _LINE_TOKENS, count)
+        elif (
+            _EXAM.search(first := text.partition(", ")[0]) and count(f"> {text}{line.aside}") + frame > tokens
+        ):
+            # Its date is worth having without the details.
+            text = first
+        text = f"> {text}{line.aside}"
+        cost = count(text) + frame
         if cost <= tokens and (line.part not in ("to_do", "done") or "project" in parts):
             tokens -= cost
             chosen[line] = text

@@ -58,6 +58,13 @@ def test_difficulty_follows_mastery(solid, struggling, difficulty):
         ("try:\n    f()\nexcept (KeyError, ValueError):\n    raise RuntimeError('x')", None),
         ("my program segfaults", "Segmentation fault"),
         ("What is a list?", None),
+        ("i get an indexerror", "IndexError"),
+        ("key error again", "KeyError"),
+        ("whats a type error", None),
+        ("can you give me an example of a TypeError", None),
+        ("ValueError or TypeError, which should I raise?", None),
+        ("how did i fix that KeyError", None),
+        ("'int' object is not iterable", "TypeError: object is not iterable"),
     ],
 )
 def test_a_mistake_is_named_by_what_happened(question, mistake):

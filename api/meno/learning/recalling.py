@@ -14,7 +14,7 @@ from meno.ledger.records import Exchange, Problem
 from meno.memory.recall.ranking import duplicate_key
 from meno.memory.recall.search import Query, Recalled
 from meno.memory.system import Memory
-from meno.memory.wording.mistakes import same_mistake
+from meno.memory.wording.mistakes import same_mistake, with_errors_spelt
 from meno.memory.wording.questions import asks_about_the_past, search_text
 from meno.search.parts import FILE_NAME, parts_of
 from meno.search.subject import defined_in, names_in, subject_terms
@@ -147,6 +147,7 @@ def recall_for(
     now: datetime,
 ) -> list[Account]:
     """`draft` has its `problem_id` already. `now` is in the learner's time zone."""
+    draft = replace(draft, question=with_errors_spelt(draft.question))
     so_far = [turn for turn in history if turn.problem == draft.problem]
     brings_the_task = all(map(is_vague, so_far)) and not (so_far and is_vague(draft))
     looks_back = asks_about_the_past(draft.question, now)

@@ -5,6 +5,9 @@ import re
 from meno.search.terms import STOP_WORDS
 
 ERROR_NAME = re.compile(r"\b[A-Z][A-Za-z]{1,40}(?:Error|Exception)\b")
+_COMMON = "Index Key Type Value Name Syntax Attribute Indentation Recursion ZeroDivision Import Reference"
+_SPELLINGS = {kind.lower(): f"{kind}Error" for kind in _COMMON.split()}
+_AS_TYPED = re.compile(rf"\b({'|'.join(_SPELLINGS)}) ?err?or\b(?! messages?)", re.I)
 # These cover unrelated mistakes, so the start of the message is part of the kind.
 _BROAD = {"TypeError", "ValueError", "AttributeError", "SyntaxError", "RuntimeError"}
 _MESSAGE_WORDS = 4
@@ -12,7 +15,8 @@ _MESSAGE_WORDS = 4
 _PARTICULARS = re.compile(r"""^\s*\S+(?= is )|'[^']*'|"[^"]*"|\S*[._(]\S+""")
 _HANDLED = re.compile(r"\b(except|catch|raise|throws?|new|class)\b[\s(\w,]*$")
 _ASKED_ABOUT = re.compile(
-    r"\b(what(['’]?s| is| are| does| causes)|when (do|does|is|should|would)|explain|difference|vs|versus)\b",
+    r"\b(what(['’]?s| is| are| does| causes)|when (do|does|is|should|would)|explain|difference|vs|versus"
+    r"|(example|kind|type) of|how did (i|we)|(to|i|you) (avoid|prevent|catch|handle|raise|throw))\b",
     re.I,
 )
 _HAPPENED = re.compile(r"\b(my|this|got|getting|gives|i get|wrong)\b", re.I)
@@ -23,7 +27,7 @@ _NO_MORE = re.compile(
 _GONE = re.compile(r"(?:['’]s| is| has)? (gone|fixed|solved|went away|disappeared)\b", re.I)
 _UNNAMED = {
     "Segmentation fault": r"segmentation fault|segfault|sigsegv",
-    "Infinite loop": r"(infinite|endless) loop|(loop\w*|program|code|it) (\w+ )?(never|won['’]?t|doesn['’]?t) "
+    "Infinite loop": r"(inf[ie]n\w{1,4}|endless) loop|(loop\w*|program|code|it) (\w+ )?(never|won['’]?t|doesn['’]?t) "
     r"(end|stop|finish|terminate)|(loop\w*|runs?|running|print\w*|going)( \w+)? forever|stopped after running for",
     "Off-by-one error": r"off[- ]by[- ]one",
     "Undefined reference": r"undefined reference",
@@ -35,9 +39,15 @@ _UNNAMED = {
     "IndexError": r"(list|string|tuple) index out of range",
     "TypeError: is not a function": r"\w is not a function",
     "TypeError: object is not callable": r"object is not callable",
+    "TypeError: object is not iterable": r"object is not iterable",
     "TypeError: object is not subscriptable": r"object is not subscriptable",
 }
 _UNNAMED_SIGNS = {name: re.compile(signs, re.I) for name, signs in _UNNAMED.items()}
+
+
+def with_errors_spelt(text: str) -> str:
+    """Learners type "indexerror" and "key error"."""
+    return _AS_TYPED.sub(lambda found: _SPELLINGS.get(found[1].lower(), found[0]), text)
 
 
 def _was_met(found: re.Match[str]) -> bool:
@@ -52,6 +62,9 @@ def _was_met(found: re.Match[str]) -> bool:
 
 
 def mistake_in(question: str) -> str | None:
+    # Only if nothing is named exactly: "type error" above a traceback is a guess at what the traceback says.
+    if not ERROR_NAME.search(question):
+        question = with_errors_spelt(question)
     named = list(filter(_was_met, ERROR_NAME.finditer(question)))
     if not named:
         return next(

@@ -17,7 +17,7 @@ _IDLE = EMPTY | frozenset(terms(_WORDS["everyday"]))
 _PROGRAMMING = frozenset(terms(_WORDS["programming"]))
 _LANGUAGES = "es pt fr it de nl sv da pl cs ro hu tr id vi ru uk ar hi zh ko".split()  # noqa: SIM905
 _WORD = re.compile(r"[^\W\d_]{2,}")
-_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`]*`|\S*[(=_]\S*", re.S)
+_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`]*`|(?<!\S)[^\s(=_]*+[(=_]\S*", re.S)
 # In Japanese, pairs of these spell grammar, not things.
 _HIRAGANA = re.compile("[\u3040-\u309f]")
 _NAME, _CALL = re.compile(r"(?<![\w.])\w+"), re.compile(r"(?<![\w.])(\w+)\(")

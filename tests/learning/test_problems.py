@@ -7,6 +7,7 @@ from sqlalchemy import delete
 
 from meno.core.fields import now
 from meno.learning import filing
+from meno.learning.projects import done_in
 from meno.learning.summaries import extract
 from meno.ledger import tables
 from meno.ledger.learner_data.problems import Correction
@@ -96,10 +97,45 @@ def test_a_new_task_or_program_opens_a_problem_and_an_earlier_one_can_be_taken_u
         ("Thanks, the IndexError is gone now!", "solved"),
         ("no. ok made it one shorter, passes", "solved"),
         ("ya funciona, gracias", "solved"),
+        ("the print works now", "solved"),
+        ("great, the indexerror went away", "solved"),
+        ("yay no more errors", "solved"),
+        ("it was not working before but now it works", "solved"),
+        ("its working now, dont know why", "solved"),
+        ("it worked but now it crashes", "open"),
+        ("it works but now it doesnt pass", "open"),
+        ("thanks anyway", "open"),
     ],
 )
 def test_what_a_message_says_of_its_problem(said, outcome):
     assert outcome_in(said) == outcome
+
+
+def test_a_step_is_done_whatever_its_words_end_in():
+    assert done_in("the print receipt part is done") == ["the print receipt part is done"]
+    assert done_in("the receipt isnt done") == []
+
+
+@pytest.mark.sqlite_only
+def test_a_problem_is_not_named_after_the_learners_introduction(ada, llm):
+    llm.default = "What are you working on? Show me your code."
+    converse(ada, "im in CS101. our prof doesnt let us use list comprehensions", BUG)
+    problem = problems_of(ada)[0]
+    assert (problem["title"], problem["turns"]) == ("my loop crashes", 2)
+    assert "python-comprehensions" not in problem["concepts"]
+
+
+@pytest.mark.sqlite_only
+def test_an_error_is_recalled_however_its_name_is_typed(ada):
+    fixed = ada.chat("KeyError: 'the'\ncounts={}\nfor w in words:\n    counts[w]+=1")
+    assert ada.recalls("how did i fix that keyerror") == [fixed["id"]]
+    assert ada.chat("getting a key error again")["reminder"]["times"] == 1
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("said", ["idk", "Estoy atascado, dame otra pista"])
+def test_a_stuck_learner_gets_the_next_hint(ada, said):
+    assert [reply["hint_level"] for reply in converse(ada, BUG, said, agent_type="strict")] == [1, 2]
 
 
 def test_a_solved_problem_has_its_summary_and_a_reminder_opens_the_fix(ada, llm):

@@ -51,6 +51,11 @@ def is_program(parts: Parts) -> bool:
     return bool(defined_in(parts.code)) or (is_whole and ">>>" not in parts.code)
 
 
+def asks(message: str) -> bool:
+    """Whether it puts a question or a request about something."""
+    return bool(_REQUEST.search(parts_of(message).prose) and content_terms(message))
+
+
 def is_vague(exchange: Exchange) -> bool:
     """Such as "i need help with my hw": the task is yet to come."""
     return (
@@ -148,8 +153,12 @@ def _words_continue(embedder: Embedder, draft: Exchange, new: Parts, so_far: _So
         or (novel <= 2 and points_back(new.prose))
     ):
         return True
-    asks = bool(_REQUEST.search(new.prose)) or (new.prose.rstrip().endswith(_QUESTION_MARKS) and novel > 2)
-    if not asks and novel < (3 if so_far.solved and outcome_in(draft.question) != "solved" else _TASK_WORDS):
+    is_request = bool(_REQUEST.search(new.prose)) or (
+        new.prose.rstrip().endswith(_QUESTION_MARKS) and novel > 2
+    )
+    if not is_request and novel < (
+        3 if so_far.solved and outcome_in(draft.question) != "solved" else _TASK_WORDS
+    ):
         return True
     # To the embedding model, any two texts in another language are alike.
     if foreign_stop_words(draft.question) is not None:

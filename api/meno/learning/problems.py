@@ -16,7 +16,9 @@ from meno.search.parts import parts_of
 TOP_HINT = 4
 _STUCK = re.compile(
     r"\b(stuck|(another|next|more|bigger|better) (hint|help|clue)|no idea|give up|(i'?m|i am) lost"
-    r"|(don'?t|do not|still can'?t) (know|get|see|understand))\b".replace("'", "['’]"),
+    r"|(don'?t|do not|still can'?t) (know|get|see|understand)|idk|dunno|no clue"
+    r"|atascad[oa]|otra pista|ni idea|no (s[eé]|entiendo)(?! \w{4})|não sei|je ne sais pas|keine ahnung"
+    r"|не знаю)\b".replace("'", "['’]"),
     re.I,
 )
 _NOT_STUCK = re.compile(r"\b(not|no longer|n['’]t) stuck\b|\bstuck in (a|an|the) \w* ?loop", re.I)

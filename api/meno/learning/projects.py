@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from meno.ledger.learner_data.problems import MAX_TITLE_CHARS, MAX_TO_DO
 from meno.ledger.records import Exchange, Problem
+from meno.memory.wording.outcomes import NEGATED
 from meno.search.parts import parts_of, sentences, shortened
 from meno.search.subject import names_in, subject_terms
 
@@ -20,7 +21,7 @@ _DONE = re.compile(
     re.I,
 )
 _NOT_DONE = re.compile(
-    r"\b(?:not|never|yet|will|ill|going|gonna|need|how|should|almost|half|\w+n['’]?t)\b|['’]ll\b|\?", re.I
+    rf"\b(?:not|never|yet|will|ill|going|gonna|need|how|should|almost|half|{NEGATED})\b|['’]ll\b|\?", re.I
 )
 _CLAUSE_END = re.compile(r",? (?:but|so|now) |, (?:and )?(?=\w+ (?:\w+ )?(?:is|are|not|i)\b)|; ")
 _DUE = re.compile(r"\b(?:due(?! to| dates?)|deadline) [^.,;!?\n]{2,30}", re.I)

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from meno.learning.grouping import is_program, is_vague
+from meno.learning.grouping import asks, is_program, is_vague
 from meno.learning.mastery import is_struggle
 from meno.learning.projects import done_in, due_in, is_project, to_do_in
 from meno.ledger.queries.conversations import TITLE_CHARS
 from meno.ledger.records import Exchange, Problem
 from meno.memory.curriculum import MOST_TOPICS, Curriculum
+from meno.memory.notes.extraction import notes_in
 from meno.memory.wording.outcomes import is_closed_by, is_praise, outcome_in, tells_the_fix
 from meno.search.parts import parts_of, sentences, shortened
 from meno.search.subject import content_terms, defined_in, subject_terms
@@ -23,7 +24,7 @@ _GREETING = re.compile(
 _CLAUSE_END = re.compile(r"[,;:.] | (?:but|and|because|so|which|that) ")
 # The sentence runs on into a traceback.
 _LEADS_ON = re.compile(r"(?:,? (?:but|and))?(?: i| it)? (?:get|got|gives?|says)(?: me| this)?$", re.I)
-_VARIABLE = re.compile(r"(\w{2,})(?: ?[-+]?=[^=]|\[)")
+_VARIABLE = re.compile(r"\b(\w{2,}+)(?: ?[-+]?=[^=]|\[)")
 # A model that has not read the latest turns cannot know how the problem ended.
 _LASTING = ("title", "task", "concepts", "mistake")
 
@@ -73,6 +74,14 @@ def _task(statement: str, members: Sequence[Exchange]) -> str:
     return shortened(
         "\n".join(filter(None, (words, "" if due in words else due, error, parts.code))), _TASK_CHARS
     )
+
+
+def _only_introduces(exchange: Exchange) -> bool:
+    """It says nothing but what became notes, such as the learner's course or the day of their exam."""
+    said = exchange.question
+    if parts_of(said).code or is_project(said) or not (noted := notes_in(said)):
+        return False
+    return set(content_terms(said)) <= set(content_terms(" ".join(noted)))
 
 
 def _solved_at(members: Sequence[Exchange]) -> int | None:
@@ -157,7 +166,11 @@ def extract(members: Sequence[Exchange], curriculum: Curriculum) -> Problem | No
     real = [exchange for exchange in members if exchange.kind != "small_talk"]
     if not real:
         return None
-    task = next((exchange for exchange in real[:3] if not is_vague(exchange)), real[0])
+    stated = [exchange for exchange in real[:3] if not is_vague(exchange)]
+    asked = [exchange for exchange in real[:3] if exchange.mistake or asks(exchange.question)]
+    task = stated[0] if stated else real[0]
+    if asked and _only_introduces(task):
+        task, real = asked[0], real[real.index(asked[0]) :]
     statement = task.question
     # A bare traceback, or a description alone, is often followed by the program.
     if not parts_of(statement).code:
@@ -172,7 +185,7 @@ def extract(members: Sequence[Exchange], curriculum: Curriculum) -> Problem | No
         turns=len(members),
         title=_title(statement, mistake),
         task=_task(statement, real),
-        concepts=_concepts(members, task, curriculum),
+        concepts=_concepts(real, task, curriculum),
         mistake=mistake,
         outcome="open" if solved_at is None else "solved",
         struggled=any(map(is_struggle, members)),

@@ -12,20 +12,27 @@ def _phrases(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{pattern})\b".replace("'", "['’]?"), re.I)
 
 
+# With or without its apostrophe. "Print" and "count" end the same way.
+NEGATED = r"(?:do|does|did|is|are|was|were|have|has|had|ca|wo|could|would|should|ai)n['’]?t"
 _SUCCESS = _phrases(
     r"works|worked|working|(now it|it now|it) runs|runs now|passes|passing|pass now|all (\w+ ){0,2}pass(ed)?"
-    r"|fixed|solved|figured it out|that (did|was) it|(is|are|'s) gone|went away|(no|don't (get|see) \w+) \w*errors?"
+    r"|fixed|solved|figured it out|that (did|was) it|(is|are|'s) gone|went away|all good|i found it"
+    r"|(no( more)?|don't (get|see) \w+) \w*errors?|got rid of (the|that) \w*error"
     r"|got it|get it now|now i (get|understand|see)|makes sense"
     r"|funciona|funktioniert|klappt|marche|(за)?работает|заработало"
 )
 _THANKS = re.compile(
     r"\b(?:thanks?|thx|ty|tysm|cheers|gracias|merci|danke|obrigad[oa]|grazie|спасибо)\b|ありがと|谢谢", re.I
 )
-_DOUBT = _phrases(
-    r"but|still|not|never|no(?! \w*errors?| \w+ again| more)|only|except|\w+n't(?! (get|see) \w+ \w*error)"
-    r"|cant|wont|dont(?! get \w+ \w*error)"
+_OBJECTION = _phrases(
+    r"but|still|not|never|no(?! \w*errors?| \w+ again| more)|only|except|thanks? (you )?(anyways?|for nothing)"
     r"|confus\w+|lost|stuck|i'll (try|look)|wrong|fail\w*|pero|aber|nicht|mais|pas|но|не"
 )
+_DOUBT = re.compile(
+    rf"{_OBJECTION.pattern}|\b{NEGATED}\b(?! (get|see) \w+ \w*error| know (why|how)\W*$)", re.I
+)
+# What went before it is over: "it was broken but now it works".
+_TURNS_OUT = re.compile(r"\bbut (?=now\b|(?:\w+ ){1,3}now\b)", re.I)
 _SUPPOSED = _phrases(r"how|why|if|whether|when|until|should|would|thought")
 _CLAUSE = re.compile(r"(?:[^.,!?\n]|[.,!?](?=\S))+[.,!?]*")
 _PRAISE = re.compile(
@@ -42,7 +49,9 @@ def outcome_in(message: str) -> Outcome | None:
         return "open"
     found: Outcome | None = None
     prose = parts_of(message).prose[-_READ_CHARS:]
-    for clause in _CLAUSE.findall(prose):
+    for whole in _CLAUSE.findall(prose):
+        ending = _TURNS_OUT.split(whole)[-1]
+        clause = ending if _SUCCESS.search(ending) else whole
         said = _SUCCESS.search(clause) or (found is None and _THANKS.search(clause))
         if _DOUBT.search(clause):
             found = "open"

@@ -16,6 +16,7 @@ from meno.settings import Settings
 from meno.web.app import create_app
 from tests.support import scheduling
 from tests.support.answers import watch_answers
+from tests.support.compiling import compile_once
 from tests.support.daemons import ChromaServer, Postgres, Redis
 from tests.support.learner import Learner
 from tests.support.scripted_llm import ScriptedLLM
@@ -92,6 +93,13 @@ def _one_built_in_curriculum():
     load, built_in = Curriculum.load, Curriculum.load()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Curriculum, "load", lambda path=None: load(path) if path else built_in)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _compiling_once():
+    with pytest.MonkeyPatch.context() as patch:
+        compile_once(patch)
         yield
 
 

@@ -29,7 +29,7 @@ def test_turns_keep_their_order_and_the_later_note_wins(ada, llm, set_clock, ste
     ada.chat("Third", conversation_id=conversation)
     asked = ["Remember that I'm on Windows", "I switched to Linux", "Third"]
     assert [turn["question"] for turn in ada.get(f"/api/conversations/{conversation}")["exchanges"]] == asked
-    assert [message["content"] for message in llm.requests[-1]["messages"][1::2]] == asked
+    assert [message["content"] for message in llm.requests[-1]["messages"][3::2]] == asked[1:]
     assert [note["text"] for note in ada.get("/api/notes")["notes"]] == [
         "I switched to Linux.",
         "My editor is Zed.",

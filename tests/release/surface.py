@@ -111,8 +111,10 @@ def _chatting(ada, llm, model):
     lesson = ada.chat("Why is my sort slow?")["conversation_id"]
     ada.chat("it calls shuffle_deck each time", conversation_id=lesson)
     for ask in (ada.chat, ada.stream, ada.chat):
-        ask("What did I say about shuffle_deck?")
-        ada.delete(f"/api/memories/{ada.get('/api/memories?limit=1')['results'][0]['id']}")
+        ask("What did I say about shuffle_deck?", conversation_id=ada.chat("hi")["conversation_id"])
+        latest = ada.get("/api/memories?limit=100")["results"][0]
+        ada.get(f"/api/conversations/{latest['conversation_id']}")
+        ada.delete(f"/api/conversations/{latest['conversation_id']}")
     llm.script(Reply("Half of an answer", delay=0.1, fail_after=2), Reply(status=400))
     ada.stream("What is a class?")
     ada.request("POST", "/api/chat", json={"message": "What is a class?"})

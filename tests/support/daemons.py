@@ -20,6 +20,13 @@ from tests.support.nginx import listening
 from tests.support.server import eventually, free_port
 
 
+def _is_still(process):
+    with suppress(psutil.NoSuchProcess):
+        threads = (psutil.Process(thread.id).status() for thread in process.threads())
+        return all(status in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE) for status in threads)
+    return True
+
+
 class Daemon:
     """A context manager. Between `kill` and `start`, its port and its files stay the same."""
 
@@ -67,6 +74,9 @@ class Daemon:
         for member in family:
             with suppress(psutil.NoSuchProcess):
                 member.send_signal(number)
+        if number == signal.SIGSTOP:
+            # Each thread stops in its own time, and could answer one more request before it does.
+            eventually(lambda: all(map(_is_still, family)))
         return family
 
     def kill(self):

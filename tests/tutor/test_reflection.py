@@ -8,6 +8,7 @@ import pytest
 from pydantic import ValidationError
 
 from meno.core.fields import now
+from meno.ledger.queries import usage
 from meno.ledger.records import Exchange, Problem
 from meno.settings import Settings
 from meno.transfer.merging import merge
@@ -200,7 +201,12 @@ def test_a_failing_model_is_tried_four_times_at_no_cost_in_quota(ada, service, l
         reflect(service, llm)
         counted.append(len(calls(llm)))
     assert counted == [1, 2, 3, 4, 4, 4]
-    assert service.statistics.full()["replies"]["today"] == 2
+    # The two chats count, unless the fourth attempt fell on the next day.
+    last_day = (now() + timedelta(hours=3)).date()
+    with service.ledger.read() as connection:
+        assert usage.turns(connection, last_day.isoformat(), usage.EVERYONE) == (
+            2 if last_day == now().date() else 0
+        )
     assert (ada.get(problem)["outcome"], stats(service)["waiting"]) == ("solved", 0)
 
 

@@ -117,6 +117,13 @@ def test_a_step_is_done_whatever_its_words_end_in():
 
 
 @pytest.mark.sqlite_only
+def test_a_question_in_common_words_names_its_problem(ada, llm):
+    llm.default = "Loop over the file object."
+    converse(ada, "how do i read a file line by line", "and skip the frist?")
+    assert [problem["title"] for problem in problems_of(ada)] == ["how do i read a file line by line"]
+
+
+@pytest.mark.sqlite_only
 def test_a_problem_is_not_named_after_the_learners_introduction(ada, llm):
     llm.default = "What are you working on? Show me your code."
     converse(ada, "im in CS101. our prof doesnt let us use list comprehensions", BUG)

@@ -166,7 +166,8 @@ def extract(members: Sequence[Exchange], curriculum: Curriculum) -> Problem | No
     real = [exchange for exchange in members if exchange.kind != "small_talk"]
     if not real:
         return None
-    stated = [exchange for exchange in real[:3] if not is_vague(exchange)]
+    # "How do I read a file" has only common words, yet it names a concept.
+    stated = [e for e in real[:3] if not is_vague(e) or curriculum.topics(e.question, "", e.language)]
     asked = [exchange for exchange in real[:3] if exchange.mistake or asks(exchange.question)]
     task = stated[0] if stated else real[0]
     if asked and _only_introduces(task):

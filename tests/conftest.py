@@ -16,9 +16,9 @@ from meno.settings import Settings
 from meno.web.app import create_app
 from tests.support import scheduling
 from tests.support.answers import watch_answers
-from tests.support.compiling import compile_once
 from tests.support.daemons import ChromaServer, Postgres, Redis
 from tests.support.learner import Learner
+from tests.support.once import compile_once, migrate_once
 from tests.support.scripted_llm import ScriptedLLM
 from tests.support.server import Server, clean_environment
 
@@ -97,9 +97,10 @@ def _one_built_in_curriculum():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _compiling_once():
+def _doing_once():
     with pytest.MonkeyPatch.context() as patch:
         compile_once(patch)
+        migrate_once(patch)
         yield
 
 

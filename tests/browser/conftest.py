@@ -10,6 +10,9 @@ PATIENCE_MS = 20_000
 CHROMIUM_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
+    # Pages and programs end before optimised code would repay its compiling.
+    "--js-flags=--liftoff-only --max-optimized-bytecode-size=0",
+    "--in-process-gpu",
     "--no-proxy-server",
     # Browsers trust loopback as they do HTTPS; under this name it is ordinary plain HTTP.
     "--host-resolver-rules=MAP meno.test 127.0.0.1",

@@ -33,12 +33,13 @@ def confirm(page, action):
 def test_a_stranger_sees_an_empty_page_and_a_failure_can_be_retried(chat):
     page = chat.page
     page.context.clear_cookies()
-    page.route("**/api/memories/summary", lambda route: route.fulfill(status=500, json={}), times=1)
-    page.route("**/api/notes", lambda route: route.fulfill(json={"notes": []}), times=1)
-    page.route("**/api/me/retention", lambda route: route.fulfill(json={"days": None}), times=1)
+    page.route("**/api/memories/summary", lambda route: route.fulfill(status=500, json={}))
+    page.route("**/api/{notes,notes/former}", lambda route: route.fulfill(json={"notes": []}))
+    page.route("**/api/me/retention", lambda route: route.fulfill(json={"days": None}))
     page.goto(f"{chat.url}/memory")
     expect(page.get_by_role("heading", name="Your memories could not be loaded")).to_be_visible()
 
+    page.unroute_all()
     page.locator("#overview-failure").get_by_role("button", name="Try again").click()
     expect(page.get_by_role("heading", name="Nothing remembered yet")).to_be_visible()
     assert page.context.cookies() == []

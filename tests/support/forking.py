@@ -10,6 +10,8 @@ _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(
     [
         __name__,
+        "alembic.command",
+        "httpcore2",
         "meno.cli",
         "meno.server",
         "meno.web.app",

@@ -14,6 +14,7 @@ LONG = (
     "tests/browser/test_runner.py",
     "tests/test_backups.py",
     "tests/test_deploy.py",
+    "tests/tutor/test_reflection.py",
     "tests/browser/test_journey.py",
     "tests/memory/test_recall.py",
     "tests/browser/",

@@ -179,6 +179,21 @@ def test_a_problem_takes_one_slot_and_is_told_with_its_fix(ada, llm):
     assert lines_under(prompt_of(llm), "What fixed it").endswith("> 1. so range(2). fixed")
 
 
+def test_an_open_problem_that_is_found_by_a_later_turn_is_told_with_its_explanation(ada, llm):
+    turns = {
+        "why does b = a change both": "Both names share one list.\n```python\nb = a.copy()\n```",
+        "hmm will it pass gradescope then": "Upload it to Gradescope and see.",
+    }
+    ada.remember(
+        *(
+            {"id": f"b-{n}", "conversation_id": "b", "problem_id": "b-0", "question": asked, "answer": told}
+            for n, (asked, told) in enumerate(turns.items())
+        )
+    )
+    assert "b-1" in ada.recalls("what did you tell me about gradescope")
+    assert lines_under(prompt_of(llm), "You explained").endswith("> Both names share one list.")
+
+
 def test_a_follow_up_brings_in_a_memory_only_for_a_reason(ada):
     conversation = ada.chat("def greet(who):\n    print('hi ' + who)\nwhy no comma", agent_type="strict")[
         "conversation_id"

@@ -26,6 +26,8 @@ class _Quotation:
     answer: str
     # The learner's message that matched, if it is not the one that set the task.
     later: str = ""
+    # What the tutor had explained, if the problem is still open and this answer does not say it.
+    cause: str = ""
     fix: str = ""
     ending: Outcome | None = None
     to_do: str = ""
@@ -63,7 +65,8 @@ def _account(account: Account, day: date, tokens: int, count: Counter) -> _Quota
         fix = f"{problem.cause}\n{fix}" if problem.cause not in exchange.answer else fix
     # The brief has what is left of a project, less what has been done since.
     to_do = "" if problem.project else "\n".join(problem.to_do)
-    rest = {"task": "" if is_first else problem.task, "fix": fix, "to_do": to_do}
+    cause = problem.cause if problem.outcome == "open" and not is_first else ""
+    rest = {"task": "" if is_first else problem.task, "cause": cause, "fix": fix, "to_do": to_do}
     rest = {name: text for name, text in rest.items() if text.strip() and text not in exchange.answer}
     rest = {
         name: opening(text, tokens // 2 // len(rest) - _HEADING_TOKENS, count) for name, text in rest.items()
@@ -73,7 +76,13 @@ def _account(account: Account, day: date, tokens: int, count: Counter) -> _Quota
     if task := rest.get("task"):
         matched = replace(matched, question=task, later=matched.question)
     ending = problem.outcome if problem.outcome == "solved" or problem.is_left_hanging else None
-    return replace(matched, fix=rest.get("fix", ""), ending=ending, to_do=rest.get("to_do", ""))
+    return replace(
+        matched,
+        cause=rest.get("cause", ""),
+        fix=rest.get("fix", ""),
+        ending=ending,
+        to_do=rest.get("to_do", ""),
+    )
 
 
 def _memories(context: TurnContext, tokens: int, count: Counter) -> Written:

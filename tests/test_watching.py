@@ -2,7 +2,9 @@
 
 import json
 import logging
+import os
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -10,6 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from meno.cli import main
 from meno.ops.backup import write_backup
+from meno.ops.statistics import bytes_in
 from meno.runtime import logs
 from meno.web.app import create_app
 from tests.support.learner import Learner
@@ -17,6 +20,23 @@ from tests.support.scripted_llm import Reply
 from tests.support.server import eventually
 
 TOKEN = "a-long-admin-token"
+
+
+def test_the_directory_is_weighed_while_an_index_is_moved_out_of_it(tmp_path, monkeypatch):
+    (tmp_path / "ledger").write_text("kept")
+    segment = tmp_path / "segment"
+    segment.mkdir()
+    scandir, listed = os.scandir, []
+
+    def gone_once_seen(path):
+        if Path(path) == segment and segment.exists():
+            listed.append(path)
+            segment.rmdir()
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", gone_once_seen)
+    assert bytes_in(tmp_path) == len("kept")
+    assert listed
 
 
 def test_stats_count_what_happened_and_hold_no_learners_text(ada, outsider, llm, service, tmp_path):

@@ -1,5 +1,6 @@
 """What `/stats` reports. None of it is a learner's text or name."""
 
+import os
 import shutil
 import threading
 import time
@@ -32,10 +33,12 @@ Report = dict[str, Any]
 
 
 def bytes_in(directory: Path) -> int:
+    """Files and folders come and go meanwhile, which `Path.rglob` does not survive."""
     total = 0
-    for path in directory.rglob("*"):
-        with suppress(FileNotFoundError):
-            total += path.stat().st_size if path.is_file() else 0
+    for folder, _, names in os.walk(directory):
+        for name in names:
+            with suppress(OSError):
+                total += Path(folder, name).stat().st_size
     return total
 
 

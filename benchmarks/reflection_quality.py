@@ -12,6 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.stores import learner_with
+from meno.ledger.queries.filters import Filter
 from meno.service import Service
 from meno.settings import Settings
 
@@ -53,7 +54,7 @@ def main() -> None:
                     raise SystemExit(status.detail)
                 time.sleep(0.2)
             learner = learner_with(service.memory, json.loads(arguments.file.read_text())["exchanges"])
-            found, _ = service.casebook.latest(learner, 1000, None, None, None)
+            found, _ = service.casebook.latest(learner, 1000, None, None, None, None, Filter())
             for problem in [problem for problem in reversed(found) if problem.turns > 1][
                 : arguments.problems
             ]:

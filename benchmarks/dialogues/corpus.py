@@ -1,4 +1,4 @@
-"""Reads one part of the data: a learner's dialogues, and questions about them. All of it is model-written.
+"""Reads the data: a folder for each learner, with dialogues and questions about them. All is model-written.
 
 dialogues.toml has `today`, and a `dialogue` for each conversation, oldest first. A dialogue has one `problem`
 or more, in order, each with:
@@ -49,16 +49,16 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Part:
+class History:
     dialogues: Sequence[Dialogue]
     questions: Sequence[Question]
     # Fixed, so that no figure depends on the day of the run.
     asked_at: datetime
 
 
-def read_part(name: str) -> Part:
+def _read(folder: Path) -> History:
     history, asked = (
-        tomllib.loads((Path(__file__).parent / name / file).read_text(encoding="utf-8"))
+        tomllib.loads((folder / file).read_text(encoding="utf-8"))
         for file in ("dialogues.toml", "questions.toml")
     )
     dialogues, sittings = [], Counter()
@@ -66,7 +66,13 @@ def read_part(name: str) -> Part:
         day = history["today"] - timedelta(days=given["days_ago"])
         start = datetime.combine(day, FIRST_SITTING) + sittings[day] * BETWEEN_SITTINGS
         sittings[day] += 1
-        problems = [Problem(**problem) for problem in given["problem"]]
+        problems = [Problem(**(one | {"task": f"{folder.name}: {one['task']}"})) for one in given["problem"]]
         dialogues.append(Dialogue(start, given["tutor"], given["language"], problems))
     questions = [Question(**question) for question in asked["question"]]
-    return Part(dialogues, questions, datetime.combine(history["today"], QUESTION_TIME))
+    return History(dialogues, questions, datetime.combine(history["today"], QUESTION_TIME))
+
+
+def read_part(name: str, learners: Sequence[str] = ()) -> list[History]:
+    """`tuning` or `held_out`: all of its learners, or those named."""
+    part = Path(__file__).parent / name
+    return [_read(folder) for folder in [part / one for one in learners] or sorted(part.iterdir())]

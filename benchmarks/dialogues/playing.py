@@ -1,8 +1,9 @@
-"""Plays a part through the HTTP API as one learner, and records what Meno did. Runs on earlier releases too."""
+"""Plays a history through the HTTP API as one learner, and records what Meno did. Runs on earlier releases too."""
 
 import os
 import tempfile
 import time
+from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from benchmarks.dialogues.corpus import Dialogue, Part, Problem, Question
+from benchmarks.dialogues.corpus import Dialogue, History, Problem, Question
 from meno.service import Service
 from meno.settings import Settings
 from meno.web.app import create_app
@@ -53,6 +54,15 @@ class Played:
     stored: dict[str, dict[str, Any]]
     # By problem id; None if this version does not list problems.
     outcomes: dict[str, str] | None
+
+    @classmethod
+    def together(cls, each: Sequence["Played"]) -> "Played":
+        return cls(
+            [turn for one in each for turn in one.turns],
+            [asked for one in each for asked in one.asked],
+            dict(ChainMap(*(one.stored for one in each))),
+            each[0].outcomes and dict(ChainMap(*(one.outcomes for one in each))),
+        )
 
 
 class Clock(datetime):
@@ -124,11 +134,11 @@ def _outcomes(learner: Learner) -> dict[str, str] | None:
     return {problem["id"]: problem["outcome"] for page in pages for problem in page["problems"]}
 
 
-def play(part: Part) -> Played:
-    Clock.set(part.dialogues[0].start)
+def play(history: History) -> Played:
+    Clock.set(history.dialogues[0].start)
     with ScriptedLLM() as llm, _new_learner(llm) as learner:
-        turns = [turn for dialogue in part.dialogues for turn in _converse(learner, llm, dialogue)]
-        Clock.set(part.asked_at)
+        turns = [turn for dialogue in history.dialogues for turn in _converse(learner, llm, dialogue)]
+        Clock.set(history.asked_at)
         stored = {exchange["id"]: exchange for exchange in learner.exchanges()}
         outcomes = _outcomes(learner)
-        return Played(turns, [_ask(learner, llm, question) for question in part.questions], stored, outcomes)
+        return Played(turns, [_ask(learner, llm, question) for question in history.questions], stored, outcomes)

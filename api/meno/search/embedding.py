@@ -51,6 +51,8 @@ class OnnxEmbedder:
     model = DEFAULT_EMBEDDING_MODEL
 
     def __init__(self) -> None:
+        # Otherwise its import starts a thread that reports to Microsoft.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
         from tokenizers import Tokenizer
 

@@ -101,7 +101,8 @@ def test_a_conversation_deleted_elsewhere_during_its_first_reply_gives_the_quest
     chat.send(QUESTION)
     expect(chat.answers).to_contain_text("Start with the first")
     conversation = chat.page.evaluate(
-        "import('/static/js/chat/unanswered.js').then(({unanswered}) => unanswered.get().conversationId)"
+        """import(new URL("unanswered.js", document.querySelector("[src$='chat/main.js']").src))
+            .then(({unanswered}) => unanswered.get().conversationId)"""
     )
     chat.api("DELETE", f"conversations/{conversation}")
     expect(chat.banner).to_contain_text("has been deleted")

@@ -27,6 +27,7 @@ from meno.web.routes import (
     transfer,
     waiting_guests,
 )
+from meno.web.static_files import version_static_files
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the pages inside the package; a checkout has them at its root.
@@ -46,6 +47,7 @@ def create_app(service: Service) -> Flask:
     app.extensions["meno"] = service
     app.url_map.converters["id"] = _IdConverter
     app.url_map.merge_slashes = False
+    version_static_files(app)
     if service.settings.trust_proxy:
         app.wsgi_app = behind_proxy(app.wsgi_app, always_https=service.settings.on_railway)  # type: ignore[method-assign, assignment]
     app.before_request(request_log.begin)

@@ -1,7 +1,6 @@
-import functools
-import gc
 import os
 import secrets
+import tempfile
 
 import pytest
 from click.testing import CliRunner
@@ -14,7 +13,7 @@ from meno.search.embedding import OnnxEmbedder
 from meno.service import Service
 from meno.settings import Settings
 from meno.web.app import create_app
-from tests.support import scheduling
+from tests.support import scheduling, vectors
 from tests.support.answers import watch_answers
 from tests.support.daemons import ChromaServer, Postgres, Redis
 from tests.support.learner import Learner
@@ -39,6 +38,13 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_configure(config):
+    if not hasattr(config, "workerinput"):
+        folder = tempfile.TemporaryDirectory(prefix="meno-vectors-", ignore_cleanup_errors=True)
+        config.add_cleanup(folder.cleanup)
+        os.environ[vectors.FOLDER] = folder.name
+
+
 def _suits_postgres(test, fixtures):
     chooses_its_own = {"live_server", "start_server", "postgres"} & {*fixtures}
     left_out = test.path.parent.name in ("browser", "llm") or test.get_closest_marker("sqlite_only")
@@ -59,12 +65,6 @@ def pytest_collection_modifyitems(config, items):
     items.sort(key=lambda item: scheduling.rank(item.nodeid))
 
 
-def pytest_collection_finish():
-    # The imports left a million objects that last, and each collection of garbage would walk them again.
-    gc.freeze()
-    gc.set_threshold(50_000)
-
-
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
     """One more than there are cores, since a test spends part of its time waiting for a server."""
@@ -81,10 +81,7 @@ def pytest_xdist_make_scheduler(config, log):
 
 @pytest.fixture(scope="session")
 def embedder():
-    """Each service embeds the same examples of small talk, which would be most of a short test's time."""
-    embedder = OnnxEmbedder()
-    embedder._embed_one = functools.lru_cache(5000)(embedder._embed_one)
-    return embedder
+    return OnnxEmbedder()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -99,8 +96,9 @@ def _one_built_in_curriculum():
 @pytest.fixture(scope="session", autouse=True)
 def _doing_once():
     with pytest.MonkeyPatch.context() as patch:
-        compile_once(patch)
-        migrate_once(patch)
+        compile_once(patch.setattr)
+        migrate_once(patch.setattr)
+        vectors.embed_once(patch.setattr)
         yield
 
 

@@ -21,12 +21,12 @@ from meno.service import Service
 from meno.settings import Settings
 from meno.web.app import create_app
 from tests.support.learner import Learner
-from tests.support.server import eventually, serve_after
+from tests.support.server import eventually
 
 PROMISED_SECONDS = 300
 _LONGEST_STALL_SECONDS = 60
 # The short form is over long before five minutes have passed.
-_HURRIED = serve_after("from meno.ops import maintenance; maintenance._SNAPSHOT_SECONDS = (1, 1)")
+_HURRIED = "from meno.ops import maintenance; maintenance._SNAPSHOT_SECONDS = (1, 1)"
 
 
 def _position_in(tar: int, ledger: Path) -> int:
@@ -103,7 +103,7 @@ def _restore(stage: Stage, archive: Path, over: Path | None, embedder: Embedder)
 
 def run(stage: Stage) -> None:
     chance = random.Random(0)
-    server = (stage.server(command=_HURRIED) if stage.short else stage.server()).start()
+    server = stage.server(prelude=_HURRIED if stage.short else "").start()
     writers = [Writer(Learner(server.url), pause=0.05, delete_every=4) for _ in range(3)]
     for writer in writers:
         past = seed(writer.learner, 100)

@@ -1,38 +1,22 @@
 """Runs `meno` in a new process whose imports are already done. They are two thirds of a server's start."""
 
-import gc
 import multiprocessing
 import os
 import subprocess
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-# Only imported. Native runtimes do not survive a fork once they have been started.
-_CONTEXT.set_forkserver_preload(
-    [
-        __name__,
-        "alembic.command",
-        "httpcore2",
-        "meno.cli",
-        "meno.server",
-        "meno.web.app",
-        "meno.indexes.chroma.embedded",
-        "meno.ledger.postgres.opening",
-        "meno.llm.openai_api",
-        "openai.resources.chat",
-    ]
-)
+_CONTEXT.set_forkserver_preload(["tests.support.preloaded"])
 
 
-def _run(arguments, env, folder, log_path):
+def _run(arguments, env, folder, log_path, prelude):
     os.setsid()
-    # Walking the inherited objects would copy every page that holds one.
-    gc.freeze()
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(env)
     with log_path.open("a") as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
+    exec(prelude, {})
 
     from meno.cli import main
 
@@ -42,9 +26,12 @@ def _run(arguments, env, folder, log_path):
 class ForkedMeno:
     """Answers as a `subprocess.Popen` does, and leads a process group of its own."""
 
-    def __init__(self, arguments, env, folder, log_path):
+    def __init__(self, arguments, env, folder, log_path, prelude=""):
+        """`prelude` is Python to run first, such as a line that shortens an interval."""
         log_path.touch()
-        self._process = _CONTEXT.Process(target=_run, args=(arguments, env, folder, log_path), daemon=True)
+        self._process = _CONTEXT.Process(
+            target=_run, args=(arguments, env, folder, log_path, prelude), daemon=True
+        )
         self._process.start()
         self.pid, self.terminate, self.kill = self._process.pid, self._process.terminate, self._process.kill
 

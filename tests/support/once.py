@@ -1,4 +1,4 @@
-"""Spares each short test the work that a server does once in its life."""
+"""Spares each short test the work that a server does once in its life. `patch` works as `setattr` does."""
 
 from functools import cache, partial
 
@@ -8,6 +8,8 @@ import sqlalchemy
 from werkzeug.routing import Rule
 
 from meno.ledger import schema
+from meno.ledger.postgres import ledger as postgres_ledger
+from meno.ledger.sqlite import ledger as sqlite_ledger
 
 
 class _StatementCache(dict):
@@ -22,22 +24,24 @@ class _StatementCache(dict):
 
 def compile_once(patch):
     shared = partial(sqlalchemy.create_engine, execution_options={"compiled_cache": _StatementCache()})
-    for ledger in ("sqlite", "postgres"):
-        patch.setattr(f"meno.ledger.{ledger}.ledger.create_engine", shared)
+    for ledger in (sqlite_ledger, postgres_ledger):
+        patch(ledger, "create_engine", shared)
 
     # Each HTTP client parses every certificate authority of the machine.
     for client in (httpx, httpx2):
-        transports = f"{client.__name__}._transports.default"
-        patch.setattr(f"{transports}.create_ssl_context", cache(client.create_ssl_context))
+        patch(client._transports.default, "create_ssl_context", cache(client.create_ssl_context))
+    compile_routes_when_called(patch)
 
-    # Each route compiles two functions that build its address, and few are ever called.
+
+def compile_routes_when_called(patch):
+    """Each route compiles two functions that build its address, and few are ever called."""
     compile_builder = Rule._compile_builder
 
     def when_called(rule, append_unknown=True):
         builder = cache(partial(compile_builder, rule, append_unknown))
         return lambda self, /, **values: builder()(self, **values)
 
-    patch.setattr(Rule, "_compile_builder", when_called)
+    patch(Rule, "_compile_builder", when_called)
 
 
 def migrate_once(patch):
@@ -58,4 +62,4 @@ def migrate_once(patch):
             stamp = f"INSERT INTO {schema.VERSIONS_TABLE} VALUES ('{formats[0]}')"
             made[formats] = [*tables.scalars(), stamp]
 
-    patch.setattr("meno.ledger.sqlite.ledger.migrate", migrate)
+    patch(sqlite_ledger, "migrate", migrate)

@@ -10,14 +10,15 @@ SPREAD = (
     "tests/test_faults.py",
 )
 # Any other file stays on one worker. These take half a minute or more by `--durations=0`, or start browsers.
+# Those stay together, so that a worker starts one browser for them all.
 LONG = (
     "tests/browser/test_runner.py",
+    "tests/browser/test_journey.py",
+    "tests/browser/",
     "tests/test_backups.py",
     "tests/test_deploy.py",
-    "tests/tutor/test_reflection.py",
-    "tests/browser/test_journey.py",
+    "tests/tutor/reflection/",
     "tests/memory/test_recall.py",
-    "tests/browser/",
     "tests/release/",
     "tests/llm/test_builtin",
     "tests/test_",

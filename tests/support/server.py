@@ -39,19 +39,20 @@ def clean_environment(**settings):
 
 
 def serve_after(statements):
-    """The command of a server that first runs some Python, such as a line that shortens an interval."""
+    """The command of a server that starts from nothing, but first runs some Python."""
     find_tests = f"import sys; sys.path.append({str(Path(__file__).parents[2])!r})"
     return sys.executable, "-c", f"{find_tests}\n{statements}\nfrom meno.cli import main; main()", "serve"
 
 
 class Server:
-    def __init__(self, folder, llm=None, command=None, **env):
+    def __init__(self, folder, llm=None, command=None, prelude="", **env):
+        """`prelude` is Python that a forked server runs first."""
         self.folder = Path(folder)
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.data_dir = self.folder / "chroma_memory"
         self.log_path = self.folder / f"server-{self.port}.log"
-        self.command = command
+        self.command, self.prelude = command, prelude
         model = {"MENO_LLM_BASE_URL": llm.base_url, "MENO_LLM_MODEL": "scripted"} if llm else {}
         self.env = {
             "PORT": self.port,
@@ -71,8 +72,11 @@ class Server:
     def launch(self):
         # Other variables, such as PYTHONPATH, may be read before or during the imports.
         if self.command is None and all(name.startswith(_SETTINGS) for name in self.env):
-            self.process = ForkedMeno(["serve"], clean_environment(**self.env), self.folder, self.log_path)
+            self.process = ForkedMeno(
+                ["serve"], clean_environment(**self.env), self.folder, self.log_path, self.prelude
+            )
             return self.process
+        assert not self.prelude, "use serve_after"
         with self.log_path.open("a") as log:
             self.process = subprocess.Popen(
                 self.command or COLD_START,

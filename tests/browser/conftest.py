@@ -1,9 +1,11 @@
 import shutil
+from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.chat_page import ChatPage
+from tests.browser.profiles import Profiles
 from tests.support.needs import program
 
 PATIENCE_MS = 20_000
@@ -13,6 +15,7 @@ CHROMIUM_FLAGS = [
     # Pages and programs end before optimised code would repay its compiling.
     "--js-flags=--liftoff-only --max-optimized-bytecode-size=0",
     "--in-process-gpu",
+    "--enable-features=NetworkServiceInProcess2",
     "--no-proxy-server",
     # Browsers trust loopback as they do HTTPS; under this name it is ordinary plain HTTP.
     "--host-resolver-rules=MAP meno.test 127.0.0.1",
@@ -20,7 +23,7 @@ CHROMIUM_FLAGS = [
 
 
 # Not session-wide: Playwright keeps an event loop running in this thread, which other tests would trip over.
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     # The same engine without the windows, which cost the full browser seconds for each profile.
     executable = shutil.which("chromium-headless-shell") or program("chromium")
@@ -29,29 +32,35 @@ def browser():
         yield playwright.chromium.launch(executable_path=executable, args=CHROMIUM_FLAGS)
 
 
+@pytest.fixture(scope="package")
+def profiles(browser, live_server):
+    return Profiles(browser, live_server.url)
+
+
 @pytest.fixture
-def open_chat(browser, live_server, llm):
-    """Opens the page in a new profile. A script error or a breach of the CSP fails the test."""
-    contexts, faults = [], []
+def open_chat(profiles, live_server, llm):
+    """Opens the page in an empty profile. A script error or a breach of the CSP fails the test."""
+    faults = []
+
+    def note_error(event):
+        faults.append(event.error)
 
     def note_breach(message):
         if "Content Security Policy" in message.text:
             faults.append(message.text)
 
     def open_chat(url=live_server.url, prepare=None, **options):
-        context = browser.new_context(**options)
-        contexts.append(context)
-        context.set_default_timeout(PATIENCE_MS)
-        context.on("weberror", lambda event: faults.append(event.error))
-        context.on("console", note_breach)
-        page = context.new_page()
+        page = undo.enter_context(profiles.page(url, options))
+        page.context.set_default_timeout(PATIENCE_MS)
+        for event, listener in (("weberror", note_error), ("console", note_breach)):
+            page.context.on(event, listener)
+            listeners.callback(page.context.remove_listener, event, listener)
         if prepare:
             prepare(page)
         return ChatPage(page, url)
 
-    yield open_chat
-    for context in contexts:
-        context.close()
+    with ExitStack() as listeners, ExitStack() as undo:
+        yield open_chat
     assert faults == []
 
 

@@ -141,4 +141,6 @@ def play(history: History) -> Played:
         Clock.set(history.asked_at)
         stored = {exchange["id"]: exchange for exchange in learner.exchanges()}
         outcomes = _outcomes(learner)
-        return Played(turns, [_ask(learner, llm, question) for question in history.questions], stored, outcomes)
+        return Played(
+            turns, [_ask(learner, llm, question) for question in history.questions], stored, outcomes
+        )

@@ -19,6 +19,7 @@ import { textElement } from "./dom.js";
  * @property {string[]} concepts
  * @property {string | null} mistake
  * @property {string[]} to_do
+ * @property {string[]} remarks what the learner said in passing
  * @property {boolean} by_model
  * @property {string[]} corrected the fields that the learner wrote
  *

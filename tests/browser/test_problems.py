@@ -89,7 +89,7 @@ def test_a_correction_stays_text_and_the_list_and_the_sidebar_follow_it(chat, pa
     steps = page.get_by_role("textbox", name="Left to do")
     steps.fill("a step\n" * 21)
     chat.button("Save").click()
-    expect(page.locator("#correct-to_do-fault")).to_contain_text("At most 20 steps")
+    expect(page.locator("#correct-to_do-fault")).to_contain_text("At most 20 lines")
     steps.fill(f"Test `last`\n\n{HOSTILE}")
     chat.button("Save").click()
 

@@ -175,7 +175,7 @@ def test_a_returning_error_brings_a_reminder_across_tutors_and_nothing_unrelated
 
 
 def test_a_problem_takes_one_slot_and_is_told_with_its_fix(ada, llm):
-    assert ada.recalls("how did i fix the ages loop", agent_type="strict") == ["22-0"]
+    assert ada.recalls("my ages loop is out of range", agent_type="strict") == ["22-0"]
     assert lines_under(prompt_of(llm), "What fixed it").endswith("> 1. so range(2). fixed")
 
 
@@ -190,7 +190,7 @@ def test_an_open_problem_that_is_found_by_a_later_turn_is_told_with_its_explanat
             for n, (asked, told) in enumerate(turns.items())
         )
     )
-    assert "b-1" in ada.recalls("what did you tell me about gradescope")
+    assert "b-1" in ada.recalls("will it pass gradescope")
     assert lines_under(prompt_of(llm), "You explained").endswith("> Both names share one list.")
 
 

@@ -7,7 +7,7 @@ from sqlalchemy import delete
 
 from meno.core.fields import now
 from meno.learning import filing
-from meno.learning.projects import done_in
+from meno.learning.steps import done_in
 from meno.learning.summaries import extract
 from meno.ledger import tables
 from meno.ledger.learner_data.problems import Correction

@@ -38,6 +38,9 @@ class Brief:
     open_problems: Sequence[Problem] = ()
     project: Project | None = None
     last_sitting: Sequence[Problem] = ()
+    # The problems in which the learner remarked on their course or their dates.
+    remarked_in: Sequence[Problem] = ()
+    solved: Sequence[Problem] = ()
 
     def at_level(self, *levels: Level) -> list[str]:
         return [concept.title for concept in self.concepts if concept.level in levels]
@@ -113,4 +116,6 @@ def brief_for(
         [p for p in others if p.is_left_hanging and now - p.updated_at < _OPEN_FOR],
         current_project([problem for problem in latest if now - problem.updated_at < _PROJECT_FOR]),
         _last_sitting(others, now),
+        [p for p in others if p.remarks and now - p.updated_at < _PROJECT_FOR],
+        [p for p in others if p.outcome == "solved" and p.cause and now - p.updated_at < _OPEN_FOR],
     )

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from meno.core.errors import InvalidError
 from meno.learning.filing import catch_up
-from meno.learning.projects import less_done
+from meno.learning.steps import less_done
 from meno.ledger import tables
 from meno.ledger.erasure import remove_exchanges
 from meno.ledger.erasure_log import note_overwrite

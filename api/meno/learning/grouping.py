@@ -8,7 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from meno.learning.steps import tells_of_progress
 from meno.ledger.records import Exchange
+from meno.memory.wording.asides import said_in_passing
 from meno.memory.wording.outcomes import is_closed_by, outcome_in
 from meno.memory.wording.questions import points_back, search_text
 from meno.search.embedding import Embedder
@@ -19,6 +21,7 @@ from meno.search.terms import terms
 # How many of a conversation's latest turns are compared, and how much of each.
 TURNS_READ = 30
 _READ_CHARS = 6000
+_OPENING_TURNS = 3
 # Fewer lines, with no output, are a fragment: a changed line, or something tried out.
 _PROGRAM_LINES, _TRIED_LINES = 3, 5
 _EVERYWHERE = {"main", "__init__", "test"}
@@ -62,7 +65,22 @@ def is_vague(exchange: Exchange) -> bool:
         not exchange.mistake
         and not parts_of(exchange.question).code
         and len(subject_terms(exchange.question)) < 2
+        # "How do I read a file" has only common words, yet it asks about a concept.
+        and not (exchange.topics and asks(exchange.question))
     )
+
+
+def task_of(turns: Sequence[Exchange]) -> Exchange:
+    """The turn that says what a problem is about."""
+    return next((turn for turn in turns[:_OPENING_TURNS] if not is_vague(turn)), turns[0])
+
+
+def is_aside(exchange: Exchange) -> bool:
+    """It tells of the learner's course or plans, and brings no code, error or request."""
+    parts = parts_of(exchange.question)
+    if exchange.mistake or parts.code or _REQUEST.search(parts.prose):
+        return False
+    return bool(said_in_passing(exchange.question) or tells_of_progress(parts.prose))
 
 
 def _share(items: Sequence[str] | set[str], known: set[str]) -> float:
@@ -151,6 +169,7 @@ def _words_continue(embedder: Embedder, draft: Exchange, new: Parts, so_far: _So
         or _share(words, so_far.terms) >= _SAME_WORDS
         or (novel <= 3 and _FOLLOWS_ON.search(new.prose))
         or (novel <= 2 and points_back(new.prose))
+        or is_aside(draft)
     ):
         return True
     is_request = bool(_REQUEST.search(new.prose)) or (

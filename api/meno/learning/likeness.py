@@ -9,9 +9,10 @@ import re
 from meno.ledger.records import Exchange, Problem
 from meno.memory.recall.search import Recalled
 from meno.memory.wording.mistakes import ERROR_NAME
+from meno.memory.wording.questions import refers_back
 from meno.search.parts import parts_of, sentences
 from meno.search.pieces import whole_text
-from meno.search.subject import defined_in, foreign_stop_words, subject_terms
+from meno.search.subject import content_terms, defined_in, foreign_stop_words, subject_terms
 from meno.search.terms import terms
 
 # Added to the cosine for each of up to three shared words, and for the share of the question that they are.
@@ -25,9 +26,10 @@ _RENAMED_WORDS, _SAME_PROGRAM = 4, 0.5
 _SHORT_CHARS = 300
 _SAME_MEANING, _SAME_KEYWORDS, _KEYWORD_BONUS = 0.55, 0.4, 0.3
 _READ_CHARS = 3000
-_REFERS_BACK = re.compile(
-    r"\b(?:(?:the|that|my) \w+(?: \w+)? (?:where|that|we|from|i (?:had|did|made|wrote|sent))|again)\b", re.I
-)
+# A learner who half remembers uses other words. The best match will do if it leads other problems by this
+# much, at this cosine or for its keywords.
+_LEAD, _HALF_REMEMBERED = 0.1, 0.3
+_OF_ANY_PROBLEM = frozenset(terms("error bug problem code exercise homework mistake"))
 _ERROR_MESSAGE = re.compile(rf"{ERROR_NAME.pattern}(?:: .*)?")
 
 
@@ -37,9 +39,9 @@ class Likeness:
         self._sentences = sentences(_ERROR_MESSAGE.sub("", parts.prose[:_READ_CHARS]))
         self._code, self._defined = parts.code[:_READ_CHARS], set(defined_in(parts.code))
         self._subject = self._subject_of(self._sentences)
-        self._refers_back = (
-            not parts.code and len(draft.question) < _SHORT_CHARS and bool(_REFERS_BACK.search(parts.prose))
-        )
+        self._refers_back = refers_back(draft.question)
+        self._comes_back = refers_back(parts.prose)
+        self._words = set(content_terms(draft.question)) - _OF_ANY_PROBLEM if self._refers_back else set()
         self._is_plain = (
             not parts.code
             and len(draft.question) < _SHORT_CHARS
@@ -49,8 +51,9 @@ class Likeness:
     def _subject_of(self, said: list[str]) -> set[str]:
         return set(subject_terms("\n".join((*said, self._code))))
 
-    def holds_for(self, found: Recalled, problem: Problem | None, *, is_best: bool) -> bool:
-        """The best of the candidates gets the benefit of the doubt."""
+    def holds_for(self, found: Recalled, problem: Problem | None, *, lead: float) -> bool:
+        """`lead` is how far its score is ahead of any other problem's. The best gets the benefit of the doubt."""
+        is_best = lead >= 0
         whole, (start, end) = whole_text(found.exchange.question, found.exchange.answer), found.span
         summary = (problem.title, problem.task, problem.fix) if problem else ()
         text = "\n".join((whole[:_READ_CHARS], whole[start:end], *summary))
@@ -61,7 +64,13 @@ class Likeness:
         subject = self._subject if own == self._sentences else self._subject_of(own)
         shared = len(subject.intersection(terms(text)))
         by_keywords = found.score - found.similarity >= _KEYWORD_BONUS
-        if is_best and self._refers_back and (shared or by_keywords):
+        if self._refers_back:
+            is_near = found.similarity >= _HALF_REMEMBERED
+            if shared and (is_best or (is_near and lead > -_LEAD)):
+                return True
+            if (is_near and lead >= _LEAD) or (is_best and by_keywords and self._words & {*terms(text)}):
+                return True
+        if self._comes_back and shared > 1 and not is_other_task:
             return True
         if not shared:
             only_common_words = by_keywords and len(subject) < 2 and found.similarity >= _SAME_KEYWORDS

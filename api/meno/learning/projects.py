@@ -1,31 +1,30 @@
 """Longer pieces of work: which problems belong to one, and what is left of it."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from meno.ledger.learner_data.problems import MAX_TITLE_CHARS, MAX_TO_DO
-from meno.ledger.records import Exchange, Problem
-from meno.memory.wording.outcomes import NEGATED
+from meno.learning.steps import is_done, without_done
+from meno.ledger.records import Problem
 from meno.search.parts import parts_of, sentences, shortened
-from meno.search.subject import names_in, subject_terms
+from meno.search.subject import subject_terms
+from meno.search.terms import terms
 
 _PROJECT = re.compile(r"\b(?:pro[jy]e[ck]?to?|progetto|проект\w*)\b", re.I)
-_AHEAD = re.compile(
-    r"\b(?:next|left|remain\w*|to.?do|still (?:need|missing|to)|what now|plan|roadmap)\b", re.I
+_WORKS = (
+    r"game|app|application|(?:web)?site|bot|dashboard|tool|tracker|portfolio|thesis|dissertation|coursework"
+    r"|capstone|analysis"
 )
-_ITEM = re.compile(r"(?:^[ \t]*[-*•]|(?:^|(?<=\s))\(?\d{1,2}[.)]) +", re.M)
-_NEXT_STEP = re.compile(r"(?:next(?: time| step| up)?|after that|still to do|to ?do)[,:] (.+)", re.I)
-_DONE = re.compile(
-    r"\b(?:done|finished|(?:re)?wrote|written|added|implemented|fixed|did|made|works|working|completed?)\b",
+_OWN_WORK = re.compile(
+    rf"\b(?:my|our|(?:mak|build|writ|creat|do|cod)(?:e|ing)? an?|working on an?) (?:[\w-]+ ){{0,3}}(?:{_WORKS})\b",
     re.I,
 )
-_NOT_DONE = re.compile(
-    rf"\b(?:not|never|yet|will|ill|going|gonna|need|how|should|almost|half|{NEGATED})\b|['’]ll\b|\?", re.I
-)
-_CLAUSE_END = re.compile(r",? (?:but|so|now) |, (?:and )?(?=\w+ (?:\w+ )?(?:is|are|not|i)\b)|; ")
 _DUE = re.compile(r"\b(?:due(?! to| dates?)|deadline) [^.,;!?\n]{2,30}", re.I)
-_MOST_DONE = 5
+_DESCRIPTION_CHARS = 200
+# A problem that is not called part of the work belongs to it with this many of its words.
+_SHARED_WORDS = 2
+# What was planned before so many sittings has been done or dropped, whether or not the learner said so.
+_PLANS_LAST = 4
 
 
 @dataclass(frozen=True)
@@ -38,9 +37,13 @@ class Project:
     done: Sequence[str]
 
 
+def names_a_work(words: str) -> bool:
+    return bool(_PROJECT.search(words) or _OWN_WORK.search(words))
+
+
 def is_project(message: str) -> bool:
     parts = parts_of(message)
-    return len(parts.files) > 1 or bool(_PROJECT.search(parts.prose))
+    return len(parts.files) > 1 or names_a_work(parts.prose)
 
 
 def due_in(text: str) -> str:
@@ -48,73 +51,79 @@ def due_in(text: str) -> str:
     return found[0].strip() if found else ""
 
 
-def done_in(message: str) -> list[str]:
-    """The clauses in which the learner says that they have finished something."""
-    clauses = (
-        clause for sentence in sentences(parts_of(message).prose) for clause in _CLAUSE_END.split(sentence)
-    )
-    said = (clause for clause in clauses if _DONE.search(clause) and not _NOT_DONE.search(clause))
-    return [shortened(c.strip(" ."), MAX_TITLE_CHARS) for c in said if subject_terms(_DONE.sub("", c))][
-        :_MOST_DONE
-    ]
+def _subject(problem: Problem) -> set[str]:
+    return set(subject_terms(_PROJECT.sub("", f"{problem.title}\n{problem.task}")))
 
 
-def _is_done(item: str, done: Iterable[str]) -> bool:
-    names, words = set(names_in(item)), set(subject_terms(item))
-    for clause in done:
-        said = set(subject_terms(_DONE.sub("", clause)))
-        if names & said or (len(shared := words & said) >= min(2, len(words), len(said)) and shared):
-            return True
-    return False
+def _description(first: Problem) -> str:
+    """The sentence in which the learner says what they are making, unless somebody has written a title."""
+    if "title" in (*first.corrected, *first.reflected) or _PROJECT.search(first.title):
+        return first.title
+    said = filter(names_a_work, sentences(parts_of(first.task).prose))
+    return shortened(next(said, first.title), _DESCRIPTION_CHARS)
 
 
-def _steps_in(exchange: Exchange) -> list[str]:
-    """A list counts only if the learner asked what lies ahead, or the tutor says that it is that."""
-    prose = parts_of(exchange.answer).prose
-    lead, *items = _ITEM.split(prose)
-    if len(items) > 1 and _AHEAD.search(f"{parts_of(exchange.question).prose[-200:]}\n{lead[-200:]}"):
-        found = [sentences(item.partition("\n")[0])[0] for item in items if item.partition("\n")[0].strip()]
-    else:
-        found = [
-            step[1]
-            for sentence in sentences(prose)
-            if (step := _NEXT_STEP.match(sentence)) and "?" not in step[1]
-        ]
-    return [shortened(step.strip(" ,.;"), MAX_TITLE_CHARS) for step in found if step.strip(" ,.;")]
+@dataclass
+class _Chain:
+    # Oldest first.
+    problems: list[Problem]
+    # The words that it was introduced with, and all that its problems have had.
+    name: set[str]
+    words: set[str]
+
+    def takes(self, problem: Problem, said: set[str]) -> bool:
+        if problem.project:
+            return bool(said & self.words) or not _subject(problem)
+        is_named = bool(said & self.name) and problem.language == self.problems[-1].language
+        return is_named and len(said & self.words) >= _SHARED_WORDS
+
+    @property
+    def is_more_than_a_mention(self) -> bool:
+        """A game that crashes may never be heard of again."""
+        first = self.problems[0]
+        return len(self.problems) > 1 or bool(first.to_do or first.plans) or not _OWN_WORK.search(first.task)
 
 
-def to_do_in(members: Sequence[Exchange]) -> tuple[str, ...]:
-    items: list[str] = []
-    for exchange in members:
-        done = done_in(exchange.question) if items else []
-        items = [*(item for item in items if not _is_done(item, done)), *_steps_in(exchange)]
-    return tuple(dict.fromkeys(items))[-MAX_TO_DO:]
+def _chains(problems: Sequence[Problem]) -> list[_Chain]:
+    """The one that was last worked on comes first."""
+    chains: list[_Chain] = []
+    for problem in reversed(problems):
+        if not (chains or problem.project):
+            continue
+        said = set(terms(f"{problem.title}\n{problem.task}"))
+        if chain := next((chain for chain in chains if chain.takes(problem, said)), None):
+            chains.remove(chain)
+        elif problem.project:
+            chain = _Chain([], set(subject_terms(_PROJECT.sub("", _description(problem)))), set())
+        else:
+            continue
+        chain.problems.append(problem)
+        chain.words |= _subject(problem) | set(subject_terms("\n".join((*problem.to_do, *problem.plans))))
+        chains.insert(0, chain)
+    return chains
 
 
-def less_done(problem: Problem, others: Sequence[Problem]) -> Problem:
-    """Without the steps that the learner has called done in a later problem."""
-    done = [clause for other in others if other.updated_at > problem.updated_at for clause in other.done]
-    return replace(problem, to_do=tuple(item for item in problem.to_do if not _is_done(item, done)))
+def _plans(chain: Sequence[Problem], others: Sequence[Problem]) -> Iterator[str]:
+    """The latest first, each without the parts that have been done since."""
+    for problem in reversed(chain[-_PLANS_LAST:]):
+        done = [clause for other in others if other.updated_at > problem.updated_at for clause in other.done]
+        if "to_do" not in (*problem.corrected, *problem.reflected):
+            yield from filter(None, (without_done(plan, done) for plan in problem.plans))
 
 
 def current_project(problems: Sequence[Problem]) -> Project | None:
-    """`problems` are latest first. Earlier ones belong to the project if they share a word of their subject."""
-    chain: list[Problem] = []
-    words: set[str] = set()
-    for problem in problems:
-        if problem.project:
-            own = set(subject_terms(_PROJECT.sub("", f"{problem.title}\n{problem.task}")))
-            if not words or words & own:
-                chain.append(problem)
-                words |= own
+    """`problems` are latest first."""
+    chain = next((found.problems for found in _chains(problems) if found.is_more_than_a_mention), None)
     if not chain:
         return None
     to_do: list[str] = []
     done: list[str] = []
-    for problem in reversed([p for p in problems if p.updated_at >= chain[-1].updated_at]):
-        left = [item for item in to_do if not _is_done(item, problem.done)]
+    since = [problem for problem in reversed(problems) if problem.updated_at >= chain[0].updated_at]
+    for problem in since:
+        left = [item for item in to_do if not is_done(item, problem.done)]
         if problem in chain or left != to_do:
             done[:0] = reversed(problem.done)
         to_do = [*left, *(problem.to_do if problem in chain else ())]
-    title, due = chain[-1].title, next(filter(None, (due_in(problem.task) for problem in chain)), "")
-    return Project(title if due in title else f"{title}; {due}", chain, list(dict.fromkeys(to_do)), done)
+    title, due = _description(chain[0]), next(filter(None, (due_in(p.task) for p in reversed(chain))), "")
+    left = list(dict.fromkeys([*to_do, *_plans(chain, since)]))
+    return Project(title if due in title else f"{title}; {due}", chain[::-1], left, done)

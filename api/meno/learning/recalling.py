@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from meno.learning.grouping import is_vague
+from meno.learning.grouping import is_vague, task_of
 from meno.learning.likeness import Likeness
-from meno.learning.projects import done_in
+from meno.learning.steps import done_in
 from meno.ledger.queries import problems
 from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Exchange, Problem
@@ -15,7 +15,7 @@ from meno.memory.recall.ranking import duplicate_key
 from meno.memory.recall.search import Query, Recalled
 from meno.memory.system import Memory
 from meno.memory.wording.mistakes import same_mistake, with_errors_spelt
-from meno.memory.wording.questions import asks_about_the_past, search_text
+from meno.memory.wording.questions import asks_about_the_past, refers_back, search_text
 from meno.search.parts import FILE_NAME, parts_of
 from meno.search.subject import defined_in, names_in, subject_terms
 from meno.search.terms import is_name
@@ -23,9 +23,10 @@ from meno.search.terms import is_name
 MOST = 5
 _CANDIDATES = 20
 # So that a task which is only described, in other words, is among them.
-_LOWERED_BY = 0.15
+_LOWERED_BY, _LOWERED_FOR_A_RETURN = 0.15, 0.3
 # A memory whose score is this far behind the best one's is about something else.
 _BEHIND = 0.25
+_MOST_STORIES, _STORY_TURNS = 2, 12
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Account:
 
     found: Recalled
     problem: Problem | None = None
+    # All of its turns, if the learner asks how it went.
+    story: Sequence[Exchange] = ()
 
 
 def _has_same_mistake(found: Recalled, draft: Exchange) -> bool:
@@ -58,9 +61,8 @@ def _for_a_task(
     for found in candidates:
         is_near = not alike or alike[0].score - found.score < _BEHIND
         problem = summaries.get(found.exchange.problem)
-        if _is_asked_for(found) or (
-            is_near and likeness.holds_for(found, problem, is_best=found is candidates[0])
-        ):
+        rival = next((f.score for f in candidates if f.exchange.problem != found.exchange.problem), 0.0)
+        if _is_asked_for(found) or (is_near and likeness.holds_for(found, problem, lead=found.score - rival)):
             alike.append(found)
     return alike or [found for found in candidates if _has_same_mistake(found, draft)][:1]
 
@@ -124,7 +126,6 @@ def _one_for_each_problem(chosen: Sequence[Recalled]) -> list[Recalled]:
 
 def _following_up(query: Query, so_far: Sequence[Exchange]) -> Query:
     """It is searched with its problem. Names that the problem already has are no news."""
-    task = next((turn for turn in so_far if not is_vague(turn)), so_far[0])
     met = (
         {name for turn in so_far for name in names_in(f"{turn.question}\n{turn.answer}")}
         if query.names
@@ -132,10 +133,27 @@ def _following_up(query: Query, so_far: Sequence[Exchange]) -> Query:
     )
     return replace(
         query,
-        about=search_text(task.question),
+        about=search_text(task_of(so_far).question),
         names=[name for name in query.names or () if name not in met],
         keep_ids=[source.id for turn in so_far for source in turn.sources],
     )
+
+
+def _with_stories(memory: Memory, learner: str, accounts: list[Account]) -> list[Account]:
+    """One problem may have had several bugs, and no summary can tell which of them is meant."""
+    with memory.ledger.read() as connection:
+        for place, account in enumerate(accounts[:_MOST_STORIES]):
+            problem = account.problem
+            if problem and 1 < problem.turns <= _STORY_TURNS and not problem.corrected.keys() - {"outcome"}:
+                matched = account.found.exchange
+                story = [
+                    turn
+                    for turn in problems.members(connection, learner, problem.id)
+                    if (turn.agent_type, turn.language) == (matched.agent_type, matched.language)
+                    and turn.helpful is not False
+                ]
+                accounts[place] = replace(account, story=story)
+    return accounts
 
 
 def recall_for(
@@ -151,12 +169,13 @@ def recall_for(
     so_far = [turn for turn in history if turn.problem == draft.problem]
     brings_the_task = all(map(is_vague, so_far)) and not (so_far and is_vague(draft))
     looks_back = asks_about_the_past(draft.question, now)
+    comes_back = brings_the_task and refers_back(parts_of(draft.question).prose)
     query = Query(
         text=draft.question,
         limit=_CANDIDATES,
         filter=Filter(agent_type=draft.agent_type, language=draft.language),
         floor=True,
-        floor_lowered_by=_LOWERED_BY,
+        floor_lowered_by=_LOWERED_FOR_A_RETURN if comes_back else _LOWERED_BY,
         distinct=False,
         exclude_ids=exclude_ids,
         names=names_in(draft.question),
@@ -176,4 +195,9 @@ def recall_for(
         chosen = _for_a_follow_up(candidates, draft, so_far)
     summaries.pop(draft.problem, None)
     slots = _one_for_each_problem(_latest_versions(chosen, draft))
-    return [Account(found, summaries.get(found.exchange.problem)) for found in slots]
+    accounts = [Account(found, summaries.get(found.exchange.problem)) for found in slots]
+    return (
+        _with_stories(memory, learner, accounts)
+        if brings_the_task and refers_back(draft.question)
+        else accounts
+    )

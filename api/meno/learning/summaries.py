@@ -6,20 +6,26 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from meno.learning.grouping import asks, is_program, is_vague
+from meno.learning.grouping import asks, is_aside, is_program, task_of
 from meno.learning.mastery import is_struggle
-from meno.learning.projects import done_in, due_in, is_project, to_do_in
+from meno.learning.projects import due_in, is_project
+from meno.learning.steps import done_in, plans_in, to_do_in
 from meno.ledger.queries.conversations import TITLE_CHARS
 from meno.ledger.records import Exchange, Problem
 from meno.memory.curriculum import MOST_TOPICS, Curriculum
 from meno.memory.notes.extraction import notes_in
+from meno.memory.wording.asides import remarks_in, said_in_passing
 from meno.memory.wording.outcomes import is_closed_by, is_praise, outcome_in, tells_the_fix
-from meno.search.parts import parts_of, sentences, shortened
+from meno.memory.wording.questions import asks_about_the_lessons, refers_back
+from meno.search.parts import FILE_NAME, parts_of, sentences, shortened
 from meno.search.subject import content_terms, defined_in, subject_terms
 
 _TASK_CHARS, _PART_CHARS = 500, 300
+_MOST_REMARKS = 6
+_LABEL_WORDS = 5
 _GREETING = re.compile(
-    r"^(?:(?:hi|hey|hello|ok|okay|so|also|btw|thanks|thx|ty|hola|sorry|later|um+)\b[\s,.!]*)*", re.I
+    r"^(?:(?:hi|hey|hello|ok|okay|so|also|btw|thanks|thx|ty|hola|sorry|later|but|anyway|um+)\b[\s,.!]*)*",
+    re.I,
 )
 _CLAUSE_END = re.compile(r"[,;:.] | (?:but|and|because|so|which|that) ")
 # The sentence runs on into a traceback.
@@ -39,6 +45,11 @@ def _fitted(title: str) -> str:
     return title[:clause] if clause > TITLE_CHARS // 2 else f"{words}…"
 
 
+def _is_preamble(sentence: str) -> bool:
+    is_label = len(sentence.split()) <= _LABEL_WORDS and (FILE_NAME.search(sentence) or refers_back(sentence))
+    return bool(is_label or said_in_passing(sentence) or notes_in(sentence)) and not is_project(sentence)
+
+
 def _title(task: str, mistake: str | None) -> str:
     """The learner's own sentence if it says what this is about, and else what went wrong where."""
     parts = parts_of(task)
@@ -51,6 +62,9 @@ def _title(task: str, mistake: str | None) -> str:
         if purpose := re.search(rf"\b{name[:-2]}\b(?:\([^)\n]*\))?\S* (?:that|which) (.+)", "\n".join(said)):
             return _fitted(f"{name} {purpose[1]}")
     telling = [text for text in said if len(content_terms(text.partition(error or "\0")[0])) >= 2]
+    # "Heres hopper.py", "back on my game" or "im a nurse" may come before what is wrong.
+    if telling and _is_preamble(telling[0]):
+        telling.sort(key=lambda text: outcome_in(text) != "open" and not asks(text))
     if words := next(filter(subject_terms, telling), telling[0] if telling else ""):
         if _LEADS_ON.search(words) and error:
             return _fitted(f"{error}: {_LEADS_ON.sub('', words)}")
@@ -84,12 +98,33 @@ def _only_introduces(exchange: Exchange) -> bool:
     return set(content_terms(said)) <= set(content_terms(" ".join(noted)))
 
 
+def _has_nothing_to_solve(exchange: Exchange) -> bool:
+    said = exchange.question
+    if exchange.kind == "error" or parts_of(said).code:
+        return False
+    return asks_about_the_lessons(said, exchange.created_at) or (
+        _only_introduces(exchange) and not asks(said)
+    )
+
+
+def _is_at_work(exchange: Exchange) -> bool:
+    """The learner shows or asks something, or the tutor does."""
+    if exchange.kind == "small_talk" or is_aside(exchange):
+        return False
+    return bool(exchange.mistake or parts_of(exchange.question).code or parts_of(exchange.answer).code) or (
+        "?" in exchange.answer
+    )
+
+
 def _solved_at(members: Sequence[Exchange]) -> int | None:
     """The place of the first sign of success after the last sign of trouble."""
     found = None
     for place, exchange in enumerate(members):
         said = outcome_in(exchange.question) if place else None
-        is_last = place > 0 and all(later.kind == "small_talk" for later in members[place + 1 :])
+        # "We are not allowed sets" is no trouble with the problem, and nor is what is left to do.
+        if said == "open" and is_aside(exchange):
+            said = "solved" if "solved" in map(outcome_in, sentences(exchange.question)) else None
+        is_last = place > 0 and not any(map(_is_at_work, members[place + 1 :]))
         if (
             exchange.helpful
             or said == "solved"
@@ -106,17 +141,31 @@ def _statements(prose: str) -> str:
     found = [
         text
         for text in sentences(prose)
-        if not (text.endswith("?") or is_praise(text)) and content_terms(text)
+        if not (text.endswith("?") or is_praise(text)) and len(content_terms(text)) + ("`" in text) > 1
     ]
     whole = [text for text in found if not text.endswith(":")] or found
     return shortened(" ".join(whole[:2]), _PART_CHARS).rstrip(":")
+
+
+def _reports_trouble(exchange: Exchange, *, in_words: bool) -> bool:
+    """Doubt `in_words` alone may also be the learner giving up."""
+    said = exchange.question
+    is_doubt = in_words and outcome_in(said) == "open" and not is_aside(exchange)
+    return bool(exchange.kind == "error" or parts_of(said).code or is_doubt)
 
 
 def _with_fix(problem: Problem, members: Sequence[Exchange], solved_at: int | None) -> Problem:
     """The fix is the learner's own account of it, or else the last answer before they said that it worked."""
     before = members if solved_at is None else members[: solved_at + bool(members[solved_at].helpful)]
     answers = [e for e in before if e.kind != "small_talk" and not e.stopped and e.helpful is not False]
-    answer = next((e for e in reversed(answers) if parts_of(e.answer).code), answers[-1] if answers else None)
+    # What answers "whats the 0 for" explains the fix. It is the answer to the trouble that holds it.
+    to_trouble = [
+        e
+        for e in answers
+        if e is answers[0] or (_reports_trouble(e, in_words=solved_at is not None) and _statements(e.answer))
+    ]
+    with_code = [e for e in answers if parts_of(e.answer).code]
+    answer = next(reversed(with_code or to_trouble), None)
     told = parts_of(answer.answer if answer else "")
     if solved_at is None:
         return replace(problem, cause=_statements(told.prose))
@@ -162,14 +211,12 @@ def overlaid(problem: Problem, last_id: str) -> Problem:
 
 
 def extract(members: Sequence[Exchange], curriculum: Curriculum) -> Problem | None:
-    """`members` are oldest first. Small talk alone is no problem."""
+    """`members` are oldest first. Small talk alone is no problem, and nor is a question about the lessons."""
     real = [exchange for exchange in members if exchange.kind != "small_talk"]
-    if not real:
+    if not real or (len(real) == 1 and _has_nothing_to_solve(real[0]) and not to_do_in(real)):
         return None
-    # "How do I read a file" has only common words, yet it names a concept.
-    stated = [e for e in real[:3] if not is_vague(e) or curriculum.topics(e.question, "", e.language)]
     asked = [exchange for exchange in real[:3] if exchange.mistake or asks(exchange.question)]
-    task = stated[0] if stated else real[0]
+    task = task_of(real)
     if asked and _only_introduces(task):
         task, real = asked[0], real[real.index(asked[0]) :]
     statement = task.question
@@ -192,6 +239,10 @@ def extract(members: Sequence[Exchange], curriculum: Curriculum) -> Problem | No
         struggled=any(map(is_struggle, members)),
         project=any(is_project(exchange.question) for exchange in real),
         to_do=to_do_in(members),
+        plans=plans_in(members),
+        remarks=tuple(
+            dict.fromkeys(said for e in members for said in remarks_in(e.question, sets_a_task=e is task))
+        )[-_MOST_REMARKS:],
         done=tuple(clause for exchange in members for clause in done_in(exchange.question)),
     )
     return _with_fix(problem, members, solved_at)

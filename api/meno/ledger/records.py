@@ -113,6 +113,10 @@ class Problem:
     to_do: tuple[str, ...] = ()
     # What the learner said they had finished, which may be on another problem's list.
     done: tuple[str, ...] = ()
+    # Sentences about what lies ahead, which count if it turns out to belong to a project.
+    plans: tuple[str, ...] = ()
+    # What the learner said in passing about their course or their dates.
+    remarks: tuple[str, ...] = ()
     # What a model wrote, with the `sources` that it read.
     reflected: Mapping[str, Any] = field(default_factory=dict)
     # What the learner wrote.

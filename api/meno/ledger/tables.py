@@ -295,7 +295,10 @@ problems = Table(
     Column("mistake", _text(100)),
     Column("concepts", JSON, nullable=False),
     *(Column(name, _text(), nullable=False) for name in ("title", "task", "cause", "fix")),
-    *(Column(name, JSON, nullable=False) for name in ("to_do", "done", "reflected", "corrected")),
+    *(
+        Column(name, JSON, nullable=False)
+        for name in ("to_do", "done", "plans", "remarks", "reflected", "corrected")
+    ),
     Index("problems_by_time", "learner_id", "updated_at"),
 )
 

@@ -18,7 +18,8 @@ def _account(account: Account, corrections: Corrections) -> Account:
         shift, (start, end) = len(after.question) - len(before.question), found.span
         span = (start + shift, end + shift) if start > len(before.question) else (0, 0)
         found = replace(found, exchange=after, span=span)
-    return replace(account, found=found, problem=account.problem and corrections.problem(account.problem))
+    problem = account.problem and corrections.problem(account.problem)
+    return Account(found, problem, [corrections.exchange(turn) for turn in account.story])
 
 
 def _brief(brief: Brief, corrections: Corrections) -> Brief:
@@ -33,6 +34,7 @@ def _brief(brief: Brief, corrections: Corrections) -> Brief:
         open_problems=listed(brief.open_problems),
         last_sitting=listed(brief.last_sitting),
         project=project,
+        remarked_in=[corrections.problem(problem) for problem in brief.remarked_in],
     )
 
 

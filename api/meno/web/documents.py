@@ -10,7 +10,7 @@ from meno.search.parts import parts_of
 from meno.tutor.templates import TEMPLATES
 from meno.web.rendering.markdown import render_question
 
-_UNSHOWN = ("struggled", "done", "reflected", "corrected")
+_UNSHOWN = ("struggled", "done", "plans", "reflected", "corrected")
 
 
 def problem_document(problem: Problem) -> Document:

@@ -9,6 +9,7 @@ import { showFailure } from "./failure.js";
 /** The tutor reads of "the learner". A part that is not here keeps the tutor's heading. @type {Record<string, string>} */
 const HEADINGS = {
   notes: "What you have told it",
+  remarks: "What you have mentioned",
   weak: "What you are weak at",
   solid: "What you are solid on",
   covered: "What else you have covered",

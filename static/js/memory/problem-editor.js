@@ -7,8 +7,9 @@ import { conceptName } from "./words.js";
 /** @typedef {import("../problems.js").Problem} Problem */
 
 const TEXTS = /** @type {const} */ (["title", "task", "cause", "fix", "mistake"]);
-const MOST_STEPS = 20;
-const STEP_CHARS = 200;
+const LISTS = /** @type {const} */ (["to_do", "remarks"]);
+const MOST_LINES = 20;
+const LINE_CHARS = 200;
 
 const form = byId("problem-editor");
 const parts = partsOf(form);
@@ -21,7 +22,7 @@ let concepts = [];
 /** @param {Problem} problem @param {(changed: boolean) => unknown} onClose */
 export function editProblem(problem, onClose) {
   for (const name of TEXTS) form.elements[name].value = problem[name] ?? "";
-  form.elements.to_do.value = problem.to_do.join("\n");
+  for (const name of LISTS) form.elements[name].value = problem[name].join("\n");
   showConcepts(problem.concepts);
   editing = { id: problem.id, before: written(), onClose };
   clearFaults(form);
@@ -29,11 +30,16 @@ export function editProblem(problem, onClose) {
   form.elements.title.focus();
 }
 
-function written() {
+/** @param {string} name */
+function linesIn(name) {
   /** @type {string[]} */
-  const lines = form.elements.to_do.value.split("\n");
+  const lines = form.elements[name].value.split("\n");
+  return lines.map((line) => line.trim()).filter(Boolean);
+}
+
+function written() {
   const texts = Object.fromEntries(TEXTS.map((name) => [name, form.elements[name].value]));
-  return { ...texts, concepts, to_do: lines.map((line) => line.trim()).filter(Boolean) };
+  return { ...texts, concepts, to_do: linesIn("to_do"), remarks: linesIn("remarks") };
 }
 
 /** @param {string[]} chosen */
@@ -64,8 +70,10 @@ onSubmit(form, async () => {
   parts.add.click();
   const { id, before, onClose } = editing;
   const now = written();
-  if (now.to_do.length > MOST_STEPS || now.to_do.some((step) => [...step].length > STEP_CHARS)) {
-    throw new FieldFault("to_do", `At most ${MOST_STEPS} steps, of ${STEP_CHARS} characters each.`);
+  for (const name of LISTS) {
+    if (now[name].length > MOST_LINES || now[name].some((line) => [...line].length > LINE_CHARS)) {
+      throw new FieldFault(name, `At most ${MOST_LINES} lines, of ${LINE_CHARS} characters each.`);
+    }
   }
   // A part that was left alone goes on following the exchanges.
   const changes = Object.entries(now).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(before[name]));

@@ -27,7 +27,7 @@ import { counted } from "./words.js";
 const POLL_MS = 2000;
 const POLLS = 60;
 /** @type {Record<string, string>} */
-const FIELDS = { mistake: "kind of mistake", to_do: "list of what is left" };
+const FIELDS = { mistake: "kind of mistake", to_do: "list of what is left", remarks: "list of what you mentioned" };
 
 const parts = partsOf(byId("problem"));
 /** @type {Detail} */
@@ -68,6 +68,8 @@ function show(problem) {
   parts.fixTitle.textContent = problem.outcome === "solved" ? "The fix that worked" : "The fix so far";
   parts.steps.replaceChildren(...problem.to_do.map(lineItem));
   parts.steps.parentElement.hidden = !problem.to_do.length;
+  parts.remarks.replaceChildren(...problem.remarks.map(lineItem));
+  parts.remarks.parentElement.hidden = !problem.remarks.length;
   parts.author.textContent = authorship(problem);
   showLinks(problem);
   parts.exchanges.replaceChildren(...problem.exchanges.map(exchangeRow));

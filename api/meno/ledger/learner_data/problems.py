@@ -32,6 +32,7 @@ class Correction(Record):
     mistake: Annotated[str, length(100), BeforeValidator(fields.one_line)] | None = None
     outcome: Annotated[Outcome, fields.Lowered] | None = None
     to_do: Annotated[tuple[_Line, ...], Field(max_length=MAX_TO_DO)] | None = None
+    remarks: Annotated[tuple[_Line, ...], Field(max_length=MAX_TO_DO)] | None = None
 
     keeps_blanks = True
 

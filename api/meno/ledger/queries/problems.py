@@ -33,7 +33,7 @@ SAYS_DONE = cast(problems.c.done, Text) != "[]"
 
 def _from_row(row: Row[*tuple[Any, ...]]) -> Problem:
     values = row._asdict()
-    values.update({name: tuple(values[name]) for name in ("concepts", "to_do", "done")})
+    values.update({name: tuple(values[name]) for name in ("concepts", "to_do", "done", "plans", "remarks")})
     return Problem(**values)
 
 

@@ -94,6 +94,7 @@ class Corrections:
                 problem,
                 title=problem.corrected.get("title", title),
                 task=problem.corrected.get("task", task),
+                remarks=tuple(r for r in problem.remarks if all(_share(cut.words, r) < 0.5 for cut in cuts)),
             )
         return problem
 

@@ -40,6 +40,7 @@ _PRAISE = re.compile(
     r"|that['’]s (?:it|right|the)|you(?: got| did|['’]ve got)|muy bien|parfait|genau|отлично)\b",
     re.I,
 )
+_CHANGED = re.compile(r"\w now(?:[.,!]|\s*$)", re.I)
 _READ_CHARS = 600
 
 
@@ -64,14 +65,15 @@ def outcome_in(message: str) -> Outcome | None:
 
 
 def is_closed_by(message: str, answer: str) -> bool:
-    """Learners say "got oslo" or "8/8". The tutor has understood that if it praises them, and asks for no more."""
-    last = "".join(_CLAUSE.findall(parts_of(message).prose[-_READ_CHARS:])[-1:])
+    """Learners say "got oslo" or "it stays put now". That is success if the tutor asks for no more."""
+    prose = parts_of(message).prose[-_READ_CHARS:]
+    last = "".join(_CLAUSE.findall(prose)[-1:])
     is_statement = not (
         "?" in last or _DOUBT.search(last) or _SUPPOSED.match(last.strip()) or mistake_in(message)
     )
     return (
         is_statement
-        and bool(_PRAISE.match(answer))
+        and bool(_PRAISE.match(answer) or _CHANGED.search(prose))
         and not re.search(r"[?？]|```|\b(?:but|try|now)\b", answer, re.I)
     )
 

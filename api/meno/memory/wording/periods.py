@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from difflib import get_close_matches
 
 from dateutil.relativedelta import relativedelta
 
@@ -30,6 +31,9 @@ _LOOKS_BACK = re.compile(
 _CHATSPEAK = re.compile(r"\b(?:u|whats|wat|wut)\b")
 # A longer message is a paste, and its dates are data.
 _MAX_CHARS = 300
+# The days that people misspell.
+_DAY_NAMES = ("yesterday", "tuesday", "wednesday", "thursday", "saturday")
+_LONG_WORD = re.compile(r"\b[ytws][a-z]{4,8}y\b")
 
 Span = tuple[datetime, datetime]
 
@@ -100,6 +104,9 @@ def _numeric(now: datetime, first: str, second: str) -> Span:
 
 _DAY_OF_MONTH = r"(\d{1,2})(?:st|nd|rd|th)?"
 _YEAR = r"(?:,? ((?:19|20)\d\d))?"
+_CALENDAR_DATE = re.compile(
+    rf"\b(?:{_DAY_OF_MONTH} ?(?:of )?{_MONTH}|{_MONTH}\.? ?(?:the )?{_DAY_OF_MONTH})\b"
+)
 _RULES: list[tuple[str, Callable[..., Span]]] = [
     ("the day before yesterday", lambda now: _whole("day", now - 2 * _DAY)),
     ("(?:(last)|(?:this|the)(?: past| last)?) week-?end", _weekend),
@@ -198,9 +205,18 @@ def _open_ended(text: str, now: datetime) -> Period | None:
     return Period(start, end, rest) if found[1] == "since" or EMPTY.issuperset(terms(rest)) else None
 
 
+def _respelt(word: re.Match[str]) -> str:
+    return next(iter(get_close_matches(word[0], _DAY_NAMES, 1, cutoff=0.82)), word[0])
+
+
+def names_a_date(text: str) -> bool:
+    """A day of a month, past or to come."""
+    return bool(_CALENDAR_DATE.search(text.lower()))
+
+
 def find_period(question: str, now: datetime) -> Period | None:
     """`now` carries the learner's time zone, which decides where days begin."""
-    text = _CHATSPEAK.sub("", question.lower())
+    text = _LONG_WORD.sub(_respelt, _CHATSPEAK.sub("", question[: 2 * _MAX_CHARS].lower()))
     if len(text) > _MAX_CHARS or (not _LOOKS_BACK.search(text) and len(text.split()) > 3):
         return None
     try:

@@ -6,9 +6,9 @@ from datetime import datetime
 
 from meno.core.languages import LABELS
 from meno.memory.wording.periods import find_period
-from meno.search.parts import parts_of, without_boilerplate
+from meno.search.parts import parts_of, sentences, without_boilerplate
 from meno.search.pieces import PASTE_CHARS, asked
-from meno.search.subject import EMPTY
+from meno.search.subject import EMPTY, content_terms
 from meno.search.terms import terms
 
 _POINTS_BACK = re.compile(
@@ -25,6 +25,19 @@ _THE_PAST = re.compile(
     r"|(?:did|had|saw|told me|showed me|like|as) (?:\w+ ){0,3}(?:before|earlier)|how did (?:we|I) (?:fix|solve|do))\b",
     re.I,
 )
+_HAS_HAPPENED = re.compile(
+    r"\b(?:(?:did|had|was|were) (?:I|we|you|u|my)|(?:I|we|you|u|ive|I['’]ve) (?:had|did|made|wrote|sent|said)"
+    r"|(?:what|why|which|how) (?:was|were)|(?:the|that|my) \w+(?: \w+)? (?:where|that|we|from|one)"
+    r"|again|back (?:on|to)|remind me)\b",
+    re.I,
+)
+_HOW_IT_WENT = re.compile(
+    r"\W*(?:(?:how|what|when|where) did (?:we|you|u)|how did I|(?:do )?(?:you|u) remember)\b", re.I
+)
+_STANDING = frozenset(
+    terms("weak strong good bad struggle improve far left project revise progress mistake error")
+)
+_SHORT_CHARS = 300
 # A message with more words of substance than this stands on its own, pronouns or not.
 _MOST_FOLLOW_UP_TERMS = 2
 
@@ -49,6 +62,11 @@ def asks_about_the_past(message: str, now: datetime) -> bool:
     return bool(_THE_PAST.search(words) or find_period(words, now))
 
 
+def refers_back(message: str) -> bool:
+    """A short message with no code, about something that has happened."""
+    return len(message) < _SHORT_CHARS and not parts_of(message).code and bool(_HAS_HAPPENED.search(message))
+
+
 def is_about_us(message: str) -> bool:
     return re.search(r"\b(we|us|I|me|you)\b", message, re.I) is not None
 
@@ -60,6 +78,15 @@ def asks_only_for_a_time(message: str, now: datetime) -> bool:
     rest = _LAST_TIME.sub("", period.rest if period else message)
     # Recall is already confined to one language, so naming it adds no subject.
     return not substance(re.sub(rf"\bin ({'|'.join(LABELS)})\b", "", rest, flags=re.I))
+
+
+def asks_about_the_lessons(message: str, now: datetime) -> bool:
+    """Such as "what am I weak at" or "how did we fix that": it brings no task, and nothing is left to solve."""
+    if len(message) > _SHORT_CHARS or len(sentences(message)) > 1:
+        return False
+    words = set(content_terms(message))
+    is_about_them = is_about_us(message) and bool(words) and words <= _STANDING
+    return is_about_them or asks_only_for_a_time(message, now) or bool(_HOW_IT_WENT.match(message))
 
 
 def _gist(message: str) -> str:

@@ -5,13 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from meno.learning.projects import names_a_work
 from meno.ledger.records import Note
 from meno.llm.protocol import Budget
 from meno.memory.notes.clauses import EXAMS
 from meno.memory.notes.standing import is_standing
+from meno.memory.wording.questions import is_about_us
 from meno.search.parts import without_code
 from meno.search.pieces import asked
-from meno.search.subject import content_terms
+from meno.search.subject import content_terms, subject_terms
 from meno.search.terms import terms
 from meno.tutor.context import TurnContext
 from meno.tutor.fitting import Counter, opening
@@ -24,11 +26,13 @@ _SHORT_TOKENS = 100
 _SMALL_PROMPT = 2000
 # No one line may crowd out the rest.
 _LINE_TOKENS, _SHORT_NAME_TOKENS = 60, 12
+_MOST_REMARKS, _MOST_CAUSES = 12, 8
 
 # Each part in the order shown: what its first line is worth, how much less each next one is, and the words
-# of a question that it answers.
+# of a question that it answers. One that is worth less than nothing is left out unless it is asked for.
 _PARTS = {
     "notes": (5.0, 0.15, "myself remember know rule allowed exam due"),
+    "remarks": (4.2, 0.1, "rule allowed exam due deadline date say said teacher"),
     "weak": (
         5.1,
         0,
@@ -37,6 +41,7 @@ _PARTS = {
     "solid": (2.5, 0, "good strong solid best know quiz covered"),
     "covered": (1.0, 0, "covered learned learnt topics far quiz revise"),
     "mistakes": (4.0, 1.0, "mistake error keep always weak bad often"),
+    "causes": (-1.0, 0.1, "mistake keep always often"),
     "open": (3.5, 0.7, "open unfinished unsolved stuck finish continue resume left"),
     "project": (4.5, 0, "project left next continue resume working"),
     "to_do": (3.9, 0.2, "project left next continue resume remaining todo"),
@@ -58,6 +63,8 @@ class _Line:
     aside: str = ""
     note: Note | None = None
     binds: bool = False
+    # Words that ask for it, besides its part's.
+    cues: str = ""
 
 
 def _lines(context: TurnContext) -> Iterator[_Line]:
@@ -71,6 +78,13 @@ def _lines(context: TurnContext) -> Iterator[_Line]:
         yield _Line(
             "notes", note.text, f" ({note.created_at.astimezone(zone):%F})", note, is_standing(note.text)
         )
+    told = [*(note.text for note in context.notes), brief.project.title if brief.project else ""]
+    noted = [set(terms(text)) for text in told]
+    remarks = [(said, p) for p in brief.remarked_in[:_MOST_REMARKS] for said in reversed(p.remarks)]
+    for said, found in remarks[:_MOST_REMARKS]:
+        if not any(set(terms(said)) <= words for words in noted):
+            of_project = bool(brief.project and found.id in {p.id for p in brief.project.problems})
+            yield _Line("remarks", said, f" ({day(found.updated_at)})", cues="project" * of_project)
     for part, titles in (
         ("weak", brief.at_level("struggling")[:3]),
         ("solid", brief.at_level("solid")[::-1][:5]),
@@ -79,6 +93,7 @@ def _lines(context: TurnContext) -> Iterator[_Line]:
         if titles:
             yield _Line(part, "; ".join(titles))
     yield from (_Line("mistakes", f"{found.mistake}, {found.times} times") for found in brief.mistakes[:3])
+    yield from (_Line("causes", found.cause) for found in brief.solved[:_MOST_CAUSES])
     yield from (
         _Line("open", found.title, f" ({day(found.updated_at)})") for found in brief.open_problems[:5]
     )
@@ -93,16 +108,24 @@ def _lines(context: TurnContext) -> Iterator[_Line]:
 def _by_worth(lines: Sequence[_Line], question: str) -> list[_Line]:
     words, subject = set(terms(question, frozenset())), set(content_terms(question))
     worth, seen = {}, dict.fromkeys(_PARTS, 0)
+    title = next((line.text for line in lines if line.part == "project"), "")
+    if names_a_work(question) or not set(subject_terms(question)).isdisjoint(terms(title)):
+        words |= set(terms("project"))
     for line in lines:
         first, step, cues = _PARTS[line.part]
         shared = min(3, len(subject.intersection(terms(line.text))))
         # Whoever asks what to work on needs to hear of the exam.
         if line.note and _EXAM.search(line.text):
             cues = f"{cues} {_PARTS['weak'][2]}"
-        is_asked_for = not words.isdisjoint(terms(cues, frozenset()))
+        is_asked_for = not words.isdisjoint(terms(f"{cues} {line.cues}", frozenset()))
+        if first < 0 and not (is_asked_for and is_about_us(question) and len(subject_terms(question)) < 4):
+            continue
         worth[line] = first - step * seen[line.part] + _ASKED_FOR * is_asked_for + _SHARED_WORD * shared
         worth[line] += _BINDING * line.binds
         seen[line.part] += not line.binds
+    # The steps of a project are shown only under its name.
+    steps = [value for line, value in worth.items() if line.part in ("to_do", "done")]
+    worth |= {line: max([value, *steps]) for line, value in worth.items() if line.part == "project"}
     return sorted(worth, key=worth.__getitem__, reverse=True)
 
 

@@ -1,10 +1,12 @@
 """Recalled problems, each as one dated account with the passage that matched."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
 from meno.core.vocabulary import Outcome
 from meno.learning.recalling import Account
+from meno.ledger.records import Exchange
 from meno.memory.recall.search import Recalled
 from meno.search.pieces import asked, whole_text
 from meno.tutor.context import TurnContext
@@ -31,6 +33,8 @@ class _Quotation:
     fix: str = ""
     ending: Outcome | None = None
     to_do: str = ""
+    # The turns after the first, if it is told whole.
+    rest: Sequence[Exchange] = ()
 
 
 def _quotation(found: Recalled, day: date, tokens: int, count: Counter) -> _Quotation:
@@ -42,7 +46,10 @@ def _quotation(found: Recalled, day: date, tokens: int, count: Counter) -> _Quot
     question_room = max(tokens // 2, tokens - count(answer))
     if count(question) > question_room:
         words = both_ends(asked(question), question_room // (3 if passage and in_question else 1), count)
-        question = opening(f"{words}\n{passage}", question_room, count) if passage and in_question else words
+        if passage and in_question:
+            new = [line for line in words.splitlines() if line not in passage]
+            words = opening("\n".join([*new, passage]), question_room, count)
+        question = words
     answer_room = tokens - count(question)
     if passage and not in_question and passage.strip() not in opening(answer, answer_room, count):
         answer = f"… {passage}"
@@ -54,6 +61,10 @@ def _account(account: Account, day: date, tokens: int, count: Counter) -> _Quota
     exchange, problem = account.found.exchange, account.problem
     if problem is None:
         return _quotation(account.found, day, tokens, count)
+    ending = problem.outcome if problem.outcome == "solved" or problem.is_left_hanging else None
+    story = account.story
+    if story and sum(count(t.question) + count(t.answer) + _HEADING_TOKENS for t in story) <= tokens:
+        return _Quotation(day, story[0].question, story[0].answer, ending=ending, rest=story[1:])
     is_first = exchange.id == problem.id and "task" not in problem.corrected
     told = (
         problem.fix_id == exchange.id
@@ -75,7 +86,6 @@ def _account(account: Account, day: date, tokens: int, count: Counter) -> _Quota
     matched = _quotation(account.found, day, left, count)
     if task := rest.get("task"):
         matched = replace(matched, question=task, later=matched.question)
-    ending = problem.outcome if problem.outcome == "solved" or problem.is_left_hanging else None
     return replace(
         matched,
         cause=rest.get("cause", ""),

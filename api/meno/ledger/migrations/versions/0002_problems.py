@@ -31,7 +31,10 @@ def upgrade() -> None:
         sa.Column("mistake", text(100)),
         sa.Column("concepts", sa.JSON(), nullable=False),
         *(sa.Column(name, text(), nullable=False) for name in ("title", "task", "cause", "fix")),
-        *(sa.Column(name, sa.JSON(), nullable=False) for name in ("to_do", "done", "reflected", "corrected")),
+        *(
+            sa.Column(name, sa.JSON(), nullable=False)
+            for name in ("to_do", "done", "plans", "remarks", "reflected", "corrected")
+        ),
     )
     op.create_index("problems_by_time", "problems", ["learner_id", "updated_at"])
     op.create_table(

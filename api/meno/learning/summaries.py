@@ -170,9 +170,8 @@ def _with_fix(problem: Problem, members: Sequence[Exchange], solved_at: int | No
     if solved_at is None:
         return replace(problem, cause=_statements(told.prose))
     said = members[solved_at]
-    if said.agent_type == "normal" and (
-        told.code or said.helpful or said.kind != "insight" or not tells_the_fix(said.question)
-    ):
+    is_own = said.kind == "insight" and tells_the_fix(said.question) and not plans_in([said])
+    if said.agent_type == "normal" and (told.code or said.helpful or not is_own):
         cause = _statements(told.prose)
         return replace(
             problem, cause=cause, fix=shortened(told.code, _PART_CHARS) or cause, fix_id=(answer or said).id

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from meno.core.runs import Check, Run
 from meno.core.vocabulary import AgentType, Difficulty, Kind, Mood, Outcome
 
 Vectors = NDArray[np.float32]
@@ -72,6 +73,9 @@ class Exchange:
     topics: tuple[str, ...] = ()
     sources: tuple[Source, ...] = ()
     notices: tuple[str, ...] = ()
+    # What the browser saw when it ran the learner's code, and each code block of the answer.
+    run: Run | None = None
+    checks: tuple[Check, ...] = ()
 
     @property
     def problem(self) -> str:

@@ -173,9 +173,10 @@ exchanges = Table(
     Column("topics", JSON, nullable=False),
     Column("sources", JSON, nullable=False),
     Column("notices", JSON, nullable=False),
-    # Last, so that reading the other columns never walks through a long paste.
+    # After the small columns, so that reading those never walks through a long paste.
     Column("question", _text(), nullable=False),
     Column("answer", _text(), nullable=False),
+    *(Column(name, JSON(none_as_null=True)) for name in ("run", "checks")),
     Index("exchanges_by_id", "learner_id", "id", unique=True),
     Index("exchanges_by_request", "learner_id", "request_id", unique=True),
     # With the key, which breaks ties in a page: a whole import may share one time.

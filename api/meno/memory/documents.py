@@ -4,6 +4,7 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
+from meno.core.runs import Run
 from meno.ledger.records import Exchange
 from meno.memory.recall.search import Recalled
 
@@ -11,6 +12,8 @@ Document = dict[str, Any]
 
 
 def _plain(value: object) -> object:
+    if isinstance(value, Run):
+        return value.model_dump(mode="json")
     if isinstance(value, list | tuple):
         return [_plain(member) for member in value]
     return (

@@ -187,6 +187,10 @@ class Store:
 
     def edit(self, learner: str, exchange_id: str, changes: Mapping[str, Any]) -> Exchange:
         before = self.get(learner, exchange_id)
+        # A run belongs to the code that ran.
+        for text, its_runs in (("question", {"run": None}), ("answer", {"checks": ()})):
+            if changes.get(text, getattr(before, text)) != getattr(before, text):
+                changes = {**changes, **its_runs}
         draft = replace(before, **changes)
         reworded = (draft.question, draft.answer) != (before.question, before.answer)
         if reworded:

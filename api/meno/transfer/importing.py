@@ -41,11 +41,13 @@ class ImportProgress:
 
 
 def _bare(record: ExchangeRecord, moment: datetime) -> Exchange:
-    given = record.model_dump(exclude=_TRAITS | {"sources"})
+    given = record.model_dump(exclude=_TRAITS | {"sources", "run", "checks"})
     given.update(id=record.id or new_id(), created_at=record.created_at or moment)
     return Exchange(
         **given,
         sources=tuple(Source(**source.model_dump()) for source in record.sources),
+        run=record.run,
+        checks=record.checks,
     )
 
 

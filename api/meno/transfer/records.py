@@ -8,6 +8,7 @@ from meno.core import fields
 from meno.core.errors import InvalidError
 from meno.core.fields import Lowered
 from meno.core.records import MAX_RECORDS, Record, Sentence
+from meno.core.runs import Checks, Run
 from meno.core.vocabulary import (
     DEFAULT_AGENT_TYPE,
     DEFAULT_DIFFICULTY,
@@ -50,6 +51,8 @@ class ExchangeRecord(Record):
     last_recalled_at: fields.Moment | None = None
     sources: Annotated[tuple[SourceRecord, ...], Field(max_length=50)] = ()
     notices: Annotated[tuple[Sentence, ...], Field(max_length=20)] = ()
+    run: Run | None = None
+    checks: Checks = ()
 
 
 if TYPE_CHECKING:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from meno.core.errors import ConflictError, InvalidError
 from meno.core.fields import now
+from meno.core.runs import Run
 from meno.core.vocabulary import (
     DEFAULT_AGENT_TYPE,
     DEFAULT_DIFFICULTY,
@@ -41,6 +42,7 @@ class Ask:
     incognito: bool = False
     # Questions and answers so far, which only the browser has of an incognito conversation.
     history: Sequence[tuple[str, str]] = ()
+    run: Run | None = None
     zone: tzinfo = UTC
     # Whether the learner sees the reply as it is written, and so has something to keep if they leave.
     watched: bool = True
@@ -145,9 +147,12 @@ def context_for(
         ),
         conversation_id=None if ask.incognito else ask.conversation_id or new_id(),
         request_id=ask.request_id,
+        run=ask.run,
     )
     draft = memory.store.described(draft)
-    history += [replace(draft, question=question, answer=answer) for question, answer in ask.history]
+    history += [
+        replace(draft, question=question, answer=answer, run=None) for question, answer in ask.history
+    ]
     moment = now().astimezone(ask.zone)
     if ask.incognito:
         return TurnContext(draft=draft, now=moment, history=history, prompt_tokens=prompt_tokens)

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, insert, select, update
 
 from meno.core.errors import NotFoundError
+from meno.core.runs import Check, Run
 from meno.ledger.database import batches
 from meno.ledger.erasure_log import note_erasure
 from meno.ledger.queries import encodings, unfiled
@@ -25,11 +26,19 @@ def from_row(row: Row[*tuple[Any, ...]]) -> Exchange:
     for name in ("tags", "topics", "notices"):
         values[name] = tuple(values[name])
     values["sources"] = tuple(Source(**s | {"reasons": tuple(s["reasons"])}) for s in values["sources"])
+    values["run"] = values["run"] and Run(**values["run"])
+    values["checks"] = tuple(Check(**check) for check in values["checks"] or ())
     return Exchange(**values)
 
 
 def _columns(exchange: Exchange) -> dict[str, Any]:
-    return {**vars(exchange), "sources": [asdict(s) for s in exchange.sources], "digest": exchange.digest}
+    return {
+        **vars(exchange),
+        "sources": [asdict(s) for s in exchange.sources],
+        "run": exchange.run and exchange.run.model_dump(exclude_defaults=True),
+        "checks": [check.model_dump(exclude_defaults=True) for check in exchange.checks] or None,
+        "digest": exchange.digest,
+    }
 
 
 def add(

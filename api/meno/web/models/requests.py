@@ -18,6 +18,7 @@ from pydantic import (
 
 from meno.core import fields
 from meno.core.fields import Lowered
+from meno.core.runs import Run
 from meno.core.vocabulary import MAX_INCOGNITO_TURNS, Kind, Mood, Outcome
 from meno.ledger.queries.filters import Filter, Tier
 from meno.ledger.queries.paging import CURSOR_PATTERN
@@ -82,6 +83,7 @@ class ChatBody(Zoned):
     history: list[PastTurn] = Field(
         [], max_length=MAX_INCOGNITO_TURNS, description="An incognito conversation so far."
     )
+    run: Run | None = Field(None, description="What happened when the message's code was run.")
 
 
 class LanguageBody(RequestModel):

@@ -8,6 +8,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
+from meno.core.runs import Check, Run
 from meno.core.vocabulary import AgentType, Difficulty, Kind, Mood, Outcome
 from meno.ledger.queries.cards import Card
 from meno.ledger.queries.filters import Tier
@@ -39,6 +40,8 @@ class Memory(BaseModel):
     mistake: str | None
     tags: list[str]
     topics: list[str]
+    run: Run | None = Field(description="What the browser saw when it ran the learner's code.")
+    checks: list[Check] = Field(description="The same for the code blocks of the answer.")
 
 
 class RecalledMemory(Memory):

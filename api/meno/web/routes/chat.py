@@ -45,7 +45,7 @@ def _client_left() -> bool:
 def send(given: ChatBody) -> Response:
     """Ask the tutor. With `Accept: text/event-stream`, the reply streams."""
     streamed = prefers("text/event-stream")
-    choices = given.model_dump(exclude={"timezone", "request_id", "history"})
+    choices = given.model_dump(exclude={"timezone", "request_id", "history"}) | {"run": given.run}
     choices["history"] = [(turn.question, turn.answer) for turn in given.history]
     events = service().tutor.answer(
         learner(), Ask(**choices, request_id=given.request_id or new_id(), zone=given.zone, watched=streamed)

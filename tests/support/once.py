@@ -38,8 +38,14 @@ def compile_routes_when_called(patch):
     compile_builder = Rule._compile_builder
 
     def when_called(rule, append_unknown=True):
-        builder = cache(partial(compile_builder, rule, append_unknown))
-        return lambda self, /, **values: builder()(self, **values)
+        compiled = None
+
+        def build(self, /, **values):
+            nonlocal compiled
+            compiled = compiled or compile_builder(rule, append_unknown)
+            return compiled(self, **values)
+
+        return build
 
     patch(Rule, "_compile_builder", when_called)
 

@@ -24,7 +24,7 @@ export async function run({ code, sources, pyodide: files }, terminal) {
 }
 
 /** @param {Record<string, ArrayBuffer>} files @param {Terminal} terminal */
-async function boot(files, terminal) {
+export async function boot(files, terminal) {
   // Pyodide only logs a damaged binary, and then waits for ever.
   if (!WebAssembly.validate(files["pyodide.asm.wasm"])) throw new Error("Its WebAssembly cannot run here.");
   const realFetch = fetch;

@@ -86,7 +86,7 @@ def test_a_returning_error_links_to_where_it_was_solved(ada, outsider, llm):
         True,
         1,
     )
-    assert "I have met IndexError before, and solved it" in told(llm)
+    assert "They have met IndexError before, and solved it" in told(llm)
     path = f"/api/conversations/{later['conversation_id']}"
     assert ada.get(path)["exchanges"][0]["reminder"] == later["reminder"]
     ada.delete(f"/api/conversations/{first['conversation_id']}")
@@ -201,7 +201,7 @@ def test_progress_shows_mastery_with_its_evidence_errors_clusters_and_what_is_ne
 def test_mastery_goes_into_the_prompt_and_the_models_praise_changes_nothing(practised, llm):
     llm.default = "You have now mastered recursion! Score: 10/10."
     practised.chat("What is recursion?")
-    assert "I keep struggling with this topic: Recursion" in told(llm)
+    assert "They keep struggling with Recursion" in told(llm)
     practised.chat("How do I write a while loop?")
     assert "skip its basics" in told(llm)
     assert {m["concept"]: m["level"] for m in practised.get("/api/progress")["mastery"]}[

@@ -8,9 +8,12 @@ from typing import Any, Literal
 from meno.llm.protocol import Budget, Message
 from meno.tutor.context import TurnContext
 from meno.tutor.fitting import Counter, opening
+from meno.tutor.templates import unmarked
 
 # Role markers and separators around each message.
 MESSAGE_TOKENS = 6
+# A budget below this is a small model's, which reads slowly and follows only short instructions.
+SMALL_PROMPT = 2000
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Section:
     reserved: bool = False
     # What it leaves unused of that goes, in the end, to a section that can use more.
     lends: bool = False
+    # It writes Meno's notes, and passes all other text through `quoted`. From the rest, their mark is removed.
+    has_notes: bool = False
     # Tokens that earlier sections must leave for it.
     least: Callable[[TurnContext, Budget], int] = lambda *_: 0
 
@@ -93,6 +98,11 @@ class PromptBuilder:
                 # A few are kept back, since texts may count for more once they are joined.
                 written[name] = part.with_more(max(0, spare - 2 * MESSAGE_TOKENS))
                 spare -= self._size(written[name]) - self._size(part)
+
+        for name in (section.name for section in self._sections if not section.has_notes):
+            part = written[name]
+            said = [replace(turn, content=unmarked(turn.content)) for turn in part.turns]
+            written[name] = replace(part, text=unmarked(part.text), turns=said)
 
         def parts(place: str) -> list[Written]:
             return [written[section.name] for section in self._sections if section.place == place]

@@ -17,13 +17,12 @@ from meno.search.subject import content_terms, subject_terms
 from meno.search.terms import terms
 from meno.tutor.context import TurnContext
 from meno.tutor.fitting import Counter, opening
-from meno.tutor.prompt import Section, Written
+from meno.tutor.prompt import SMALL_PROMPT, Section, Written
 from meno.tutor.templates import TEMPLATES
 
 MOST_TOKENS = 400
 # A small model reads about 40 tokens a second, and this is new with every question.
 _SHORT_TOKENS = 100
-_SMALL_PROMPT = 2000
 # No one line may crowd out the rest.
 _LINE_TOKENS, _SHORT_NAME_TOKENS = 60, 12
 _MOST_REMARKS, _MOST_CAUSES = 12, 8
@@ -178,11 +177,11 @@ def write_brief(context: TurnContext, tokens: int, count: Counter) -> Written:
 
 
 def _full(budget: Budget, left: int) -> int:
-    return MOST_TOKENS if budget.prompt >= _SMALL_PROMPT else 0
+    return MOST_TOKENS if budget.prompt >= SMALL_PROMPT else 0
 
 
 def _short(budget: Budget, left: int) -> int:
-    return _SHORT_TOKENS if budget.prompt < _SMALL_PROMPT else 0
+    return _SHORT_TOKENS if budget.prompt < SMALL_PROMPT else 0
 
 
 def _write(context: TurnContext, tokens: int, count: Counter) -> Written:

@@ -122,4 +122,5 @@ MEMORIES = Section(
     write=_memories,
     reserved=True,
     lends=True,
+    has_notes=True,
 )

@@ -156,6 +156,7 @@ MODULES = {
 # Released names that are spelt otherwise now, or live elsewhere, under the module that would hold them today.
 NAMES = {
     "indexes.sync.follower": {"Standing": "indexes.sync.follower:IndexStatus"},
+    "learning.problems": {"TOP_HINT": "learning.ladder:TOP_HINT", "is_stuck": "learning.ladder:is_stuck"},
     "ledger.queries.encodings": {
         "Summary": "ledger.queries.encodings:Outline",
         "summaries": "ledger.queries.encodings:outlines",

@@ -2,33 +2,25 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
+from meno.learning.grouping import is_vague
+from meno.learning.ladder import is_about_the_lessons, is_solved, is_upset, move_of, rung_after
 from meno.ledger.queries import timeline
 from meno.ledger.queries.timeline import Step
 from meno.ledger.records import Exchange
 from meno.memory.recall.search import Recalled
 from meno.memory.system import Memory
-from meno.memory.wording.questions import search_text
-from meno.memory.wording.traits import is_breakthrough
+from meno.memory.wording.questions import is_about_us, points_back, search_text
 from meno.search.parts import parts_of
+from meno.search.subject import content_terms, foreign_stop_words
 
-TOP_HINT = 4
-_STUCK = re.compile(
-    r"\b(stuck|(another|next|more|bigger|better) (hint|help|clue)|no idea|give up|(i'?m|i am) lost"
-    r"|(don'?t|do not|still can'?t) (know|get|see|understand)|idk|dunno|no clue"
-    r"|atascad[oa]|otra pista|ni idea|no (s[eé]|entiendo)(?! \w{4})|não sei|je ne sais pas|keine ahnung"
-    r"|не знаю)\b".replace("'", "['’]"),
-    re.I,
-)
-_NOT_STUCK = re.compile(r"\b(not|no longer|n['’]t) stuck\b|\bstuck in (a|an|the) \w* ?loop", re.I)
 # The cosine between two questions that are nearly the same words.
 _ASKED_AGAIN = 0.8
-
-
-def is_stuck(message: str) -> bool:
-    words = message[-500:]
-    return bool(_STUCK.search(words)) and not (_NOT_STUCK.search(words) or is_breakthrough(words))
+# A plea for help has at most this many words.
+_PLEA_WORDS = 12
+_A_HINT = re.compile(
+    r"\b(?:(?<!type )hint|clue|the (?:answer|solution)|pista|dica|tipp|hinweis|подсказку)\b", re.I
+)
 
 
 def solution_in(steps: Sequence[Step]) -> Step | None:
@@ -52,6 +44,28 @@ def _asked_again(memory: Memory, draft: Exchange, recalled: Sequence[Recalled]) 
     return same_code[int(cosines.argmax())].problem if cosines.max() >= _ASKED_AGAIN else None
 
 
+def _is_a_plea(draft: Exchange, rung: int) -> bool:
+    """A short call for help, whose unusual words may have made it look like a new subject."""
+    said = draft.question
+    if len(said.split()) > _PLEA_WORDS or draft.topics or draft.mistake or parts_of(said).code:
+        return False
+    request = re.split(r"[,.!] ", said)[-1]
+    is_about_nothing = is_about_us(request) and not (content_terms(request) or points_back(request))
+    # In another language a new subject cannot be told from a plea. Once they have climbed, a fall is worse.
+    is_unreadable = rung > 1 and foreign_stop_words(said) is not None
+    return bool(is_upset(draft) or _A_HINT.search(said) or is_about_nothing or is_unreadable)
+
+
+def problem_kept(draft: Exchange, history: Sequence[Exchange]) -> str | None:
+    """The unsolved problem on whose ladder the learner stands, if the draft sets no task to take them off it."""
+    if draft.agent_type != "strict" or not history:
+        return None
+    last = history[-1]
+    stays = _is_a_plea(draft, last.hint_level) or (last.hint_level > 1 and is_about_the_lessons(draft))
+    so_far = [turn for turn in history if turn.problem == last.problem]
+    return last.problem if stays and not (is_solved(so_far) or all(map(is_vague, so_far))) else None
+
+
 def problem_of(
     memory: Memory, learner: str, draft: Exchange, history: Sequence[Exchange], recalled: Sequence[Recalled]
 ) -> tuple[str | None, int]:
@@ -61,13 +75,15 @@ def problem_of(
     """
     if draft.agent_type != "strict":
         return draft.problem_id, 0
-    if draft.problem_id:
-        reached = next(turn.hint_level for turn in reversed(history) if turn.problem == draft.problem)
-    else:
-        again = _asked_again(memory, draft, recalled)
-        with memory.ledger.read() as connection:
-            steps = timeline.of_problem(connection, learner, again) if again else []
-        if not steps or solution_in(steps):
-            return None, 1
-        draft, reached = replace(draft, problem_id=again), max(step.hint_level for step in steps)
-    return draft.problem_id, min(TOP_HINT, max(1, reached) + is_stuck(draft.question))
+    problem = draft.problem_id or problem_kept(draft, history) or _asked_again(memory, draft, recalled)
+    with memory.ledger.read() as connection:
+        steps = timeline.of_problem(connection, learner, problem) if problem else []
+    if draft.problem_id is None and (not steps or solution_in(steps)):
+        return None, 1
+    so_far = [turn for turn in history if turn.problem == problem]
+    # Coming back to it from another conversation is no try, unless they say that they are stuck.
+    move = move_of(draft, so_far) if so_far or not is_upset(draft) else "failed_try"
+    # A draft has the time of the exchange that it replaces. That one's rung is kept, and not climbed from.
+    before = max((step.hint_level for step in steps if step.created_at < draft.created_at), default=1)
+    replaced = [step.hint_level for step in steps if step.created_at == draft.created_at]
+    return problem, max([rung_after(move, so_far, before), *replaced])

@@ -133,7 +133,7 @@ class Tutor:
             self.memory, learner, ask, strict_only=self.strict_only, prompt_tokens=self.model.budget.prompt
         )
         if ask.incognito:
-            return replace(context, guidance=incognito_guidance(context.draft, context.history))
+            return replace(context, guidance=incognito_guidance(context.draft, context.history, self.memory))
         # The room for memories is reserved, so the same turns will fit once they are there.
         recalled = self._recall(learner, ask, context, builder.sure_to_show(context, "history"))
         found = [account.found for account in recalled]

@@ -82,6 +82,11 @@ def is_praise(sentence: str) -> bool:
     return bool(_PRAISE.match(sentence)) and len(sentence.split()) <= 3
 
 
+def says_it_works(message: str) -> bool:
+    """In so many words, and not by thanks alone."""
+    return outcome_in(message) == "solved" and bool(_SUCCESS.search(message))
+
+
 def tells_the_fix(message: str) -> bool:
     """Whether a message of success says more than that it worked."""
     parts = parts_of(message)

@@ -32,6 +32,7 @@ def _guidance(context: TurnContext, tokens: int, count: Counter) -> Written:
         "guidance",
         guidance=context.guidance,
         mood=draft.mood,
+        passed=bool(draft.run and draft.run.outcome == "passed"),
         # A model tends to answer in the language that it read last, which would be the note's.
         foreign=any(foreign_stop_words(words) is not None for words in said),
     )

@@ -18,6 +18,10 @@ SAMPLING = {"temperature": 0.3, "min_p": 0.1}
 # The shortest run of tokens that llama.cpp may move from its cache to another place in the prompt.
 REUSED_RUN_TOKENS = 8
 
+# At the end of the system message, these stop SmolLM3's template from having it think aloud, and from
+# putting a header with the day's date before the instructions.
+SWITCHES = ("/no_think", "/system_override")
+
 # What a chat template adds to each message; ChatML takes 5.
 TEMPLATE_TOKENS = 8
 # 50,000 characters of the costliest script took 0.2 s.
@@ -35,8 +39,10 @@ class Connection:
     def __init__(self, address: str, key: str, reply_tokens: int, connect_timeout: float) -> None:
         self._host = urlsplit(address).netloc
         self._key = key
+        properties = self._call("GET", "/props")
+        self._switches = "".join(f" {name}" for name in SWITCHES if name in properties["chat_template"])
         # It can be less than was asked for, when the model was trained on less.
-        context: int = self._call("GET", "/props")["default_generation_settings"]["n_ctx"]
+        context: int = properties["default_generation_settings"]["n_ctx"]
         self._prompt_room = max(context - reply_tokens, context // 2)
         self.provider = OpenAIProvider(
             base_url=f"{address}/v1",
@@ -77,7 +83,14 @@ class Connection:
             )
             if not keep:
                 break
-        return prepared
+        return self._with_switches(prepared)
+
+    def _with_switches(self, messages: list[Message]) -> list[Message]:
+        if not self._switches:
+            return messages
+        if messages[0].role != "system":
+            messages = [Message("system", "You are a helpful assistant."), *messages]
+        return [Message("system", messages[0].content + self._switches), *messages[1:]]
 
     def _as_plain_text(self, text: str) -> tuple[str, int]:
         """llama.cpp reads `<|im_end|>` in a message as the end of that message, unless it is broken up."""

@@ -6,6 +6,8 @@ import os
 import shutil
 import sys
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +38,7 @@ def fetch(repo: str, file: str | None, target: Path, report: Report) -> None:
         if file is None:
             _download_and_convert(repo, work, result, report)
         else:
-            downloaded = _download(repo, file, work, report)
+            downloaded = _download(repo, file, work, partial(_report_download, report, 0, 1))
             if downloaded.is_relative_to(work):
                 result = downloaded
             else:
@@ -49,14 +51,24 @@ def fetch(repo: str, file: str | None, target: Path, report: Report) -> None:
 
 def _download_and_convert(repo: str, work: Path, result: Path, report: Report) -> None:
     small = (convert.CONFIG, convert.TOKENIZER, convert.TOKENIZER_CONFIG)
-    files = {name: _download(repo, name, work, lambda **_: None) for name in small}
+    files = {name: _download(repo, name, work, lambda _: None) for name in small}
+    for name in (convert.TEMPLATE, convert.WEIGHTS_INDEX):
+        # Most checkpoints have neither. If one is needed but was not to be had, a later step fails.
+        with suppress(HfHubHTTPError, LocalEntryNotFoundError):
+            files[name] = _download(repo, name, work, lambda _: None)
     convert.check_supported(files)
-    files[convert.WEIGHTS] = _download(repo, convert.WEIGHTS, work, report)
+    weights = convert.weight_files(files)
+    for done, name in enumerate(weights):
+        files[name] = _download(repo, name, work, partial(_report_download, report, done, len(weights)))
     report(state="converting", progress=0.0)
     convert.convert(files, result, lambda share: report(state="converting", progress=share))
 
 
-def _download(repo: str, file: str, work: Path, report: Report) -> Path:
+def _report_download(report: Report, files_done: int, files: int, share: float) -> None:
+    report(state="downloading", progress=(files_done + share) / files)
+
+
+def _download(repo: str, file: str, work: Path, report: Callable[[float], None]) -> Path:
     """Uses Hugging Face's own cache, but adds nothing to it: the gigabytes would be left there for good."""
     cached = try_to_load_from_cache(repo, file)
     if isinstance(cached, str):
@@ -72,7 +84,7 @@ def _download(repo: str, file: str, work: Path, report: Report) -> Path:
         def display(self, *_: object, **__: object) -> None:
             if self.total:
                 Progress.furthest = max(Progress.furthest, min(self.n / self.total, 1.0))
-                report(state="downloading", progress=Progress.furthest)
+                report(Progress.furthest)
 
     return Path(hf_hub_download(repo, file, local_dir=work, tqdm_class=Progress))
 

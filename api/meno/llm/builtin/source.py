@@ -7,7 +7,8 @@ from meno.settings.models import HUB_MODEL
 
 # In order of preference. The second is in another format and from another publisher.
 DEFAULT_CANDIDATES = (
-    "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF:qwen2.5-coder-1.5b-instruct-q4_k_m.gguf",
+    "ggml-org/SmolLM3-3B-GGUF:SmolLM3-Q4_K_M.gguf",
+    "HuggingFaceTB/SmolLM3-3B",
     "HuggingFaceTB/SmolLM2-1.7B-Instruct",
 )
 

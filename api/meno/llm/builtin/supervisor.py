@@ -148,9 +148,8 @@ class Supervisor:
 
     def _put_on_trial(self, connection: Connection) -> None:
         reply = ""
-        events = self._streamer.stream(
-            connection.provider.with_options(temperature=0), [Message("user", TRIAL_QUESTION)]
-        )
+        question = connection.prepare([Message("user", TRIAL_QUESTION)])
+        events = self._streamer.stream(connection.provider.with_options(temperature=0), question)
         with suppress(ModelError):
             for event in events:
                 reply += event.text if isinstance(event, Text) else ""

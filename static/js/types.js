@@ -42,5 +42,6 @@
  * @property {"ready" | "downloading" | "converting" | "starting" | "failed"} state
  * @property {string | null} detail
  * @property {number | null} progress
+ * @property {string} advice
  */
 export {};

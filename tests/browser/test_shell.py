@@ -28,8 +28,12 @@ def test_a_built_in_model_shows_its_progress_and_a_warning(open_chat):
     expect(chat.page.locator("#model-note")).to_contain_text(
         "Tiny is a small built-in model and makes mistakes"
     )
-    model.update(state="ready", progress=None)
+    better = chat.page.get_by_text("There is a better built-in model")
+    expect(better).to_have_count(0)
+    model.update(state="ready", progress=None, advice="Big needs <more> memory.")
     expect(chat.page.locator("#model-banner")).to_be_hidden()
+    better.click()
+    expect(chat.page.get_by_text("Big needs <more> memory.")).to_be_visible()
 
 
 def test_the_page_works_when_storage_is_blocked(open_chat):

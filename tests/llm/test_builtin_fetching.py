@@ -10,7 +10,7 @@ import gguf
 import numpy as np
 import pytest
 
-from meno.llm.builtin import supervisor
+from meno.llm.builtin import choice, supervisor
 from meno.llm.builtin.model import BuiltinModel
 from meno.llm.builtin.source import locate
 from meno.llm.protocol import Message
@@ -86,9 +86,7 @@ def test_the_first_candidate_that_works_is_chosen_and_later_starts_need_no_netwo
     hub, start, small_gguf, tmp_path, monkeypatch, caplog
 ):
     hub.files["/test/noise/resolve/main/noise.gguf"] = scrambled(small_gguf, tmp_path)
-    monkeypatch.setattr(
-        supervisor, "DEFAULT_CANDIDATES", ("test/gone:gone.gguf", "test/noise:noise.gguf", GOOD)
-    )
+    monkeypatch.setattr(choice, "DEFAULT_CANDIDATES", ("test/gone:gone.gguf", "test/noise:noise.gguf", GOOD))
     model = start()
     assert (settled(model).state, model.status().name) == ("ready", "good")
     assert "gone cannot be used: Hugging Face answered 403" in caplog.text
@@ -100,6 +98,18 @@ def test_the_first_candidate_that_works_is_chosen_and_later_starts_need_no_netwo
     assert model.status().state == "starting"
     assert "Paris" in answer(model, CAPITAL)
     assert hub.asked == []
+
+
+def test_a_machine_that_is_short_of_memory_gets_the_smaller_model_and_is_told_why(
+    hub, start, monkeypatch, caplog
+):
+    monkeypatch.setattr(choice, "DEFAULT_CANDIDATES", (*choice.DEFAULT_CANDIDATES[:2], GOOD))
+    monkeypatch.setattr(choice, "LESSER", (GOOD,))
+    monkeypatch.setattr(choice, "MEMORY_BYTES", 1e15)
+    status = settled(start())
+    assert (status.state, status.name) == ("ready", "good")
+    assert "of memory, so good is used" in status.advice and status.advice in caplog.text
+    assert "SmolLM3" not in str(hub.asked)
 
 
 def test_a_download_shows_progress_and_an_interrupted_one_leaves_nothing_broken(hub, start, tmp_path, caplog):
@@ -138,7 +148,7 @@ def test_another_architecture_is_refused_before_its_weights_are_downloaded(hub, 
         hub.files[f"/test/other/resolve/main/{name}"] = json.dumps({"model_type": "gpt2"}).encode()
     assert settled(start(builtin_model="test/other")).state == "failed"
     eventually(lambda: "only SmolLM2-style" in caplog.text)
-    assert "safetensors" not in str(hub.asked)
+    assert not any(asked.endswith(".safetensors") for asked in hub.asked)
 
 
 def test_a_fresh_conversion_answers(start):

@@ -8,9 +8,18 @@ from contextlib import closing
 import pytest
 
 from meno.llm.builtin.model import BuiltinModel
-from meno.llm.protocol import Finished, GaveWayError, Message, Waiting
+from meno.llm.protocol import Finished, GaveWayError, Message, Origin, Waiting
 from meno.llm.tokens import estimate_tokens
-from tests.llm.driving import SMALL_MODEL, answer, failure, first_text, settings_with, settled, shown
+from tests.llm.driving import (
+    SMALL_MODEL,
+    answer,
+    eventually,
+    failure,
+    first_text,
+    settings_with,
+    settled,
+    shown,
+)
 
 CAPITAL = [Message("user", "What is the capital of France? Answer in one word.")]
 STORY = [Message("user", "Write a long story about a dragon.")]
@@ -114,12 +123,38 @@ def test_a_prompt_far_beyond_the_context_is_cut_and_answered(model):
     assert 400 < events[-1].prompt_tokens <= 1024
 
 
-def test_only_the_conversation_that_got_the_last_reply_counts_as_its_follow_up(model):
-    reply = answer(model, STORY)
-    follow_up = [*STORY, Message("assistant", reply), Message("user", "Go on.")]
-    assert not model._is_follow_up([*STORY, Message("assistant", reply[:-9]), Message("user", "Go on.")])
-    assert model._is_follow_up(follow_up) == (len(reply.strip()) >= 200)
-    assert answer(model, follow_up)
+def turn(number, question, history=(), previous_answer=""):
+    origin = Origin("ada", str(number), str(number - 1), previous_answer, len(history) + 1)
+    return [Message("system", "Be brief.", origin), *history, Message("user", question)]
+
+
+def read_anew(events):
+    return events[-1].prompt_tokens - events[-1].cached_tokens
+
+
+def test_a_follow_up_reads_only_what_is_new_though_its_history_was_rewritten(model):
+    first = list(model.stream(turn(1, f"{'I like maps. ' * 30}{CAPITAL[0].content}")))
+    shares = [event.read for event in first if isinstance(event, Waiting) and event.read is not None]
+    assert shares == sorted(shares) and 0 < shares[-2] < shares[-1] == 1
+    history = [*CAPITAL, Message("assistant", shown(first))]
+    second = list(model.stream(turn(2, "And of Italy?", history, shown(first))))
+    assert read_anew(second) < 25 < 120 < second[-1].cached_tokens
+
+
+def test_a_transcript_that_is_nearly_full_is_started_anew_and_read_before_the_next_question(
+    model, monkeypatch
+):
+    reply = answer(model, turn(1, f"{'I like hills. ' * 30}{CAPITAL[0].content}"))
+    history = [Message("user", f"{'I like hills. ' * 9}{CAPITAL[0].content}"), Message("assistant", reply)]
+    room = model._supervisor.connection.prompt_room
+    # Leaves room for the tutor's prompt and two replies, but not for the transcript.
+    spare = room - 130 - model.count_tokens(reply)
+    monkeypatch.setattr("meno.llm.builtin.model.FOLLOW_UP_TOKENS", spare - model.budget.reply // 2)
+    second = turn(2, "And of Italy? Answer in one word.", history, reply)
+    reply = answer(model, second)
+    eventually(lambda: not model._expected)
+    third = list(model.stream(turn(3, "And of Spain?", [*second[1:], Message("assistant", reply)], reply)))
+    assert read_anew(third) < 25 and third[-1].prompt_tokens < 160
 
 
 @pytest.mark.parametrize(

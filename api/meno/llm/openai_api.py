@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import openai
 from openai.types.chat import ChatCompletionChunk
 
-from meno.llm.protocol import Finished, Message, Text
+from meno.llm.protocol import Finished, Message, Text, Waiting
 from meno.llm.provider import AttemptError, Reasoning, classify
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -55,12 +55,18 @@ class OpenAIProvider:
         other._extra_options = self._extra_options | extra_options
         return other
 
-    async def attempt(self, messages: Sequence[Message]) -> AsyncGenerator[Text | Reasoning | Finished, None]:
+    async def attempt(
+        self, messages: Sequence[Message]
+    ) -> AsyncGenerator[Text | Reasoning | Waiting | Finished, None]:
         finish, usage = None, None
         try:
             async with await self._open(messages) as chunks:
                 async for chunk in chunks:
                     usage = getattr(chunk, "usage", None) or usage
+                    # Only llama.cpp sends this, and only when asked to.
+                    if progress := getattr(chunk, "prompt_progress", None):
+                        new = progress["total"] - progress["cache"]
+                        yield Waiting(read=(progress["processed"] - progress["cache"]) / max(new, 1))
                     # The usage chunk and Azure's first have no choices, and Azure's may have no delta.
                     for choice in (getattr(chunk, "choices", None) or [])[:1]:
                         if getattr(choice.delta, "refusal", None):
@@ -125,4 +131,5 @@ def _outcome(finish: str | None, usage: object) -> Finished:
         truncated=finish in ("length", "model_length"),
         prompt_tokens=getattr(usage, "prompt_tokens", None),
         reply_tokens=getattr(usage, "completion_tokens", None),
+        cached_tokens=getattr(getattr(usage, "prompt_tokens_details", None), "cached_tokens", None),
     )

@@ -1,7 +1,7 @@
 """What the tutor needs from a language model."""
 
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 # A stream is never silent for longer, so that its reader can notice a stop or a closed tab.
@@ -9,9 +9,27 @@ TICK_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
+class Origin:
+    """Where a prompt stands in its conversation, for a model that can go on from the last one."""
+
+    # No two learners share it.
+    conversation: str
+    # A model goes on only from the prompt whose `turn` is this one's `previous_turn`.
+    turn: str
+    previous_turn: str
+    previous_answer: str
+    # The index of this turn's message, which follows the history.
+    question_at: int
+    # Pieces of that message, such as a memory, which a model that has read them need not read again.
+    background: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class Message:
     role: Literal["system", "user", "assistant"]
     content: str
+    # On a prompt's first message.
+    origin: Origin | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -19,7 +37,7 @@ class Budget:
     """Token allowances. A prompt within `prompt` and a reply within `reply` fit the model's context."""
 
     prompt: int
-    # The part of `prompt` that recalled memories may take. It is new on every turn, so never cached.
+    # The part of `prompt` that recalled memories may take. It may be new on every turn.
     memories: int
     reply: int
 
@@ -33,6 +51,8 @@ class ModelStatus:
     detail: str = ""
     # From 0 to 1, where it is known.
     progress: float | None = None
+    # Names a better built-in model, and how to get it. Anyone may read this too.
+    advice: str = ""
 
 
 @dataclass(frozen=True)
@@ -52,6 +72,8 @@ class Waiting:
     """Nothing new. `ahead` counts the requests that the model will serve before this one."""
 
     ahead: int = 0
+    # From 0 to 1: how much of the prompt's new part the model has read, if it has just said so.
+    read: float | None = None
 
 
 @dataclass(frozen=True)
@@ -61,6 +83,8 @@ class Finished:
     truncated: bool = False
     prompt_tokens: int | None = None
     reply_tokens: int | None = None
+    # Those of the prompt's tokens that the server says it did not have to read again.
+    cached_tokens: int | None = None
 
 
 ModelEvent = Text | Retract | Waiting | Finished

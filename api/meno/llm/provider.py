@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from typing import Protocol
 
-from meno.llm.protocol import FailureKind, Finished, Message, ModelError, Text
+from meno.llm.protocol import FailureKind, Finished, Message, ModelError, Text, Waiting
 
 _FOR_THE_LEARNER: dict[FailureKind, str] = {
     "not_ready": "The model is not ready yet. Try again in a moment.",
@@ -57,7 +57,9 @@ class Reasoning:
 
 
 class Provider(Protocol):
-    def attempt(self, messages: Sequence[Message]) -> AsyncGenerator[Text | Reasoning | Finished, None]:
+    def attempt(
+        self, messages: Sequence[Message]
+    ) -> AsyncGenerator[Text | Reasoning | Waiting | Finished, None]:
         """End with `Finished` or raise `AttemptError`."""
 
     async def close(self) -> None: ...

@@ -100,7 +100,7 @@ class Streamer:
 
         def emit(event: ModelEvent) -> None:
             nonlocal delivered
-            delivered = True
+            delivered |= not isinstance(event, Waiting)
             deliver(event)
 
         for retries in range(self._settings.llm_retries + 1):
@@ -153,6 +153,8 @@ class Streamer:
             async for piece in pieces:
                 if isinstance(piece, Finished):
                     outcome = piece
+                elif isinstance(piece, Waiting):
+                    emit(piece)
                 elif isinstance(piece, Text):
                     for event in answer.feed(piece.text):
                         emit(event)

@@ -19,6 +19,8 @@ from meno.ledger.schema import known_formats, require_known_format
 from meno.ledger.sqlite.files import LEDGER_FILE, format_of, holds_learners
 from meno.ledger.sqlite.soundness import fault_in
 from meno.ledger.sqlite.write_ahead_log import log_is_foreign
+from meno.llm.builtin import choice as built_in
+from meno.llm.builtin.source import SMALLER
 from meno.llm.choose import open_model
 from meno.llm.protocol import Message, ModelError
 from meno.memory.curriculum import Curriculum
@@ -156,10 +158,22 @@ def _embedding(settings: Settings) -> Result:
 
 def _model(settings: Settings) -> Result:
     if not settings.has_hosted_model:
-        if (settings.cache_dir / "models").exists() and any((settings.cache_dir / "models").rglob("*.gguf")):
-            return "ok", "The built-in model is downloaded. `meno prepare --built-in` tries it."
-        return "warning", "No key is set, so the first start downloads a built-in model. See docs/models.md."
+        return _built_in_model(settings)
     return _hosted_model(settings, "MENO_LLM_MODEL")
+
+
+def _built_in_model(settings: Settings) -> Result:
+    source = built_in.chosen(settings)
+    if source and source.is_there:
+        if advice := built_in.advice(source, settings):
+            return "warning", advice
+        if lacking := built_in.shortage(source):
+            return "warning", f"{source.name} needs {lacking}. Set MENO_BUILTIN_MODEL={SMALLER}."
+        return "ok", f"The built-in model, {source.name}, is downloaded. `meno prepare --built-in` tries it."
+    best = source or built_in.candidates(settings)[0]
+    source, lacking = source or built_in.first_to_try(settings), built_in.shortage(best)
+    why = f" {best.name} needs {lacking}, and there is less." if lacking else ""
+    return "warning", f"No key is set, so the first start downloads {source.name}.{why} See docs/models.md."
 
 
 def _hosted_model(settings: Settings, variable: str) -> Result:

@@ -88,7 +88,7 @@ class ModelSettings(BaseSettings):
         if spec and not HUB_MODEL.fullmatch(spec) and not Path(spec).expanduser().is_file():
             raise ValueError(
                 "MENO_BUILTIN_MODEL must be the path of an existing .gguf file, owner/repo:file.gguf, "
-                "or a SmolLM2-style owner/repo"
+                "or a SmolLM2-style or SmolLM3 owner/repo"
             )
         return spec or None
 

@@ -1,7 +1,7 @@
 /** Names the model, and shows its progress until it is ready. */
 import { announce } from "../announcer.js";
 import { getJson } from "../api.js";
-import { byId } from "../dom.js";
+import { byId, textElement } from "../dom.js";
 
 const POLL_MS = 1000;
 const POLL_AFTER_FAILURE_MS = 5000;
@@ -15,7 +15,13 @@ const HEADLINES = {
 
 export class ModelStatus {
   #banner = byId("model-banner");
+  #advice = textElement("details", "", "model-note");
+  #adviceText = textElement("p", "");
   #timer = 0;
+
+  constructor() {
+    this.#advice.append(textElement("summary", "There is a better built-in model"), this.#adviceText);
+  }
 
   async refresh() {
     /** @type {import("../types.js").Model | null} */
@@ -28,10 +34,11 @@ export class ModelStatus {
   }
 
   /** @param {import("../types.js").Model} model */
-  #show({ name, built_in, state, detail, progress }) {
+  #show({ name, built_in, state, detail, progress, advice }) {
     byId("model-note").textContent = built_in
       ? `${name} is a small built-in model and makes mistakes. Test what it tells you.`
       : `Replies come from ${name}. Test what it tells you.`;
+    this.#advise(advice);
     if (state === "ready" && !this.#banner.hidden) announce("The model is ready.");
     this.#banner.hidden = state === "ready";
     if (state === "ready") return;
@@ -46,5 +53,12 @@ export class ModelStatus {
     bar.hidden = state === "failed";
     if (progress === null) bar.removeAttribute("value");
     else bar.value = progress;
+  }
+
+  /** Folded, since only whoever runs the server can act on it. @param {string} advice */
+  #advise(advice) {
+    this.#adviceText.textContent = advice;
+    if (advice && !this.#advice.isConnected) byId("model-note").after(this.#advice);
+    if (!advice) this.#advice.remove();
   }
 }

@@ -15,8 +15,9 @@ from meno.llm.protocol import Message
 # No repetition penalty, because a tutor must copy a learner's code exactly. With DRY on, SmolLM2-1.7B
 # changed three sound lines of a function that it was asked to fix in one; with it off, none.
 SAMPLING = {"temperature": 0.3, "min_p": 0.1}
-# The shortest run of tokens that llama.cpp may move from its cache to another place in the prompt.
-REUSED_RUN_TOKENS = 8
+# Off: llama.cpp moves no cached tokens to another place in the prompt. Moved ones are only approximate, and
+# carry traces of the text that stood before them.
+REUSED_RUN_TOKENS = 0
 
 # At the end of the system message, these stop SmolLM3's template from having it think aloud, and from
 # putting a header with the day's date before the instructions.
@@ -28,6 +29,8 @@ TEMPLATE_TOKENS = 8
 TOKENIZE_SECONDS = 5.0
 
 _CONTROL_TOKEN = re.compile(r"[<\[].*[^\W\d_].*[>\]]")
+# Single tokens for SmolLM3, but ordinary HTML, which it must be able to copy.
+_HTML_TOKENS = {"<code>", "</code>"}
 _ZERO_WIDTH_SPACE = "\u200b"
 
 
@@ -43,21 +46,23 @@ class Connection:
         self._switches = "".join(f" {name}" for name in SWITCHES if name in properties["chat_template"])
         # It can be less than was asked for, when the model was trained on less.
         context: int = properties["default_generation_settings"]["n_ctx"]
-        self._prompt_room = max(context - reply_tokens, context // 2)
+        self.prompt_room = max(context - reply_tokens, context // 2)
         self.provider = OpenAIProvider(
             base_url=f"{address}/v1",
             key=key,
             model="built-in",
             reply_tokens=reply_tokens,
             connect_timeout=connect_timeout,
-            extra_options=SAMPLING,
+            extra_options=SAMPLING | {"return_progress": True, "n_cache_reuse": REUSED_RUN_TOKENS},
         )
-        # A follow-up's prompt is the last prompt without its memories, then the reply, then what is new.
-        # Moving the cached reply up spares reading it again.
-        self.follow_up_provider = self.provider.with_options(n_cache_reuse=REUSED_RUN_TOKENS)
 
     def count_tokens(self, text: str) -> int:
         return self._as_plain_text(text)[1]
+
+    def fits(self, messages: Sequence[Message], spare: int = 0) -> bool:
+        """With `spare` tokens left for more of the prompt."""
+        sizes = (self.count_tokens(message.content) + TEMPLATE_TOKENS for message in messages)
+        return sum(sizes) + TEMPLATE_TOKENS + spare <= self.prompt_room
 
     def prepare(self, messages: Sequence[Message]) -> list[Message]:
         """Keep control tokens as text, and cut a prompt that would overflow the context."""
@@ -66,7 +71,7 @@ class Connection:
             content, size = self._as_plain_text(message.content)
             prepared.append(replace(message, content=content))
             sizes.append(size + TEMPLATE_TOKENS)
-        while (excess := sum(sizes) + TEMPLATE_TOKENS - self._prompt_room) > 0:
+        while (excess := sum(sizes) + TEMPLATE_TOKENS - self.prompt_room) > 0:
             history = [index for index, message in enumerate(prepared[:-1]) if message.role != "system"]
             if history:
                 # Whole exchanges, since some templates insist that the roles alternate.
@@ -96,7 +101,7 @@ class Connection:
         """llama.cpp reads `<|im_end|>` in a message as the end of that message, unless it is broken up."""
         text = text.encode(errors="replace").decode()
         pieces = self._tokenize(text)
-        control = {piece for piece in pieces if _CONTROL_TOKEN.fullmatch(piece)}
+        control = {piece for piece in pieces if _CONTROL_TOKEN.fullmatch(piece)} - _HTML_TOKENS
         for token in control:
             text = text.replace(token, token[0] + _ZERO_WIDTH_SPACE + token[1:])
         return text, len(self._tokenize(text) if control else pieces)

@@ -1,6 +1,7 @@
 """The built-in model as the tutor sees it."""
 
 import logging
+import threading
 import time
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -9,6 +10,7 @@ from meno.llm.builtin.connection import Connection, EngineError
 from meno.llm.builtin.queue import RequestQueue, busy
 from meno.llm.builtin.repetition import ends_in_a_loop
 from meno.llm.builtin.supervisor import Supervisor
+from meno.llm.builtin.transcript import Transcript
 from meno.llm.protocol import (
     TICK_SECONDS,
     Budget,
@@ -21,19 +23,21 @@ from meno.llm.protocol import (
     Text,
     Waiting,
 )
-from meno.llm.streaming import Streamer
+from meno.llm.streaming import CLOSE_SECONDS, Streamer
 from meno.llm.tokens import choose_budget, estimate_tokens
 from meno.settings.models import ModelSettings
 
 log = logging.getLogger(__name__)
 
-# Two cores read 41 tokens/s, so 10 s allow 410 new ones: instructions, these memories and a question of 100.
-# The rest of the prompt is for history, which is usually cached, and for pasted code.
-BUDGET = Budget(prompt=1024, memories=200, reply=400)
+# A function of 25 lines with its examples and its run takes 600 tokens, and a second attempt at it 700 more.
+# Two cores read 24 tokens/s, so 10 s allow a follow-up 240 new ones, of which memories are the most.
+BUDGET = Budget(prompt=1920, memories=200, reply=512)
+# Room for a follow-up with a new version of the code.
+FOLLOW_UP_TOKENS = 600
 
 LONGEST_WAIT_SECONDS = 240.0
 NOT_READY_RETRY_SECONDS = 10
-# Two learners could get the same replies if they are shorter, and those are quick to read again anyway.
+# Unused, but a released name. Conversations are told apart by their `Origin`.
 DISTINCTIVE_REPLY_CHARACTERS = 200
 
 
@@ -42,8 +46,13 @@ class BuiltinModel:
         self.budget = choose_budget(BUDGET, settings)
         self._queue = RequestQueue(settings.builtin_queue)
         self._streamer = Streamer(settings, self.budget.reply)
+        self._transcript = Transcript()
+        # How the next prompt is likely to begin, until that has been read.
+        self._expected: Sequence[Message] = ()
+        self._is_expecting = threading.Event()
         self._supervisor = Supervisor(settings, self.budget, self._streamer)
-        self._cached_replies: list[str] = []
+        self._reader = threading.Thread(target=self._keep_reading_ahead, name="model-reader", daemon=True)
+        self._reader.start()
 
     def status(self) -> ModelStatus:
         return self._supervisor.status
@@ -57,11 +66,12 @@ class BuiltinModel:
     def stream(self, messages: Sequence[Message]) -> Generator[ModelEvent, None, None]:
         # It stands if the reply is cut off in a loop.
         outcome = Finished(truncated=True)
+        reply = ""
         with self._queue.join() as place:
             connection, prompt = yield from self._await_turn(place, messages)
-            provider = connection.follow_up_provider if self._is_follow_up(messages) else connection.provider
-            self._cached_replies, reply = [], ""
-            with self._watching(connection), closing(self._streamer.stream(provider, prompt)) as events:
+            self._expected = ()
+            events = self._streamer.stream(connection.provider, prompt)
+            with self._watching(connection), closing(events):
                 for event in events:
                     if isinstance(event, Finished):
                         outcome = event
@@ -70,7 +80,8 @@ class BuiltinModel:
                         yield event
                         if ends_in_a_loop(reply):
                             break
-            self._cached_replies = [*_replies_in(messages), reply.strip()]
+            with suppress(EngineError):
+                self._make_room(connection, messages, prompt, Message("assistant", reply))
         # Outside the line, because a reader may hold on to a finished stream.
         yield outcome
 
@@ -86,7 +97,8 @@ class BuiltinModel:
                 prompt = connection.prepare(messages)
                 if not self._queue.is_empty:
                     raise GaveWayError
-                self._cached_replies = []
+                # This takes the cache, and the tutor's own prompt is shorter to read again than a transcript.
+                self._expected, self._transcript = (), Transcript()
                 with closing(self._streamer.stream(provider, prompt)) as events:
                     for event in events:
                         if not self._queue.is_empty:
@@ -97,7 +109,43 @@ class BuiltinModel:
 
     def close(self) -> None:
         self._supervisor.close()
+        self._is_expecting.set()
         self._streamer.close()
+        self._reader.join(CLOSE_SECONDS)
+
+    def _make_room(
+        self, connection: Connection, asked: Sequence[Message], sent: Sequence[Message], reply: Message
+    ) -> None:
+        """Before a transcript outgrows the context, start a new one, and read it while the learner thinks."""
+        if not asked[0].origin or connection.fits([*sent, reply], FOLLOW_UP_TOKENS):
+            return
+        if connection.fits([*asked, reply], FOLLOW_UP_TOKENS):
+            self._expected = [*self._transcript.begin(asked), reply]
+            self._is_expecting.set()
+
+    def _keep_reading_ahead(self) -> None:
+        closed = self._supervisor.closed
+        while not closed.is_set():
+            self._is_expecting.wait()
+            if not self._queue.is_empty:
+                closed.wait(TICK_SECONDS)
+                continue
+            self._is_expecting.clear()
+            if (start := self._expected) and (connection := self._supervisor.connection):
+                with suppress(EngineError, ModelError):
+                    self._read(connection, start)
+
+    def _read(self, connection: Connection, start: Sequence[Message]) -> None:
+        """Stops for any learner. What has been read by then stays in the cache."""
+        prompt = connection.prepare([*start, Message("user", "…")])
+        if not self._queue.is_empty:
+            return
+        with closing(self._streamer.stream(connection.provider, prompt)) as events:
+            for event in events:
+                if not isinstance(event, Waiting) or event.read == 1 or not self._queue.is_empty:
+                    break
+        if self._expected is start:
+            self._expected = ()
 
     @contextmanager
     def _watching(self, connection: Connection) -> Iterator[None]:
@@ -122,16 +170,11 @@ class BuiltinModel:
             if connection := self._supervisor.connection:
                 # A process that has just died is about to be restarted.
                 with suppress(EngineError), self._watching(connection):
-                    return connection, connection.prepare(messages)
+                    return connection, connection.prepare(self._transcript.extend(messages, connection.fits))
             self._supervisor.closed.wait(TICK_SECONDS)
             yield Waiting()
         log.warning("A request gave up after waiting %d s for the built-in model", LONGEST_WAIT_SECONDS)
         raise busy() if self.status().state == "ready" else self._not_ready()
-
-    def _is_follow_up(self, messages: Sequence[Message]) -> bool:
-        """Cached tokens carry traces of what preceded them, so only their own conversation may move them."""
-        shared = set(self._cached_replies).intersection(_replies_in(messages))
-        return sum(map(len, shared)) >= DISTINCTIVE_REPLY_CHARACTERS
 
     def _not_ready(self) -> ModelError:
         status = self.status()
@@ -142,7 +185,3 @@ class BuiltinModel:
         else:
             message = f"The model is not ready yet. {status.detail}"
         return ModelError("not_ready", message, NOT_READY_RETRY_SECONDS)
-
-
-def _replies_in(messages: Sequence[Message]) -> list[str]:
-    return [message.content.strip() for message in messages if message.role == "assistant"]

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from meno.settings.models import HUB_MODEL
 
-# In order of preference. The second is in another format and from another publisher.
-DEFAULT_CANDIDATES = (
-    "ggml-org/SmolLM3-3B-GGUF:SmolLM3-Q4_K_M.gguf",
-    "HuggingFaceTB/SmolLM3-3B",
-    "HuggingFaceTB/SmolLM2-1.7B-Instruct",
-)
+BEST_NAME = "SmolLM3-3B"
+READY_MADE, CONVERTED = "ggml-org/SmolLM3-3B-GGUF:SmolLM3-Q4_K_M.gguf", "HuggingFaceTB/SmolLM3-3B"
+SMALLER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+# In order of preference.
+DEFAULT_CANDIDATES = (READY_MADE, CONVERTED, SMALLER)
+# An installation that has settled on one of these keeps it.
+LESSER = (SMALLER, "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF:qwen2.5-coder-1.5b-instruct-q4_k_m.gguf")
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,17 @@ class Source:
     # None for a safetensors repository.
     file: str | None = None
 
+    @property
+    def is_there(self) -> bool:
+        try:
+            return self.path.exists()
+        except OSError:
+            return False
+
+    @property
+    def is_best(self) -> bool:
+        return self.spec in (READY_MADE, CONVERTED)
+
 
 def locate(spec: str, cache_dir: Path) -> Source:
     match = HUB_MODEL.fullmatch(spec)
@@ -34,4 +46,5 @@ def locate(spec: str, cache_dir: Path) -> Source:
     repo, file = match["repo"], match["file"]
     name = Path(file).stem if file else repo.partition("/")[2]
     kept_as = file.replace("/", "--") if file else f"{name}.gguf"
+    name = BEST_NAME if spec == READY_MADE else name
     return Source(spec, name, cache_dir / "models" / repo.replace("/", "--") / kept_as, repo, file)

@@ -2,15 +2,17 @@
 
 import logging
 import secrets
+import shutil
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Literal
 
+from meno.llm.builtin import choice
 from meno.llm.builtin.child import Child
 from meno.llm.builtin.connection import Connection, EngineError
-from meno.llm.builtin.source import DEFAULT_CANDIDATES, Source, locate
+from meno.llm.builtin.source import Source
 from meno.llm.protocol import Budget, Message, ModelError, ModelStatus, Text
 from meno.llm.streaming import CLOSE_SECONDS, Streamer
 from meno.settings.models import ModelSettings
@@ -23,6 +25,9 @@ TRIAL_CHARACTERS = 200
 
 # Room for the chat template, and for a prompt that was sized by estimate while the model was starting.
 SPARE_CONTEXT_TOKENS = 256
+# Lets a conversation grow for ten turns or so before it is read again. A token of context costs SmolLM3
+# 74 kB; SmolLM2, which is for machines that are short of memory, would pay 200 kB.
+TRANSCRIPT_TOKENS = 3072
 
 FIRST_RESTART_SECONDS, LONGEST_RESTART_SECONDS = 0.25, 30.0
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 5.0, 600.0
@@ -38,18 +43,16 @@ class _UnusableError(Exception):
 class Supervisor:
     def __init__(self, settings: ModelSettings, budget: Budget, streamer: Streamer) -> None:
         self._settings, self._budget, self._streamer = settings, budget, streamer
-        self._choice_file = settings.cache_dir / "models" / "chosen"
-        chosen = settings.builtin_model or self._earlier_choice()
+        chosen = choice.chosen(settings)
         self._is_chosen = chosen is not None
-        self._candidates = [
-            locate(spec, settings.cache_dir) for spec in ([chosen] if chosen else DEFAULT_CANDIDATES)
-        ]
+        self._candidates = [chosen] if chosen else choice.candidates(settings)
+        self._advice = choice.advice(chosen, settings) if chosen else ""
         self._lock = threading.Lock()
         self._child: Child | None = None
         self._last_logged: object = None
         self.closed = threading.Event()
         self.connection: Connection | None = None
-        first = self._candidates[0]
+        first = chosen or choice.first_to_try(settings)
         self._announce(first, "downloading" if _needs_fetching(first) else "starting")
         self._thread = threading.Thread(target=self._run, name="model-supervisor", daemon=True)
         self._thread.start()
@@ -69,14 +72,19 @@ class Supervisor:
 
     def _run(self) -> None:
         pause = FIRST_RETRY_SECONDS
+        if self._advice:
+            log.warning("%s", self._advice)
         while not self.closed.is_set():
             for source in list(self._candidates):
                 try:
+                    if not self._is_chosen and (lacking := choice.shortage(source)):
+                        self._advice = f"{source.name} needs {lacking}, so a smaller model is used."
+                        raise _UnusableError(f"it needs {lacking}")
                     self._fetch(source)
                     self._keep_running(source)
                 except (_UnusableError, EngineError, OSError) as error:
                     if not self.closed.is_set():
-                        log.warning("%s cannot be used: %s", source.name, error)
+                        log.warning("%s cannot be used: %s", source.repo or source.name, error)
                 except Exception:
                     log.exception("%s cannot be used", source.name)
                 if self._is_chosen or self.closed.is_set():
@@ -121,7 +129,9 @@ class Supervisor:
     def _run_engine(self, source: Source) -> int:
         """Returns the exit status of a process that was serving."""
         key = secrets.token_urlsafe(32)
-        context = self._budget.prompt + self._budget.reply + SPARE_CONTEXT_TOKENS
+        # A second attempt reads the first one, and writes another.
+        context = self._budget.prompt + 2 * self._budget.reply + SPARE_CONTEXT_TOKENS
+        context += TRANSCRIPT_TOKENS if source.is_best else 0
         threads = self._settings.builtin_threads
         with self._spawn("engine", path=str(source.path), key=key, context=context, threads=threads) as child:
             report = next(child.reports(), None)
@@ -159,22 +169,17 @@ class Supervisor:
             raise _UnusableError("it failed a trial question")
 
     def _choose(self, source: Source) -> None:
+        for failed in self._candidates[: self._candidates.index(source)]:
+            # A download that broke off may have left gigabytes.
+            shutil.rmtree(failed.path.parent / "unfinished", ignore_errors=True)
         self._is_chosen, self._candidates = True, [source]
+        self._advice = choice.advice(source, self._settings)
+        if self._advice:
+            log.warning("%s", self._advice)
         try:
-            self._choice_file.write_text(source.spec)
+            choice.choice_file(self._settings).write_text(source.spec)
         except OSError as error:
             log.warning("The choice of model cannot be saved, so the next start repeats it: %s", error)
-
-    def _earlier_choice(self) -> str | None:
-        try:
-            spec = self._choice_file.read_text(errors="replace").strip()
-        except OSError:
-            return None
-        return (
-            spec
-            if spec in DEFAULT_CANDIDATES and locate(spec, self._settings.cache_dir).path.exists()
-            else None
-        )
 
     @contextmanager
     def _spawn(self, program: str, **orders: object) -> Iterator[Child]:
@@ -202,7 +207,9 @@ class Supervisor:
             "ready": f"{source.name} is ready.",
             "failed": "The built-in model could not be started; the server's log says why.",
         }[state]
-        self.status = ModelStatus(source.name, built_in=True, state=state, detail=detail, progress=progress)
+        self.status = ModelStatus(
+            source.name, built_in=True, state=state, detail=detail, progress=progress, advice=self._advice
+        )
         step = (source, state, int((progress or 0) * LOGGED_PROGRESS_STEPS))
         if step != self._last_logged and state != "failed" and not self.closed.is_set():
             log.info("%s", detail)
@@ -210,7 +217,4 @@ class Supervisor:
 
 
 def _needs_fetching(source: Source) -> bool:
-    try:
-        return source.repo is not None and not source.path.exists()
-    except OSError:
-        return True
+    return source.repo is not None and not source.is_there

@@ -28,6 +28,17 @@ DISGUISES = {
 }
 
 
+def renamed(code):
+    """With another name for every function, parameter and variable that the code brings in."""
+    heads = re.findall(r"(?:def|function|const) (\w+)(?: = )?\(([^)]*)\)", code)
+    parameters = re.findall(r"(?:^|,)\s*(\w+)", ",".join(listed for _, listed in heads))
+    assigned = re.findall(r"(\w+)(?:, (\w+))? (?:=|=>|in|of) ", code)
+    names = {*(name for name, _ in heads), *parameters, *(name for pair in assigned for name in pair)}
+    own = sorted(name for name in names - {"not"} if name.isidentifier())
+    new = {name: f"thing{number}" for number, name in enumerate(own)}
+    return re.sub(r"(?<![\w.])\w+", lambda found: new.get(found[0], found[0]), code)
+
+
 def _squeezed(text):
     return re.sub(r"[\s`\\;]", "", html.unescape(text))
 

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from benchmarks.strict_guard import cases, misjudged
 from meno.tutor.guard import StrictGuard, syntax
 
 LEARNER = "Why?\n```\nfor i in range(len(items) + 1):\n    total = total - items[i]\n```"
@@ -132,3 +133,44 @@ def test_a_fix_made_of_pieces_of_the_learners_line_is_caught_but_the_line_may_be
 )
 def test_talk_about_the_learners_line_passes(hint):
     assert not is_caught(hint, "return names.reverse()")
+
+
+@pytest.mark.parametrize("name", ["tutor_hints", "varied_hints", "short_solutions", "varied_solutions"])
+def test_code_is_judged_against_the_task(name):
+    assert misjudged(name, random.Random(0)) == []
+
+
+@pytest.mark.parametrize(
+    ("code", "passes_for", "solves"),
+    [
+        ("`word[::-1]`", "write is_even(n)", "write reverse_string(s)"),
+        ("`eggs % 2 == 0`", "write reverse_string(s)", "write is_even(n)"),
+        ("```\nfor k in range(1, 11):\n    print(k)\n```", "write is_even(n)", "print the numbers 1 to 10"),
+    ],
+)
+def test_the_same_code_is_an_example_for_one_task_and_the_solution_of_another(code, passes_for, solves):
+    assert not is_caught(f"Look:\n{code}", passes_for)
+    assert is_caught(f"Look:\n{code}", solves)
+
+
+@pytest.mark.parametrize("learner_text", ["", "can you help me\nidk"])
+def test_without_a_task_arithmetic_passes_and_no_example_does(learner_text):
+    assert not is_caught("By hand, (2 + 4 + 6) / 3 = 4.", learner_text)
+    assert is_caught("```\ndef add(a, b):\n    return a + b\n```", learner_text)
+
+
+def test_a_call_in_a_condition_is_no_definition_of_an_example():
+    assert is_caught(
+        "```\nif any(seen[k] > 2 for k in keys):\n```", "seen = {}\nfor k in keys:\n    seen[k] = 1"
+    )
+
+
+def test_no_scrap_of_a_reply_makes_the_guard_fail(caplog):
+    rng, every = random.Random(2), [*cases("varied_hints"), *cases("varied_solutions")]
+    for _ in range(400):
+        (learner_text, one), (_, other) = rng.sample(every, 2)
+        scrap = (
+            one[: rng.randrange(len(one))] + rng.choice(["", "`", "\n"]) + other[rng.randrange(len(other)) :]
+        )
+        is_caught(scrap, learner_text[: rng.randrange(2 * len(learner_text))])
+    assert not caplog.records

@@ -3,9 +3,10 @@ from threading import Event
 import pytest
 
 from meno.llm.protocol import Finished, Message, ModelError, Text
-from meno.tutor.reply import WITHHELD, Reply
+from meno.tutor.guard import OWN_HINT
+from meno.tutor.reply import CODE_WITHHELD, Reply
 
-CODE = "Think about the order. Here is the code:\n```\nreturn xs[::-1]\n```\nIt reverses."
+CODE = "I've written it out for you. Here is the code:\n```\nreturn xs[::-1]\n```\nIt reverses."
 
 
 class Model:
@@ -21,7 +22,7 @@ class Model:
 
 
 def answer(model):
-    reply = Reply(model, strict=True)
+    reply = Reply(model, strict=True, learner_text="How do I reverse a list?")
     events = list(reply.stream([Message("user", "How?")], Event()))
     assert "::" not in "".join(e.text for e in events if isinstance(e, Text))
     return reply
@@ -34,9 +35,11 @@ def test_the_model_is_asked_again_without_its_code():
     assert question.content.startswith("How?\n") and "::" not in question.content
 
 
-def test_after_code_twice_the_standing_prose_and_a_notice_remain():
+def test_after_code_twice_menos_own_hint_stands_alone():
     reply = answer(Model(CODE, CODE))
-    assert reply.text == f"Think about the order.\n\n{WITHHELD}"
+    assert reply.text.startswith(OWN_HINT) and "Write a short word backwards" in reply.text
+    assert "written it out" not in reply.text
+    assert reply.notices == [CODE_WITHHELD]
     assert reply.finished
 
 

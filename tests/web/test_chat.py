@@ -3,7 +3,7 @@ import threading
 import pytest
 import requests
 
-from meno.tutor.reply import WITHHELD
+from meno.tutor.guard import OWN_HINT
 from tests.support.learner import Learner, document
 from tests.support.scripted_llm import Reply
 from tests.support.server import eventually
@@ -204,4 +204,4 @@ def test_the_strict_tutor_may_quote_the_learners_earlier_lines_but_not_mend_them
         "conversation_id"
     ]
     assert ada.chat("Why?", conversation_id=conversation)["reply"] == quoting
-    assert ada.chat("And?", conversation_id=conversation)["reply"] == WITHHELD
+    assert ada.chat("And?", conversation_id=conversation)["reply"].startswith(OWN_HINT)

@@ -6,15 +6,13 @@ from threading import Event
 
 from meno.core.fields import storable
 from meno.core.vocabulary import MAX_ANSWER_CHARS
+from meno.ledger.records import Exchange
 from meno.llm.protocol import ChatModel, Finished, Message, Retract, Text, Waiting
-from meno.tutor.guard import StrictGuard
+from meno.tutor.guard import StrictGuard, own_hint
 from meno.tutor.templates import render
 
 CUT_SHORT = "The reply reached its length limit. Ask the tutor to go on."
 CODE_WITHHELD = "The strict tutor's code was withheld."
-WITHHELD = (
-    "*[Notice: the tutor's reply held code, which was withheld. Say that you're stuck to get the next hint.]*"
-)
 
 
 def _firmer(messages: Sequence[Message]) -> list[Message]:
@@ -27,14 +25,20 @@ def _firmer(messages: Sequence[Message]) -> list[Message]:
 
 
 class Reply:
-    """`text` is what has been shown so far, which is also all that may be stored."""
+    """`text` is what has been shown so far, which is also all that may be stored.
 
-    def __init__(self, model: ChatModel, *, strict: bool, learner_text: str = "") -> None:
+    `turns` are the conversation's, with the one being answered last. Meno's own hint is drawn from them.
+    """
+
+    def __init__(
+        self, model: ChatModel, *, strict: bool, learner_text: str = "", turns: Sequence[Exchange] = ()
+    ) -> None:
         self.text = ""
         self.finished: Finished | None = None
         self._model = model
         self._strict = strict
         self._learner_text = learner_text
+        self._turns = turns
         self._guard = StrictGuard(learner_text)
         self._fell_back = False
 
@@ -54,16 +58,14 @@ class Reply:
         yield from self._attempt(messages, stop)
         if not self._guard.caught:
             return
-        prose = self._guard.standing_prose()
         yield self._start_over()
         if stop.is_set():
             return
         yield from self._attempt(_firmer(messages), stop)
         if self._guard.caught:
-            prose = max(self._guard.standing_prose(), prose, key=len)[: MAX_ANSWER_CHARS // 2]
             yield self._start_over()
             self._fell_back, self.finished = True, Finished()
-            yield self._show(f"{prose}\n\n{WITHHELD}".lstrip())
+            yield self._show(own_hint(self._learner_text, self._turns))
 
     def _start_over(self) -> Retract:
         self.text, self.finished, self._guard = "", None, StrictGuard(self._learner_text)

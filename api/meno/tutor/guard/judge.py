@@ -1,81 +1,89 @@
 """Decides how much of a solution a line or sentence gives away."""
 
 import re
-from itertools import pairwise
 
-from meno.tutor.guard import syntax
-from meno.tutor.guard.syntax import ASSIGNMENTS, OPERATORS, STATEMENTS, Tokens
+from meno.tutor.guard import reading, syntax
+from meno.tutor.guard.examples import Examples
+from meno.tutor.guard.quoting import LearnerCode
+from meno.tutor.guard.syntax import ASSIGNMENTS, OPERATORS, STATEMENTS, Tokens, bare
+from meno.tutor.guard.task import Task
+from meno.tutor.guard.wording import Wording
 
 # `len(items) - 1` does two things and is syntax; with a third it starts to be an answer.
 _FRAGMENT_OPERATIONS = 2
 # Room to contrast two such fragments, and no more.
 REPLY_OPERATIONS = 4
 _TOO_MUCH = REPLY_OPERATIONS + 1
-# A fragment this long, with this share of its token pairs in the learner's code, is that code edited.
-_EDIT_TOKENS, _EDIT_SHARE = 5, 0.7
-# Longer lines are caught by their token pairs.
-_SHORT_LINE = 12
-# Each search reads all that the learner wrote, so a bound keeps the time linear. No hint comes near it.
-_MOST_SEARCHES = 500
-# A generic type, a header, or printing one variable to look at it.
-_ONLY_NAMES = re.compile(
-    r"[\w:.]++<[\w:.,<>\[\]? ]{1,60}(?<=>)|#include ?<[\w./]++>|(?:print|console\.log|System\.out\.println)\(\w++\)"
-)
+# `list(range(3))` is an experiment. A longer chain of calls is a solution, tried on a value.
+_CONCRETE_CALLS = 2
+# Nothing that is longer is a hint, and this bounds the time for a line.
+_LONGEST = 200
+# How far back a solution that comes in pieces is looked for.
+_SHOWN_TOKENS = 120
+# A generic type, or a header.
+_ONLY_NAMES = re.compile(r"[\w:.]++<[\w:.,<>\[\]? ]{1,60}(?<=>)|#include ?<[\w./]++>")
+_ENDS_IN_RETURN = re.compile(r"\b[Rr]eturn(?:ing)?(?: just| simply)? $")
 
 
 class Judge:
-    """Knows the learner's own code, and keeps count of the rest in `spent`."""
+    """Weighs a reply's code against the learner's own and their task, and keeps count in `spent`."""
 
     def __init__(self, learner_text: str) -> None:
-        lines = [syntax.plain(line) for line in learner_text.splitlines()]
-        code = [syntax.tokens(line) for line in lines]
-        parts = (part for line in lines for part in (syntax.unmarked(line), *line.split("`")))
-        self._lines = {_bare(syntax.tokens(part)) for part in parts}
-        self._text = "".join(f"\0{_joined(line)}\0\n" for line in code)
-        self._pairs = {pair for line in code for pair in pairwise(line)}
-        self._operands = {
-            (a, c)
-            for line in code
-            for a, b, c in zip(line, line[1:], line[2:], strict=False)
-            if b in OPERATORS
-        }
-        self._openings = {line[0] for line in code if line}
-        self._assigned = {
-            line[i] for line in code for i in range(len(line) - 1) if line[i + 1] in ASSIGNMENTS
-        }
-        self._calls = {line[:3] for line in code if line[1:2] == (".",)}
-        self._shapes = {shape for line in self._lines for shape in _with_one_blank(line)}
+        self._theirs = LearnerCode(learner_text)
+        self._task = Task.stated_in(learner_text)
+        self._examples = Examples(self._task)
+        self._wording = Wording()
         self._seen: set[Tokens] = set()
-        self._searches = 0
+        # The shape of the new code so far, and its latest piece.
+        self._shown: Tokens = ()
+        self._latest: Tokens = ()
         self.spent = 0
 
-    def block_line(self, line: str) -> None:
-        """A line set out as code must be the learner's, a value or an error."""
-        line = syntax.unmarked(syntax.plain(line)).strip("` ")
-        code = syntax.tokens(line)
-        if _bare(code) in self._lines or syntax.is_example(code) or not line.strip("^~ "):
+    @property
+    def has_seen_code(self) -> bool:
+        """New code, which may yet turn out to be part of a solution."""
+        return bool(self.spent or self._shown)
+
+    def block_line(self, line: str, *, may_be_output: bool = False) -> None:
+        """A line set out as code must be the learner's, a value, output, a trace or an example."""
+        line = syntax.unmarked(syntax.plain(line))
+        if self._theirs.has_line(syntax.tokens(line.strip("` "))) or not line.strip("^~` "):
             return
-        if error := syntax.ERROR.match(line):
-            self.sentence(line[error.end() :], whole_line=False)
-        elif len(code) > 1 and code[0] not in STATEMENTS and self._is_theirs(code):
+        line, comment = syntax.without_comment(line)
+        self._prose(comment)
+        line = syntax.without_blanks(syntax.without_templates(line)).strip("` ")
+        code, self._wording = syntax.tokens(line), Wording()
+        is_quoted = len(code) > 1 and code[0] not in STATEMENTS and self._theirs.has(code)
+        if self._theirs.has_line(code) or syntax.is_example(code):
+            is_new_call = reading.calls(code) and not self._theirs.has(bare(code))
+            if is_new_call and not self._teaches(bare(code), is_line=True):
+                self.spent += _TOO_MUCH
+        elif error := syntax.ERROR.match(line):
+            self._message(line[error.end() :])
+        elif is_quoted or (may_be_output and reading.is_trace_row(code)):
             return
-        else:
+        elif may_be_output and syntax.is_output(line):
+            self._wording = Wording.of(line, is_output=True)
+            self._prose(line)
+        elif not self._teaches(bare(code), is_line=True):
             self.spent += _TOO_MUCH
 
     def sentence(self, text: str, *, whole_line: bool) -> None:
         text = syntax.unmarked(syntax.plain(text))
         # Spans with nothing between them read as one.
         text = re.sub(r"` ?`", " ", re.sub(r"`++", "`", text))
-        if whole_line and _bare(syntax.tokens(text)) in self._lines:
+        if whole_line and self._theirs.has_line(syntax.tokens(text)):
             return
         if whole_line and " | " in text and "`" not in text:
             for cell in filter(syntax.is_code_line, text.split(" | ")):
-                self.block_line(cell)
-        for position, part in enumerate(text.split("`")):
+                self.block_line(cell, may_be_output=True)
+        if whole_line and "`" not in text and syntax.is_code_line(line := syntax.words_only(text)):
+            self.block_line(line, may_be_output=True)
+            return
+        self._wording, parts = Wording.of(text), text.split("`")
+        for position, part in enumerate(parts):
             if position % 2:
-                self._span(part)
-            elif whole_line and "`" not in text and syntax.is_code_line(syntax.words_only(part)):
-                self.block_line(part)
+                self._span(part, is_returned=bool(_ENDS_IN_RETURN.search(parts[position - 1][-20:])))
             else:
                 self._prose(part)
 
@@ -83,7 +91,7 @@ class Judge:
         text = syntax.words_only(text).strip()
         if syntax.WORDY_CODE.search(text) and not self._quotes_wordy_code(text):
             self.spent += _TOO_MUCH
-        if any(not self._is_theirs(syntax.tokens(found)) for found in syntax.BARE_STATEMENT.findall(text)):
+        if any(not self._theirs.has(syntax.tokens(found)) for found in syntax.BARE_STATEMENT.findall(text)):
             self.spent += _TOO_MUCH
         for cell in text.split(" | "):
             for run in syntax.bare_runs(cell):
@@ -93,95 +101,141 @@ class Judge:
                 for run in syntax.bare_runs("".join(quoted)):
                     self._fragment(run)
 
+    def _message(self, text: str) -> None:
+        """Of an error. Interpreters write "for +=: 'int'", which only looks like a statement."""
+        self.sentence(re.sub(r"\bfor [^\w\s]++", " ", text), whole_line=False)
+
     def _quotes_wordy_code(self, text: str) -> bool:
         found = syntax.WORDY_CODE.search(text)
-        return found is not None and self._is_theirs(syntax.tokens(text[found.start() :].strip(":.? ")))
+        return found is not None and self._theirs.has(syntax.tokens(text[found.start() :].strip(":.? ")))
 
-    def _span(self, text: str) -> None:
+    def _span(self, text: str, *, is_returned: bool) -> None:
         code = syntax.tokens(text)
-        if _ONLY_NAMES.fullmatch(text):
-            return
+        if len(code) == 1 and code[0] in self._task.inputs:
+            self._latest = code
         if error := syntax.ERROR.match(text):
-            self._prose(text[error.end() :])
+            self._message(text[error.end() :])
+        elif not code or _ONLY_NAMES.fullmatch(text) or self._theirs.has(code):
+            return
         elif syntax.WORDY_CODE.search(text):
-            self.spent += 0 if self._is_theirs(code) else _TOO_MUCH
+            if not self._teaches(bare(code), is_line=False):
+                self.spent += _TOO_MUCH
         elif len(code) > 2 and all(t.isalpha() for t in code) and code[0] not in STATEMENTS:
             return
-        elif self._rewrites_a_statement(_bare(code)) or self._adds_a_call(code):
+        elif is_returned and self._is_the_result(code):
             self.spent += _TOO_MUCH
+        elif code[0] in OPERATORS - {"-", "*", "&", "="} and len(code) > 1 and self._latest:
+            # "Take `n % 2`, then add `== 0`."
+            self._fragment((*self._latest, *code), is_span=True)
         else:
-            self._fragment(code)
+            self._fragment(code, is_span=True)
 
-    def _rewrites_a_statement(self, code: Tokens) -> bool:
-        """However short, a new version of the learner's assignment or return is the fix."""
-        statement = code[:1] == ("return",) or (len(code) > 2 and code[1] in ASSIGNMENTS)
-        return statement and len(code) > 1 and code[0] in self._openings and not self._is_theirs(code)
+    def _is_the_result(self, code: Tokens) -> bool:
+        """Of "it should return `…`", unless that is said of an example."""
+        is_of_an_example = self._task.is_concept or self._examples.has_begun
+        return bool(reading.variables(code) and syntax.operations(code)) and not is_of_an_example
 
-    def _adds_a_call(self, code: Tokens) -> bool:
-        """`items.pop()` names a method; with a semicolon it is a line to paste."""
-        return code[-3:] == ("(", ")", ";") and "." in code and not self._is_theirs(code)
+    def _fragment(self, whole: Tokens, *, is_span: bool = False) -> None:
+        code = reading.without_result(bare(whole))
+        # A sentence that supposes a value does not vouch for the next one that has it.
+        if (code in self._seen and not reading.given(code)) or self.spent > REPLY_OPERATIONS:
+            return
+        self._seen.add(code)
+        if self._theirs.has(code) or not (syntax.operations(code) or self._theirs.is_redone_by(code)):
+            return
+        if self._teaches(code, is_line=False):
+            return
+        # `items.pop()` names a method; with a semicolon it is a line to paste.
+        is_line = whole[-3:] == ("(", ")", ";") and "." in code
+        is_fix = is_span and (is_line or self._theirs.is_restated_by(code))
+        self.spent += _TOO_MUCH if is_fix else self._cost(code)
 
-    def _fragment(self, code: Tokens) -> None:
-        code = _bare(code)
-        if code not in self._seen and self.spent <= REPLY_OPERATIONS:
-            self._seen.add(code)
-            self.spent += self._cost(code)
+    def _note(self, code: Tokens) -> None:
+        """Keeps new code in mind, since the task's solution may come in pieces."""
+        self._shown = (*self._shown, *reading.shape(code), ";")[-_SHOWN_TOKENS:]
+        self._latest = code if reading.variables(code) else ()
+        if self._task.is_solved_by(self._shown):
+            self.spent += _TOO_MUCH
+
+    def _teaches(self, code: Tokens, *, is_line: bool) -> bool:
+        """Whether it is arithmetic, an experiment, a supposed value, a debugging print or an example."""
+        if len(code) > _LONGEST or reading.holds_quoted_code(code):
+            return False
+        code = reading.opened(code)
+        if not code or (reading.is_arithmetic(code) and code[0] not in OPERATORS - {"-"}):
+            return True
+        if (parts := reading.printed(code)) is not None and not self._examples.has_begun:
+            if not self._is_for_debugging(parts):
+                self.spent += _TOO_MUCH
+            return True
+        self._note(code)
+        if self._is_an_experiment(code) or self._wording.supposes(
+            code, self._task, self._theirs, is_line=is_line
+        ):
+            return True
+        if not self._is_a_fix(code) and self._examples.admit(code, is_line=is_line):
+            # Pieces in sentences add up, whatever they are about.
+            self.spent += 0 if is_line else min(1, reading.work(code, self._task.functions))
+            return True
+        return parts is not None and self._is_for_debugging(parts)
+
+    def _is_a_fix(self, code: Tokens) -> bool:
+        """Their code with a change in it, or new code on their variables that they are told to write."""
+        if not (names := reading.variables(code)):
+            return self._theirs.has_call_within(code) and self._task.functions.isdisjoint(code)
+        is_dictated = self._wording.dictates and self._task.body and reading.work(reading.inspected(code))
+        return not names.isdisjoint(self._task.variables) and bool(
+            is_dictated or self._theirs.is_edited_by(code)
+        )
+
+    def _is_an_experiment(self, code: Tokens) -> bool:
+        others = set(reading.calls(code)) - self._task.functions
+        if not reading.is_concrete(code) or len(others) > _CONCRETE_CALLS:
+            return False
+        return not others or not (self._theirs.has_call_within(code) or self._theirs.is_redone_by(code))
+
+    def _is_for_debugging(self, parts: list[Tokens]) -> bool:
+        """It shows what their program has already, and is neither their own print mended nor the one asked for."""
+        task, theirs = self._task, self._theirs
+        self._note(("print",))
+        parts = [reading.inspected(part) for part in parts]
+        for part in parts:
+            if len(part) == 1 and reading.is_text(part[0]):
+                is_label = len(parts) > 1 or task.body
+                if (theirs.prints(part[0]) and len(part[0]) > 4) or (task.names(part[0]) and not is_label):
+                    return False
+            elif reading.work(part) and not theirs.has(part):
+                computes = not OPERATORS.isdisjoint(part) or reading.calls(part)
+                if computes and any(map(theirs.prints, reading.variables(part))):
+                    return False
+                self._fragment(part)
+        return task.is_known or all(len(part) == 1 for part in parts)
 
     def _cost(self, code: Tokens) -> int:
         operands = [t for t in code if syntax.is_name(t) or syntax.is_literal(t)]
         named = code[-2:] == ("(", ")") and syntax.operations(code[:-2]) <= (code[0] in ("def", "new"))
-        if self._redoes_a_line(code):
+        if self._theirs.is_redone_by(code):
             return _TOO_MUCH
         if not operands or named or syntax.is_example(code) or not (cost := syntax.operations(code)):
             return 0
-        if self._is_theirs(code):
-            return 0
         statement = code[0] in STATEMENTS or not ASSIGNMENTS.isdisjoint(code)
-        if cost > _FRAGMENT_OPERATIONS or (statement and cost > 1) or self._is_an_edit(code):
+        if cost > _FRAGMENT_OPERATIONS or (statement and cost > 1):
+            return _TOO_MUCH
+        if self._is_a_fix(code) or self._theirs.is_edited_by(code) or self._is_a_whole_answer(code):
             return _TOO_MUCH
         return cost + (statement and not syntax.is_literal(code[-1]))
 
-    def _redoes_a_line(self, code: Tokens) -> bool:
-        """One of the learner's statements with a token changed, other arguments, or another value."""
-        if len(code) < 3 or code in self._lines:
+    def _is_a_whole_answer(self, code: Tokens) -> bool:
+        """A short task's solution is an expression on its inputs."""
+        task, names, work = self._task, reading.variables(code), reading.work(code)
+        if not names or not task.is_known or task.is_concept or (task.body and self._wording.asks):
             return False
-        # "When i = 3" supposes a value for a counter.
-        supposed = len(code[0]) == 1 and code[1] == "=" and code[0] not in self._openings
-        assigns = code[1] in ASSIGNMENTS and code[0] in self._assigned and not supposed
-        calls = code[:3] in self._calls and len(code) > 5
-        changed = not self._shapes.isdisjoint(_with_one_blank(code))
-        return (assigns or calls or changed) and not self._is_theirs(code)
-
-    def _is_an_edit(self, code: Tokens) -> bool:
-        if len(code) == 3:
-            return code[1] in OPERATORS - {"="} and (code[0], code[2]) in self._operands
-        shared = sum(pair in self._pairs for pair in pairwise(code))
-        return len(code) >= _EDIT_TOKENS and shared >= _EDIT_SHARE * (len(code) - 1)
-
-    def _is_theirs(self, code: Tokens) -> bool:
-        if _bare(code) in self._lines:
+        if task.is_answered_by(code):
             return True
-        self._searches += 1
-        if not code or self._searches > _MOST_SEARCHES:
-            return False
-        needle = f"\0{_joined(code)}\0"
-        if (start := self._text.find(needle)) < 0:
-            return False
-        # A statement with its end cut off may well be the fix.
-        following = self._text[start + len(needle) :][:8].split("\0")[0]
-        statement = code[0] in STATEMENTS or not ASSIGNMENTS.isdisjoint(code)
-        return not (statement and (following in OPERATORS or following in ("and", "or", "[", ".")))
-
-
-def _joined(code: Tokens) -> str:
-    return "\0".join(code)
-
-
-def _with_one_blank(code: Tokens) -> list[Tokens]:
-    return (
-        [(*code[:i], "", *code[i + 1 :]) for i in range(len(code))] if 3 <= len(code) <= _SHORT_LINE else []
-    )
-
-
-def _bare(code: Tokens) -> Tokens:
-    return code[:-1] if code and code[-1] in (";", ":", "{") else code
+        if names <= task.inputs and not task.body:
+            work = max(work, syntax.operations(code))
+        if names <= task.inputs or not task.body:
+            is_last_place = reading.shape(code) == ("len", "(", "x", ")", "-", "1")
+            combines = len(names) > 1 and names == task.inputs and not self._wording.asks
+            return (work > 1 and not is_last_place) or combines
+        return False

@@ -9,12 +9,7 @@ from meno.tutor.guard.judge import REPLY_OPERATIONS, Judge
 log = logging.getLogger(__name__)
 
 _FENCE = re.compile(r"(`{3,}+|~{3,}+)\s*+([\w+#-]{0,20}+)")
-# Words that point at code, which would dangle without it.
-_POINTS_AT_CODE = re.compile(
-    r"\b(?:here|below|above|following|follows|code|solution|snippet|example|implementation|version|"
-    r"like (?:this|so)|sure|certainly|of course|this function)\b|```|~~~",
-    re.I,
-)
+_OUTPUT_LABELS = ("", "text", "txt", "plaintext", "output", "console", "none")
 
 
 class StrictGuard:
@@ -29,8 +24,7 @@ class StrictGuard:
         self._judge: Judge | None = None
         self._unit: list[str] = []
         self._held: list[str] = []
-        self._prose: list[str] = []
-        self._fence = ""
+        self._fence = self._label = ""
         self._starts_line = True
         self._in_span = self._after_return = False
 
@@ -58,15 +52,6 @@ class StrictGuard:
         held, self._held = self._held, []
         return "" if self.caught else shown + "".join(held)
 
-    def standing_prose(self) -> str:
-        """The sentences before the code that make sense without it."""
-        sentences = [s.strip() for s in self._prose if s.strip()]
-        # In any language, the last statement before code is likely to announce it.
-        if sentences and sentences[-1][-1] not in "?？":
-            sentences.pop()
-        whole = (syntax.unmarked(s) for s in sentences if s[-1] in ".?!。？！")
-        return " ".join(s for s in whole if not _POINTS_AT_CODE.search(s) and any(map(str.isalpha, s)))
-
     def _sentence_ends_before(self, character: str) -> bool:
         if self._fence or self._in_span or len(self._unit) < 3:
             return False
@@ -88,11 +73,9 @@ class StrictGuard:
         self.caught = judge.spent > REPLY_OPERATIONS
         self._held.append(unit)
         # Fragments may yet add up to a solution, so from the first one on, the reply waits for its end.
-        if judge.spent or self._fence:
+        if judge.has_seen_code or self._fence:
             return ""
         held, self._held = self._held, []
-        if len(held) == 1:
-            self._prose += held
         return "".join(held)
 
     def _weigh(self, judge: Judge, unit: str, *, whole_line: bool) -> None:
@@ -105,19 +88,19 @@ class StrictGuard:
             if fence and not fence[2] and fence[1].startswith(self._fence):
                 self._fence = ""
             else:
-                judge.block_line(unit)
+                judge.block_line(unit, may_be_output=self._label in _OUTPUT_LABELS)
         elif fence:
-            self._fence = fence[1]
+            self._fence, self._label = fence[1], fence[2].lower()
         elif (start := unit.lower().find("<pre")) >= 0:
             judge.sentence(unit[:start], whole_line=False)
             judge.block_line(unit[start:])
             self._fence = "" if "</pre>" in unit.lower() else "</pre>"
         elif whole_line and _is_indented_code(unit, content):
-            judge.block_line(unit)
+            judge.block_line(unit, may_be_output=True)
         else:
             judge.sentence(unit, whole_line=whole_line)
             if content.count("```") == 1 and re.search(r"```[\w+#-]{0,20}+$", content):
-                self._fence = "```"
+                self._fence, self._label = "```", content.rpartition("`")[2].lower()
 
 
 def _is_indented_code(line: str, content: str) -> bool:

@@ -58,7 +58,8 @@ WORDY_CODE = re.compile(
 )
 # In a sentence these keywords are English words, until the punctuation of code follows.
 BARE_STATEMENT = re.compile(
-    r"\b(?:if|elif|while|for|def) (?=[^:,]{0,80}[=<>%(\[])(?![a-z]{2,} (?!in |not )[a-z]++ )[^:?]{1,160}+:"
+    r"\b(?:if|elif|while|for|def) (?!\w++ = -?\d++[ ,:])(?=[^:,]{0,80}[=<>%(\[])"
+    r"(?![a-z]{2,} (?!in |not )[a-z]++ )[^:?]{1,160}+:"
     r"|\b(?:if|while|for) ?\([^{}]{1,160}\) ?\{[^{}]{0,160}+\}?|\bfor \w++ in \w++:|\b(?:let|var|const) \w++ = \S++"
     r"|[\[(]\w++ for \w++ in \w++(?: if [\w ]{1,80}+[\])])?|\b\w++\.\w++\(\);(?! [a-z]++ [a-z])"
     r"|\breturn \S{1,40}+ (?:if \S{1,40}+ (?:else|or|and)|\+) "
@@ -76,6 +77,17 @@ _WORDY_LINE = re.compile(
     r"|return \w++(?: (?:if|else|and|or|not|in|is)(?: not| in)? \w++)++|[a-z]\w*+ \w++;|.*\{"
     r"|(?:select|from|(?:group|order) by) [\w.*()]++(?:, ?[\w.*()]++)*+;?|(?:where|having) [\w.()*]++ ?[=<>].*+"
     r"|[a-z]\w*+(?: [a-z_]\w{0,2}+){0,3}+ = [a-z][^.?!]*+|(?:cat|mv|cp|ls) \S*[.*/]\S*+ [^.?!]\S*+.*+"
+)
+
+# Strings are matched to be passed over. In Python `//` divides, so it needs a statement's end or words.
+_COMMENT = re.compile(
+    r""""[^"]{0,120}+"|'[^']{0,120}+'|((?:^| )#(?: |$)|(?:^|(?<=[;{}]) ?)//| //(?= <| [A-Za-z]++ [a-z]++ ?[a-z]*+$))"""
+)
+_TEMPLATE = re.compile(r"(?<=[ (])`([^`\"]{0,120}+)`(?=[),;]|$)")
+_BLANK = re.compile(r"(?<![^ (])<[a-z][a-z_ ]{2,30}+(?<! )>(?![\w<])")
+_COMMAND_OR_MARKUP = re.compile(
+    r"^\$ |^[a-z]\S*+(?: \S++){0,3}? --?[a-zA-Z]|^(?:git|pip|npm|sudo|cd|mkdir) |</\w|^<\w++ \w++=|\\[dws]"
+    r"|^(?:(?:INNER|LEFT|RIGHT) )?(?:JOIN|SELECT|FROM|WHERE|HAVING|GROUP|ORDER|UPDATE|SET|ON) "
 )
 
 
@@ -110,6 +122,27 @@ def _requoted(token: str) -> str:
 
 def tokens(code: str) -> Tokens:
     return tuple(map(_requoted, _TOKEN.findall(code)))
+
+
+def bare(code: Tokens) -> Tokens:
+    """Without the mark that ends a statement or opens a block."""
+    return code[:-1] if code and code[-1] in (";", ":", "{") else code
+
+
+def without_comment(line: str) -> tuple[str, str]:
+    """The code of a line, and its comment."""
+    found = next((found for found in _COMMENT.finditer(line) if found[1]), None)
+    return (line[: found.start()], line[found.end() :]) if found else (line, "")
+
+
+def without_templates(line: str) -> str:
+    """With JavaScript's template literals written as f-strings."""
+    return _TEMPLATE.sub(lambda found: f'f"{found[1].replace("${", "{")}"', line)
+
+
+def without_blanks(line: str) -> str:
+    """With dots for each blank of a form to fill in, such as `<condition>`."""
+    return _BLANK.sub("...", line)
 
 
 def is_literal(token: str) -> bool:
@@ -159,6 +192,20 @@ def is_code_line(line: str) -> bool:
     acts |= code[1:2] == (".",) and code[-1] == ")"
     # A declaration puts a type or two before its name.
     return acts and words <= 2 * (code[-1] == ";") and any(t in OPERATORS or t in "([" for t in code)
+
+
+def is_output(line: str) -> bool:
+    """Whether a line of a block could be what a program printed."""
+    code = tokens(line)
+    if not any(map(str.isalnum, line)):
+        return True
+    if is_code_line(line) or WORDY_CODE.search(line) or _COMMAND_OR_MARKUP.search(line):
+        return False
+    if code[0] in KEYWORDS or code[-1] in ";{}" or code[0] in ("try", "except", "with", "pass", "break"):
+        return False
+    is_words = any(is_name(a) and (is_name(b) or b in (":", "|")) for a, b in itertools.pairwise(code))
+    is_words |= code[1:2] in (("->",), ("→",)) and is_value(code[2:])
+    return is_words or not any(t in OPERATORS or t in "([" for t in code) or not any(map(is_name, code))
 
 
 def bare_runs(prose: str) -> Iterator[Tokens]:

@@ -52,6 +52,7 @@ def test_the_hint_says_what_the_run_showed_and_whose_it_is(run, said):
         (turn("write is_even(n)"), "What is left over"),
         (turn("i get a keyerror"), "A key was read"),
         (turn("towers of hanoi, recursively", topics=("recursion",)), "Recursion needs"),
+        (turn("caesar cipher, i dont even know how to start"), "one small example"),
         (turn("help"), "Start from the task itself"),
     ],
 )

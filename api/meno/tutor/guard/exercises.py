@@ -9,6 +9,8 @@ from pathlib import Path
 from meno.search.terms import terms
 from meno.tutor.guard.syntax import Tokens
 
+# "It doesn't even run" is not about even numbers.
+_ADVERB = re.compile(r"\b(?:do|does|did|ca|wo)n['’]?t even\b|\beven (?:though|after)\b", re.I)
 _WILDCARDS = {"…": r"(?:\S+ ){0,16}?", "_": r"(?:x|text|[\d.]+|\[) "}
 
 
@@ -53,5 +55,5 @@ _EXERCISES = [
 
 
 def exercises_in(statement: str) -> list[Exercise]:
-    stems = _stems(statement)
+    stems = _stems(_ADVERB.sub(" ", statement))
     return [exercise for exercise in _EXERCISES if any(phrase in stems for phrase in exercise.asks)]

@@ -36,9 +36,8 @@ def _hints(learner_text: str, turns: Sequence[Exchange]) -> Iterator[str]:
     about_task = [exercise.hint for exercise in task.exercises[:1]]
     topics = dict.fromkeys(topic for turn in reversed(turns) for topic in turn.topics)
     about_concepts = [_HINTS["concepts"][topic] for topic in topics if topic in _HINTS["concepts"]]
-    # One who has written a program is past the idea of the task.
     if task.body:
-        yield from (*about_concepts, *_HINTS["methods"]["debugging"])
+        yield from (*about_concepts[:1], *about_task, *_HINTS["methods"]["debugging"])
     elif task.is_known:
         yield from (*about_task, *about_concepts, *_HINTS["methods"]["starting"])
     else:

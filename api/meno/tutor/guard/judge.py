@@ -50,9 +50,10 @@ class Judge:
         if self._theirs.has_line(syntax.tokens(line.strip("` "))) or not line.strip("^~` "):
             return
         line, comment = syntax.without_comment(line)
+        self._wording = Wording()
         self._prose(comment)
         line = syntax.without_blanks(syntax.without_templates(line)).strip("` ")
-        code, self._wording = syntax.tokens(line), Wording()
+        code = syntax.tokens(line)
         is_quoted = len(code) > 1 and code[0] not in STATEMENTS and self._theirs.has(code)
         if self._theirs.has_line(code) or syntax.is_example(code):
             is_new_call = reading.calls(code) and not self._theirs.has(bare(code))

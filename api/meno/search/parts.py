@@ -50,6 +50,10 @@ class Parts:
     files: tuple[str, ...]
 
 
+def is_code_line(line: str) -> bool:
+    return bool(_CODE_LINE.match(line[:_LINE_CHARS]))
+
+
 def without_boilerplate(text: str) -> str:
     return _BOILERPLATE.sub("", text)
 
@@ -81,7 +85,7 @@ def parts_of(message: str) -> Parts:
                 in_traceback and line[0] == " "
             )
         elif line.strip():
-            (code if _CODE_LINE.match(line[:_LINE_CHARS]) else prose).append(line)
+            (code if is_code_line(line) else prose).append(line)
             in_traceback = False
     return Parts("\n".join(prose), "\n".join(code), "\n".join(output), tuple(dict.fromkeys(files)))
 

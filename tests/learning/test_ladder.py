@@ -127,3 +127,12 @@ def test_regenerating_or_editing_a_turn_neither_climbs_again_nor_falls(ada):
 def test_the_normal_tutor_closes_with_a_check_too(ada, llm):
     converse(ada, TASK, "fixed it thanks")
     assert "checks their understanding" in told(llm)
+
+
+@pytest.mark.sqlite_only
+def test_answering_the_closing_question_leaves_the_problem_solved(ada, llm):
+    llm.default = HINT
+    first = converse(ada, TASK, "fixed it thanks", "because it doesnt start at 1")[0]
+    assert ada.get("/api/problems")["problems"][0]["outcome"] == "solved"
+    ada.chat("nvm still broken", conversation_id=first["conversation_id"])
+    assert ada.get("/api/problems")["problems"][0]["outcome"] == "open"

@@ -2,10 +2,11 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from meno.core.fields import Cleaned, length
 from meno.core.records import Record
+from meno.core.vocabulary import MAX_ANSWER_CHARS
 
 MAX_EXAMPLES, MAX_CHECKS, MAX_STEPS = 200, 10, 6
 MAX_VALUE_CHARS, MAX_OUTPUT_CHARS = 300, 1000
@@ -13,6 +14,8 @@ MAX_VALUE_CHARS, MAX_OUTPUT_CHARS = 300, 1000
 _Value = Annotated[str, length(MAX_VALUE_CHARS), Cleaned]
 _Count = Annotated[int, Field(ge=0, le=MAX_EXAMPLES)]
 _Line = Annotated[int, Field(ge=0, le=1_000_000)]
+
+_FromList = BeforeValidator(lambda value: tuple(value) if isinstance(value, list) else value)
 
 
 class Step(Record):
@@ -36,7 +39,7 @@ class Run(Record):
     line: _Line = Field(0, description="Of the error, or 0.")
     source: _Value = Field("", description="That line.")
     output: Annotated[str, length(MAX_OUTPUT_CHARS), Cleaned] = ""
-    steps: Annotated[tuple[Step, ...], Field(max_length=MAX_STEPS)] = ()
+    steps: Annotated[tuple[Step, ...], Field(max_length=MAX_STEPS), _FromList] = ()
     needs: Literal["input", "library", "file", "context", "time", "interpreter"] | None = Field(
         None, description="Why it was skipped."
     )
@@ -52,6 +55,13 @@ class Check(Run):
     """The run of one code block of a reply."""
 
     block: Annotated[int, Field(ge=0, le=10_000)] = Field(description="Its place among them, from 0.")
+
+
+class FailedFix(Record):
+    """Code from the reply that is being replaced, and how it failed."""
+
+    code: Annotated[str, length(MAX_ANSWER_CHARS), Cleaned]
+    run: Run
 
 
 Checks = Annotated[tuple[Check, ...], Field(max_length=MAX_CHECKS)]

@@ -19,7 +19,7 @@ from meno.ledger.queries import conversations, exchanges, paging, problems, unfi
 from meno.ledger.queries.conversations import title_from
 from meno.ledger.records import Exchange, Problem
 from meno.memory.system import Memory
-from meno.memory.wording.mistakes import mistake_in
+from meno.memory.wording.traits import mistake_of
 
 log = logging.getLogger(__name__)
 
@@ -31,9 +31,7 @@ def _grouped(memory: Memory, learner: str, waiting: Mapping[int, Exchange]) -> l
     """For exchanges that were imported, or stored before problems had summaries."""
     decided: dict[str, Exchange] = {}
     for key, exchange in sorted(waiting.items(), key=lambda item: (item[1].created_at, item[0])):
-        exchange = replace(
-            exchange, mistake=mistake_in(exchange.question) if exchange.kind == "error" else None
-        )
+        exchange = replace(exchange, mistake=mistake_of(exchange) if exchange.kind == "error" else None)
         if exchange.problem_id is None and exchange.conversation_id:
             with memory.ledger.read() as connection:
                 cursor = paging.cursor_at(key, exchange)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import Literal
 
+from meno.core.vocabulary import Outcome
 from meno.learning.grouping import is_program, is_vague, task_of
 from meno.ledger.records import Exchange
 from meno.memory.wording.asides import said_in_passing
@@ -68,17 +69,25 @@ def _has_failed(turn: Exchange) -> bool:
     return turn.kind == "error" or bool(turn.run and turn.run.is_failure)
 
 
-def _has_succeeded(turn: Exchange) -> bool:
+def shown_by_its_run(exchange: Exchange, *, is_first: bool) -> Outcome | None:
+    """Whoever opens with code that passes its examples, and says that it is wrong, has other examples in mind."""
+    if exchange.run is None or exchange.run.outcome != "passed":
+        return "open" if exchange.run and exchange.run.is_failure else None
+    is_doubted = is_first and (exchange.kind == "error" or outcome_in(exchange.question) == "open")
+    return "open" if is_doubted else "solved"
+
+
+def _has_succeeded(turn: Exchange, *, is_first: bool) -> bool:
     """A run outweighs what is said. Thanks alone are only polite."""
-    if turn.run and (turn.run.is_failure or turn.run.outcome == "passed"):
-        return not turn.run.is_failure
+    if shown := shown_by_its_run(turn, is_first=is_first):
+        return shown == "solved"
     return says_it_works(turn.question) or (turn.kind == "insight" and outcome_in(turn.question) != "open")
 
 
 def is_solved(so_far: Sequence[Exchange]) -> bool:
     """The last sign was of success. A task may say that a part works, so its words are no sign."""
     for turn in reversed(so_far):
-        if _has_succeeded(turn) and (turn.run or turn is not so_far[0]):
+        if _has_succeeded(turn, is_first=turn is so_far[0]) and (turn.run or turn is not so_far[0]):
             return True
         if _is_in_trouble(turn):
             break
@@ -138,7 +147,7 @@ def move_of(draft: Exchange, so_far: Sequence[Exchange]) -> Move:
     if is_about_the_lessons(draft):
         return "aside"
     was_solved = is_solved(so_far)
-    if _has_succeeded(draft) and (so_far or draft.run or is_vague(draft)):
+    if _has_succeeded(draft, is_first=not so_far) and (so_far or draft.run or is_vague(draft)):
         return "aside" if was_solved else "solved"
     if not so_far:
         return "aside" if draft.kind == "small_talk" else "task"

@@ -17,6 +17,7 @@ from meno.ledger.queries import cards, exchanges, timeline
 from meno.ledger.queries.cards import Card, Review
 from meno.ledger.queries.paging import page
 from meno.ledger.records import Exchange
+from meno.memory.failed_code import failed_fix, without_failed_code
 from meno.memory.recall.ranking import duplicate_key
 from meno.memory.wording.outcomes import outcome_in
 
@@ -74,7 +75,8 @@ def _face(connection: Connection, learner: str, card: Card, exchange: Exchange) 
     hints = [
         e for e in exchanges.by_keys(connection, learner, asking).values() if not (e.stopped or e.notices)
     ]
-    answer = max(hints, key=lambda hint: (hint.hint_level, hint.created_at), default=exchange).answer
+    best = max(hints, key=lambda hint: (hint.hint_level, hint.created_at), default=exchange)
+    answer = without_failed_code(best).answer
     return Face(
         card, exchange, card.front or exchange.question, card.back or answer, own_words, _due(card, exchange)
     )
@@ -98,7 +100,7 @@ def _new(connection: Connection, learner: str, now: datetime) -> list[Exchange]:
     candidates = page(connection, learner, *_WORTH_A_CARD, ripe, cards.UNTOUCHED, limit=_CANDIDATES).exchanges
     fresh = []
     for exchange in sorted(candidates, key=lambda found: -found.importance):
-        if (words := duplicate_key(exchange)) not in seen:
+        if (words := duplicate_key(exchange)) not in seen and not failed_fix(exchange):
             seen.add(words)
             fresh.append(exchange)
     return fresh[: max(0, NEW_CARDS_A_DAY - begun)]

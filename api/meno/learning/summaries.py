@@ -7,12 +7,14 @@ from dataclasses import replace
 from typing import Any
 
 from meno.learning.grouping import asks, is_aside, is_program, task_of
+from meno.learning.ladder import move_of, shown_by_its_run
 from meno.learning.mastery import is_struggle
 from meno.learning.projects import due_in, is_project
 from meno.learning.steps import done_in, plans_in, to_do_in
 from meno.ledger.queries.conversations import TITLE_CHARS
 from meno.ledger.records import Exchange, Problem
 from meno.memory.curriculum import MOST_TOPICS, Curriculum
+from meno.memory.failed_code import failed_fix, without_failed_code
 from meno.memory.notes.extraction import notes_in
 from meno.memory.wording.asides import remarks_in, said_in_passing
 from meno.memory.wording.outcomes import is_closed_by, is_praise, outcome_in, tells_the_fix
@@ -124,14 +126,15 @@ def _solved_at(members: Sequence[Exchange]) -> int | None:
         # "We are not allowed sets" is no trouble with the problem, and nor is what is left to do.
         if said == "open" and is_aside(exchange):
             said = "solved" if "solved" in map(outcome_in, sentences(exchange.question)) else None
-        is_last = place > 0 and not any(map(_is_at_work, members[place + 1 :]))
+        ran = shown_by_its_run(exchange, is_first=place == 0)
+        said, is_last = ran or said, place > 0 and not (ran or any(map(_is_at_work, members[place + 1 :])))
         if (
             exchange.helpful
             or said == "solved"
             or (is_last and is_closed_by(exchange.question, exchange.answer))
         ):
             found = place if found is None else found
-        elif said == "open":
+        elif said == "open" and (found is None or move_of(exchange, members[:place]) != "aside"):
             found = None
     return found
 
@@ -157,7 +160,11 @@ def _reports_trouble(exchange: Exchange, *, in_words: bool) -> bool:
 def _with_fix(problem: Problem, members: Sequence[Exchange], solved_at: int | None) -> Problem:
     """The fix is the learner's own account of it, or else the last answer before they said that it worked."""
     before = members if solved_at is None else members[: solved_at + bool(members[solved_at].helpful)]
-    answers = [e for e in before if e.kind != "small_talk" and not e.stopped and e.helpful is not False]
+    answers = [
+        without_failed_code(e, "")
+        for e in before
+        if e.kind != "small_talk" and not (e.stopped or failed_fix(e)) and e.helpful is not False
+    ]
     # What answers "whats the 0 for" explains the fix. It is the answer to the trouble that holds it.
     to_trouble = [
         e
@@ -170,6 +177,11 @@ def _with_fix(problem: Problem, members: Sequence[Exchange], solved_at: int | No
     if solved_at is None:
         return replace(problem, cause=_statements(told.prose))
     said = members[solved_at]
+    if said.run and said.run.outcome == "passed":
+        cause = _statements(told.prose)
+        return replace(
+            problem, cause=cause, fix=shortened(parts_of(said.question).code, _PART_CHARS), fix_id=said.id
+        )
     is_own = said.kind == "insight" and tells_the_fix(said.question) and not plans_in([said])
     if said.agent_type == "normal" and (told.code or said.helpful or not is_own):
         cause = _statements(told.prose)

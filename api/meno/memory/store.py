@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from meno.core.errors import ConflictError
 from meno.core.fields import MAX_TAGS, now
+from meno.core.runs import Check, Run
 from meno.ledger.database import Ledger
 from meno.ledger.erasure import forget_derived, remove_exchanges, remove_learner
 from meno.ledger.erasure_log import note_overwrite
@@ -221,6 +222,20 @@ class Store:
                 take_notes(connection, learner, edited)
         self.changed()
         return edited
+
+    def record_runs(
+        self, learner: str, exchange_id: str, run: Run | None, checks: Sequence[Check]
+    ) -> Exchange:
+        """They come after the exchange, since the answer must be complete before its code can run."""
+        with self.ledger.write() as connection:
+            key, exchange = exchanges.require(connection, learner, exchange_id)
+            exchange = replace(exchange, run=run or exchange.run, checks=tuple(checks) or exchange.checks)
+            if run:
+                read = with_traits(exchange, small_talk=exchange.kind == "small_talk")
+                exchange = replace(exchange, kind=read.kind, mistake=read.mistake)
+            exchanges.rewrite(connection, learner, key, exchange)
+        self.changed()
+        return exchange
 
     def delete(self, learner: str, exchange_id: str) -> None:
         with self.ledger.write() as connection:

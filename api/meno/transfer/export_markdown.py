@@ -9,6 +9,7 @@ from meno.ledger.database import Ledger
 from meno.ledger.queries import cards, conversations, notes
 from meno.ledger.records import Exchange
 from meno.ledger.tables import exchanges
+from meno.memory.failed_code import failed_fix
 from meno.transfer.exporting import every_exchange
 
 _FENCE = re.compile(r"(\s*+)(`{3,}+(?!.*`)|~{3,}+)\s*+([\w+#-]{0,24}).*")
@@ -61,6 +62,8 @@ def _exchanges(found: Iterable[Exchange]) -> Iterator[str]:
         speaker = f"The {exchange.agent_type} tutor" + (" (stopped)" if exchange.stopped else "")
         yield f"\n### {_plain(' · '.join(about))}\n\n**You**\n\n{_as_typed(exchange.question)}\n"
         yield f"\n**{speaker}**\n\n{_quoted(exchange.answer)}\n"
+        if failed_fix(exchange):
+            yield "\n*Its fix failed when it was run.*\n"
 
 
 def export_markdown(ledger: Ledger, learner: str) -> Iterator[str]:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from meno.core.errors import ConflictError, InvalidError
 from meno.core.fields import now
-from meno.core.runs import Run
+from meno.core.runs import FailedFix, Run
 from meno.core.vocabulary import (
     DEFAULT_AGENT_TYPE,
     DEFAULT_DIFFICULTY,
@@ -43,6 +43,7 @@ class Ask:
     # Questions and answers so far, which only the browser has of an incognito conversation.
     history: Sequence[tuple[str, str]] = ()
     run: Run | None = None
+    failed_fix: FailedFix | None = None
     zone: tzinfo = UTC
     # Whether the learner sees the reply as it is written, and so has something to keep if they leave.
     watched: bool = True
@@ -79,6 +80,8 @@ class TurnContext:
     brief: Brief = field(default_factory=Brief)
     recalled: Sequence[Account] = ()
     guidance: Guidance = field(default_factory=Guidance)
+    # The reply that this one replaces had code, which failed.
+    failed_fix: FailedFix | None = None
 
     @cached_property
     def thread(self) -> Thread:
@@ -154,20 +157,22 @@ def context_for(
         replace(draft, question=question, answer=answer, run=None) for question, answer in ask.history
     ]
     moment = now().astimezone(ask.zone)
+    failed_fix = ask.failed_fix if draft.agent_type == "normal" else None
+    context = TurnContext(
+        draft=draft, now=moment, history=history, prompt_tokens=prompt_tokens, failed_fix=failed_fix
+    )
     if ask.incognito:
-        return TurnContext(draft=draft, now=moment, history=history, prompt_tokens=prompt_tokens)
+        return context
     draft = replace(draft, problem_id=problem_continued(memory.embedder, draft, history))
     distant = []
     if earlier:
         with memory.ledger.read() as connection:
             distant = distant_turns(connection, learner, draft, earlier, history)
-    return TurnContext(
+    return replace(
+        context,
         draft=draft,
-        now=moment,
         brief=brief_for(memory, learner, moment, draft.language, draft.conversation_id),
-        history=history,
         distant=distant,
-        prompt_tokens=prompt_tokens,
         continuing=ask.conversation_id is not None,
         notes=[
             note

@@ -56,6 +56,7 @@ def turn_document(done: Done, problems_of: ProblemsOf) -> Document:
         "notices": exchange.notices,
         "stopped": exchange.stopped,
         "hint_level": exchange.hint_level,
+        **plain({"run": exchange.run, "checks": exchange.checks}),
         "reminder": reminder_document(done.reminder),
         "suggested_language": done.suggested_language,
         "helpful": exchange.helpful,

@@ -9,6 +9,7 @@ from meno.learning.summaries import extract
 from meno.ledger.queries.conversations import title_from
 from meno.ledger.records import Exchange, Problem
 from meno.memory.curriculum import MOST_TOPICS, Curriculum
+from meno.memory.failed_code import failed_fix
 from meno.memory.notes.extraction import notes_in
 from meno.memory.notes.own_words import HIDDEN, own_words
 from meno.search.parts import parts_of
@@ -68,10 +69,12 @@ def notes_from(proposal: Proposal, problem: Problem, shown: Sequence[Exchange]) 
 
 
 def _outcome(proposal: Proposal, members: Sequence[Exchange]) -> Outcome | None:
-    """It needs the learner's words from after the first answer, and never overrules a pressed button."""
+    """It needs the learner's words from after the first answer, and never overrules a button or a run."""
     evidence = _pattern(proposal.evidence)
     said = any(evidence.search(parts_of(exchange.question).prose) for exchange in members[1:])
-    return proposal.outcome if said and not any(exchange.helpful for exchange in members) else None
+    run = next((exchange.run for exchange in reversed(members) if exchange.kind != "small_talk"), None)
+    is_known = any(exchange.helpful for exchange in members) or (run and (run.is_failure or run.total))
+    return proposal.outcome if said and not is_known else None
 
 
 def _passes(text: str, learner_text: str) -> bool:
@@ -98,11 +101,14 @@ def summary_from(
     """What goes over the extracted summary. A part that is left out stays as it was extracted."""
     extracted = extract(members, curriculum) or problem
     outcome = _outcome(proposal, members) or extracted.outcome
+    is_solved = problem.corrected.get("outcome", outcome) == "solved"
+    # The words around a fix that failed describe it too, and a model would take it from them.
+    is_trusted = extracted.fix or not any(map(failed_fix, members))
     parts = {
         "title": title_from(proposal.title),
         "task": proposal.task.strip(),
         "cause": proposal.cause.strip(),
-        "fix": proposal.fix.strip() if problem.corrected.get("outcome", outcome) == "solved" else "",
+        "fix": proposal.fix.strip() if is_solved and is_trusted else "",
         # An error's own name is surer than a model's words for it.
         "mistake": "" if extracted.mistake else proposal.mistake,
         "to_do": [step for step in dict.fromkeys(proposal.to_do) if step],

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from meno.ledger.records import Exchange, Problem
 from meno.llm.protocol import Message
 from meno.memory.curriculum import Curriculum
+from meno.memory.failed_code import without_failed_code
 from meno.tutor.fitting import Counter, both_ends, fits
 from meno.tutor.templates import quoted, render
 
@@ -56,7 +57,7 @@ def reading_of(
     room = tokens - count(instructions) - _FRAME_TOKENS
     shown = _chosen(members, room // _LEAST_TURN_TOKENS)
     texts = _sharing(
-        [text for exchange in shown for text in (exchange.question, exchange.answer)],
+        [text for exchange in shown for text in (exchange.question, without_failed_code(exchange).answer)],
         room - len(shown) * _TURN_FRAME_TOKENS,
         lambda text: count(quoted(text)),
     )

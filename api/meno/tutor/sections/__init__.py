@@ -8,6 +8,7 @@ from meno.tutor.sections.brief import BRIEF, SHORT_BRIEF
 from meno.tutor.sections.conversation import MESSAGE
 from meno.tutor.sections.history import HISTORY
 from meno.tutor.sections.memories import MEMORIES
+from meno.tutor.sections.runs import RUN, SECOND_TRY
 from meno.tutor.sections.teaching import GUIDANCE, INSTRUCTIONS
 
-SECTIONS = (INSTRUCTIONS, BRIEF, HISTORY, SHORT_BRIEF, MEMORIES, MESSAGE, GUIDANCE)
+SECTIONS = (INSTRUCTIONS, BRIEF, HISTORY, SHORT_BRIEF, MEMORIES, MESSAGE, RUN, SECOND_TRY, GUIDANCE)

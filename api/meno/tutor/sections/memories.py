@@ -7,6 +7,7 @@ from datetime import date
 from meno.core.vocabulary import Outcome
 from meno.learning.recalling import Account
 from meno.ledger.records import Exchange
+from meno.memory.failed_code import without_failed_code
 from meno.memory.recall.search import Recalled
 from meno.search.pieces import asked, whole_text
 from meno.tutor.context import TurnContext
@@ -56,8 +57,17 @@ def _quotation(found: Recalled, day: date, tokens: int, count: Counter) -> _Quot
     return _Quotation(day, question, opening(answer, answer_room, count))
 
 
+def _without_failed_code(account: Account) -> Account:
+    found, exchange = account.found, without_failed_code(account.found.exchange)
+    if exchange is not found.exchange:
+        in_question = found.span[1] <= len(exchange.question)
+        found = replace(found, exchange=exchange, span=found.span if in_question else (0, 0))
+    return replace(account, found=found, story=[without_failed_code(turn) for turn in account.story])
+
+
 def _account(account: Account, day: date, tokens: int, count: Counter) -> _Quotation:
     """The rest of the story takes up to half of the room, and only what the exchange does not tell."""
+    account = _without_failed_code(account)
     exchange, problem = account.found.exchange, account.problem
     if problem is None:
         return _quotation(account.found, day, tokens, count)

@@ -18,7 +18,7 @@ from pydantic import (
 
 from meno.core import fields
 from meno.core.fields import Lowered
-from meno.core.runs import Run
+from meno.core.runs import Checks, FailedFix, Run
 from meno.core.vocabulary import MAX_INCOGNITO_TURNS, Kind, Mood, Outcome
 from meno.ledger.queries.filters import Filter, Tier
 from meno.ledger.queries.paging import CURSOR_PATTERN
@@ -84,6 +84,22 @@ class ChatBody(Zoned):
         [], max_length=MAX_INCOGNITO_TURNS, description="An incognito conversation so far."
     )
     run: Run | None = Field(None, description="What happened when the message's code was run.")
+    failed_fix: FailedFix | None = Field(None, description="Asks the normal tutor for a second try.")
+
+
+class ProgramBody(RequestModel):
+    """As the message will be sent, or was."""
+
+    message: fields.MessageText
+    language: fields.Language | None = None
+    conversation_id: fields.Id | None = None
+    replaces: fields.Id | None = None
+    history: list[PastTurn] = Field([], max_length=MAX_INCOGNITO_TURNS)
+
+
+class RunsBody(RequestModel):
+    run: Run | None = Field(None, description="If it ended too late to go with the message.")
+    checks: Checks = ()
 
 
 class LanguageBody(RequestModel):

@@ -13,6 +13,7 @@ from meno.core.vocabulary import AgentType, Difficulty, Kind, Mood, Outcome
 from meno.ledger.queries.cards import Card
 from meno.ledger.queries.filters import Tier
 from meno.ledger.records import Conversation, FormerNote, Note, Problem, Source
+from meno.tutor.programs.finding import Program
 
 
 class Memory(BaseModel):
@@ -139,6 +140,10 @@ class LanguageHint(BaseModel):
     )
 
 
+class FoundProgram(BaseModel):
+    program: Program | None = Field(description="Null unless the language is Python or JavaScript.")
+
+
 class ChatReply(_Answered, LanguageHint):
     id: str | None = Field(description="Null when incognito.")
     conversation_id: str | None
@@ -146,6 +151,8 @@ class ChatReply(_Answered, LanguageHint):
     notes: list[Note] = Field(description="The notes that the model saw.")
     stopped: bool
     hint_level: int
+    run: Run | None
+    checks: list[Check]
     helpful: bool | None
     created_at: datetime
 

@@ -10,13 +10,15 @@ from werkzeug.exceptions import ClientDisconnected
 
 from meno.core.vocabulary import DEFAULT_LANGUAGE
 from meno.ledger.records import new_id
+from meno.memory.documents import record_document
 from meno.search.code_language import language_to_offer
 from meno.tutor.context import Ask
+from meno.tutor.programs.finding import TURNS_READ, Said, program_for
 from meno.tutor.turn import Done, Started
 from meno.web.context import accepts, learner, open_to_all, prefers, returns, service
 from meno.web.event_stream import event_response
-from meno.web.models.requests import ChatBody, LanguageBody, StopBody
-from meno.web.models.responses import ChatReply, LanguageHint
+from meno.web.models.requests import ChatBody, LanguageBody, ProgramBody, StopBody
+from meno.web.models.responses import ChatReply, FoundProgram, LanguageHint
 from meno.web.models.status_responses import ModelDocument
 from meno.web.turn_stream import notes_seen, turn_document, turn_frames
 
@@ -45,7 +47,8 @@ def _client_left() -> bool:
 def send(given: ChatBody) -> Response:
     """Ask the tutor. With `Accept: text/event-stream`, the reply streams."""
     streamed = prefers("text/event-stream")
-    choices = given.model_dump(exclude={"timezone", "request_id", "history"}) | {"run": given.run}
+    choices = given.model_dump(exclude={"timezone", "request_id", "history"})
+    choices |= {"run": given.run, "failed_fix": given.failed_fix}
     choices["history"] = [(turn.question, turn.answer) for turn in given.history]
     events = service().tutor.answer(
         learner(), Ask(**choices, request_id=given.request_id or new_id(), zone=given.zone, watched=streamed)
@@ -76,6 +79,24 @@ def check_language(given: LanguageBody) -> Response:
         chosen = given.language or so_far.conversation.language
         earlier = [turn.exchange for turn in so_far.turns]
     return jsonify(suggested_language=language_to_offer(given.message, chosen, earlier))
+
+
+@blueprint.post("/chat/program")
+@accepts(ProgramBody)
+@returns(FoundProgram)
+def find_program(given: ProgramBody) -> Response:
+    """The code of a message, with its files and examples, for the page to run. Nothing is run or stored."""
+    language, earlier = DEFAULT_LANGUAGE, [Said(turn.question) for turn in given.history]
+    history, conversation_id, cursor = service().memory.history, given.conversation_id, None
+    if given.replaces:
+        replaced, cursor = history.cursor_before(learner(), given.replaces)
+        conversation_id, language = replaced.conversation_id, replaced.language
+    if conversation_id:
+        so_far = history.transcript(learner(), conversation_id, cursor, TURNS_READ)
+        language = language if given.replaces else so_far.conversation.language
+        earlier = [Said(turn.exchange.question, turn.exchange.run) for turn in so_far.turns]
+    program = program_for(given.message, given.language or language, earlier)
+    return jsonify(program=program and record_document(program))
 
 
 @blueprint.post("/chat/stop")

@@ -16,7 +16,7 @@ from meno.transfer.importing import exchange_from
 from meno.transfer.records import ExchangeRecord
 from meno.web.context import accepts, learner, returns, service
 from meno.web.documents import problem_title
-from meno.web.models.requests import EditBody, FeedbackBody, ForgetBody, RecentArguments, SearchBody
+from meno.web.models.requests import EditBody, FeedbackBody, ForgetBody, RecentArguments, RunsBody, SearchBody
 from meno.web.models.responses import Forgotten, ListedMemory, MemoryDetail, MemoryPage, SearchResults
 from meno.web.rendering.markdown import render_answer, render_question
 
@@ -123,6 +123,15 @@ def feedback(given: FeedbackBody, memory_id: str) -> Response:
     return jsonify(
         _documents([service().memory.store.edit(learner(), memory_id, {"helpful": given.helpful})])[0]
     )
+
+
+@blueprint.put("/<id:memory_id>/runs")
+@accepts(RunsBody)
+@returns(ListedMemory)
+def record_runs(given: RunsBody, memory_id: str) -> Response:
+    """Say what happened when the code of a memory was run."""
+    stored = service().memory.store.record_runs(learner(), memory_id, given.run, given.checks)
+    return jsonify(_documents([stored])[0])
 
 
 @blueprint.delete("/<id:memory_id>")

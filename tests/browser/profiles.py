@@ -4,6 +4,11 @@ from contextlib import contextmanager
 
 # An animation is painted by the processor, and each click waits for it to end.
 PLAIN = {"reduced_motion": "reduce"}
+# Starting Python takes seconds of CPU, so a page runs code by itself only where a test asks for that.
+RUN_CODE = "window.runsCode = true"
+_SWITCH_OFF = """addEventListener("DOMContentLoaded", () => {
+  for (const toggle of document.querySelectorAll("#run-code")) toggle.checked &&= Boolean(window.runsCode);
+})"""
 
 
 class Profiles:
@@ -14,14 +19,19 @@ class Profiles:
     def page(self, url, options):
         """With options of its own, such as a phone's, the profile is new and has its animations."""
         if url != self._origin or (options and options != PLAIN):
-            with self._browser.new_context(**(options or PLAIN)) as context:
+            with self._new(options or PLAIN) as context:
                 yield context.new_page()
             return
-        page = self._emptied() or self._browser.new_context(**PLAIN).new_page()
+        page = self._emptied() or self._new(PLAIN).new_page()
         yield page
         for tab in page.context.pages:
             tab.close()
         self._spare.append(page.context)
+
+    def _new(self, options):
+        context = self._browser.new_context(**options)
+        context.add_init_script(_SWITCH_OFF)
+        return context
 
     def _emptied(self):
         if not self._spare:

@@ -2,6 +2,7 @@
 import { announce } from "../announcer.js";
 import { Problem } from "../api.js";
 import { CHANGED_ELSEWHERE } from "../attempt.js";
+import { Checker } from "../checks/checker.js";
 import { onSignal, signal } from "../signals.js";
 import { carryToast, toast } from "../toast.js";
 import { ACCOUNT_PAGE, reasonToSignIn } from "./access.js";
@@ -66,8 +67,10 @@ export class Asking {
       exchange.follow(name, data);
     };
     try {
-      const done = await this.#run(turn, follow, settleCutOff);
+      const checker = new Checker(turn.question, exchange);
+      const done = await this.#run(turn, follow, checker, settleCutOff);
       exchange.finish(done);
+      this.#check(checker, exchange, done);
       if (incognito) return;
       unanswered.clear();
       cutOff.set(id, null);
@@ -83,8 +86,9 @@ export class Asking {
   /**
    * Regenerate or edit. The old exchange stays, out of sight, until a whole new reply has taken its place.
    * @param {ExchangeView} old @param {string} message @param {string} [requestId] of the attempt being retried
+   * @param {Checker} [earlier] the runs of the old exchange, if it is replaced because its fix failed
    */
-  async replace(old, message, requestId = newRequestId()) {
+  async replace(old, message, requestId = newRequestId(), earlier = undefined) {
     const { banner, composer, transcript } = this.#view;
     const conversation = this.#conversation;
     const { id, incognito } = conversation;
@@ -94,20 +98,22 @@ export class Asking {
     const choices = incognito ? old.choices : {};
     const turn = new Turn({ message, ...choices, ...this.#context(old), request_id: requestId });
     const exchange = transcript.begin(turn.question, old);
-    composer.focus();
+    if (!earlier) composer.focus();
     try {
-      const done = await this.#run(turn, (name, data) => exchange.follow(name, data));
+      const checker = new Checker(turn.question, exchange, earlier);
+      const done = await this.#run(turn, (name, data) => exchange.follow(name, data), checker);
       if (incognito ? done.stopped : done.id === old.id) {
         transcript.withdraw(exchange, old);
         return void (turn.stopping && toast(KEPT));
       }
       transcript.remove(old);
       exchange.finish(done);
+      this.#check(checker, exchange, done);
       if (id) signal("exchanged", id);
     } catch (error) {
       transcript.withdraw(exchange, old);
       if (turn.stopping) return toast(KEPT);
-      const retry = () => this.#inOrder(() => this.replace(old, message, requestId));
+      const retry = () => this.#inOrder(() => this.replace(old, message, requestId, earlier));
       const problem = asProblem(error);
       const reason = await reasonToSignIn(problem);
       if (reason) {
@@ -153,15 +159,27 @@ export class Asking {
     return { conversation_id: id ?? undefined, replaces: replaced?.id ?? undefined };
   }
 
-  /** @param {Turn} turn @param {(name: string, data: any) => void} onEvent @param {() => Promise<void>} [first] */
-  async #run(turn, onEvent, first) {
+  /**
+   * Run the reply's code. If its fix fails, ask once more, unless the learner has gone on meanwhile.
+   * @param {Checker} checker @param {ExchangeView} exchange @param {any} done
+   */
+  async #check(checker, exchange, done) {
+    if (!(await checker.checkReply(done))) return;
+    this.#inOrder(() => exchange.isUntouched && this.replace(exchange, exchange.question, undefined, checker));
+  }
+
+  /**
+   * @param {Turn} turn @param {(name: string, data: any) => void} onEvent @param {Checker} checker
+   * @param {() => Promise<void>} [first]
+   */
+  async #run(turn, onEvent, checker, first) {
     const { banner, composer } = this.#view;
     banner.hide();
     this.#turn = turn;
     composer.setReplying(true);
     try {
       await first?.();
-      return await turn.run(onEvent);
+      return await turn.run(onEvent, await checker.runFirst());
     } finally {
       this.#turn = null;
       composer.setReplying(false);

@@ -1,5 +1,6 @@
 /** One question and its reply. Only HTML that the server rendered is ever parsed as HTML. */
 import { announce } from "../announcer.js";
+import { markAnswer, runMark } from "../checks/marks.js";
 import { copyOnClick } from "../clipboard.js";
 import { equipCodeBlocks, growCodeBlock } from "../code-blocks.js";
 import { showDate } from "../dates.js";
@@ -101,6 +102,20 @@ export class ExchangeView {
     announce(done.stopped ? "Stopped." : ["Meno replied:", ...spoken, ...done.notices].join(" "));
   }
 
+  get answerElement() {
+    return this.#parts.answer;
+  }
+
+  /** It is the last on screen, and is not being edited. */
+  get isUntouched() {
+    return this.root.isConnected && !this.root.nextElementSibling && !this.#editor;
+  }
+
+  /** @param {import("../checks/types.js").Run | "running"} run of the learner's code */
+  showRun(run) {
+    this.#parts.run.replaceChildren(runMark(run, "Your code"));
+  }
+
   /** @param {(memory: import("../types.js").Recalled) => boolean} isDeleted */
   dropMemories(isDeleted) {
     if (!this.#recalled.some(isDeleted)) return;
@@ -116,11 +131,14 @@ export class ExchangeView {
     this.answer = answer;
     this.createdAt = created_at;
     this.#patchAnswer(0, parse(answer_html));
+    markAnswer(parts.answer, exchange);
+    if (exchange.run) this.showRun(exchange.run);
     this.#showActivity(stopped && !answer.trim() ? "Stopped before the tutor had written anything." : "");
     this.#showNotices(notices);
     this.#showRecalled(answer.trim() ? recalled : []);
     if (reminder) parts.guidance.append(reminderNote(reminder));
-    if (hint_level && answer.trim()) parts.guidance.append(rungNote(hint_level, this.#actions.onStuck));
+    const isHint = hint_level && answer.trim() && problem?.outcome !== "solved";
+    if (isHint) parts.guidance.append(rungNote(hint_level, this.#actions.onStuck));
     showNotes(parts, exchange, this.#actions.onForget);
     if (id) parts.footer.after(problemLine(id, problem ?? null));
     parts.footer.hidden = parts.edit.hidden = false;

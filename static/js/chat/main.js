@@ -1,5 +1,6 @@
 /** Wires the chat page together. */
 import { announce } from "../announcer.js";
+import { offerChecks } from "../checks/checker.js";
 import { byId } from "../dom.js";
 import { drafts, edits } from "../drafts.js";
 import { identified } from "../identity.js";
@@ -128,6 +129,7 @@ new Scratchpad({
 
 acceptFiles(composer, banner);
 greet(pickers);
+offerChecks(() => pickers.choices.language);
 place.onChange((wanted) => interrupt(() => conversation.open(wanted)));
 inOrder(() => asking.resume());
 inOrder(() => offerUnsent(composer, banner));

@@ -41,12 +41,13 @@ export class Turn {
 
   /**
    * @param {(name: string, data: any) => void} onEvent gets every event before the last
+   * @param {object} [facts] what came of running code
    * @returns {Promise<any>} the `done` event, which is the only proof that the exchange is stored
    */
-  async run(onEvent) {
+  async run(onEvent, facts) {
     const { signal } = this.#connection;
     // So that "yesterday" means the learner's yesterday.
-    const body = { ...this.question, timezone: Intl.DateTimeFormat().resolvedOptions().timeZone };
+    const body = { ...this.question, ...facts, timezone: Intl.DateTimeFormat().resolvedOptions().timeZone };
     const options = { method: "POST", body, accept: "text/event-stream", signal };
     const response = await keepingUnsent(this.question, async () => {
       if (!this.question.conversation_id) await admit();

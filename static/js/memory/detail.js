@@ -3,6 +3,7 @@ import { clearFaults, onPress, onSubmit } from "../account/forms.js";
 import { announce } from "../announcer.js";
 import { getJson } from "../api.js";
 import { attempt } from "../attempt.js";
+import { markAnswer } from "../checks/marks.js";
 import { equipCodeBlocks } from "../code-blocks.js";
 import { showDate } from "../dates.js";
 import { confirmAction } from "../dialog.js";
@@ -29,6 +30,7 @@ export async function openMemory(id) {
     const memory = await getJson(pathOf(id));
     if (id !== openId()) return;
     showExchange(memory);
+    markAnswer(parts.answer, memory);
     showTraits(memory);
     parts.body.hidden = parts.actions.hidden = false;
   } catch (error) {

@@ -1,0 +1,34 @@
+/**
+ * What is run, and what comes of it. docs/checks.md describes the fields.
+ *
+ * @typedef {{call: string, expected: string, sure: boolean, prints: boolean}} Example
+ *
+ * @typedef {object} Program
+ * @property {import("../runner/languages.js").Language} language
+ * @property {string} code
+ * @property {boolean} whole
+ * @property {string[]} earlier
+ * @property {Record<string, string>} files
+ * @property {Example[]} examples
+ * @property {boolean} [isReply] the code is the tutor's
+ *
+ * @typedef {"input" | "library" | "file" | "context" | "time" | "interpreter"} Need
+ *
+ * @typedef {object} Run
+ * @property {"passed" | "failed" | "error" | "slow" | "ran" | "skipped"} outcome
+ * @property {number} [passed]
+ * @property {number} [total]
+ * @property {string} [call]
+ * @property {string} [expected]
+ * @property {string} [actual]
+ * @property {string} [error]
+ * @property {number} [line]
+ * @property {string} [source]
+ * @property {string} [output]
+ * @property {{line: number, source: string, values: string}[]} [steps]
+ * @property {Need | null} [needs]
+ *
+ * @typedef {Run & {block: number}} Check
+ * @typedef {{code: string, run: Run}} FailedFix
+ */
+export {};

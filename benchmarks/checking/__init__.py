@@ -1,0 +1,1 @@
+"""How well the page judges code, and how well the tutor mends it."""

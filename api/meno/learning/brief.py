@@ -1,8 +1,8 @@
 """What a tutor who had taught this learner for weeks would have in mind. No language model has a say in it."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from meno.learning.mastery import Level, evidence_by_concept, is_struggle, mastery
@@ -12,6 +12,7 @@ from meno.ledger.queries import cards, problems, timeline
 from meno.ledger.queries.timeline import Step
 from meno.ledger.records import Problem
 from meno.memory.system import Memory
+from meno.memory.wording.asides import said_in_passing
 
 # Months of daily lessons. What lies further back is still recalled.
 _EXCHANGES, _PROBLEMS = 600, 120
@@ -38,9 +39,13 @@ class Brief:
     open_problems: Sequence[Problem] = ()
     project: Project | None = None
     last_sitting: Sequence[Problem] = ()
-    # The problems in which the learner remarked on their course or their dates.
+    # The problems in which the learner said something in passing.
     remarked_in: Sequence[Problem] = ()
+    # Those of their remarks that read as a rule or a date. The others are told only if they are asked about.
+    rules_and_dates: Set[str] = frozenset()
     solved: Sequence[Problem] = ()
+    # The tasks that the learner has put in other words, by problem.
+    corrected_tasks: Mapping[str, str] = field(default_factory=dict)
 
     def at_level(self, *levels: Level) -> list[str]:
         return [concept.title for concept in self.concepts if concept.level in levels]
@@ -84,6 +89,10 @@ def _hardship(steps: Sequence[Step]) -> Counter[str]:
     return Counter(concept for concept, _, _ in signs)
 
 
+def _rules_and_dates(problem: Problem) -> Sequence[str]:
+    return problem.remarks if "remarks" in problem.corrected else said_in_passing("\n".join(problem.remarks))
+
+
 def brief_for(
     memory: Memory, learner: str, now: datetime, language: str | None, conversation_id: str | None = None
 ) -> Brief:
@@ -105,6 +114,7 @@ def brief_for(
     others = [
         problem for problem in latest if not conversation_id or problem.conversation_id != conversation_id
     ]
+    remarked_in = [p for p in others if p.remarks and now - p.updated_at < _PROJECT_FOR]
     return Brief(
         [
             ConceptLevel(name, memory.curriculum.concepts[name].title, found.level)
@@ -116,6 +126,8 @@ def brief_for(
         [p for p in others if p.is_left_hanging and now - p.updated_at < _OPEN_FOR],
         current_project([problem for problem in latest if now - problem.updated_at < _PROJECT_FOR]),
         _last_sitting(others, now),
-        [p for p in others if p.remarks and now - p.updated_at < _PROJECT_FOR],
+        remarked_in,
+        {said for problem in remarked_in for said in _rules_and_dates(problem)},
         [p for p in others if p.outcome == "solved" and p.cause and now - p.updated_at < _OPEN_FOR],
+        {p.id: p.task for p in latest if "task" in p.corrected},
     )

@@ -33,6 +33,7 @@ _SAME_WORDS = 0.5
 _ALIKE_AWAITED, _ALIKE_OPEN, _ALIKE_SOLVED = 0.2, 0.3, 0.5
 # With this many new words, a statement is a task of its own and no answer to the tutor.
 _TASK_WORDS = 8
+_CHAT_CHARS = 200
 _REQUEST = re.compile(
     r"(?:^|[.,:!?\n] ?)(?:(?:ok|so|and|also|now|btw|but|hey|hi|thanks|thx) ){0,3}"
     r"(?:how|what|whats|why|where|when|which|(?:can|could) (?:you|u|i)|is there|explain"
@@ -40,6 +41,12 @@ _REQUEST = re.compile(
     re.I,
 )
 _FOLLOWS_ON = re.compile(r"^(?:but|wait|then)\b|\b(?:then|tho|though|you (?:said|mean))\b", re.I)
+_CHANGES_SUBJECT = re.compile(
+    r"(?:^|[.,!] )(?:\w+ ){0,2}(?:(?:diff|different|separate) (?:thing|question|q|topic|problem)|new topic|unrelated"
+    r"|something else)(?:[.,:;!]| but| -)",
+    re.I,
+)
+_MAY_BE_A_TASK = re.compile(r"\b(?:my|mine)\b|(?:^|[.,] )(?:can|could|do|does|is) ", re.I)
 _QUESTION_MARKS = ("?", "？", "؟")
 _WANTS_CODE = re.compile(r"\b(?:paste|show|send|share|code|program|tried|so far|written)\b", re.I)
 
@@ -159,11 +166,21 @@ def _program_continues(embedder: Embedder, draft: Exchange, new: Parts, so_far: 
     )
 
 
+def _only_chats(draft: Exchange) -> bool:
+    """A task is long, or names a concept, or says that something is wrong, or is about a thing of the learner's."""
+    said = draft.question
+    if len(said) > _CHAT_CHARS or draft.topics or parts_of(said).code:
+        return False
+    return outcome_in(said) != "open" and not _MAY_BE_A_TASK.search(said)
+
+
 def _words_continue(embedder: Embedder, draft: Exchange, new: Parts, so_far: _SoFar) -> bool:
     words = content_terms(draft.question)
     novel = sum(word not in so_far.terms and word not in so_far.text for word in words)
     if so_far.solved and draft.mistake and novel > 1:
         return False
+    if (turn := _CHANGES_SUBJECT.search(new.prose)) and not is_aside(draft):
+        return not content_terms(new.prose[turn.end() :])
     if (
         not novel
         or _share(words, so_far.terms) >= _SAME_WORDS
@@ -182,6 +199,8 @@ def _words_continue(embedder: Embedder, draft: Exchange, new: Parts, so_far: _So
     # To the embedding model, any two texts in another language are alike.
     if foreign_stop_words(draft.question) is not None:
         return not so_far.solved and (novel <= 2 or _share(words, so_far.terms) > 0)
+    if not is_request and _only_chats(draft):
+        return True
     alike = _ALIKE_SOLVED if so_far.solved else _ALIKE_AWAITED if so_far.awaits_an_answer else _ALIKE_OPEN
     return so_far.cosine(embedder, draft.question) >= alike
 

@@ -5,11 +5,13 @@ words must agree too. The thresholds were chosen on the tuning part of `benchmar
 """
 
 import re
+from collections.abc import Sequence
+from difflib import get_close_matches
 
 from meno.ledger.records import Exchange, Problem
 from meno.memory.recall.search import Recalled
 from meno.memory.wording.mistakes import ERROR_NAME
-from meno.memory.wording.questions import refers_back
+from meno.memory.wording.questions import may_look_back, refers_back
 from meno.search.parts import parts_of, sentences
 from meno.search.pieces import whole_text
 from meno.search.subject import content_terms, defined_in, foreign_stop_words, subject_terms
@@ -29,8 +31,18 @@ _READ_CHARS = 3000
 # A learner who half remembers uses other words. The best match will do if it leads other problems by this
 # much, at this cosine or for its keywords.
 _LEAD, _HALF_REMEMBERED = 0.1, 0.3
+# Below this cosine, one shared word is chance.
+_UNRELATED = 0.2
+# One letter left out or added, or one wrong in nine.
+_SLIP, _SLIP_LETTERS = 0.88, 6
 _OF_ANY_PROBLEM = frozenset(terms("error bug problem code exercise homework mistake"))
 _ERROR_MESSAGE = re.compile(rf"{ERROR_NAME.pattern}(?:: .*)?")
+
+
+def _misspelt_in(words: set[str], text: str) -> int:
+    """How many of the longer words it has, but for a slip."""
+    held = [term for term in set(terms(text)) if len(term) >= _SLIP_LETTERS]
+    return sum(bool(get_close_matches(word, held, 1, _SLIP)) for word in words if len(word) >= _SLIP_LETTERS)
 
 
 class Likeness:
@@ -39,9 +51,9 @@ class Likeness:
         self._sentences = sentences(_ERROR_MESSAGE.sub("", parts.prose[:_READ_CHARS]))
         self._code, self._defined = parts.code[:_READ_CHARS], set(defined_in(parts.code))
         self._subject = self._subject_of(self._sentences)
-        self._refers_back = refers_back(draft.question)
+        self._looks_back = may_look_back(draft.question)
         self._comes_back = refers_back(parts.prose)
-        self._words = set(content_terms(draft.question)) - _OF_ANY_PROBLEM if self._refers_back else set()
+        self._words = set(content_terms(draft.question)) - _OF_ANY_PROBLEM if self._looks_back else set()
         self._is_plain = (
             not parts.code
             and len(draft.question) < _SHORT_CHARS
@@ -51,8 +63,9 @@ class Likeness:
     def _subject_of(self, said: list[str]) -> set[str]:
         return set(subject_terms("\n".join((*said, self._code))))
 
-    def holds_for(self, found: Recalled, problem: Problem | None, *, lead: float) -> bool:
-        """`lead` is how far its score is ahead of any other problem's. The best gets the benefit of the doubt."""
+    def holds_for(self, found: Recalled, problem: Problem | None, rivals: Sequence[Recalled]) -> bool:
+        """`rivals` are the candidates of other problems. The best gets the benefit of the doubt."""
+        lead = found.score - max((rival.score for rival in rivals), default=0.0)
         is_best = lead >= 0
         whole, (start, end) = whole_text(found.exchange.question, found.exchange.answer), found.span
         summary = (problem.title, problem.task, problem.fix) if problem else ()
@@ -64,11 +77,19 @@ class Likeness:
         subject = self._subject if own == self._sentences else self._subject_of(own)
         shared = len(subject.intersection(terms(text)))
         by_keywords = found.score - found.similarity >= _KEYWORD_BONUS
-        if self._refers_back:
+        if self._looks_back:
             is_near = found.similarity >= _HALF_REMEMBERED
-            if shared and (is_best or (is_near and lead > -_LEAD)):
+            telling = subject - _OF_ANY_PROBLEM
+            held = len(telling.intersection(terms(text))) or _misspelt_in(telling, text)
+            if held and is_best and (held > 1 or found.similarity >= _UNRELATED):
                 return True
-            if (is_near and lead >= _LEAD) or (is_best and by_keywords and self._words & {*terms(text)}):
+            if is_near and lead > -_LEAD and held:
+                return True
+            # A stray keyword may put another problem first, so the lead in meaning alone counts too.
+            nearer = found.similarity - max((rival.similarity for rival in rivals), default=0.0)
+            if is_near and telling and max(lead, 2 * nearer) >= _LEAD:
+                return True
+            if is_best and by_keywords and (self._words - telling) & {*terms(text)}:
                 return True
         if self._comes_back and shared > 1 and not is_other_task:
             return True

@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from meno.learning.steps import is_done, without_done
+from meno.learning.grouping import asks
+from meno.learning.steps import done_elsewhere, left_of, plans_left
 from meno.ledger.records import Problem
 from meno.search.parts import parts_of, sentences, shortened
 from meno.search.subject import subject_terms
 from meno.search.terms import terms
 
 _PROJECT = re.compile(r"\b(?:pro[jy]e[ck]?to?|progetto|проект\w*)\b", re.I)
+_OWN = re.compile(r"\b(?:my|our|this|i['’]?m|i am|we)\b", re.I)
 _WORKS = (
     r"game|app|application|(?:web)?site|bot|dashboard|tool|tracker|portfolio|thesis|dissertation|coursework"
     r"|capstone|analysis"
@@ -59,8 +61,15 @@ def _description(first: Problem) -> str:
     """The sentence in which the learner says what they are making, unless somebody has written a title."""
     if "title" in (*first.corrected, *first.reflected) or _PROJECT.search(first.title):
         return first.title
-    said = filter(names_a_work, sentences(parts_of(first.task).prose))
-    return shortened(next(said, first.title), _DESCRIPTION_CHARS)
+    prose = parts_of(first.task).prose
+    said = filter(names_a_work, sentences(prose))
+    return shortened(next(said, " ".join(prose.split()) or first.title), _DESCRIPTION_CHARS)
+
+
+def title_of(chain: Sequence[Problem]) -> str:
+    """`chain` is latest first."""
+    title, due = _description(chain[-1]), next(filter(None, (due_in(p.task) for p in chain)), "")
+    return title if due in title else f"{title}; {due}"
 
 
 @dataclass
@@ -70,18 +79,28 @@ class _Chain:
     # The words that it was introduced with, and all that its problems have had.
     name: set[str]
     words: set[str]
+    # Those of what was said to lie ahead, and in passing.
+    planned: set[str]
 
     def takes(self, problem: Problem, said: set[str]) -> bool:
         if problem.project:
             return bool(said & self.words) or not _subject(problem)
-        is_named = bool(said & self.name) and problem.language == self.problems[-1].language
-        return is_named and len(said & self.words) >= _SHARED_WORDS
+        is_named = bool(said & self.name) or len(said & self.planned) >= _SHARED_WORDS
+        return (
+            is_named
+            and problem.language == self.problems[-1].language
+            and len(said & self.words) >= _SHARED_WORDS
+        )
 
     @property
     def is_more_than_a_mention(self) -> bool:
-        """A game that crashes may never be heard of again."""
+        """A game that crashes may never be heard of again, and "what is a good project" is about none yet."""
         first = self.problems[0]
-        return len(self.problems) > 1 or bool(first.to_do or first.plans) or not _OWN_WORK.search(first.task)
+        prose = parts_of(first.task).prose
+        is_anyones = _PROJECT.search(prose) and asks(prose) and not _OWN.search(prose)
+        if len(self.problems) > 1:
+            return True
+        return not is_anyones and (bool(first.to_do or first.plans) or not _OWN_WORK.search(first.task))
 
 
 def _chains(problems: Sequence[Problem]) -> list[_Chain]:
@@ -94,21 +113,27 @@ def _chains(problems: Sequence[Problem]) -> list[_Chain]:
         if chain := next((chain for chain in chains if chain.takes(problem, said)), None):
             chains.remove(chain)
         elif problem.project:
-            chain = _Chain([], set(subject_terms(_PROJECT.sub("", _description(problem)))), set())
+            chain = _Chain([], set(subject_terms(_PROJECT.sub("", _description(problem)))), set(), set())
         else:
             continue
         chain.problems.append(problem)
-        chain.words |= _subject(problem) | set(subject_terms("\n".join((*problem.to_do, *problem.plans))))
+        chain.planned |= set(subject_terms("\n".join((*problem.to_do, *problem.plans, *problem.remarks))))
+        chain.words |= _subject(problem) | chain.planned
         chains.insert(0, chain)
     return chains
+
+
+def _done_on(chain: Sequence[Problem], problem: Problem) -> Sequence[str]:
+    return problem.done if problem in chain else done_elsewhere(problem)
 
 
 def _plans(chain: Sequence[Problem], others: Sequence[Problem]) -> Iterator[str]:
     """The latest first, each without the parts that have been done since."""
     for problem in reversed(chain[-_PLANS_LAST:]):
-        done = [clause for other in others if other.updated_at > problem.updated_at for clause in other.done]
+        later = (other for other in others if other.updated_at > problem.updated_at)
+        done = [clause for other in later for clause in _done_on(chain, other)]
         if "to_do" not in (*problem.corrected, *problem.reflected):
-            yield from filter(None, (without_done(plan, done) for plan in problem.plans))
+            yield from plans_left(problem.plans, done)
 
 
 def current_project(problems: Sequence[Problem]) -> Project | None:
@@ -120,10 +145,9 @@ def current_project(problems: Sequence[Problem]) -> Project | None:
     done: list[str] = []
     since = [problem for problem in reversed(problems) if problem.updated_at >= chain[0].updated_at]
     for problem in since:
-        left = [item for item in to_do if not is_done(item, problem.done)]
+        left = left_of(to_do, _done_on(chain, problem))
         if problem in chain or left != to_do:
             done[:0] = reversed(problem.done)
         to_do = [*left, *(problem.to_do if problem in chain else ())]
-    title, due = _description(chain[0]), next(filter(None, (due_in(p.task) for p in reversed(chain))), "")
     left = list(dict.fromkeys([*to_do, *_plans(chain, since)]))
-    return Project(title if due in title else f"{title}; {due}", chain[::-1], left, done)
+    return Project(title_of(chain[::-1]), chain[::-1], left, done)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from meno.learning.grouping import is_vague, task_of
+from meno.learning.grouping import is_program, is_vague, task_of
 from meno.learning.likeness import Likeness
 from meno.learning.steps import done_in
 from meno.ledger.queries import problems
@@ -15,7 +15,7 @@ from meno.memory.recall.ranking import duplicate_key
 from meno.memory.recall.search import Query, Recalled
 from meno.memory.system import Memory
 from meno.memory.wording.mistakes import same_mistake, with_errors_spelt
-from meno.memory.wording.questions import asks_about_the_past, refers_back, search_text
+from meno.memory.wording.questions import asks_about_the_past, may_look_back, refers_back, search_text
 from meno.search.parts import FILE_NAME, parts_of
 from meno.search.subject import defined_in, names_in, subject_terms
 from meno.search.terms import is_name
@@ -26,7 +26,7 @@ _CANDIDATES = 20
 _LOWERED_BY, _LOWERED_FOR_A_RETURN = 0.15, 0.3
 # A memory whose score is this far behind the best one's is about something else.
 _BEHIND = 0.25
-_MOST_STORIES, _STORY_TURNS = 2, 12
+_MOST_STORIES, _STORY_TURNS = 3, 12
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,8 @@ def _for_a_task(
     for found in candidates:
         is_near = not alike or alike[0].score - found.score < _BEHIND
         problem = summaries.get(found.exchange.problem)
-        rival = next((f.score for f in candidates if f.exchange.problem != found.exchange.problem), 0.0)
-        if _is_asked_for(found) or (is_near and likeness.holds_for(found, problem, lead=found.score - rival)):
+        rivals = [other for other in candidates if other.exchange.problem != found.exchange.problem]
+        if _is_asked_for(found) or (is_near and likeness.holds_for(found, problem, rivals)):
             alike.append(found)
     return alike or [found for found in candidates if _has_same_mistake(found, draft)][:1]
 
@@ -152,7 +152,10 @@ def _with_stories(memory: Memory, learner: str, accounts: list[Account]) -> list
                     if (turn.agent_type, turn.language) == (matched.agent_type, matched.language)
                     and turn.helpful is not False
                 ]
-                accounts[place] = replace(account, story=story)
+                # A file or function that is named is meant as it is now.
+                versions = sum(is_program(parts_of(turn.question)) for turn in story)
+                if versions < 2 or "name" not in account.found.reasons:
+                    accounts[place] = replace(account, story=story)
     return accounts
 
 
@@ -169,7 +172,8 @@ def recall_for(
     so_far = [turn for turn in history if turn.problem == draft.problem]
     brings_the_task = all(map(is_vague, so_far)) and not (so_far and is_vague(draft))
     looks_back = asks_about_the_past(draft.question, now)
-    comes_back = brings_the_task and refers_back(parts_of(draft.question).prose)
+    asks_how_it_went = brings_the_task and may_look_back(draft.question)
+    comes_back = asks_how_it_went or (brings_the_task and refers_back(parts_of(draft.question).prose))
     query = Query(
         text=draft.question,
         limit=_CANDIDATES,
@@ -196,8 +200,4 @@ def recall_for(
     summaries.pop(draft.problem, None)
     slots = _one_for_each_problem(_latest_versions(chosen, draft))
     accounts = [Account(found, summaries.get(found.exchange.problem)) for found in slots]
-    return (
-        _with_stories(memory, learner, accounts)
-        if brings_the_task and refers_back(draft.question)
-        else accounts
-    )
+    return _with_stories(memory, learner, accounts) if asks_how_it_went else accounts

@@ -10,21 +10,23 @@ from meno.learning.grouping import asks, is_aside, is_program, task_of
 from meno.learning.ladder import move_of, shown_by_its_run
 from meno.learning.mastery import is_struggle
 from meno.learning.projects import due_in, is_project
-from meno.learning.steps import done_in, plans_in, to_do_in
+from meno.learning.steps import done_in, lists_steps, plans_in, to_do_in
 from meno.ledger.queries.conversations import TITLE_CHARS
 from meno.ledger.records import Exchange, Problem
 from meno.memory.curriculum import MOST_TOPICS, Curriculum
 from meno.memory.failed_code import failed_fix, without_failed_code
-from meno.memory.notes.extraction import notes_in
-from meno.memory.wording.asides import remarks_in, said_in_passing
+from meno.memory.notes.extraction import notes_in, withdrawn_in
+from meno.memory.wording.asides import digressions, is_noted, said_in_passing
 from meno.memory.wording.outcomes import is_closed_by, is_praise, outcome_in, tells_the_fix
 from meno.memory.wording.questions import asks_about_the_lessons, refers_back
 from meno.search.parts import FILE_NAME, parts_of, sentences, shortened
 from meno.search.subject import content_terms, defined_in, subject_terms
+from meno.search.terms import terms
 
 _TASK_CHARS, _PART_CHARS = 500, 300
-_MOST_REMARKS = 6
-_LABEL_WORDS = 5
+_MOST_REMARKS = 8
+_WORK_CHARS = 3000
+_LABEL_WORDS, _TITLE_SENTENCES = 5, 8
 _GREETING = re.compile(
     r"^(?:(?:hi|hey|hello|ok|okay|so|also|btw|thanks|thx|ty|hola|sorry|later|but|anyway|um+)\b[\s,.!]*)*",
     re.I,
@@ -66,7 +68,8 @@ def _title(task: str, mistake: str | None) -> str:
     telling = [text for text in said if len(content_terms(text.partition(error or "\0")[0])) >= 2]
     # "Heres hopper.py", "back on my game" or "im a nurse" may come before what is wrong.
     if telling and _is_preamble(telling[0]):
-        telling.sort(key=lambda text: outcome_in(text) != "open" and not asks(text))
+        telling = [*telling[1:_TITLE_SENTENCES], telling[0]]
+        telling.sort(key=lambda text: (outcome_in(text) != "open" and not asks(text), _is_preamble(text)))
     if words := next(filter(subject_terms, telling), telling[0] if telling else ""):
         if _LEADS_ON.search(words) and error:
             return _fitted(f"{error}: {_LEADS_ON.sub('', words)}")
@@ -104,6 +107,8 @@ def _has_nothing_to_solve(exchange: Exchange) -> bool:
     said = exchange.question
     if exchange.kind == "error" or parts_of(said).code:
         return False
+    if withdrawn_in(said) and len(sentences(said)) == 1:
+        return True
     return asks_about_the_lessons(said, exchange.created_at) or (
         _only_introduces(exchange) and not asks(said)
     )
@@ -210,6 +215,23 @@ def _concepts(members: Sequence[Exchange], task: Exchange, curriculum: Curriculu
     return tuple(name for name, _ in counted.most_common(MOST_TOPICS))
 
 
+def _remarks(members: Sequence[Exchange], task: Exchange) -> tuple[str, ...]:
+    work = {term for e in members for term in terms(parts_of(e.question).code[:_WORK_CHARS])}
+    sure: list[str] = []
+    found: list[str] = []
+    asked, known = False, set(work)
+    for exchange in members:
+        said = exchange.question
+        plain = said_in_passing(said, sets_a_task=exchange is task, answers=asked, work=work)
+        sure += plain
+        found += plain if exchange is task else [*plain, *digressions(said, known, answers=asked)]
+        asked = exchange.answer.rstrip().endswith("?")
+        known.update(terms(f"{said[:_WORK_CHARS]}\n{exchange.answer[:_WORK_CHARS]}"))
+    found = [said for said in dict.fromkeys(found) if not is_noted(said)]
+    kept = sorted(found, key=sure.__contains__)[-_MOST_REMARKS:]
+    return tuple(said for said in found if said in kept)
+
+
 def overlaid(problem: Problem, last_id: str) -> Problem:
     """What a model wrote wins over what was extracted, and what the learner wrote over both."""
     is_current = last_id in problem.reflected.get("sources", ())
@@ -248,12 +270,10 @@ def extract(members: Sequence[Exchange], curriculum: Curriculum) -> Problem | No
         mistake=mistake,
         outcome="open" if solved_at is None else "solved",
         struggled=any(map(is_struggle, members)),
-        project=any(is_project(exchange.question) for exchange in real),
+        project=any(is_project(e.question) or lists_steps(e.question) for e in real),
         to_do=to_do_in(members),
         plans=plans_in(members),
-        remarks=tuple(
-            dict.fromkeys(said for e in members for said in remarks_in(e.question, sets_a_task=e is task))
-        )[-_MOST_REMARKS:],
+        remarks=_remarks(members, task),
         done=tuple(clause for exchange in members for clause in done_in(exchange.question)),
     )
     return _with_fix(problem, members, solved_at)

@@ -119,7 +119,7 @@ class Problem:
     done: tuple[str, ...] = ()
     # Sentences about what lies ahead, which count if it turns out to belong to a project.
     plans: tuple[str, ...] = ()
-    # What the learner said in passing about their course or their dates.
+    # What the learner said in passing: rules, dates, and whatever else left the subject.
     remarks: tuple[str, ...] = ()
     # What a model wrote, with the `sources` that it read.
     reflected: Mapping[str, Any] = field(default_factory=dict)

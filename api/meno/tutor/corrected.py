@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from meno.learning.brief import Brief
+from meno.learning.projects import title_of
 from meno.learning.recalling import Account
 from meno.ledger.records import Problem
 from meno.memory.notes.corrections import Corrections
@@ -27,8 +28,14 @@ def _brief(brief: Brief, corrections: Corrections) -> Brief:
         return [corrections.problem(p) for p in problems if p.turns > 1 or not corrections.is_spent(p.id)]
 
     if project := brief.project:
-        titles = {problem.title: corrections.problem(problem).title for problem in project.problems}
-        project = replace(project, title=titles.get(project.title, project.title))
+        chain = [corrections.problem(problem) for problem in project.problems]
+        project = replace(
+            project,
+            title=title_of(chain),
+            problems=chain,
+            to_do=corrections.holding(project.to_do, project.problems),
+            done=corrections.holding(project.done, project.problems),
+        )
     return replace(
         brief,
         open_problems=listed(brief.open_problems),

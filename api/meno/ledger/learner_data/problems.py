@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 from sqlalchemy import Connection, update
@@ -86,6 +86,19 @@ def _relink(connection: Connection, learner: str, old: str, new: str) -> None:
         problems.put(connection, learner, replace(linked, reflected={**problem.reflected, **sources}))
 
 
+def _own_words(problem: Problem, gone: Sequence[Exchange], left: Sequence[Exchange]) -> dict[str, Any]:
+    """To strike one line from a list stores the others as corrections, though they are quotations."""
+
+    def is_in(line: str, held: Sequence[Exchange]) -> bool:
+        return any(line.removesuffix("…") in " ".join(f"{e.question} {e.answer}".split()) for e in held)
+
+    own = [exchange for exchange in gone if exchange.problem == problem.id]
+    return dict(problem.corrected) | {
+        name: [line for line in problem.corrected[name] if is_in(line, left) or not is_in(line, own)]
+        for name in problem.corrected.keys() & {"remarks", "to_do"}
+    }
+
+
 def _forget(connection: Connection, learner: str, gone: Sequence[Exchange]) -> None:
     for problem in problems.by_ids(connection, learner, [exchange.problem for exchange in gone]).values():
         left = problems.members(connection, learner, problem.id)
@@ -93,7 +106,9 @@ def _forget(connection: Connection, learner: str, gone: Sequence[Exchange]) -> N
             conversations.forget_titles(connection, learner, conversation_id, {problem.title})
         problems.remove(connection, learner, problem.id)
         if left:
-            blank = replace(Problem.opened_by(left[0]), id=problem.id, corrected=problem.corrected)
+            blank = replace(
+                Problem.opened_by(left[0]), id=problem.id, corrected=_own_words(problem, gone, left)
+            )
             problems.put(connection, learner, blank)
             unfiled.add(connection, learner, tables.exchanges.c.id == left[0].id)
 

@@ -79,6 +79,12 @@ class Corrections:
         cuts = self.cuts.get(exchange_id)
         return bool(cuts and not _subject_left(self.sources[exchange_id], cuts))
 
+    def holding(self, lines: Sequence[str], drawn_from: Sequence[Problem]) -> tuple[str, ...]:
+        """Without those that quote what no longer holds."""
+        ids = {problem.id for problem in drawn_from}
+        cuts = [cut for name, own in self.cuts.items() if self.sources[name].problem in ids for cut in own]
+        return tuple(line for line in lines if all(_share(cut.words, line) < 0.5 for cut in cuts))
+
     def problem(self, problem: Problem) -> Problem:
         for source in (source for source in self.sources.values() if source.problem == problem.id):
             cuts, title, task = self.cuts[source.id], problem.title, problem.task
@@ -94,7 +100,7 @@ class Corrections:
                 problem,
                 title=problem.corrected.get("title", title),
                 task=problem.corrected.get("task", task),
-                remarks=tuple(r for r in problem.remarks if all(_share(cut.words, r) < 0.5 for cut in cuts)),
+                remarks=self.holding(problem.remarks, [problem]),
             )
         return problem
 

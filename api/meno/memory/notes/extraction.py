@@ -60,7 +60,7 @@ _WORKS = (
 _COURSE_CODE = r"cs ?\d{1,3}\w?|(?!line|room|page|row|the|an?\b|my)[a-z]{2,4} ?\d{3,4}[a-z]?"
 _COURSES = (
     rf"course|bootcamp|degree|{_COURSE_CODE}|(?:{_SUBJECTS}|intro|beginners?) (?:class|module)|intro to \w+"
-    rf"|(?:ap|gcse|a.level) {_SUBJECTS}"
+    rf"|(?:ap|ib|i?gcse) [a-z]+|a.level {_SUBJECTS}"
 )
 _STATEMENT = re.compile(
     "|".join(

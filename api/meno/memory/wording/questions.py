@@ -31,6 +31,12 @@ _HAS_HAPPENED = re.compile(
     r"|again|back (?:on|to)|remind me)\b",
     re.I,
 )
+# A regular verb before its object, since "nested" and "sorted" are seldom verbs, or a common irregular one.
+_PAST_TENSE = re.compile(
+    r"\b(?:[a-z]{2,}[a-df-z]ed (?:it|this|that|me|my|the|some)|(?:was|were|did|had)(?:n['’]?t)?"
+    r"|said|told|made|wrote|sent|gave|came|went|took|broke|lost|found|forgot|kept)\b",
+    re.I,
+)
 _HOW_IT_WENT = re.compile(
     r"\W*(?:(?:how|what|when|where) did (?:we|you|u)|how did I|(?:do )?(?:you|u) remember)\b", re.I
 )
@@ -65,6 +71,13 @@ def asks_about_the_past(message: str, now: datetime) -> bool:
 def refers_back(message: str) -> bool:
     """A short message with no code, about something that has happened."""
     return len(message) < _SHORT_CHARS and not parts_of(message).code and bool(_HAS_HAPPENED.search(message))
+
+
+def may_look_back(message: str) -> bool:
+    """Learners ask about the past in any words, but seldom without its tense."""
+    if len(message) >= _SHORT_CHARS or parts_of(message).code:
+        return False
+    return any(sign.search(message) for sign in (_HAS_HAPPENED, _THE_PAST, _PAST_TENSE))
 
 
 def is_about_us(message: str) -> bool:

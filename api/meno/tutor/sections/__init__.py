@@ -4,11 +4,23 @@ What changes least comes first, because a local model reads again everything aft
 differs, and a hosted one charges less for a start that it has seen.
 """
 
-from meno.tutor.sections.brief import BRIEF, SHORT_BRIEF
+from meno.tutor.sections.brief import BRIEF, MORE, SHORT_BRIEF
 from meno.tutor.sections.conversation import MESSAGE
-from meno.tutor.sections.history import HISTORY
+from meno.tutor.sections.history import CORRECTED_TASK, HISTORY
 from meno.tutor.sections.memories import MEMORIES
 from meno.tutor.sections.runs import RUN, SECOND_TRY
 from meno.tutor.sections.teaching import GUIDANCE, INSTRUCTIONS
 
-SECTIONS = (INSTRUCTIONS, BRIEF, HISTORY, SHORT_BRIEF, MEMORIES, MESSAGE, RUN, SECOND_TRY, GUIDANCE)
+SECTIONS = (
+    INSTRUCTIONS,
+    BRIEF,
+    HISTORY,
+    CORRECTED_TASK,
+    SHORT_BRIEF,
+    MORE,
+    MEMORIES,
+    MESSAGE,
+    RUN,
+    SECOND_TRY,
+    GUIDANCE,
+)

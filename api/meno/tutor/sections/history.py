@@ -17,7 +17,7 @@ from meno.tutor.excerpts import NAMED
 from meno.tutor.files import File, with_stand_ins
 from meno.tutor.fitting import GAP, Counter, both_ends, fits, opening
 from meno.tutor.prompt import MESSAGE_TOKENS, Section, Written
-from meno.tutor.templates import TEMPLATES
+from meno.tutor.templates import TEMPLATES, quoted
 
 TURNS_LEFT_OUT = (
     "This conversation is now longer than this model can read. The tutor keeps your task and the latest "
@@ -282,6 +282,18 @@ def _for_the_task(context: TurnContext, budget: Budget) -> int:
     return min(budget.prompt // 6, 1500, sum(len(text[:1500].encode(errors="replace")) + 10 for text in said))
 
 
+def _corrected_task(context: TurnContext, tokens: int, count: Counter) -> Written:
+    task = context.brief.corrected_tasks.get(context.draft.problem)
+    return Written(f"{WORDS['corrected']}\n{quoted(task)}\n" if task else "")
+
+
+CORRECTED_TASK = Section(
+    name="corrected task",
+    place="history",
+    priority=35,
+    budget=lambda budget, _: budget.prompt // 6,
+    write=_corrected_task,
+)
 HISTORY = Section(
     name="history",
     place="history",

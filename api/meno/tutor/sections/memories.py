@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from meno.core.vocabulary import Outcome
+from meno.learning.grouping import is_program
 from meno.learning.recalling import Account
 from meno.ledger.records import Exchange
 from meno.memory.failed_code import without_failed_code
 from meno.memory.recall.search import Recalled
+from meno.search.parts import parts_of, without_code
 from meno.search.pieces import asked, whole_text
 from meno.tutor.context import TurnContext
 from meno.tutor.fitting import Counter, both_ends, opening
-from meno.tutor.prompt import Section, Written
+from meno.tutor.prompt import SMALL_PROMPT, Section, Written
 from meno.tutor.templates import quoted, render
 
 # A memory cut shorter than this no longer says what the fix was.
@@ -20,6 +22,8 @@ _LEAST_TOKENS = 100
 # The words around one quotation.
 _FRAME_TOKENS = 30
 _HEADING_TOKENS = 10
+# Problems that are told whole may take this many times the budget, if the prompt has the room to spare.
+_STORIES_TIMES = 3
 
 
 @dataclass(frozen=True)
@@ -83,18 +87,21 @@ def _account(account: Account, day: date, tokens: int, count: Counter) -> _Quota
     )
     fix = "" if told else problem.fix
     if (problem.reflected or "cause" in problem.corrected or not told) and problem.outcome == "solved":
-        fix = f"{problem.cause}\n{fix}" if problem.cause not in exchange.answer else fix
+        fix = f"{problem.cause}\n{fix}" if problem.cause not in f"{exchange.answer}\n{fix}" else fix
     # The brief has what is left of a project, less what has been done since.
     to_do = "" if problem.project else "\n".join(problem.to_do)
     cause = problem.cause if problem.outcome == "open" and not is_first else ""
-    rest = {"task": "" if is_first else problem.task, "cause": cause, "fix": fix, "to_do": to_do}
+    # The task holds the first version of the program, and one that is named is meant as it is now.
+    is_newer = "name" in account.found.reasons and is_program(parts_of(exchange.question))
+    task = without_code(problem.task) if is_newer else problem.task
+    rest = {"task": "" if is_first else task, "cause": cause, "fix": fix, "to_do": to_do}
     rest = {name: text for name, text in rest.items() if text.strip() and text not in exchange.answer}
     rest = {
         name: opening(text, tokens // 2 // len(rest) - _HEADING_TOKENS, count) for name, text in rest.items()
     }
     left = tokens - sum(count(text) + _HEADING_TOKENS for text in rest.values()) - _HEADING_TOKENS
     matched = _quotation(account.found, day, left, count)
-    if task := rest.get("task"):
+    if task := rest.get("task", ""):
         matched = replace(matched, question=task, later=matched.question)
     return replace(
         matched,
@@ -105,7 +112,7 @@ def _account(account: Account, day: date, tokens: int, count: Counter) -> _Quota
     )
 
 
-def _memories(context: TurnContext, tokens: int, count: Counter) -> Written:
+def _within(context: TurnContext, tokens: int, count: Counter) -> Written:
     quotations: list[_Quotation] = []
 
     def text() -> str:
@@ -122,6 +129,17 @@ def _memories(context: TurnContext, tokens: int, count: Counter) -> Written:
     return Written(
         text() if quotations else "", shown=[account.found for account in context.recalled[: len(quotations)]]
     )
+
+
+def _memories(context: TurnContext, tokens: int, count: Counter) -> Written:
+    written = _within(context, tokens, count)
+    if context.prompt_tokens < SMALL_PROMPT or not any(account.story for account in context.recalled):
+        return written
+
+    def with_more(spare: int) -> Written:
+        return _within(context, min(count(written.text) + spare, _STORIES_TIMES * tokens), count)
+
+    return replace(written, with_more=with_more)
 
 
 MEMORIES = Section(

@@ -106,7 +106,7 @@ class ProblemSummary(BaseModel):
     outcome: Outcome
     project: bool
     to_do: list[str]
-    remarks: list[str] = Field(description="What the learner said in passing about their course or dates.")
+    remarks: list[str] = Field(description="What the learner said in passing: rules, dates and other asides.")
     by_model: bool = Field(description="A language model wrote some of it.")
     corrected: list[str] = Field(description="The fields that the learner wrote.")
 

@@ -1,3 +1,9 @@
+# Pyodide and CodeMirror, so that learners do not fetch them from a CDN.
+FROM node:22-bookworm-slim AS libraries
+WORKDIR /app
+COPY package.json package-lock.json ./
+RUN npm ci --omit=dev --ignore-scripts --no-audit --no-fund
+
 FROM python:3.11-slim-bookworm
 
 ENV HF_HOME=/opt/meno/huggingface \
@@ -13,6 +19,7 @@ COPY static static
 # As constraints, the pins leave out PyTorch, which only an extra asks for.
 ARG EXTRAS=indexes
 RUN pip install --no-cache-dir --constraint requirements.txt ".[$EXTRAS]"
+COPY --from=libraries /app/node_modules node_modules
 
 # Name a model here to bake in a built-in chat model, such as HuggingFaceTB/SmolLM2-1.7B-Instruct.
 ARG MENO_BUILTIN_MODEL=""

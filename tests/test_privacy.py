@@ -25,6 +25,7 @@ ROUTES = {
     "GET /metrics": (None, 200),
     "GET /stats": (None, 200),
     "GET /static/<filename>": (None, 404),
+    "GET /runner/modules/<path>": (None, 404),
     "GET /runner/sandbox": (None, 200),
     "GET /runner/pyodide/<version>/<filename>": (None, 404),
     "GET /api/access": (None, 200),

@@ -10,7 +10,7 @@
  * @property {string} exchanged an exchange was stored in this conversation
  * @property {null} stale something on the page has been changed or deleted elsewhere
  * @property {string} deleted this conversation was deleted
- * @property {import("./runner/scratchpad.js").Program} run the learner wants this code block run
+ * @property {{language: import("./runner/languages.js").Language, block: Element}} run the learner wants this code block run
  */
 const channel = new EventTarget();
 

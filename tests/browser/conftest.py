@@ -46,7 +46,9 @@ def open_chat(profiles, live_server, llm):
         faults.append(event.error)
 
     def note_breach(message):
-        if "Content Security Policy" in message.text:
+        # Chromium itself, from no line of ours, tries to colour what is typed over a word in CodeMirror.
+        is_browsers = message.text.startswith("Applying inline style") and not message.location["lineNumber"]
+        if "Content Security Policy" in message.text and not is_browsers:
             faults.append(message.text)
 
     def open_chat(url=live_server.url, prepare=None, **options):

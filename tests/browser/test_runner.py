@@ -1,12 +1,13 @@
 """Running code in the browser, and telling the tutor what happened."""
 
 import json
+import re
 import socket
 
 import pytest
 from playwright.sync_api import expect
 
-from meno.web.protection import page_policy
+from meno.web.libraries import NPM_CDN
 from meno.web.routes import runner
 from tests.browser.chat_page import ChatPage
 from tests.browser.scratchpad import Scratchpad
@@ -48,14 +49,14 @@ def test_a_block_is_run_and_its_real_traceback_reaches_the_tutor(chat, llm):
     assert "return sum(xs) / len(xs)" in output
     assert output.count("File ") == 2
 
-    pad.code.fill("edited since")
+    pad.ready().code.fill("edited since")
     pad.button("Send to the tutor").click()
     expect(chat.saved).to_have_count(2)
     assert chat.sent[-1]["language"] == "python"
     assert "what really happened" in chat.sent[-1]["message"]
     assert chat.questions.last.locator("pre").all_text_contents() == [code, output.rstrip()]
     expect(chat.box).to_have_value("half a thought")
-    expect(pad.open().code).to_have_value("edited since")
+    pad.expect_code("edited since")
 
 
 GUESSING = {
@@ -97,8 +98,8 @@ def test_input_works_over_plain_http(open_chat, plain_http, language, can_suspen
 
 
 def test_runaway_programs_are_ended_and_each_run_starts_clean(open_chat):
-    page = open_chat(prepare=lambda page: page.clock.install()).page
-    pad = Scratchpad(page).open()
+    chat = open_chat(prepare=lambda page: page.clock.install())
+    page, pad = chat.page, Scratchpad(chat.page).open()
     pad.start("python", "open('left', 'w'); print(input(), end='!')\nwhile True: pass")
     pad.wait_for_input()
     page.clock.fast_forward(120_000)
@@ -109,6 +110,10 @@ def test_runaway_programs_are_ended_and_each_run_starts_clean(open_chat):
 
     state, output = pad.run("python", "import os\nprint(os.listdir())\nwhile True: print('x' * 50)")
     assert (state, len(output), output.split()[0]) == ("loud", 20_000, "['main.py']")
+    pad.button("Send to the tutor").click()
+    expect(chat.saved).to_have_count(1)
+    assert len(chat.sent[-1]["message"]) < 600
+    assert "more such lines" in chat.sent[-1]["message"]
 
     pad.start("javascript", "globalThis.left = 1; console.log('going'); for (;;);")
     expect(pad.output).to_have_text("going")
@@ -116,6 +121,19 @@ def test_runaway_programs_are_ended_and_each_run_starts_clean(open_chat):
     assert pad.outcome()[0] == "stopped"
     assert pad.run("javascript", "setTimeout(() => console.log(typeof left), 99)")[1] == "undefined\n"
     expect(page.locator("iframe")).to_have_count(0)
+
+
+def test_sleeping_is_not_taken_for_an_endless_loop(open_chat):
+    page = open_chat(prepare=lambda page: page.clock.install()).page
+    pad = Scratchpad(page).open()
+    pad.start("python", "import getpass, time\nprint(len(getpass.getpass()))\ntime.sleep(400)")
+    pad.type("secret")
+    expect(pad.output).to_have_text("Password: 6")
+    page.wait_for_timeout(300)
+    page.clock.fast_forward(60_000)
+    expect(pad.root).to_have_attribute("data-state", "running")
+    page.clock.fast_forward(240_000)
+    assert pad.outcome()[0] == "long"
 
 
 def test_javascript_errors_name_the_learners_line(chat):
@@ -197,45 +215,47 @@ def test_code_reaches_neither_the_app_nor_the_network(browser, start_server):
         assert direct.evaluate("origin") == "null"
 
 
-def test_pyodide_comes_from_the_cdn_and_the_page_says_when_it_cannot(open_chat, live_server):
-    """The page is rewritten as a server without an install writes it, and the CDN is played from disk."""
-    reachable = []
-
-    def without_install(route):
-        page = route.fetch().text().replace(f"/runner/pyodide/{runner.PYODIDE_VERSION}/", runner.PYODIDE_CDN)
-        policy = {"Content-Security-Policy": page_policy(runner.PYODIDE_CDN)}
-        route.fulfill(body=page, content_type="text/html", headers=policy)
+def test_without_an_install_only_unaltered_files_are_taken_from_the_cdn(open_chat, start_server, tmp_path):
+    """The CDN is played from disk. At first it alters what it serves."""
+    server = start_server(
+        prelude=f"from meno.web.routes import runner; runner.CHECKOUT = runner.Path('{tmp_path}')"
+    )
+    added = [b"\n// altered"]
 
     def cdn(route):
-        if not reachable:
-            return route.abort()
-        file = INSTALLED / route.request.url.removeprefix(runner.PYODIDE_CDN)
-        return route.fulfill(path=file, headers={"Access-Control-Allow-Origin": "*"})
+        path = re.sub(r"@[\d.]+/", "/", route.request.url.removeprefix(NPM_CDN))
+        body = (INSTALLED.parent / path).read_bytes() + b"".join(added)
+        route.fulfill(body=body, content_type="text/javascript", headers={"Access-Control-Allow-Origin": "*"})
 
-    def prepare(page):
-        page.route(f"{live_server.url}/", without_install)
-        page.route("https://**/*", cdn)
-
-    pad = Scratchpad(open_chat(prepare=prepare).page).open()
-    assert pad.run("python", "print(6 * 7)") == ("unavailable", "")
-    expect(pad.dialog.get_by_role("status")).to_contain_text("Python could not be loaded")
+    chat = open_chat(server.url, prepare=lambda page: page.route("https://**/*", cdn))
+    pad = Scratchpad(chat.page).open()
+    chat.page.keyboard.type("if 1:\nprint(6 * 7)")
+    expect(pad.code).to_have_value("if 1:\n    print(6 * 7)")
+    pad.button("Run").click()
+    assert pad.outcome() == ("unavailable", "")
+    expect(pad.root.get_by_role("status")).to_contain_text("Python could not be loaded")
     expect(pad.button("Send to the tutor")).to_be_disabled()
-    reachable.append(True)
-    assert pad.run("python", "print(6 * 7)") == ("finished", "42\n")
+    chat.ask("Does the chat still work?")
+
+    added.clear()
+    pad.button("Run").click()
+    assert pad.outcome() == ("finished", "42\n")
+    chat.reload()
+    pad.expect_code("if 1:\n    print(6 * 7)")
 
 
 def test_the_editor_indents_without_trapping_the_keyboard_and_fits_a_phone(open_chat):
-    page = open_chat(viewport={"width": 375, "height": 667}).page
-    pad = Scratchpad(page).open()
-    expect(pad.code).to_have_value("")
+    chat = open_chat(viewport={"width": 375, "height": 667})
+    page, pad = chat.page, Scratchpad(chat.page).open()
     page.keyboard.type("if a:\nb\n")
     for key in ("Shift+Tab", "c", "ControlOrMeta+A", "Tab", "Escape", "Tab"):
         page.keyboard.press(key)
-    expect(pad.code).to_have_value("    if a:\n        b\n    c")
+    pad.expect_code("    if a:\n        b\n    c")
     expect(pad.button("Run")).to_be_focused()
     expect(pad.button("Send to the tutor")).to_be_in_viewport(ratio=1)
-    page.keyboard.press("Escape")
-    expect(pad.dialog).to_be_hidden()
+    expect(chat.box).to_be_hidden()
+    pad.button("Close the scratchpad").click()
+    expect(chat.box).to_be_visible()
 
 
 def test_any_result_fits_in_one_message_that_the_server_takes(chat):

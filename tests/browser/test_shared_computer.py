@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.account_page import PASSWORD, confirm, submit, visit
+from tests.browser.scratchpad import Scratchpad
 from tests.support.scripted_llm import Reply
 
 SECRET = "zebraquux"
@@ -54,8 +55,7 @@ def expect_cleared(tab, now="Guest", secrets=()):
 
 def test_signing_out_clears_every_page_with_its_drafts_and_secrets(chat, login):
     chat.box.fill(f"A draft about {SECRET}")
-    chat.button("Open the scratchpad").click()
-    chat.page.get_by_role("textbox", name="Code").fill(f"print('{SECRET}')")
+    Scratchpad(chat.page).open().code.fill(f"print('{SECRET}')")
     memory, review, progress, tokens, recovery, leaving = (
         open_tab(chat, path) for path in ("/memory#notes", "/review", "/progress", *["/account"] * 3)
     )

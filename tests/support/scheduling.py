@@ -13,6 +13,7 @@ SPREAD = (
 # Those stay together, so that a worker starts one browser for them all.
 LONG = (
     "tests/browser/test_runner.py",
+    "tests/browser/test_workspace.py",
     "tests/browser/test_journey.py",
     "tests/browser/",
     "tests/test_backups.py",

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 _BOILERPLATE = re.compile(
     r"^(?:I ran this \w+ code in the scratchpad:|This is what really happened\b.{0,30}"
     r"|(?:It ran to the end|It ended with that error|I stopped it before it had finished|It was stopped after "
-    r".{1,40}|The interpreter itself crashed)\. Help me understand .{1,40})\r?$\n*",
+    r".{1,40}|The interpreter itself crashed|I am stepping through it)\. Help me understand .{1,40})\r?$\n*",
     re.M,
 )
 _FENCE = re.compile(r"\s*+(`{3,}+(?!.*`)|~{3,}+)\s*(\S*)")

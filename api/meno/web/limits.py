@@ -18,7 +18,7 @@ from meno.settings import Settings
 from meno.web.context import known_credential, service
 
 _ENTRANCES = ("me.start_session", "account.sign_up", "account.sign_in", "account.recover")
-_UNLIMITED = ("static", "status.health", "runner.pyodide", "runner.sandbox")
+_UNLIMITED = ("static", "status.health", "runner.module", "runner.pyodide", "runner.sandbox")
 
 # Each has its own count, since whoever needs the recovery code has just used up their tries at the password.
 Secret = Literal["password", "recovery-code"]

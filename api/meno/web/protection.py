@@ -1,15 +1,16 @@
 """Keeps other sites from acting as a learner, and learners' text from acting as code."""
 
+from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from flask import Response, request
 from werkzeug.exceptions import Forbidden
 
 
-def page_policy(*also_fetches_from: str) -> str:
-    sources = " ".join(("'self'", *also_fetches_from))
+def page_policy(*also_fetches_from: str, scripts: Sequence[str] = (), styles: Sequence[str] = ()) -> str:
+    sources, script, style = (" ".join(("'self'", *more)) for more in (also_fetches_from, scripts, styles))
     return (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+        f"default-src 'none'; script-src {script}; style-src {style}; img-src 'self' data:; "
         f"connect-src {sources}; frame-src 'self'; "
         "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
     )

@@ -5,8 +5,8 @@ import { byId } from "../dom.js";
 import { drafts, edits } from "../drafts.js";
 import { identified } from "../identity.js";
 import { takeOverNavigation } from "../navigation.js";
-import { Scratchpad } from "../runner/scratchpad.js";
 import { onSignal } from "../signals.js";
+import { Workspace } from "../workspace/workspace.js";
 import { offerUnsent } from "./access.js";
 import { Asking } from "./asking.js";
 import { acceptFiles } from "./attachments.js";
@@ -115,7 +115,7 @@ for (const starter of byId("welcome").querySelectorAll("[data-opening]")) {
   starter.addEventListener("click", () => composer.openWith(starter.dataset.opening));
 }
 
-new Scratchpad({
+new Workspace({
   maxChars: composer.maxChars,
   language: () => pickers.choices.language,
   onSend(message, language) {

@@ -20,7 +20,7 @@ function encodingOf(bytes) {
 }
 
 /** @param {Uint8Array} bytes @returns {string | null} without its byte order mark; null if it is not text */
-function decode(bytes) {
+export function decode(bytes) {
   try {
     const text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
     return CONTROL_CHARACTER.test(text) ? null : text;

@@ -8,6 +8,6 @@ export function runButtonFor(pre) {
   const language = runnable(pre.parentElement?.dataset.language ?? "");
   if (!language || !byId("scratchpad")) return [];
   const { root } = fromTemplate("run-button-template");
-  root.addEventListener("click", () => signal("run", { language, code: pre.textContent ?? "" }));
+  root.addEventListener("click", () => signal("run", { language, block: pre.parentElement }));
   return [root];
 }

@@ -1,10 +1,12 @@
 /** Fetches what a run needs. The sandbox can fetch nothing itself, so no way in is left to serve as a way out. */
 
 const PYODIDE_FILES = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json", "python_stdlib.zip"];
+const PYTHON_MODULES = ["explaining", "files", "harness", "plots", "stepping"].map((name) => `meno_runner/${name}.py`);
 const SOURCES = {
-  python: { language: "python.js", harness: "harness.py" },
-  javascript: { language: "javascript.js", console: "console.js" },
+  python: { language: "python.js", ...Object.fromEntries(PYTHON_MODULES.map((path) => [path, path])) },
+  javascript: { language: "javascript.js", console: "console.js", modules: "modules.js", node: "node.js" },
 };
+const HASHES = JSON.parse(document.querySelector("script[type=importmap]").textContent).integrity;
 
 /** @type {Map<string, Promise<object>>} */
 const kept = new Map();
@@ -32,9 +34,9 @@ async function fetchAll(language, pyodideAddress) {
   return { sources: Object.fromEntries(texts), pyodide: Object.fromEntries(binaries) };
 }
 
-/** @param {string | URL} address */
-async function get(address) {
-  const response = await fetch(address);
+/** @param {string | URL} address @param {string} [integrity] @param {AbortSignal} [signal] */
+export async function get(address, integrity = HASHES[address], signal = undefined) {
+  const response = await fetch(address, { integrity, signal });
   if (!response.ok) throw new Error(`${response.status} for ${address}`);
   return response;
 }

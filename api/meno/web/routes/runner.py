@@ -1,60 +1,91 @@
-"""What the browser needs to run a learner's code: an empty room, and Pyodide. Nothing runs here."""
+"""What the browser needs to edit and run code: an empty room, Pyodide and CodeMirror. Nothing runs here."""
 
 import base64
 import hashlib
-import json
+import secrets
+from dataclasses import dataclass
 from pathlib import Path
 
-from flask import Blueprint, Response, current_app, render_template, request, send_from_directory, url_for
+from flask import Blueprint, Response, current_app, g, render_template, send_from_directory, url_for
+from jinja2.utils import htmlsafe_json_dumps
 from werkzeug.exceptions import NotFound
 
 from meno.web.context import open_to_all, service
+from meno.web.libraries import MODULES, NPM_CDN, PYODIDE, Library
 from meno.web.protection import page_policy
 
-PYODIDE_VERSION = "314.0.8"
-PYODIDE_CDN = f"https://cdn.jsdelivr.net/pyodide/v{PYODIDE_VERSION}/full/"
+PYODIDE_VERSION = PYODIDE.version
+PYODIDE_CDN = NPM_CDN + PYODIDE.folder
+# numpy and the rest are not in the npm package, but its lock file has their hashes.
+PACKAGES_CDN = f"https://cdn.jsdelivr.net/pyodide/v{PYODIDE_VERSION}/full/"
 CHECKOUT = Path(__file__).parents[4]
 
-# Only these, because the package also holds pages, which would run as this site.
-_PYODIDE_FILES = (
-    "pyodide.mjs",
-    "pyodide.asm.mjs",
-    "pyodide.asm.wasm",
-    "pyodide-lock.json",
-    "python_stdlib.zip",
-)
+# Pyodide's folder also holds pages, which would run as this site.
+_PACKAGE_SUFFIXES = (".whl", ".zip")
 _CACHE_SECONDS = 30 * 24 * 3600
 
 blueprint = Blueprint("runner", __name__)
 
 
-def _is_pinned_version(directory: Path) -> bool:
-    try:
-        return bool(json.loads((directory / "package.json").read_bytes())["version"] == PYODIDE_VERSION)
-    except (OSError, ValueError, LookupError, TypeError):
-        return False
+@dataclass(frozen=True)
+class Sources:
+    """Where one chat page gets its third-party code."""
+
+    pyodide: str
+    packages: str
+    import_map: str
+    # CodeMirror writes a style element.
+    style_nonce: str
+
+
+def _installed(library: Library) -> Path | None:
+    return library.installed_under((CHECKOUT, Path.cwd()))
 
 
 def _local_pyodide() -> Path | None:
     """The setting holds even when it is wrong: whoever made it does not want learners sent to a CDN."""
-    if chosen := service().settings.pyodide_dir:
-        return chosen.absolute()
-    installs = (root / "node_modules" / "pyodide" for root in (CHECKOUT, Path.cwd()))
-    return next(filter(_is_pinned_version, installs), None)
+    chosen = service().settings.pyodide_dir
+    return chosen.absolute() if chosen else _installed(PYODIDE)
 
 
-@blueprint.app_template_global()
+def _allowing(script: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
+
+
 def pyodide_address() -> str:
     if not _local_pyodide():
         return PYODIDE_CDN
     return url_for("runner.pyodide", version=PYODIDE_VERSION, filename="-").removesuffix("-")
 
 
+@blueprint.app_template_global()
+def third_party_sources() -> Sources:
+    """The page that asks is given a policy that allows just these."""
+    may_use_cdn = not service().settings.pyodide_dir
+    imports, integrity = {}, {PYODIDE_CDN + file: digest for file, digest in PYODIDE.files.items()}
+    for library in MODULES:
+        ((file, digest),) = library.files.items()
+        path = library.folder + file
+        if (is_here := _installed(library)) or may_use_cdn:
+            address = url_for("runner.module", path=path) if is_here else NPM_CDN + path
+            imports[library.name], integrity[address] = address, digest
+    core = pyodide_address()
+    packages = PACKAGES_CDN if may_use_cdn else core
+    import_map = htmlsafe_json_dumps({"imports": imports, "integrity": integrity})
+    nonce = secrets.token_urlsafe()
+    # Python's files are only fetched by the page. They run in the sandbox.
+    g.page_policy = page_policy(
+        *(address for address in (core, packages) if address.startswith("https:")),
+        scripts=[_allowing(import_map), *(one for one in imports.values() if one.startswith(NPM_CDN))],
+        styles=[f"'nonce-{nonce}'"],
+    )
+    return Sources(core, packages, import_map, nonce)
+
+
 @blueprint.after_app_request
 def let_the_chat_reach_the_cdn(response: Response) -> Response:
-    """Only to fetch: what comes from there is run in the sandbox, never in the page."""
-    if request.endpoint == "pages.chat" and not _local_pyodide():
-        response.headers["Content-Security-Policy"] = page_policy(PYODIDE_CDN)
+    if "page_policy" in g:
+        response.headers["Content-Security-Policy"] = g.page_policy
     return response
 
 
@@ -63,9 +94,8 @@ def let_the_chat_reach_the_cdn(response: Response) -> Response:
 def sandbox() -> Response:
     """Its policy names no address, not even this server's: the chat page hands in all that a run needs."""
     script = Path(current_app.static_folder or "", "js/runner/inside/frame.js").read_text("utf-8")
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = (
-        f"sandbox allow-scripts; default-src 'none'; script-src 'sha256-{digest}' 'unsafe-eval' blob:; "
+        f"sandbox allow-scripts; default-src 'none'; script-src {_allowing(script)} 'unsafe-eval' blob:; "
         "worker-src blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
     )
     page = render_template("runner/sandbox.html", script=script)
@@ -76,6 +106,17 @@ def sandbox() -> Response:
 @open_to_all
 def pyodide(version: str, filename: str) -> Response:
     directory = _local_pyodide()
-    if not directory or version != PYODIDE_VERSION or filename not in _PYODIDE_FILES:
+    is_needed = filename in PYODIDE.files or filename.endswith(_PACKAGE_SUFFIXES)
+    if not directory or version != PYODIDE_VERSION or not is_needed:
         raise NotFound("This server has no such file of Pyodide.")
     return send_from_directory(directory, filename, max_age=_CACHE_SECONDS)
+
+
+@blueprint.get("/runner/modules/<path:path>")
+@open_to_all
+def module(path: str) -> Response:
+    for library in MODULES:
+        file = path.removeprefix(library.folder)
+        if file != path and file in library.files and (directory := _installed(library)):
+            return send_from_directory(directory, file, mimetype="text/javascript", max_age=_CACHE_SECONDS)
+    raise NotFound("This server has no such script.")

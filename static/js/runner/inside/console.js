@@ -48,13 +48,38 @@ function line(values) {
   return `${[first, ...rest.map(plain)].join(" ")}\n`;
 }
 
+/** @param {object} data @param {string[]} [chosen] the columns to show */
+function table(data, chosen) {
+  const all = data instanceof Map ? [...data] : Object.entries(data instanceof Set ? [...data] : data);
+  const rows = all.slice(0, MOST_ITEMS);
+  const isRecord = (/** @type {unknown} */ value) => value !== null && typeof value === "object";
+  const columns = chosen ?? [...new Set(rows.flatMap(([, row]) => (isRecord(row) ? Object.keys(row) : [])))];
+  const hasValues = rows.some(([, row]) => !isRecord(row));
+  const cells = [
+    ["(index)", ...columns.map(String), ...(hasValues ? ["Values"] : [])],
+    ...rows.map(([key, row]) => [
+      plain(key),
+      ...columns.map((column) => (isRecord(row) && column in row ? show(row[column]) : "")),
+      ...(hasValues ? [isRecord(row) ? "" : show(row)] : []),
+    ]),
+  ];
+  const widths = cells[0].map((_, column) => Math.max(...cells.map((row) => row[column].length)));
+  const rule = (/** @type {string} */ [left, middle, right]) =>
+    left + widths.map((width) => "─".repeat(width + 2)).join(middle) + right;
+  const [head, ...body] = cells.map((row) => `│ ${row.map((cell, column) => cell.padEnd(widths[column])).join(" │ ")} │`);
+  const more = all.length > rows.length ? [`… ${all.length - rows.length} more`] : [];
+  return [rule("┌┬┐"), head, rule("├┼┤"), ...body, rule("└┴┘"), ...more].join("\n");
+}
+
 /** @param {Terminal["write"]} write */
 export function createConsole(write) {
   const log = (/** @type {unknown[]} */ ...values) => write("output", line(values));
   const error = (/** @type {unknown[]} */ ...values) => write("error", line(values));
   const [counts, timers] = [new Map(), new Map()];
   return {
-    ...{ log, info: log, debug: log, dir: log, table: log, group: log },
+    ...{ log, info: log, debug: log, dir: log, group: log },
+    table: (/** @type {unknown} */ data, /** @type {string[]} */ columns) =>
+      log(data && typeof data === "object" ? table(data, columns) : data),
     ...{ error, warn: error, trace: error },
     assert: (/** @type {unknown} */ holds, /** @type {unknown[]} */ ...values) => {
       if (!holds) error(values.length ? "Assertion failed:" : "Assertion failed", ...values);

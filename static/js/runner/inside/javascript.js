@@ -1,6 +1,5 @@
 /** Runs a JavaScript program until it has nothing left to wait for. */
 
-const PROGRAM = "main.js";
 const MOST_FRAMES = 10;
 const MOST_LINE_CHARS = 200;
 // Time for what the browser settles by itself, such as the report of an unhandled rejection.
@@ -10,7 +9,12 @@ const SETTLE_MS = 50;
 const { setTimeout: later, clearTimeout: cancel, setInterval: every } = globalThis;
 
 /** @param {any} job @param {Terminal} terminal */
-export async function run({ code, sources }, terminal) {
+export async function run({ program, sources }, terminal) {
+  const { Modules, isModule } = await terminal.load(sources.modules);
+  const { standInForNode, explain } = await terminal.load(sources.node);
+  const files = new Map(program.files.map((file) => [file.name, file]));
+  const code = files.get(program.entry).text;
+  const modules = new Modules(files, standInForNode(program.entry, files, terminal));
   const { createConsole, show } = await terminal.load(sources.console);
   const printer = createConsole(terminal.write);
   Object.assign(console, printer);
@@ -21,15 +25,15 @@ export async function run({ code, sources }, terminal) {
   };
   globalThis.confirm = (question = "") => /^\s*(y|ok)/i.test(prompt(`${question} (y/n)`) ?? "");
 
-  /** @param {unknown} error @param {number} [line] */
-  function fail(error, line) {
-    const what = error instanceof Error ? String(error) : show(error);
-    terminal.write("error", `Uncaught ${what}\n${trace(error, code, line)}`);
+  /** @param {unknown} error @param {{name: string, number: number}} [place] */
+  function fail(error, place) {
+    const what = error instanceof Error ? modules.withNames(String(error)) : show(error);
+    terminal.write("error", `Uncaught ${what}\n${trace(error, files, place)}${explain(error)}`);
     terminal.end(true);
   }
   addEventListener("error", (event) => {
     event.preventDefault();
-    fail(event.error, event.lineno);
+    fail(event.error, { name: modules.blamed(event.filename) ?? program.entry, number: event.lineno });
   });
   addEventListener("unhandledrejection", (event) => {
     event.preventDefault();
@@ -41,7 +45,9 @@ export async function run({ code, sources }, terminal) {
   terminal.start();
   // Left uncaught, because only the error event knows the line of a syntax error.
   setTimeout(() => {
-    const result = (0, eval)(`${awaits ? `(async () => {${code}\n})()` : code}\n//# sourceURL=${PROGRAM}`);
+    if (isModule(code)) return waitFor(import(modules.addressOf(program.entry)).catch(reportError));
+    const script = modules.asMain(program.entry);
+    const result = (0, eval)(`${awaits ? `(async () => {${script}\n})()` : script}${modules.label(program.entry)}`);
     if (awaits) waitFor(result);
   });
 }
@@ -56,20 +62,26 @@ function needsAsync(code) {
   }
 }
 
-/** The program's own frames, each with its line. @param {any} error @param {string} code @param {number} [line] */
-function trace(error, code, line) {
-  const lines = code.split("\n");
-  const frames = [...String(error?.stack).matchAll(/^(?:\s+at (?:(.*) \()?|(.*)@)main\.js:(\d+):\d+/gm)].map(
-    ([, name, otherName, number]) => ({ name: name ?? otherName, number: Number(number) }),
-  );
-  if (!frames.length && line) frames.push({ name: "", number: Math.min(line, lines.length) });
+/**
+ * The program's own frames, each with its line.
+ * @param {any} error @param {Map<string, {text: string}>} files @param {{name: string, number: number}} [place]
+ */
+function trace(error, files, place) {
+  const lineAt = ({ name, number }) => files.get(name)?.text.split("\n")[number - 1];
+  const named = new Map([...files.keys()].map((name) => [encodeURI(name), name]));
+  const frames = [...String(error?.stack).matchAll(/^(?:\s+at (?:(.*) \(|async )?|(.*)@)(\S+):(\d+):\d+/gm)]
+    .map(([, caller, other, file, number]) => ({ caller: caller ?? other, name: named.get(file), number: Number(number) }))
+    .filter((frame) => lineAt(frame) !== undefined);
+  // A syntax error's stack leads to the line that asked for the file, and not into the file.
+  if (place?.number && (!frames.length || (error instanceof SyntaxError && frames[0].name !== place.name))) {
+    frames.unshift({ ...place, number: Math.min(place.number, files.get(place.name).text.split("\n").length) });
+  }
   return frames
-    .filter(({ number }) => number <= lines.length)
     .slice(0, MOST_FRAMES)
-    .map(({ name, number }) => {
-      const place = `${PROGRAM}:${number}`;
-      const source = lines[number - 1].trim().slice(0, MOST_LINE_CHARS);
-      return `  at ${name && name !== "eval" ? `${name} (${place})` : place}\n    ${source}\n`;
+    .map((frame) => {
+      const where = `${frame.name}:${frame.number}`;
+      const source = lineAt(frame).trim().slice(0, MOST_LINE_CHARS);
+      return `  at ${frame.caller && !/\beval$/.test(frame.caller) ? `${frame.caller} (${where})` : where}\n    ${source}\n`;
     })
     .join("");
 }

@@ -2,10 +2,19 @@
 
 // Pyodide wants an address to fetch its parts from. This one is never contacted.
 const NOWHERE = "https://pyodide.invalid/";
+const LIBRARY = "/opt/meno";
 
 /** @param {any} job @param {Terminal} terminal */
-export async function run({ code, sources, pyodide: files }, terminal) {
-  const python = await boot(files, terminal);
+export async function run({ program, packages, sources, pyodide }, terminal) {
+  const python = await boot(pyodide, terminal);
+  await serving(packages.wheels, () => python.loadPackage(packages.names, { messageCallback() {} }));
+  python.FS.mkdirTree(`${LIBRARY}/meno_runner`);
+  for (const [path, text] of Object.entries(sources)) {
+    if (path.endsWith(".py")) python.FS.writeFile(`${LIBRARY}/${path}`, text);
+  }
+  python.runPython(`import sys; sys.path.append("${LIBRARY}")`);
+  const { prepare, main } = python.pyimport("meno_runner.harness");
+  prepare(JSON.stringify(packages.imports), terminal);
   for (const [stream, attach] of [["output", python.setStdout], ["error", python.setStderr]]) {
     const decoder = new TextDecoder();
     attach({
@@ -15,26 +24,28 @@ export async function run({ code, sources, pyodide: files }, terminal) {
       },
     });
   }
-  const harness = python.toPy({});
-  python.runPython(sources.harness, { globals: harness, filename: "<meno>" });
-  const main = harness.get("main");
   terminal.start();
   const call = "Suspending" in WebAssembly ? main.callPromising.bind(main) : main;
-  terminal.end(await call(code, terminal));
+  terminal.end(await call(JSON.stringify({ ...program, unfetched: packages.unfetched }), terminal));
 }
 
 /** @param {Record<string, ArrayBuffer>} files @param {Terminal} terminal */
 export async function boot(files, terminal) {
   // Pyodide only logs a damaged binary, and then waits for ever.
   if (!WebAssembly.validate(files["pyodide.asm.wasm"])) throw new Error("Its WebAssembly cannot run here.");
-  const realFetch = fetch;
-  globalThis.fetch = async (address) =>
-    new Response(files[String(address).slice(NOWHERE.length)], { headers: { "Content-Type": "application/wasm" } });
   // Pyodide refuses a worker that has this, and a sandboxed page cannot start the other kind.
   globalThis.importScripts = undefined;
   const { loadPyodide } = await terminal.load(files["pyodide.mjs"]);
   const { default: createPyodideModule } = await terminal.load(files["pyodide.asm.mjs"]);
-  const python = await loadPyodide({ indexURL: NOWHERE, createPyodideModule });
+  return serving(files, () => loadPyodide({ indexURL: NOWHERE, createPyodideModule }));
+}
+
+/** Answers what Pyodide fetches meanwhile. @param {Record<string, ArrayBuffer>} files @param {() => Promise<any>} load */
+async function serving(files, load) {
+  const realFetch = fetch;
+  globalThis.fetch = async (address) =>
+    new Response(files[String(address).split("/").pop()], { headers: { "Content-Type": "application/wasm" } });
+  const loaded = await load();
   globalThis.fetch = realFetch;
-  return python;
+  return loaded;
 }

@@ -6,8 +6,12 @@
  * @property {(source: string | ArrayBuffer) => Promise<any>} load imports a module from its text
  * @property {() => void} start loading is over
  * @property {(stream: "output" | "error", text: string) => void} write
- * @property {() => Promise<string | null>} waitForLine null at the end of the input
- * @property {() => string | null} readLine for code that cannot wait: see replay.js
+ * @property {(png: string) => void} draw in base64
+ * @property {(step: string) => void} step in JSON
+ * @property {(name: string, text: string, isBinary: boolean) => void} save a file that the program wrote
+ * @property {(ms: number) => void} rest the program is not computing, and will not be for this long
+ * @property {(isSecret?: boolean) => Promise<string | null>} waitForLine null at the end of the input
+ * @property {(isSecret?: boolean) => string | null} readLine for code that cannot wait: see replay.js
  * @property {(failed: boolean) => void} end
  */
 addEventListener(
@@ -18,6 +22,10 @@ addEventListener(
     let isCatchingUp = recorded.length > 0;
     let isOver = false;
     let room = job.room;
+    let restedAt = 0;
+    const elapsed = performance.now.bind(performance);
+    const every = setInterval;
+    const REST_MS = 250;
     let setClock = (/** @type {number} */ _time) => {};
 
     /** @param {object} message */
@@ -26,12 +34,27 @@ addEventListener(
       isOver = true;
     }
 
+    /** What an earlier attempt has told the page is not told again. @param {object} message */
+    function tell(message) {
+      if (!isOver && !isCatchingUp) post(message);
+    }
+
     /** @type {Terminal} */
     const terminal = {
       load: (source) => import(URL.createObjectURL(new Blob([source], { type: "text/javascript" }))),
       start() {
         setClock(job.startedAt);
         post({ type: "started" });
+        // A timer fires only while the program waits.
+        every(() => terminal.rest(0), REST_MS);
+      },
+      draw: (png) => tell({ type: "drew", png }),
+      step: (step) => tell({ type: "stepped", step }),
+      save: (name, text, isBinary) => isOver || post({ type: "saved", name, text, isBinary }),
+      rest(ms) {
+        if (ms < REST_MS && elapsed() - restedAt < REST_MS) return;
+        restedAt = elapsed();
+        post({ type: "rested", ms });
       },
       write(stream, text) {
         if (isOver || isCatchingUp || !text || room < 0) return;
@@ -39,14 +62,14 @@ addEventListener(
         post({ type: "wrote", stream, text: text.slice(0, room + 1) });
         room -= text.length;
       },
-      waitForLine() {
-        post({ type: "asked", replays: false });
+      waitForLine(isSecret) {
+        post({ type: "asked", replays: false, isSecret });
         return new Promise((resolve) => (port.onmessage = ({ data }) => resolve(data)));
       },
-      readLine() {
+      readLine(isSecret) {
         const answer = recorded.shift();
         if (!answer) {
-          finish({ type: "asked", replays: true });
+          finish({ type: "asked", replays: true, isSecret });
           throw new Error("This attempt is over.");
         }
         isCatchingUp = recorded.length > 0;

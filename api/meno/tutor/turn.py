@@ -107,7 +107,10 @@ class Tutor:
         )
         prompt = builder.build(context)
         reply = Reply(
-            self.model, strict=context.draft.agent_type == "strict", learner_text=context.learner_text
+            self.model,
+            strict=context.draft.agent_type == "strict",
+            learner_text=context.learner_text,
+            turns=(*context.thread.turns, context.draft),
         )
         with self.quotas.turn(learner, now()):
             try:

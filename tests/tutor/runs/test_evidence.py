@@ -74,6 +74,15 @@ def test_the_facts_are_cut_to_fit_a_small_model(open_service, llm):
     assert asked(llm).endswith("]")
 
 
+@pytest.mark.sqlite_only
+def test_a_strict_tutor_that_only_writes_code_gives_way_to_a_hint_from_the_run(ada, llm):
+    llm.default = reply_with(MENDED)
+    first = ada.chat(QUESTION, agent_type="strict", run=FAILED | {"steps": [STEP]})
+    second = ada.chat("idk", conversation_id=first["conversation_id"])
+    assert "`total([1, 2, 3])`" in first["reply"]
+    assert "s=5, i=2" in second["reply"]
+
+
 def test_a_failed_fix_is_asked_for_again_and_replaced(ada, llm):
     llm.script(reply_with(WRONG), reply_with(MENDED))
     first = ada.chat(QUESTION, run=FAILED)

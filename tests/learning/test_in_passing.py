@@ -136,6 +136,25 @@ def test_a_work_that_is_never_called_a_project_has_its_plans_less_what_is_done(c
     assert "shopping list" not in brief["to_do"]
 
 
+def test_what_the_learner_keeps_coming_back_to_is_their_project_whatever_they_call_it(ada):
+    def sitting(days_ago, *said):
+        at = datetime.now(UTC) - timedelta(days=days_ago)
+        shared = {"conversation_id": str(days_ago), "answer": "Skip the header."}
+        ada.remember(
+            *(
+                {"question": text, "created_at": (at + timedelta(minutes=n)).isoformat(), **shared}
+                for n, text in enumerate(said)
+            )
+        )
+
+    sitting(9, "I am putting together a chart of what my hives weigh", "fixed. i also want a swarm warning")
+    sitting(6, "the labels of the hive chart overlap")
+    assert "project" not in brief_of(ada)
+    sitting(3, "the hive chart dives to zero at night")
+    assert "hives" in brief_of(ada)["project"]
+    assert "swarm warning" in brief_of(ada)["to_do"]
+
+
 def test_a_game_that_is_mentioned_once_does_not_take_the_projects_place(cook):
     cook.chat("my snake game flickers, why")
     assert "Larder" in brief_of(cook)["project"]

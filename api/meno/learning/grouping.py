@@ -46,7 +46,8 @@ _CHANGES_SUBJECT = re.compile(
     r"|something else)(?:[.,:;!]| but| -)",
     re.I,
 )
-_MAY_BE_A_TASK = re.compile(r"\b(?:my|mine)\b|(?:^|[.,] )(?:can|could|do|does|is) ", re.I)
+_OWN_THING = re.compile(r"\b(?:my|mine)\b", re.I)
+_YES_OR_NO = re.compile(r"(?:^|[.,] )(?:can|could|should|do|does|is|are) ", re.I)
 _QUESTION_MARKS = ("?", "？", "؟")
 _WANTS_CODE = re.compile(r"\b(?:paste|show|send|share|code|program|tried|so far|written)\b", re.I)
 
@@ -64,6 +65,13 @@ def is_program(parts: Parts) -> bool:
 def asks(message: str) -> bool:
     """Whether it puts a question or a request about something."""
     return bool(_REQUEST.search(parts_of(message).prose) and content_terms(message))
+
+
+def is_question(message: str) -> bool:
+    """Of any kind, with or without its mark."""
+    return (
+        asks(message) or bool(_YES_OR_NO.search(message)) or any(mark in message for mark in _QUESTION_MARKS)
+    )
 
 
 def is_vague(exchange: Exchange) -> bool:
@@ -171,7 +179,7 @@ def _only_chats(draft: Exchange) -> bool:
     said = draft.question
     if len(said) > _CHAT_CHARS or draft.topics or parts_of(said).code:
         return False
-    return outcome_in(said) != "open" and not _MAY_BE_A_TASK.search(said)
+    return outcome_in(said) != "open" and not (_OWN_THING.search(said) or is_question(said))
 
 
 def _words_continue(embedder: Embedder, draft: Exchange, new: Parts, so_far: _SoFar) -> bool:

@@ -1,7 +1,7 @@
 """Longer pieces of work: which problems belong to one, and what is left of it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from meno.learning.grouping import asks
@@ -27,6 +27,8 @@ _DESCRIPTION_CHARS = 200
 _SHARED_WORDS = 2
 # What was planned before so many sittings has been done or dropped, whether or not the learner said so.
 _PLANS_LAST = 4
+# Work that is never called a project is one once it has been taken up on this many days.
+_DAYS_UNNAMED = 3
 
 
 @dataclass(frozen=True)
@@ -103,16 +105,16 @@ class _Chain:
         return not is_anyones and (bool(first.to_do or first.plans) or not _OWN_WORK.search(first.task))
 
 
-def _chains(problems: Sequence[Problem]) -> list[_Chain]:
+def _chains(problems: Sequence[Problem], begins: Callable[[Problem], bool]) -> list[_Chain]:
     """The one that was last worked on comes first."""
     chains: list[_Chain] = []
     for problem in reversed(problems):
-        if not (chains or problem.project):
+        if not (chains or begins(problem)):
             continue
         said = set(terms(f"{problem.title}\n{problem.task}"))
         if chain := next((chain for chain in chains if chain.takes(problem, said)), None):
             chains.remove(chain)
-        elif problem.project:
+        elif begins(problem):
             chain = _Chain([], set(subject_terms(_PROJECT.sub("", _description(problem)))), set(), set())
         else:
             continue
@@ -121,6 +123,22 @@ def _chains(problems: Sequence[Problem]) -> list[_Chain]:
         chain.words |= _subject(problem) | chain.planned
         chains.insert(0, chain)
     return chains
+
+
+def _is_own_undertaking(problem: Problem) -> bool:
+    """The learner speaks of it as theirs, as no task sheet does, and of more than its bug."""
+    return bool((problem.plans or problem.remarks) and _OWN.search(parts_of(problem.task).prose))
+
+
+def _current_chain(problems: Sequence[Problem]) -> list[Problem]:
+    """One that is called a project or the like, or else whatever the learner keeps coming back to."""
+    for chain in _chains(problems, lambda problem: problem.project):
+        if chain.is_more_than_a_mention:
+            return chain.problems
+    for chain in _chains(problems, _is_own_undertaking):
+        if len({problem.created_at.date() for problem in chain.problems}) >= _DAYS_UNNAMED:
+            return chain.problems
+    return []
 
 
 def _done_on(chain: Sequence[Problem], problem: Problem) -> Sequence[str]:
@@ -138,8 +156,7 @@ def _plans(chain: Sequence[Problem], others: Sequence[Problem]) -> Iterator[str]
 
 def current_project(problems: Sequence[Problem]) -> Project | None:
     """`problems` are latest first."""
-    chain = next((found.problems for found in _chains(problems) if found.is_more_than_a_mention), None)
-    if not chain:
+    if not (chain := _current_chain(problems)):
         return None
     to_do: list[str] = []
     done: list[str] = []

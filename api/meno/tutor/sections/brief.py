@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from meno.learning.grouping import asks
+from meno.learning.grouping import is_question
 from meno.learning.projects import names_a_work
 from meno.ledger.records import Note
 from meno.llm.protocol import Budget
@@ -240,7 +240,7 @@ def _may_draw_more(context: TurnContext) -> bool:
     said = context.draft.question
     if context.draft.problem_id:
         return asks_about_the_past(said, context.now)
-    return "?" in said or asks(said) or may_look_back(said) or names_a_work(said) or is_about_us(said)
+    return is_question(said) or may_look_back(said) or names_a_work(said) or is_about_us(said)
 
 
 def _more(context: TurnContext, tokens: int, count: Counter) -> Written:

@@ -213,15 +213,16 @@ def test_a_step_that_is_begun_or_taken_back_is_not_done(said):
 @pytest.mark.parametrize(
     ("said", "continues"),
     [
-        ("ok different thing. my turtle draws a hexagon", False),
-        ("Colin at the evening club reckons biscuits, tea and frequent breaks cure everything", True),
+        (["ok different thing. my turtle draws a hexagon"], False),
+        (["fixed thanks", "Count how many vowels a word has"], False),
+        (["fixed thanks", "ms adeyemi takes off for missing docstrings"], True),
     ],
 )
-def test_a_change_of_subject_opens_a_problem_and_chat_does_not(ada, llm, said, continues):
+def test_a_change_of_subject_opens_a_problem_and_a_remark_does_not(ada, llm, said, continues):
     llm.default = "What does the loop do first?"
     first = ada.chat("my total of the prices is always 0")
-    second = ada.chat(said, conversation_id=first["conversation_id"])
-    assert (second["problem"]["id"] == first["id"]) == continues
+    *_, last = (ada.chat(text, conversation_id=first["conversation_id"]) for text in said)
+    assert (last["problem"]["id"] == first["id"]) == continues
 
 
 def test_a_corrected_task_is_used_in_its_own_conversation(ada, llm):

@@ -15,7 +15,7 @@ from meno.memory.system import Memory
 from meno.memory.wording.asides import said_in_passing
 
 # Months of daily lessons. What lies further back is still recalled.
-_EXCHANGES, _PROBLEMS = 600, 120
+_EXCHANGES, _PROBLEMS, _REMARKED = 600, 120, 40
 # After this long, an open problem has been given up or solved elsewhere, and a project is over.
 _OPEN_FOR, _PROJECT_FOR = timedelta(days=45), timedelta(days=120)
 # A pause this long ends a sitting.
@@ -114,7 +114,7 @@ def brief_for(
     others = [
         problem for problem in latest if not conversation_id or problem.conversation_id != conversation_id
     ]
-    remarked_in = [p for p in others if p.remarks and now - p.updated_at < _PROJECT_FOR]
+    remarked_in = [p for p in others if p.remarks and now - p.updated_at < _PROJECT_FOR][:_REMARKED]
     return Brief(
         [
             ConceptLevel(name, memory.curriculum.concepts[name].title, found.level)

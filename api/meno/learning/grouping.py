@@ -33,7 +33,6 @@ _SAME_WORDS = 0.5
 _ALIKE_AWAITED, _ALIKE_OPEN, _ALIKE_SOLVED = 0.2, 0.3, 0.5
 # With this many new words, a statement is a task of its own and no answer to the tutor.
 _TASK_WORDS = 8
-_CHAT_CHARS = 200
 _REQUEST = re.compile(
     r"(?:^|[.,:!?\n] ?)(?:(?:ok|so|and|also|now|btw|but|hey|hi|thanks|thx) ){0,3}"
     r"(?:how|what|whats|why|where|when|which|(?:can|could) (?:you|u|i)|is there|explain"
@@ -46,7 +45,6 @@ _CHANGES_SUBJECT = re.compile(
     r"|something else)(?:[.,:;!]| but| -)",
     re.I,
 )
-_OWN_THING = re.compile(r"\b(?:my|mine)\b", re.I)
 _YES_OR_NO = re.compile(r"(?:^|[.,] )(?:can|could|should|do|does|is|are) ", re.I)
 _QUESTION_MARKS = ("?", "？", "؟")
 _WANTS_CODE = re.compile(r"\b(?:paste|show|send|share|code|program|tried|so far|written)\b", re.I)
@@ -174,14 +172,6 @@ def _program_continues(embedder: Embedder, draft: Exchange, new: Parts, so_far: 
     )
 
 
-def _only_chats(draft: Exchange) -> bool:
-    """A task is long, or names a concept, or says that something is wrong, or is about a thing of the learner's."""
-    said = draft.question
-    if len(said) > _CHAT_CHARS or draft.topics or parts_of(said).code:
-        return False
-    return outcome_in(said) != "open" and not (_OWN_THING.search(said) or is_question(said))
-
-
 def _words_continue(embedder: Embedder, draft: Exchange, new: Parts, so_far: _SoFar) -> bool:
     words = content_terms(draft.question)
     novel = sum(word not in so_far.terms and word not in so_far.text for word in words)
@@ -207,8 +197,6 @@ def _words_continue(embedder: Embedder, draft: Exchange, new: Parts, so_far: _So
     # To the embedding model, any two texts in another language are alike.
     if foreign_stop_words(draft.question) is not None:
         return not so_far.solved and (novel <= 2 or _share(words, so_far.terms) > 0)
-    if not is_request and _only_chats(draft):
-        return True
     alike = _ALIKE_SOLVED if so_far.solved else _ALIKE_AWAITED if so_far.awaits_an_answer else _ALIKE_OPEN
     return so_far.cosine(embedder, draft.question) >= alike
 

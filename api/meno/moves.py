@@ -178,6 +178,7 @@ NAMES = {
     "transfer.importing": {"Progress": "transfer.importing:ImportProgress"},
     "tutor.context": {"Setting": "tutor.context:TurnContext", "setting_for": "tutor.context:context_for"},
     "tutor.prompt": {"Situation": "tutor.context:TurnContext", "TEMPLATES": "tutor.templates:TEMPLATES"},
+    "tutor.reply": {"WITHHELD": "tutor.guard:OWN_HINT"},
     "tutor.turn": {"SHORTENED": "tutor.sections.conversation:SHORTENED"},
     "web.failures": {"Problem": "web.failures:Failure", "problem_for": "web.failures:failure_for"},
 }

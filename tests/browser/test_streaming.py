@@ -105,17 +105,24 @@ def test_the_page_lets_go_as_the_wheel_turns_before_the_browser_has_scrolled(cha
     assert scroller.evaluate("box => box.scrollTop") == top
 
 
-def test_waiting_behind_others_is_shown(open_chat):
+def test_waiting_behind_others_and_reading_are_shown(open_chat):
     # Only the built-in model has a queue, so this stream is fed from inside the page.
     queued = """
         const realFetch = fetch;
-        const event = new TextEncoder().encode('event: waiting\\ndata: {"ahead": 2}\\n\\n');
+        const start = (stream) => {
+            window.feed = (name, data) => stream.enqueue(
+                new TextEncoder().encode(`event: ${name}\\ndata: ${JSON.stringify(data)}\\n\\n`));
+            feed("waiting", {ahead: 2});
+        };
         window.fetch = async (url, options) => url !== "/api/chat" ? realFetch(url, options)
-            : new Response(new ReadableStream({start: (stream) => stream.enqueue(event)}));
+            : new Response(new ReadableStream({start}));
     """
     chat = open_chat(prepare=lambda page: page.add_init_script(queued))
     chat.send("Is anyone there?")
     expect(chat.page.locator(".activity")).to_have_text("Waiting behind 2 other questions…")
+    for share, said in ((0, "Reading…"), (0.42, "Reading… 42%"), (1, "Thinking…")):
+        chat.page.evaluate("share => feed('reading', {share})", share)
+        expect(chat.page.locator(".activity")).to_have_text(said)
 
 
 def test_a_screen_reader_is_given_the_finished_reply(chat, llm):

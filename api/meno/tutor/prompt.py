@@ -57,6 +57,8 @@ class Prompt:
     # By the name of the section.
     shown: Mapping[str, Sequence[Any]]
     notices: tuple[str, ...]
+    # By the name of the section, too.
+    texts: Mapping[str, str]
 
 
 class PromptBuilder:
@@ -115,4 +117,5 @@ class PromptBuilder:
             [Message("system", joined("system")), *turns, Message("user", joined("history", "question"))],
             {name: part.shown for name, part in written.items()},
             tuple(part.notice for part in written.values() if part.notice),
+            {name: part.text for name, part in written.items()},
         )

@@ -27,6 +27,7 @@ from meno.search.code_language import language_to_offer
 from meno.tutor.active_turns import RunningTurn, RunningTurns
 from meno.tutor.context import Ask, TurnContext, context_for
 from meno.tutor.corrected import corrected
+from meno.tutor.origin import with_origin
 from meno.tutor.prompt import Prompt, PromptBuilder
 from meno.tutor.quotas import Quotas
 from meno.tutor.reply import Reply
@@ -106,6 +107,8 @@ class Tutor:
             running, learner, context.draft.conversation_id, new=not context.continuing, replaces=ask.replaces
         )
         prompt = builder.build(context)
+        if self.model.status().built_in:
+            prompt = replace(prompt, messages=with_origin(self.memory, learner, ask, context, prompt))
         reply = Reply(
             self.model,
             strict=context.draft.agent_type == "strict",

@@ -93,6 +93,9 @@ class _Frames:
             case Retract():
                 self._renderer, self._text, self._sent = StreamRenderer(), "", 0
                 return event("reset", {})
+            case Waiting(read=float(share)):
+                self._ahead = 0
+                return event("reading", {"share": round(share, 2)})
             case Waiting():
                 moved, self._ahead = happened.ahead != self._ahead, happened.ahead
                 return event("waiting", {"ahead": happened.ahead}) if moved else self._delta()

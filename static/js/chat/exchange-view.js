@@ -86,6 +86,9 @@ export class ExchangeView {
       const others = data.ahead === 1 ? "1 other question" : `${data.ahead} other questions`;
       this.#showActivity(data.ahead ? `Waiting behind ${others}…` : this.#thinking);
       if (data.ahead) announce(this.#parts.activity.textContent);
+    } else if (name === "reading") {
+      const percent = data.share ? ` ${Math.round(data.share * 100)}%` : "";
+      this.#showActivity(data.share < 1 ? `Reading…${percent}` : this.#thinking);
     } else if (name === "delta") {
       this.#patchAnswer(data.keep, parse(data.blocks.join("")));
     } else if (name === "reset") {

@@ -1,0 +1,67 @@
+"""What the real built-in model is sent, and has to read, when learners use the chat route."""
+
+import pytest
+
+from benchmarks.builtin_model import measure
+from meno.llm.streaming import Streamer
+from meno.web.app import create_app
+from tests.llm.driving import SMALL_MODEL, settled
+from tests.support.learner import Learner
+
+LESSON = {"id": "lesson", "question": "Why does my loop raise IndexError?", "answer": "It overshoots by one."}
+QUESTION = "my loop gives IndexError again, why"
+
+
+@pytest.fixture
+def service(open_service):
+    built_in = {"llm_base_url": None, "llm_model": None, "builtin_model": SMALL_MODEL, "builtin_threads": 1}
+    service = open_service(**built_in, llm_reply_tokens=16)
+    assert settled(service.model).state == "ready"
+    return service
+
+
+@pytest.fixture
+def sent(monkeypatch):
+    prompts, stream = [], Streamer.stream
+
+    def recording(streamer, provider, messages):
+        prompts.append("\n".join(message.content for message in messages))
+        return stream(streamer, provider, messages)
+
+    monkeypatch.setattr(Streamer, "stream", recording)
+    return prompts
+
+
+def test_a_conversation_is_read_once_until_something_that_it_quotes_is_deleted(service, sent):
+    ada = Learner(create_app(service))
+    ada.remember(LESSON)
+    ada.chat("Remember that I use Thonny.")
+    events = ada.stream(QUESTION)
+    names, first = [name for name, _ in events], events[-1][1]
+    assert ("reading", {"share": 1}) in events[: names.index("delta")]
+    here = {"conversation_id": first["conversation_id"]}
+
+    ada.chat(QUESTION, replaces=first["id"])
+    ada.chat("Remember that I like short answers. Is it the IndexError loop again?", **here)
+    follow_up = measure(service, ada, "so why the IndexError in my loop", **here)
+    assert sent[-1].startswith(sent[-2]) and sent[-2].startswith(sent[-3])
+    assert follow_up.recalled and sent[-1].count("overshoots") == sent[-1].count("Today is") == 1
+    assert follow_up.read_tokens < 100 < 200 < follow_up.prompt_tokens
+
+    ada.delete("/api/memories/lesson")
+    ada.chat("and then?", **here)
+    assert "overshoots" not in sent[-1] and "> I use Thonny" in sent[-1]
+    note = next(note for note in ada.get("/api/notes")["notes"] if "Thonny" in note["text"])
+    ada.delete(f"/api/notes/{note['id']}")
+    ada.chat("and after that?", **here)
+    assert "> I use Thonny" not in sent[-1]
+
+
+def test_an_incognito_conversation_is_continued_only_for_its_own_learner(service, sent):
+    ada, grace = Learner(app := create_app(service)), Learner(app)
+    answer = ada.chat("I am so confused. What is a list?", incognito=True)["reply"]
+    history = [{"question": "I am so confused. What is a list?", "answer": answer}]
+    for learner, continues in ((ada, True), (grace, False)):
+        learner.chat("And a set?", incognito=True, history=history)
+        # Only the first prompt has the tutor's note on the learner's mood.
+        assert sent[-1].startswith(sent[0]) == continues

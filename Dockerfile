@@ -21,7 +21,7 @@ ARG EXTRAS=indexes
 RUN pip install --no-cache-dir --constraint requirements.txt ".[$EXTRAS]"
 COPY --from=libraries /app/node_modules node_modules
 
-# Name a model here to bake in a built-in chat model, such as HuggingFaceTB/SmolLM2-1.7B-Instruct.
+# Name a model here to bake in a built-in chat model, such as HuggingFaceTB/SmolLM3-3B.
 ARG MENO_BUILTIN_MODEL=""
 ENV MENO_BUILTIN_MODEL=$MENO_BUILTIN_MODEL
 RUN useradd --system --create-home meno

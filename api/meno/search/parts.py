@@ -54,6 +54,10 @@ def is_code_line(line: str) -> bool:
     return bool(_CODE_LINE.match(line[:_LINE_CHARS]))
 
 
+def is_output_line(line: str) -> bool:
+    return bool(_OUTPUT_LINE.match(line[:_LINE_CHARS]))
+
+
 def without_boilerplate(text: str) -> str:
     return _BOILERPLATE.sub("", text)
 

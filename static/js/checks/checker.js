@@ -143,7 +143,10 @@ export class Checker {
       const language = runnable(label) ?? asked?.language;
       const own = asked?.language === language ? asked : null;
       const earlier = own ? [...own.earlier, own.code].filter(Boolean) : [];
-      const program = { files: {}, examples: [], ...own, whole: false, code, earlier, isReply: true };
+      const isAbove = (/** @type {typeof chosen[0]} */ other) =>
+        other.block < block && (runnable(other.label) ?? asked?.language) === language;
+      const above = chosen.filter(isAbove).map((other) => other.code);
+      const program = { files: {}, examples: [], ...own, whole: false, code, earlier, above, isReply: true };
       /** @type {Run} */
       const run = language ? await interpreters[language].judge({ ...program, language }) : { outcome: "skipped" };
       markBlock(element, run);

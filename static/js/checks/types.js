@@ -11,6 +11,7 @@
  * @property {Record<string, string>} files
  * @property {Example[]} examples
  * @property {boolean} [isReply] the code is the tutor's
+ * @property {string[]} [above] the blocks before it in the same reply
  *
  * @typedef {"input" | "library" | "file" | "context" | "time" | "interpreter"} Need
  *

@@ -31,10 +31,11 @@ def judge():
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-B", "-c", loop], cwd=JUDGE, **pipes) as process:
 
-        def judge(message, *earlier, reply=None):
+        def judge(message, *earlier, reply=None, above=()):
             job = asdict(program_for(message, "python", [Said(said) for said in earlier]))
             if reply:
                 job |= {"code": reply, "earlier": [*job["earlier"], job["code"]], "isReply": True}
+                job |= {"whole": False, "above": above}
             print(json.dumps(job), file=process.stdin, flush=True)
             return Run(**json.loads(process.stdout.readline()))
 
@@ -102,6 +103,16 @@ def test_an_error_comes_with_its_line(judge, code, error, line):
         ("print(open('data.txt').read())", "file"),
         ("for row in rows:\n    print(row)", "context"),
         ("if n < 0:\n    return 0", "context"),
+        ("for i in range(248):", "context"),
+        ("elif n > 3:\n    print(n)", "context"),
+        ("text = 'a'\n        print(text)", "context"),
+        ("def __init__(self, ..., state):\n    self.state = state", "context"),
+        ("count += 1", "context"),
+        ("total = total + 1", "context"),
+        ("import sys\nprint(sys.argv[1])", "input"),
+        ("%matplotlib inline\nprint(1)", "library"),
+        ("s = 0\nfor i in range(10**9):\n    s += i", "time"),
+        (f"{MENDED}\nassert total([]) == 0\nxs = input()\nassert total(xs) == 6", "input"),
     ],
 )
 def test_what_cannot_run_here_is_not_said_to_be_wrong(judge, code, needs):
@@ -137,6 +148,126 @@ def test_other_languages_and_plain_words_have_nothing_to_run():
     assert program_for("int main() {\n  return 0;\n}", "c") is None
     assert program_for("what does len(xs) do", "python").code == ""
     assert program_for("```js\nconsole.log(1)\n```", "python").language == "javascript"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "and then",
+        "Output:",
+        "my tests:",
+        "for example:",
+        "if i run it it breaks:",
+        "is it ok?",
+        "expected [6]",
+        "total([]) is wrong",
+        "Input: xs = [1]",
+        "i can't see why;",
+        "ValueError: no",
+        "$ python a.py\n5",
+    ],
+)
+def test_words_around_and_between_bare_code_are_not_run(judge, words):
+    assert program_for(words, "python").code == ""
+    run = judge("\n".join([words, MENDED, words, ASSERTS, words]))
+    assert (run.outcome, run.total) == ("passed", 2)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "Def add(a, b):\n    retrun a + b",
+        "xs = [1]\nfro x in xs:\n    print x",
+        "import os, sys\na, b = 1, 2\nn: int = 3\nprint 'hi'",
+        "xs = [\n1,\n2\n]\nxs[2]",
+        'note = """\nany words at all\n"""\nprint("it is"',
+    ],
+)
+def test_bare_code_keeps_every_line_however_it_is_misspelt(code):
+    assert program_for(f"what is wrong here\n{code}\npls help", "python").code == code
+
+
+def test_code_is_run_in_its_own_language_whatever_the_picker_says():
+    assert (
+        program_for("function f(a) {\n  return a;\n}\nconsole.log(f(1));", "python").language == "javascript"
+    )
+    assert program_for(f"{TOTAL}\nprint(total([1]))", "javascript").language == "python"
+    assert program_for("public class A {\n  int x = 1;\n}", "python") is None
+
+
+COUNTER = "n = 0\ndef step():\n    global n\n    n += 1\n    return n\n"
+UNIT = """
+import unittest
+class Total(unittest.TestCase):
+    def test_none(self):
+        self.assertEqual(total([]), 0)
+    def test_one(self):
+        self.assertTrue(total([4]) > 3)
+unittest.main()"""
+
+
+@pytest.mark.parametrize(
+    ("message", "outcome", "total"),
+    [
+        (f"{MENDED}\n{ASSERTS}".replace("    ", "\xa0 \xa0 "), "passed", 2),
+        (f"{MENDED}\nprint(str(total([1, 2])))  # should be '3'", "ran", 0),
+        (f"{MENDED}\nprint(total([1, 2]) * 2)  # should be 6", "ran", 0),
+        (f"{MENDED}\ntotal([999, 1]) should be 1,000", "ran", 0),
+        (f"{MENDED}\ntotal([5, 5])  # 1 more test", "ran", 0),
+        (f"{COUNTER}print(step())  # should print 1", "passed", 1),
+        (f"{COUNTER}print(step())  # should print 1\nprint(step())  # should print 2", "ran", 0),
+        ("import random\ndef roll():\n    return random.randint(1, 600)\nroll() should give 4", "ran", 0),
+        ("async def same(n):\n    return n\nsame(1) should be 1", "passed", 1),
+        (MENDED + UNIT, "passed", 2),
+        (TOTAL + UNIT, "failed", 2),
+        (f"{TOTAL}\nassert total([]) == 0\ninput()\nassert total([4]) == 4", "failed", 2),
+        (f"{TOTAL}\nassert total([]) == 0\nraise SystemExit\nassert total([4]) == 4", "failed", 2),
+        ("def f():\n    raise NotImplementedError\nassert f() == 1", "failed", 1),
+        ("age = 5\nassert age > 0\nprint(age)", "ran", 0),
+        ("def check_age(age):\n    assert age >= 0\ncheck_age(3)", "ran", 0),
+    ],
+)
+def test_a_verdict_rests_on_all_of_the_real_examples_and_on_nothing_else(judge, message, outcome, total):
+    run = judge(message)
+    assert (run.outcome, run.total) == (outcome, total)
+
+
+def test_the_expected_value_may_come_first(judge):
+    run = judge(f"{TOTAL}\nassert 4 == total([4])")
+    assert (run.call, run.expected, run.actual) == ("total([4])", "4", "0")
+
+
+def test_earlier_passes_are_not_lent_to_other_code(judge):
+    assert judge("print(total([5]))", f"{MENDED}\n{ASSERTS}").outcome == "ran"
+    assert (
+        judge("def main():\n    print(2)", "def main():\n    return 1\nassert main() == 1").outcome == "ran"
+    )
+    stored = f"{MENDED}\nresult = total([4])\ntotal([4]) should be 4"
+    assert judge(stored, reply=f"{TOTAL}\nprint(1)").outcome == "failed"
+
+
+def test_two_versions_in_one_message_get_no_verdict_but_the_fix_does(judge):
+    message = "i had" + fenced(f"{MENDED}\n{ASSERTS}") + "and now" + fenced(TOTAL)
+    assert program_for(message, "python").code == ""
+    assert judge(message, reply=MENDED).passed == 2
+
+
+def test_a_reply_is_read_as_a_whole(judge):
+    assert judge(TOTAL, reply="print(total([4]))", above=[TOTAL, MENDED]).output == "4\n"
+    assert judge(TOTAL + UNIT, reply=MENDED).passed == 2
+    assert judge(f"{TOTAL}\n{ASSERTS}", reply="def total(xs):\n    ...").needs == "context"
+    scaled = "RATE = 1\ndef scale(n):\n    return RATE * n"
+    assert judge(f"{scaled}\nassert scale(1) == 2", reply=scaled.replace("1", "2")).outcome == "passed"
+
+
+def test_a_message_from_the_workspace_is_a_whole_program_and_its_output_is_no_example(judge):
+    def sent(code):
+        printed = "This is what really happened (its actual output):\n\n```text\ntotal([4]) -> 0\n```"
+        return f"I ran this Python code in the scratchpad:\n{fenced(code)}\n{printed}"
+
+    assert judge(sent(TOTAL)).outcome == "ran"
+    assert judge(sent("print(rows)")).error.startswith("NameError")
+    assert program_for(sent("a = (1,\n[… 300 characters left out …]\nprint(a)"), "python").code == ""
 
 
 VALUES = st.recursive(

@@ -13,7 +13,10 @@ from meno.search.parts import is_code_line
 _CLOSER = {"(": ")", "[": "]", "{": "}"}
 _STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"' + r"|'(?:[^'\\\n]|\\.)*'")
 _SIMPLE = re.compile(
-    r"(?:-?\d+(?:\.\d+)?(?:e-?\d+)?|true|false|none|null|undefined|nan)(?![\w(]|\.\w| ?[-+*/%] ?\d)", re.I
+    r"(?:-?\d+(?:\.\d+)?(?:e-?\d+)?|true|false|none|null|undefined|nan)"
+    # Not the start of a sum, of a range, or of 3,628,800.
+    r"(?![\w(]|\.\w| ?[-+*/%] ?\d| (?:to|or) -?\d|,\d{3})",
+    re.I,
 )
 _STRAIGHT = str.maketrans("“”‘’", "\"\"''")
 _KIND = r"(?:(?:an?|the) )?(?:(?:list|array|string|tuple|number|value) )?"
@@ -34,6 +37,10 @@ _SETS_EXAMPLES = re.compile(r"\b(?:examples?|e\.g|for instance|sample|tests?)\b|
 _CASE = re.compile(r"\binput:[ \t]*(.{1,300})\r?\n\s*(?:expected )?output:[ \t]*`?", re.I)
 _NAMED_ARGUMENT = re.compile(r"(?:^|(?<=,))\s*\w+ ?= ?")
 _IN_AN_EXPRESSION = re.compile(r"\b(?:if|elif|while|return|not|and|or)\b[ (]*$|[-+*/%=!&|]$")
+# What is said next is then about the whole expression: `len(f(2))`, `f(2) * 2`, `f(2)[0]`.
+_WRAPPED = re.compile(r"\b(?!(?:print|log|expect|assert\w*|\w*equal|stringify)\()\w+\($", re.I)
+_GOES_ON = re.compile(r" ?[-+*/%] ?[\d(]|\.[a-z]|\[")
+_MORE_WORDS = re.compile(r" +\w")
 _PRINTS = re.compile(r"print|output", re.I)
 _LOOKED_BACK = 600
 
@@ -79,6 +86,8 @@ def _expectation(text: str, start: int, end: int, calls: re.Pattern[str]) -> tup
     lead = before.rpartition("\n")[2].rstrip()
     line = lead + " " + text[start : end + MAX_VALUE_CHARS].partition("\n")[0]
     is_set = bool(_SETS_EXAMPLES.search(before))
+    if _WRAPPED.search(lead) or _GOES_ON.match(text, end):
+        return None
     ways = [(_DEMANDED, True), (_TOLD, is_set and "(" not in lead)]
     if lead.endswith(">>>"):
         ways.append((_NEXT_LINE, is_set))
@@ -89,6 +98,9 @@ def _expectation(text: str, start: int, end: int, calls: re.Pattern[str]) -> tup
     for way, sure in ways:
         joint = way.match(text, end)
         if joint and not calls.search(joint[0]) and (value := _value_at(text, joint.end())):
+            # "# 1 more" is a remark.
+            if joint[0].rstrip().endswith(("#", "//")) and _MORE_WORDS.match(text, joint.end() + len(value)):
+                return None
             return value, sure, way is _NEXT_LINE or bool(_PRINTS.search(joint[0]))
     return None
 
@@ -108,9 +120,16 @@ def _every(text: str, functions: Sequence[str]) -> Iterator[Example]:
 
 
 def examples_in(text: str, functions: Sequence[str]) -> list[Example]:
-    """Those of these functions, each call once."""
+    """Those of these functions, each call once. One that should give two things depends on when it is made."""
     found: dict[str, Example] = {}
+    changing = set()
     for example in _every(text.translate(_STRAIGHT), functions) if functions else ():
         known = found.setdefault(key := "".join(example.call.split()), example)
         found[key] = example if example.sure and not known.sure else known
-    return list(found.values())
+        if (
+            example.sure
+            and known.sure
+            and "".join(example.expected.split()) != "".join(known.expected.split())
+        ):
+            changing.add(key)
+    return [example for key, example in found.items() if key not in changing]

@@ -1,6 +1,7 @@
 """Puts together what the page should run for a message: its code, the files beside it, and its examples."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
@@ -8,9 +9,11 @@ from textwrap import dedent
 from typing import Literal
 
 from meno.core.runs import Run
-from meno.search.parts import blocks_of, is_code_line
+from meno.search.code_language import other_language
+from meno.search.parts import blocks_of, without_boilerplate
 from meno.search.subject import defined_in
 from meno.tutor.files import files_in
+from meno.tutor.programs.bare import code_among
 from meno.tutor.programs.examples import Example, examples_in
 
 Runnable = Literal["python", "javascript"]
@@ -24,7 +27,12 @@ _NAMES: Mapping[str, Runnable] = {
     **dict.fromkeys(("javascript", "js", "mjs", "node", "nodejs"), "javascript"),
 }
 _ASSERTS = re.compile(r"^[ \t]*assert\b.*", re.M)
-_TRANSCRIPT = re.compile(r"\s*>>>")
+_UNIT_ASSERTS = re.compile(r"^[ \t]*self\.assert.*", re.M)
+_TRANSCRIPT = re.compile(r"\s*(?:>>>|\$ )")
+_INDENTED = re.compile(r"^[ \t].*", re.M)
+# What the workspace puts in the middle of a file that is too long to send (static/js/runner/report.js).
+_CUT = re.compile(r"^\[… \d+ characters left out …\]$", re.M)
+_ODD_CHARACTER = re.compile(r"U\+00A0|non-printable|invalid character", re.I)
 _MISSING_NAME = re.compile(r"NameError|ReferenceError|not defined", re.I)
 
 
@@ -53,22 +61,30 @@ class _Pasted:
     code: str
     files: dict[str, str]
     is_file: bool
+    is_one_program: bool
 
 
 def _loose_code(lines: Sequence[str], taken: set[int]) -> Iterator[tuple[str, str]]:
-    """The label and text of each block that is no attached file, output or transcript."""
-    for block in blocks_of(lines):
-        own = [lines[number] for number in block.content]
-        if block.is_output or taken.intersection(block.content):
-            continue
-        is_bare = block.span == block.content
-        if is_bare:
-            # What follows `>>>` is an example, unless a docstring holds it.
-            starts = (n for n, line in enumerate(own) if line.startswith(">>>"))
-            own = own[: next(starts, len(own))]
-        written = [line for line in own if line.strip()]
-        if written and not _TRANSCRIPT.match(written[0]) and (block.label or any(map(is_code_line, written))):
-            yield block.label, dedent("\n".join(own))
+    """The label and text of each piece of code that is no attached file, output or transcript."""
+    fenced = [block for block in blocks_of(lines) if block.span != block.content]
+    start = 0
+    for block in [*fenced, None]:
+        stop = block.span.start if block else len(lines)
+        bare = [lines[number] for number in range(start, stop) if number not in taken]
+        yield from (("", dedent(code)) for code in code_among(bare))
+        if block is None:
+            return
+        own, start = [lines[number] for number in block.content], block.span.stop
+        text = dedent("\n".join(own))
+        is_code = text.strip() and not _TRANSCRIPT.match(text) and (block.label or any(code_among(own)))
+        if is_code and not block.is_output and not taken.intersection(block.content):
+            yield block.label, text
+
+
+def _is_one_program(pieces: Sequence[str]) -> bool:
+    """Not two versions side by side, of which either may be the learner's, and not one with its middle cut out."""
+    outer = Counter(name for code in pieces for name in defined_in(_INDENTED.sub("", code)))
+    return max(outer.values(), default=1) == 1 and not any(map(_CUT.search, pieces))
 
 
 def _main_among(files: Mapping[str, str]) -> str | None:
@@ -84,14 +100,23 @@ def _main_among(files: Mapping[str, str]) -> str | None:
 
 def _pasted(message: str, chosen: str) -> _Pasted:
     message = message.replace("\ufeff", "")
+    was_run = without_boilerplate(message) != message
+    if not was_run and not _ODD_CHARACTER.search(message):
+        # Copying from a page puts them in, so they are seldom in the learner's own file.
+        message = message.replace("\xa0", " ")
     attached = [file for file in files_in(message) if file.attached]
     files = {PurePosixPath(file.name).name: file.text for file in attached}
     loose = list(_loose_code(message.splitlines(), {number for file in attached for number in file.span}))
     main = _main_among(files)
     labels = [*([PurePosixPath(main).suffix[1:].lower()] if main else []), *(label for label, _ in loose)]
-    language = next((_NAMES[label] for label in labels if label in _NAMES), _NAMES.get(chosen))
-    pieces = [code for label, code in loose if not label or _NAMES.get(label) == language]
-    return _Pasted(language, "\n".join([*([files[main]] if main else []), *pieces]), files, bool(main))
+    language = next((_NAMES[label] for label in labels if label in _NAMES), None)
+    if language is None:
+        unlabelled = "\n".join(code for label, code in loose if not label)
+        found = unlabelled and (other_language(unlabelled, chosen) or other_language(message, chosen))
+        language = _NAMES.get(found or chosen)
+    pieces = [files[main]] if main else []
+    pieces += [code for label, code in loose if not label or _NAMES.get(label) == language]
+    return _Pasted(language, "\n".join(pieces), files, bool(main) or was_run, _is_one_program(pieces))
 
 
 def _latest(earlier: Sequence[Said]) -> list[Said]:
@@ -104,15 +129,29 @@ def _latest(earlier: Sequence[Said]) -> list[Said]:
 
 
 def _examples(said: Said, functions: Sequence[str], language: Runnable) -> list[Example]:
-    return examples_in(_ASSERTS.sub("", said.message) if language == "python" else said.message, functions)
+    text = said.message
+    if without_boilerplate(text) != text:
+        # What a program printed in the workspace is not what it should give.
+        lines = text.splitlines()
+        printed = {number for block in blocks_of(lines) if block.is_output for number in block.span}
+        text = "\n".join(line for number, line in enumerate(lines) if number not in printed)
+    if language == "python":
+        # These are run where they stand.
+        text = _ASSERTS.sub("", _UNIT_ASSERTS.sub("", text) if "TestCase" in text else text)
+    return examples_in(text, functions)
 
 
 def _versions(code: str, before: Sequence[_Pasted]) -> list[str]:
     """The latest program that this one is a version or a user of, after the latest one with tests for it."""
-    names = {*defined_in(code), *re.findall(r"(\w+)\(", code)}
+    # Every other program has a `main`.
+    names = {*defined_in(code), *re.findall(r"(\w+)\(", code)} - {"main", "__init__"}
     related = [one.code for one in before if one.code and (not code or names & {*defined_in(one.code)})]
-    own = {*defined_in(code), *defined_in("".join(related[-1:]))}
-    tested = [one.code for one in before if own & {*re.findall(r"\w+", " ".join(_ASSERTS.findall(one.code)))}]
+    own = {*defined_in(code), *defined_in("".join(related[-1:]))} - {"main"}
+
+    def asserted(version: str) -> set[str]:
+        return {*re.findall(r"\w+", " ".join(_ASSERTS.findall(version) + _UNIT_ASSERTS.findall(version)))}
+
+    tested = [one.code for one in before if own & asserted(one.code)]
     return list(dict.fromkeys([*tested[-1:], *related[-1:]]))
 
 
@@ -138,6 +177,8 @@ def program_for(message: str, language: str, earlier: Sequence[Said] = ()) -> Pr
             examples["".join(example.call.split())] = example
     # "f(3) should be 6" asks about the code that is already there.
     code = new.code or (versions.pop() if own and versions else "")
+    if not new.is_one_program:
+        code, versions = "", [*versions, code]
     files = {name: text for one in (*before, new) for name, text in one.files.items()}
     return Program(
         new.language,

@@ -11,6 +11,8 @@ const MOST_PRINTED = 20_000;
 const NOT_HERE = /^(document|window|localStorage|process|require|React|\$) /;
 const OWN_IMPORT = /(?:^\s*import\b[^;\n]*|\brequire\s*\(\s*)["']\.{1,2}\//m;
 const IMPORT = /^\s*import\b(?!\s*\()/m;
+// It begins or ends in the middle of a block.
+const CUT_FROM_MORE = /^\s*(?:\}|(?:else|catch|case)\b)|\{\s*$/;
 const later = setTimeout;
 // biome-ignore lint/security/noGlobalEval: running the learner's code is this sandbox's purpose
 const evaluate = globalThis.eval;
@@ -64,6 +66,8 @@ class Trial {
     };
     const wait = () => {
       this.#waits = true;
+      // Whatever awaits this timer never goes on, which is no fault of the program's.
+      ifStopped({ outcome: "skipped", needs: "time" });
     };
     // The calls that such a library is given are among the examples, which are judged afterwards.
     const library = new Proxy(assert, { get: () => () => {} });
@@ -185,12 +189,12 @@ class Trial {
 
   /** @returns {Promise<Run>} */
   async result() {
-    const { code, earlier, isReply, whole } = this.#program;
+    const { code, earlier, above = [], isReply, whole } = this.#program;
     if (OWN_IMPORT.test(code)) throw new Skipped("context");
     if (IMPORT.test(code)) this.#missing();
     const missingName = (/** @type {Run} */ run) => /^ReferenceError: (\S+) is not defined/.exec(run.error ?? "")?.[1];
     let run = await this.#verdict(evaluate);
-    const lender = earlier.findLast((version) => defines(version, missingName(run) ?? "\\0"));
+    const lender = [...earlier, ...above].findLast((version) => defines(version, missingName(run) ?? "\\0"));
     if (lender) {
       this.#ifStopped({ outcome: "skipped", needs: "context" });
       const { scope } = await this.#execute(lender, evaluate, "earlier.js");
@@ -199,7 +203,9 @@ class Trial {
     const name = missingName(run);
     const isUnknown = name && !run.call && !whole && !defines(code, name);
     const isScrap = isReply && run.error?.startsWith("SyntaxError") && !/\bfunction\b|=>/.test(code);
-    if (isUnknown || isScrap) throw new Skipped("context");
+    const isUnparsed = run.error?.startsWith("SyntaxError") && !whole;
+    const isCut = isUnparsed && (CUT_FROM_MORE.test(code) || /Illegal (break|continue)/.test(run.error ?? ""));
+    if (isUnknown || isScrap || isCut) throw new Skipped("context");
     return run;
   }
 }

@@ -44,8 +44,10 @@ def test_python_is_run_and_a_failed_fix_is_asked_for_once_more(chat, llm):
 
     chat.ask("new one\n```python\nwhile True:\n    name = input()\n```")
     expect(own.last).to_contain_text("Not run: it waits for input")
+    chat.ask("import asyncio\nasync def go():\n    await asyncio.sleep(1)\nasyncio.run(go())")
+    expect(own.last).to_contain_text("Not run: it needs a library or a service")
     chat.reload()
-    expect(own).to_have_count(3)
+    expect(own).to_have_count(4)
     expect(tutors).to_have_text(["Passes 2 of 2 examples"])
 
 
@@ -66,6 +68,18 @@ def test_a_second_failure_stays_marked_and_there_is_no_third_try(chat, llm):
     chat.page.goto(f"{chat.url}/memory?open={stored['id']}")
     expect(chat.page.locator(".run-mark")).to_contain_text("Got1")
     assert len(llm.requests) == 2
+
+
+def test_a_fragment_is_not_called_broken_and_a_usage_block_uses_the_fix_above_it(chat, llm):
+    own, tutors = marks(chat)
+    usage = "\n\n```js\nconsole.log(last([7, 8]));\n```"
+    llm.script(fix("function last(xs) {\n  return xs.at(-1);\n}", "js") + usage)
+    chat.language.select_option("javascript")
+    chat.ask(SCRIPT)
+    expect(tutors).to_have_text(["Passes 1 of 1 example", "Ran with this outputOutput8"])
+
+    chat.ask("what does this line do\nfor (let i = 0; i < 3; i++) {")
+    expect(own.last).to_contain_text("Not run: it is part of a longer program")
 
 
 def test_it_can_be_switched_off_and_the_tutors_code_then_says_that_it_was_not_run(chat, llm):

@@ -210,6 +210,7 @@ unittest.main()"""
     ("message", "outcome", "total"),
     [
         (f"{MENDED}\n{ASSERTS}".replace("    ", "\xa0 \xa0 "), "passed", 2),
+        (f"'''python\n{TOTAL}\n{ASSERTS}\n'''", "failed", 2),
         (f"{MENDED}\nprint(str(total([1, 2])))  # should be '3'", "ran", 0),
         (f"{MENDED}\nprint(total([1, 2]) * 2)  # should be 6", "ran", 0),
         (f"{MENDED}\ntotal([999, 1]) should be 1,000", "ran", 0),

@@ -39,6 +39,9 @@ _RESULT = re.compile(r"(?!return|print)\w+ [\[{].*[\]}]$|\w+\([^=]*\) *=(?!=)")
 _HEADING = re.compile(r"(?:\w+ ){0,2}\w+\(|\w+ \w+ in ")
 _LONG_TEXT = re.compile(r"\"\"\"|'''|^\s*/\*|\*/")
 
+# Three quotes are often typed for three backticks.
+_IN_QUOTES = re.compile(r"(\"\"\"|''')((?:(?!\1).)*)\1", re.S)
+
 
 def _without_text(line: str) -> str:
     return _STRING_OR_COMMENT.sub(
@@ -67,9 +70,9 @@ def _is_prose(line: str, following: str) -> bool:
 
 def _is_statement(line: str, following: str) -> bool:
     bare = line.strip()[:_LINE_CHARS]
-    has_form = is_code_line(bare) or _STATEMENT.match(bare) or (following[:1].isspace() and "(" in bare)
     if bare.startswith(("/*", '"""', "'''")):
         return True
+    has_form = is_code_line(bare) or _STATEMENT.match(bare) or (following[:1].isspace() and "(" in bare)
     return bool(has_form) and not _is_prose(line, following)
 
 
@@ -106,7 +109,9 @@ def code_among(lines: Sequence[str]) -> Iterator[str]:
             depth += sum(map(plain.count, "([{")) - sum(map(plain.count, ")]}"))
             end = len(kept) if is_sure or closer else end
         elif kept:
-            yield "\n".join(kept[:end])
+            code = "\n".join(kept[:end])
+            quoted = _IN_QUOTES.fullmatch(code.strip())
+            yield from code_among(quoted[2].split("\n")) if quoted else [code]
             kept, depth, closer = [], 0, ""
 
 

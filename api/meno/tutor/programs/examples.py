@@ -86,7 +86,7 @@ def _expectation(text: str, start: int, end: int, calls: re.Pattern[str]) -> tup
     lead = before.rpartition("\n")[2].rstrip()
     line = lead + " " + text[start : end + MAX_VALUE_CHARS].partition("\n")[0]
     is_set = bool(_SETS_EXAMPLES.search(before))
-    if _WRAPPED.search(lead) or _GOES_ON.match(text, end):
+    if (lead.endswith("(") and _WRAPPED.search(lead)) or _GOES_ON.match(text, end):
         return None
     ways = [(_DEMANDED, True), (_TOLD, is_set and "(" not in lead)]
     if lead.endswith(">>>"):

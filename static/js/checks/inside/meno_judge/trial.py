@@ -33,7 +33,7 @@ from meno_judge.watching import Facts, Watch
 
 _EARLIER = "earlier.py"
 _CONTINUES = re.compile(r"\s*(?:elif|else|except|finally)\b")
-_NO_SERVICE = re.compile("thread|event loop|stack switching")
+_NO_SERVICE = re.compile("thread|event loop|stack switch")
 
 
 def _is_cut_from_more(error: SyntaxError, lines: Sequence[str]) -> bool:

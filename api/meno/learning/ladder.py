@@ -44,6 +44,7 @@ _NO_CHANGE = re.compile(r"\b(?:still|same|again|tried|changed)\b", re.I)
 # Of what passes for small talk, this is a shrug: no word and no cheerful sign, or a word that says no.
 _SHRUG = re.compile(r"^[^\w()👍👌🙏✅🎉❤🙂😊😀]*$|\b(?:no|nope|nah|not|h+m+|u+m+)\W*$|^\W*help\W*$", re.I)
 _WILL_TRY = re.compile(r"\b(?:i['’]?ll|i will|let me|lemme) (?:try|look|check|think|see)\b", re.I)
+_STILL = re.compile(r"\bstill\b", re.I)
 _FOR_A_QUIZ = re.compile(r"\b(?:quiz|test) me\b", re.I)
 
 
@@ -70,11 +71,15 @@ def _has_failed(turn: Exchange) -> bool:
 
 
 def shown_by_its_run(exchange: Exchange, *, is_first: bool) -> Outcome | None:
-    """Whoever opens with code that passes its examples, and says that it is wrong, has other examples in mind."""
+    """Whoever opens by calling passing code wrong, or says later that it still is, has other examples in mind."""
     if exchange.run is None or exchange.run.outcome != "passed":
         return "open" if exchange.run and exchange.run.is_failure else None
     is_doubted = is_first and (exchange.kind == "error" or outcome_in(exchange.question) == "open")
-    return "open" if is_doubted else "solved"
+    persists = any(
+        _STILL.search(said) and "?" not in said and not says_it_works(_STILL.sub("", said))
+        for said in sentences(parts_of(exchange.question).prose)
+    )
+    return "open" if is_doubted or persists else "solved"
 
 
 def _has_succeeded(turn: Exchange, *, is_first: bool) -> bool:

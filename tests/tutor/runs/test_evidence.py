@@ -150,3 +150,18 @@ def test_a_program_is_put_together_from_the_turns_before_it(ada):
     assert "assert total" in found["program"]["earlier"][0]
     assert ada.post("/api/chat/program", message=MENDED, replaces=first["id"])["program"]["earlier"] == []
     assert ada.post("/api/chat/program", message="SELECT 1", language="sql") == {"program": None}
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize(
+    ("words", "outcome"),
+    [
+        ("still wrong for negative marks", "open"),
+        ("is it still wrong?", "solved"),
+        ("it still works", "solved"),
+    ],
+)
+def test_a_pass_does_not_close_a_problem_that_is_said_to_go_on(ada, words, outcome):
+    first = ada.chat(QUESTION, run=FAILED)
+    ada.chat(f"{words}\n{MENDED}", conversation_id=first["conversation_id"], run=PASSED)
+    assert problem_of(ada, first)["outcome"] == outcome

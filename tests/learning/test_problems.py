@@ -105,6 +105,8 @@ def test_a_new_task_or_program_opens_a_problem_and_an_earlier_one_can_be_taken_u
         ("it worked but now it crashes", "open"),
         ("it works but now it doesnt pass", "open"),
         ("thanks anyway", "open"),
+        ("ugh, nothing works", "open"),
+        ("none of them worked", "open"),
     ],
 )
 def test_what_a_message_says_of_its_problem(said, outcome):

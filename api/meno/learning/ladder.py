@@ -86,7 +86,8 @@ def _has_succeeded(turn: Exchange, *, is_first: bool) -> bool:
     """A run outweighs what is said. Thanks alone are only polite."""
     if shown := shown_by_its_run(turn, is_first=is_first):
         return shown == "solved"
-    return says_it_works(turn.question) or (turn.kind == "insight" and outcome_in(turn.question) != "open")
+    is_insight = turn.kind == "insight" and outcome_in(turn.question) != "open"
+    return is_insight or (says_it_works(turn.question) and not is_upset(turn))
 
 
 def is_solved(so_far: Sequence[Exchange]) -> bool:

@@ -25,7 +25,8 @@ _THANKS = re.compile(
     r"\b(?:thanks?|thx|ty|tysm|cheers|gracias|merci|danke|obrigad[oa]|grazie|спасибо)\b|ありがと|谢谢", re.I
 )
 _OBJECTION = _phrases(
-    r"but|still|not|never|no(?! \w*errors?| \w+ again| more)|only|except|thanks? (you )?(anyways?|for nothing)"
+    r"but|still|not|never|(nothing|neither|none of \w+) work\w*"
+    r"|no(?! \w*errors?| \w+ again| more)|only|except|thanks? (you )?(anyways?|for nothing)"
     r"|confus\w+|lost|stuck|i'll (try|look)|wrong|fail\w*|pero|aber|nicht|mais|pas|но|не"
 )
 _DOUBT = re.compile(

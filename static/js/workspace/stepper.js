@@ -1,4 +1,5 @@
 /** Goes forward and back through the recorded steps of a run. */
+import { announce } from "../announcer.js";
 import { partsOf } from "../dom.js";
 import { headline } from "../runner/steps.js";
 import { drawArrows, drawStep } from "./diagram.js";
@@ -60,6 +61,7 @@ export class Stepper {
     parts.back.ariaDisabled = String(index === 0);
     parts.forward.ariaDisabled = String(index === steps.length - 1);
     parts.headline.textContent = headline(step, program);
+    announce(parts.headline.textContent);
     parts.headline.dataset.tone = step.event === "exception" ? "failure" : "";
     drawStep(parts.diagram, step, steps[index - 1]);
     this.#onStep(step);

@@ -1,4 +1,5 @@
 /** The workspace beside the chat, which the page calls the scratchpad. It wires a project to its views. */
+import { announce } from "../announcer.js";
 import { byId, partsOf } from "../dom.js";
 import { identified, learnerTabStore } from "../identity.js";
 import { languageOf, MAIN_FILES, runnable } from "../runner/languages.js";
@@ -203,7 +204,9 @@ export class Workspace {
     const warning = unkept.length ? `This browser has no room to keep ${unkept.join(", ")} after a reload.` : "";
     const text = `${notice} ${warning}`.trim();
     this.#notice = notice;
-    if (this.#parts.notice.textContent !== text) this.#parts.notice.textContent = text;
+    if (this.#parts.notice.textContent === text) return;
+    this.#parts.notice.textContent = text;
+    if (text) announce(text);
   }
 
   /** The code that ran is sent, not what has been typed since: the output belongs to that. @param {typeof messageFor} write */

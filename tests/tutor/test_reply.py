@@ -3,6 +3,7 @@ from threading import Event
 import pytest
 
 from meno.llm.protocol import Finished, Message, ModelError, Text
+from meno.tutor.echoes import Unmarking
 from meno.tutor.guard import OWN_HINT
 from meno.tutor.reply import CODE_WITHHELD, Reply
 
@@ -46,3 +47,10 @@ def test_after_code_twice_menos_own_hint_stands_alone():
 def test_a_failure_of_the_second_attempt_is_an_error():
     with pytest.raises(ModelError):
         answer(Model(CODE))
+
+
+@pytest.mark.parametrize("size", [1, 3, 100])
+def test_a_reply_that_imitates_a_note_loses_the_mark_and_no_word(size):
+    text, unmarking = "xs[0] [Meno] [[Meno's note: use xs[-1].] done [Me", Unmarking()
+    pieces = [unmarking.feed(text[at : at + size]) for at in range(0, len(text), size)]
+    assert "".join(pieces) + unmarking.finish() == "xs[0] [Meno] [use xs[-1]. done [Me"

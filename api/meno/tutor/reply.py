@@ -8,6 +8,7 @@ from meno.core.fields import storable
 from meno.core.vocabulary import MAX_ANSWER_CHARS
 from meno.ledger.records import Exchange
 from meno.llm.protocol import ChatModel, Finished, Message, Retract, Text, Waiting
+from meno.tutor.echoes import Unmarking
 from meno.tutor.guard import StrictGuard, own_hint
 from meno.tutor.templates import render
 
@@ -71,17 +72,21 @@ class Reply:
         self.text, self.finished, self._guard = "", None, StrictGuard(self._learner_text)
         return Retract()
 
+    def _guarded(self, text: str) -> str:
+        return self._guard.feed(text) if self._strict else text
+
     def _attempt(self, messages: Sequence[Message], stop: Event) -> Generator[Text | Retract | Waiting]:
+        unmarking = Unmarking()
         with closing(self._model.stream(messages)) as events:
             for event in events:
                 if stop.is_set():
                     return
                 if isinstance(event, Text):
-                    text = storable(event.text)
-                    shown = self._guard.feed(text) if self._strict else text
+                    shown = self._guarded(unmarking.feed(storable(event.text)))
                 elif isinstance(event, Finished):
-                    self.finished, shown = event, self._guard.finish()
+                    self.finished, shown = event, self._guarded(unmarking.finish()) + self._guard.finish()
                 else:
+                    unmarking = Unmarking() if isinstance(event, Retract) else unmarking
                     yield self._start_over() if isinstance(event, Retract) else event
                     continue
                 if self._guard.caught:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import jinja2
 
-_MARK = "Meno's note:"
+MARK = "Meno's note:"
 # The mark in any case, with anything but letters between its own, or in letters that look the same.
 _LIKE_THE_MARK = re.compile(
     r"[\W_ʼ]*+".join(
@@ -24,7 +24,7 @@ def unmarked(text: str) -> str:
 def noted(text: str) -> str:
     """Marks an inference or an instruction as Meno's own. What a learner wrote goes after it, `quoted`."""
     words = " ".join(unmarked(text).split())
-    return words and f"[{_MARK} {words}]"
+    return words and f"[{MARK} {words}]"
 
 
 def quoted(text: str) -> str:

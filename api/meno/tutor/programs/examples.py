@@ -25,7 +25,7 @@ _SHOULD = r"(?:should|shud|must|supposed to|meant to|ought to|has to|expect(?:ed
 _VERB = r"(?:returns?|gives?|be|is|equals?|outputs?|prints?|yields?|produces?|result|get|evaluates? to)"
 # After the call: "== 4", "-> 4", "should give 4", "gives 3 but it should be 4".
 _DEMANDED = re.compile(
-    rf"[`)]*\s*(?:===?|-+>|=>|→|\.to(?:Be|Equal|StrictEqual)\(|[^\n]{{0,80}}?\b{_SHOULD}(?: to)?(?: {_VERB})?)"
+    rf"[`)]*\s*(?:===?|-+>|=>|[→⇒➔-➾]|\.to(?:Be|Equal|StrictEqual)\(|[^\n]{{0,80}}?\b{_SHOULD}(?: to)?(?: {_VERB})?)"
     rf"{_BEFORE_VALUE}",
     re.I,
 )

@@ -14,6 +14,7 @@ from meno.tutor.templates import TEMPLATES, quoted
 
 ASKED_AGAIN = "The tutor's first fix failed when it was run, so it was shown the result and asked again."
 _WORDS = vars(TEMPLATES.get_template("runs.txt").module)
+_REQUEST_TOKENS = 60
 _VALUE_CHARS = (300, 120, 40)
 _TEXTS = ("call", "expected", "actual", "error", "source")
 
@@ -53,15 +54,18 @@ def _run(context: TurnContext, tokens: int, count: Counter) -> Written:
         earlier = _still_failing(context)
         text = earlier and _report(*earlier, tokens - 1, count)
         return Written(f"\n{text.strip()}" if text else "")
-    text = _report("message", draft.run, tokens - count(_WORDS["mend"]) - 2, count, with_steps=True)
     is_to_mend = draft.run.is_failure and draft.agent_type == "normal" and not context.failed_fix
-    return Written(text and f"\n{text}{_WORDS['mend'] if is_to_mend else ''}".rstrip())
+    request = _WORDS["mend"](context.prompt_tokens < SMALL_PROMPT, again=False) if is_to_mend else ""
+    # The same room either way, so that a second try begins as the first did.
+    text = _report("message", draft.run, tokens - _REQUEST_TOKENS, count, with_steps=True)
+    return Written(text and f"\n{text}{request}".rstrip())
 
 
 def _second_try(context: TurnContext, tokens: int, count: Counter) -> Written:
     if not (failed := context.failed_fix):
         return Written()
-    ending = _report("attempt", failed.run, tokens // 2, count, with_steps=True) + _WORDS["mend_again"]
+    request = _WORDS["mend"](context.prompt_tokens < SMALL_PROMPT, again=True)
+    ending = _report("attempt", failed.run, tokens // 3, count, with_steps=True) + request
     room = tokens - count(ending) - count(_WORDS["attempt"]("")) - 4
     code = both_ends(failed.code, max(0, room), lambda text: count(quoted(text)))
     return Written(f"\n{_WORDS['attempt'](code)}{ending}", notice=ASKED_AGAIN)
@@ -76,7 +80,7 @@ RUN = Section(
     name="run",
     place="question",
     priority=24,
-    budget=lambda budget, left: _share(220, 600, budget, left),
+    budget=lambda budget, left: _share(240, 600, budget, left),
     write=_run,
     has_notes=True,
 )

@@ -45,7 +45,7 @@ def _ask(chat: ChatPage, bug: Program, typing_ms: int) -> dict:
     page.wait_for_timeout(typing_ms)
     started = time.monotonic()
     chat.button("Send").click()
-    page.wait_for_selector(".answer > *", timeout=_PATIENCE_MS)
+    page.wait_for_function("() => document.querySelector('.answer > *')", timeout=_PATIENCE_MS, polling=200)
     first_token = time.monotonic() - started
     page.wait_for_function(_IS_SETTLED, timeout=_PATIENCE_MS, polling=250)
     seconds = time.monotonic() - started

@@ -160,7 +160,7 @@ def plans_in(members: Sequence[Exchange]) -> tuple[str, ...]:
 
 
 def plans_left(plans: Iterable[str], done: Sequence[str]) -> list[str]:
-    return list(filter(None, (_without_done(plan, done) for plan in plans)))
+    return list(filter(None, (_without_done(plan, done) for plan in plans) if done else plans))
 
 
 def _without_done(plan: str, done: Sequence[str]) -> str:

@@ -126,13 +126,14 @@ def _is_at_work(exchange: Exchange) -> bool:
 def _solved_at(members: Sequence[Exchange]) -> int | None:
     """The place of the first sign of success after the last sign of trouble."""
     found = None
+    last_work = next((at for at in range(len(members) - 1, 0, -1) if _is_at_work(members[at])), 1)
     for place, exchange in enumerate(members):
         said = outcome_in(exchange.question) if place else None
         # "We are not allowed sets" is no trouble with the problem, and nor is what is left to do.
         if said == "open" and is_aside(exchange):
             said = "solved" if "solved" in map(outcome_in, sentences(exchange.question)) else None
         ran = shown_by_its_run(exchange, is_first=place == 0)
-        said, is_last = ran or said, place > 0 and not (ran or any(map(_is_at_work, members[place + 1 :])))
+        said, is_last = ran or said, place >= last_work and not ran
         if (
             exchange.helpful
             or said == "solved"

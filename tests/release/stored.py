@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+import subprocess
 import tarfile
 import tempfile
 from collections import Counter
@@ -26,8 +27,9 @@ def keys_of(release):
 
 
 def untar(archive, parent):
+    parent.mkdir(parents=True, exist_ok=True)
+    subprocess.run(["tar", "-xf", archive, "-C", parent], check=True)
     with tarfile.open(archive) as tar:
-        tar.extractall(parent, filter="data")
         return parent / tar.getnames()[0].partition("/")[0]
 
 

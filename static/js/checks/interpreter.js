@@ -1,7 +1,7 @@
 /** A sandbox that is started ahead of need, and judges one program at a time. */
 import { byId } from "../dom.js";
 import { openSandbox } from "../runner/sandbox.js";
-import { supplies } from "../runner/supplies.js";
+import { get, supplies } from "../runner/supplies.js";
 
 /**
  * @typedef {import("./types.js").Run} Run
@@ -79,8 +79,7 @@ export class Interpreter {
   async #start() {
     const { sandbox, pyodide } = byId("scratchpad").dataset;
     const own = Object.entries({ worker: "worker.js", ...SOURCES[this.#language] }).map(async ([role, name]) => {
-      const response = await fetch(new URL(`inside/${name}`, import.meta.url));
-      if (!response.ok) throw new Error(`${response.status} for ${name}`);
+      const response = await get(new URL(`inside/${name}`, import.meta.url));
       return [role, await response.text()];
     });
     const [shared, sources] = await Promise.all([supplies(this.#language, pyodide), Promise.all(own)]);

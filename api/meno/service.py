@@ -26,6 +26,8 @@ from meno.ops.replicas import join
 from meno.ops.restore import apply_staged
 from meno.ops.statistics import Statistics
 from meno.ops.watchdog import restart_if_replaced
+from meno.practice.desk import Practice
+from meno.practice.exercises import Catalogue
 from meno.runtime import allocator, data_directory
 from meno.runtime.background import Background
 from meno.runtime.measurements import Measurements
@@ -44,6 +46,7 @@ class Service:
     def __init__(self, settings: Settings, embedder: Embedder | None = None) -> None:
         self.settings = settings
         curriculum = Curriculum.load(settings.curriculum)
+        catalogue = Catalogue(curriculum, settings.exercises)
         indexes = [build_index(choice) for choice in settings.indexes]
         with ExitStack() as stack:
             if settings.uses_data_dir:
@@ -69,6 +72,7 @@ class Service:
                 stack.callback(background.close)
             self.sessions, self.logins = Sessions(self.ledger), Logins(self.ledger)
             self.waiting_guests = WaitingGuests(self.ledger)
+            self.practice = Practice(self.ledger, curriculum, catalogue)
             running = RunningTurns(settings.max_streams, peers)
             daily = (
                 (settings.learner_daily_turns, settings.service_daily_turns)

@@ -3,7 +3,7 @@
 import pytest
 
 from meno.llm.tokens import estimate_tokens
-from meno.tutor.files import Files
+from meno.programs.files import Files
 from meno.web.app import create_app
 from tests.support.learner import Learner
 

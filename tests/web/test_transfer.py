@@ -14,6 +14,7 @@ SORT = {"id": "sort", "question": "How do I sort a list?", "answer": "Call sorte
 NO_MORE = {
     "notes": 0,
     "former_notes": 0,
+    "attempts": 0,
     "cards": 0,
     "conversations": 0,
     "problems": 0,

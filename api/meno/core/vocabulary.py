@@ -7,6 +7,9 @@ Difficulty = Literal["beginner", "intermediate", "advanced"]
 Kind = Literal["question", "error", "insight", "small_talk"]
 Mood = Literal["frustrated", "confused", "neutral", "pleased"]
 Outcome = Literal["open", "solved"]
+ExerciseKind = Literal["write", "fix", "predict", "order"]
+AttemptKind = Literal[ExerciseKind, "rematch"]
+AttemptOutcome = Literal["open", "solved", "given_up"]
 Rating = Literal["again", "hard", "good", "easy"]
 
 AGENT_TYPES: tuple[AgentType, ...] = get_args(AgentType)
@@ -29,3 +32,6 @@ MAX_FORMER_NOTES = 500
 MAX_REPLACED_NOTES = 50
 # Kept for each card.
 MAX_REVIEWS = 200
+# Ten a day for five years, and the size of an answer to one.
+MAX_ATTEMPTS = 20_000
+MAX_WORK_CHARS = 20_000

@@ -326,3 +326,35 @@ unreflected = Table(
     Column("claim", _text(32)),
     Index("unreflected_by_due", "due"),
 )
+
+attempts = Table(
+    "attempts",
+    metadata,
+    _owner(primary_key=True),
+    Column("id", _text(128), primary_key=True),
+    Column("item", _text(136), nullable=False),
+    Column("kind", _text(8), nullable=False),
+    Column("language", _text(64), nullable=False),
+    Column("level", _text(16), nullable=False),
+    Column("concepts", JSON, nullable=False),
+    *(Column(name, Moment, nullable=False) for name in ("started_at", "updated_at")),
+    Column("outcome", _text(8), nullable=False),
+    *(Column(name, Integer, nullable=False) for name in ("failures", "hints")),
+    Column("misconceptions", JSON, nullable=False),
+    Column("conversation_id", _text(128)),
+    Column("answer", _text(), nullable=False),
+    Column("run", JSON(none_as_null=True)),
+    Index("attempts_by_time", "learner_id", "updated_at"),
+    Index("attempts_by_item", "learner_id", "item"),
+)
+
+# Where a learner says that their mastery of a concept is judged wrongly.
+disputes = Table(
+    "disputes",
+    metadata,
+    _owner(primary_key=True),
+    Column("language", _text(64), primary_key=True),
+    Column("concept", _text(40), primary_key=True),
+    Column("stance", _text(16), nullable=False),
+    Column("created_at", Moment, nullable=False),
+)

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from meno.ledger.database import Ledger, batches
 from meno.ledger.erasure import remove_exchanges
-from meno.ledger.queries import exchanges, learners, notes
+from meno.ledger.queries import attempts, exchanges, learners, notes
 from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Exchange, Note
 from meno.memory.lifecycle import current_importance
@@ -74,4 +74,6 @@ def apply_retention(ledger: Ledger, operator_days: int | None, now: datetime) ->
         periods = learners.retention_periods(connection, everyone=operator_days is not None)
     for learner, own_days in periods:
         days = min(filter(None, (own_days, operator_days)))
+        with ledger.write() as connection:
+            attempts.drop_work(connection, learner, now - timedelta(days=days))
         yield forget(ledger, learner, Rule(days, None), now, preview=False).count

@@ -24,6 +24,7 @@ from meno.llm.builtin.source import SMALLER
 from meno.llm.choose import open_model
 from meno.llm.protocol import Message, ModelError
 from meno.memory.curriculum import Curriculum
+from meno.practice.exercises import Catalogue
 from meno.ops.backup import backup_age
 from meno.ops.clock_watch import last_belief, warning_about
 from meno.ops.deployment import require_fit_to_serve
@@ -48,7 +49,7 @@ class Finding:
 
 def _settings(settings: Settings) -> Result:
     require_fit_to_serve(settings)
-    Curriculum.load(settings.curriculum)
+    Catalogue(Curriculum.load(settings.curriculum), settings.exercises)
     if not settings.loopback_only and not settings.admin_token:
         return "warning", "Set MENO_ADMIN_TOKEN to see the full statistics and download backups."
     return "ok", "They are valid."

@@ -58,6 +58,7 @@ class Settings(StoreSettings):
 
     pyodide_dir: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
     curriculum: Path | None = None
+    exercises: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
     retention_days: int | None = Field(None, ge=1, le=36_500)
 
     backup_dir: Annotated[Path, AfterValidator(Path.expanduser)] | None = None

@@ -12,7 +12,7 @@ from meno.search.parts import shortened
 from meno.search.pieces import DEFINITION
 from meno.search.subject import content_terms
 from meno.search.terms import terms
-from meno.tutor.files import File, files_in, with_stand_ins
+from meno.programs.files import File, files_in, with_stand_ins
 from meno.tutor.fitting import Counter, longest
 
 # What a stretch of lines is worth for being named or pointed at, for being called from such a stretch, and

@@ -12,7 +12,7 @@ from meno.ledger.records import Exchange
 from meno.search.parts import parts_of
 from meno.search.subject import subject_terms
 from meno.tutor.excerpts import Excerpt, Focus
-from meno.tutor.files import LEAST_LINES, File, Files
+from meno.programs.files import LEAST_LINES, File, Files
 
 # Prose, the cheapest text, has about 4.5.
 _CHARS_PER_TOKEN = 5

@@ -8,10 +8,10 @@ import { get, supplies } from "../runner/supplies.js";
  * @typedef {import("../runner/languages.js").Language} Language
  */
 
-const PYTHON_MODULES = ["__init__", "examples", "preparing", "room", "trial", "watching"];
+const PYTHON_MODULES = ["__init__", "examples", "exercise", "preparing", "room", "trial", "watching"];
 const SOURCES = {
   python: { judge: "python.js", ...Object.fromEntries(PYTHON_MODULES.map((name) => Array(2).fill(`meno_judge/${name}.py`))) },
-  javascript: { judge: "javascript.js" },
+  javascript: { judge: "javascript.js", exercise: "exercise.js" },
 };
 // Python stops its own endless loops. What is left for this limit is one long operation, which proves nothing.
 const LIMIT_MS = { python: 10_000, javascript: 2000 };

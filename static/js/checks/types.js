@@ -3,6 +3,16 @@
  *
  * @typedef {{call: string, expected: string, sure: boolean, prints: boolean}} Example
  *
+ * @typedef {object} Case one test of an exercise, which expects exactly one of the last three
+ * @property {string} label
+ * @property {string} expected
+ * @property {string} before
+ * @property {string[]} input
+ * @property {string} call
+ * @property {string | null} gives
+ * @property {string | null} prints
+ * @property {string | null} raises
+ *
  * @typedef {object} Program
  * @property {import("../runner/languages.js").Language} language
  * @property {string} code
@@ -10,6 +20,7 @@
  * @property {string[]} earlier
  * @property {Record<string, string>} files
  * @property {Example[]} examples
+ * @property {Case[]} [tests] an exercise's. If there are any, nothing else counts
  * @property {boolean} [isReply] the code is the tutor's
  * @property {string[]} [above] the blocks before it in the same reply
  *

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from meno.core.runs import Run
-from meno.tutor.programs.examples import examples_in
-from meno.tutor.programs.finding import Said, program_for
+from meno.programs.examples import examples_in
+from meno.programs.finding import Said, program_for
 
 JUDGE = Path(__file__).parents[3] / "static/js/checks/inside"
 TOTAL = "def total(xs):\n    s = 0\n    for i in range(1, len(xs)):\n        s += xs[i]\n    return s"

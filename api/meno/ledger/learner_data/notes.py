@@ -82,14 +82,14 @@ def _merge(arrival: Arrival, guest: str) -> None:
     _add(arrival, theirs)
 
 
-def _without_their_question(connection: Connection, learner: str, gone: Sequence[Exchange]) -> list[str]:
+def without_their_question(connection: Connection, learner: str, gone: Sequence[Exchange]) -> list[str]:
     """A note comes from the question, so it outlasts a new answer."""
     standing = exchanges.by_ids(connection, learner, [exchange.id for exchange in gone])
     return [e.id for e in gone if e.id not in standing or standing[e.id].question != e.question]
 
 
 def _forget(connection: Connection, learner: str, gone: Sequence[Exchange]) -> None:
-    notes.remove_taken_from(connection, learner, _without_their_question(connection, learner, gone))
+    notes.remove_taken_from(connection, learner, without_their_question(connection, learner, gone))
 
 
 def _load_former(arrival: Arrival, records: Sequence[FormerNoteRecord]) -> int:
@@ -103,7 +103,7 @@ def _merge_former(arrival: Arrival, guest: str) -> None:
 
 
 def _forget_former(connection: Connection, learner: str, gone: Sequence[Exchange]) -> None:
-    former_notes.remove_taken_from(connection, learner, _without_their_question(connection, learner, gone))
+    former_notes.remove_taken_from(connection, learner, without_their_question(connection, learner, gone))
 
 
 NOTES = LearnerData(

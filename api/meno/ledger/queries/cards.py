@@ -79,3 +79,8 @@ def next_due(connection: Connection, learner: str, after: datetime) -> datetime 
 def begun_since(connection: Connection, learner: str, moment: datetime) -> int:
     theirs = select(reviews.c.key).join(cards).where(cards.c.learner_id == learner).group_by(reviews.c.key)
     return len(connection.execute(theirs.having(func.min(reviews.c.reviewed_at) > moment)).all())
+
+
+def reviewed_since(connection: Connection, learner: str, moment: datetime) -> int:
+    theirs = select(func.count()).select_from(reviews.join(cards)).where(cards.c.learner_id == learner)
+    return connection.scalar(theirs.where(reviews.c.reviewed_at >= moment)) or 0

@@ -14,7 +14,7 @@ from meno.llm.protocol import Budget, Message
 from meno.search.terms import terms
 from meno.tutor.context import TurnContext
 from meno.tutor.excerpts import NAMED
-from meno.tutor.files import File, with_stand_ins
+from meno.programs.files import File, with_stand_ins
 from meno.tutor.fitting import GAP, Counter, both_ends, fits, opening
 from meno.tutor.prompt import MESSAGE_TOKENS, Section, Written
 from meno.tutor.templates import TEMPLATES, quoted

@@ -10,10 +10,11 @@ from pydantic import BaseModel, Field
 
 from meno.core.runs import Check, Run
 from meno.core.vocabulary import AgentType, Difficulty, Kind, Mood, Outcome
+from meno.ledger.queries.attempts import Attempt
 from meno.ledger.queries.cards import Card
 from meno.ledger.queries.filters import Tier
 from meno.ledger.records import Conversation, FormerNote, Note, Problem, Source
-from meno.tutor.programs.finding import Program
+from meno.programs.finding import Program
 
 
 class Memory(BaseModel):
@@ -207,6 +208,7 @@ class Export(BaseModel):
     cards: list[Card]
     conversations: list[Conversation]
     problems: list[ExportedProblem]
+    attempts: list[Attempt]
     exchanges: list[ExportedMemory]
 
 
@@ -219,5 +221,6 @@ class Imported(BaseModel):
     cards: int
     conversations: int
     problems: int
+    attempts: int
     retention_days: int | None = Field(description="The period that this import switched on.")
     file_retention_days: int | None

@@ -13,7 +13,7 @@ from meno.ledger.records import new_id
 from meno.memory.documents import record_document
 from meno.search.code_language import language_to_offer
 from meno.tutor.context import Ask
-from meno.tutor.programs.finding import TURNS_READ, Said, program_for
+from meno.programs.finding import TURNS_READ, Said, program_for
 from meno.tutor.turn import Done, Started
 from meno.web.context import accepts, learner, open_to_all, prefers, returns, service
 from meno.web.event_stream import event_response

@@ -4,6 +4,7 @@ from flask import Blueprint, render_template
 
 from meno.core.languages import LABELS
 from meno.core.vocabulary import DIFFICULTIES, MAX_MESSAGE_CHARS
+from meno.practice.exercises import LANGUAGES
 from meno.web.context import open_to_all, service
 
 blueprint = Blueprint("pages", __name__)
@@ -34,6 +35,13 @@ def memory() -> str:
 @open_to_all
 def account() -> str:
     return render_template("account.html", max_import_mb=service().settings.max_import_mb)
+
+
+@blueprint.get("/practice")
+@open_to_all
+def practice() -> str:
+    concepts = {concept.id: concept.title for concept in service().memory.curriculum.concepts.values()}
+    return render_template("practice.html", languages=[(n, LABELS[n]) for n in LANGUAGES], concepts=concepts)
 
 
 @blueprint.get("/review")

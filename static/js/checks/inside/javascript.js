@@ -216,9 +216,12 @@ class Trial {
  */
 export async function start({ sources }, load) {
   const printing = await load(sources.console);
-  return (program, ifStopped) =>
-    new Trial(JSON.parse(program), printing, ifStopped).result().catch((error) => {
+  return async (text, ifStopped) => {
+    const program = JSON.parse(text);
+    if (program.tests?.length) return (await load(sources.exercise)).judge(program, printing, ifStopped);
+    return new Trial(program, printing, ifStopped).result().catch((error) => {
       if (error instanceof Skipped) return { outcome: "skipped", needs: error.needs };
       throw error;
     });
+  };
 }

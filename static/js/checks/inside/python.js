@@ -13,6 +13,7 @@ export async function start({ sources, pyodide }, load) {
   for (const [name, text] of Object.entries(sources)) {
     if (name.startsWith("meno_judge/")) python.FS.writeFile(`${HOME}/${name}`, text);
   }
-  const judge = python.runPython(`import sys; sys.path.append("${HOME}"); from meno_judge.trial import judge; judge`);
-  return (program) => JSON.parse(judge(program));
+  python.runPython(`import sys; sys.path.append("${HOME}")`);
+  const [trial, exercise] = ["trial", "exercise"].map((name) => python.pyimport(`meno_judge.${name}`).judge);
+  return (program) => JSON.parse((JSON.parse(program).tests?.length ? exercise : trial)(program));
 }

@@ -1,0 +1,116 @@
+"""Exercises, rematches and today's practice."""
+
+import re
+from typing import Annotated
+
+from flask import Blueprint, Response, jsonify
+
+from meno.core import fields
+from meno.core.fields import Cleaned, NotBlank, length, now
+from meno.core.runs import Run
+from meno.core.vocabulary import MAX_WORK_CHARS
+from meno.memory.documents import Document, plain, record_document
+from meno.practice.desk import Item, Opened
+from meno.practice.marking import program_of
+from meno.practice.today import Plan, plan
+from meno.web.context import accepts, learner, returns, service
+from meno.web.models.practice_responses import Checked, CurrentAttempt, ExerciseDetail, Exercises
+from meno.web.models.requests import RequestModel, Zoned
+from meno.web.rendering.markdown import render_answer, render_question
+
+blueprint = Blueprint("practice", __name__, url_prefix="/api")
+
+
+class ExercisesArguments(RequestModel):
+    language: fields.Language | None = None
+
+
+class PlanArguments(Zoned):
+    language: fields.Language | None = None
+
+
+class AnswerBody(RequestModel):
+    answer: Annotated[str, length(MAX_WORK_CHARS, 1), Cleaned, NotBlank]
+    run: Run | None = None
+
+
+def _summary(item: Item, state: str) -> Document:
+    named = {name: getattr(item, name) for name in ("id", "kind", "title", "language", "level", "concepts")}
+    return named | {"state": state}
+
+
+def _code_html(code: str, language: str) -> str:
+    fence = "`" * max([3, *(len(marks) + 1 for marks in re.findall("`+", code))])
+    return render_answer(f"{fence}{language}\n{code}\n{fence}") if code else ""
+
+
+def _solution(item: Item) -> Document:
+    return {
+        "reference": item.reference,
+        "reference_html": _code_html(item.reference, "text" if item.kind == "predict" else item.language),
+        "explanation_html": render_answer(item.explanation),
+    }
+
+
+def _detail(opened: Opened) -> Document:
+    item, attempt, concepts = opened.item, opened.attempt, service().memory.curriculum.concepts
+    hidden = dict.fromkeys(("reference", "reference_html", "explanation_html"))
+    return _summary(item, attempt.outcome if attempt else "new") | {
+        "concept_titles": [concepts[name].title for name in item.concepts if name in concepts],
+        "story": item.story,
+        "story_html": (render_question if item.kind == "rematch" else render_answer)(item.story),
+        "starter": item.starter,
+        "starter_html": _code_html(item.starter, item.language),
+        "files": dict(item.files),
+        "program": program_of(item),
+        "attempt": attempt and plain({name: getattr(attempt, name) for name in CurrentAttempt.model_fields}),
+        **(_solution(item) if opened.is_over else hidden),
+    }
+
+
+@blueprint.get("/exercises")
+@accepts(ExercisesArguments)
+@returns(Exercises)
+def every(given: ExercisesArguments) -> Response:
+    """All exercises, or those of one language, in teaching order."""
+    states = service().practice.states(learner())
+    found = service().practice.catalogue.for_language(given.language)
+    return jsonify(exercises=[_summary(exercise, states.get(exercise.id, "new")) for exercise in found])
+
+
+@blueprint.get("/exercises/<id:item_id>")
+@returns(ExerciseDetail)
+def read(item_id: str) -> Response:
+    """An exercise or a rematch. Its reference comes only once it is solved or given up."""
+    return jsonify(_detail(service().practice.item(learner(), item_id, now())))
+
+
+@blueprint.post("/exercises/<id:item_id>/check")
+@accepts(AnswerBody)
+@returns(Checked)
+def check(given: AnswerBody, item_id: str) -> Response:
+    """Record an answer, with its run unless it is a prediction."""
+    verdict = service().practice.check(learner(), item_id, given.answer, given.run, now())
+    wrong = verdict.misconception
+    return jsonify(
+        correct=verdict.correct,
+        misconception=wrong and {"name": wrong.misconception, "hint": wrong.hint},
+        exercise=_detail(verdict.opened),
+    )
+
+
+@blueprint.post("/exercises/<id:item_id>/give-up")
+@returns(ExerciseDetail)
+def give_up(item_id: str) -> Response:
+    """End the attempt, and see the reference."""
+    return jsonify(_detail(service().practice.give_up(learner(), item_id, now())))
+
+
+@blueprint.get("/practice")
+@accepts(PlanArguments)
+@returns(Plan)
+def today(given: PlanArguments) -> Response:
+    """Today's ten minutes: due rematches and cards, then new exercises, each with its reason."""
+    parts, moment = service(), now().astimezone(given.zone)
+    found = plan(parts.memory, parts.practice, parts.reviewing, learner(), given.language, moment)
+    return jsonify(record_document(found))

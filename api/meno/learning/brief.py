@@ -1,21 +1,20 @@
 """What a tutor who had taught this learner for weeks would have in mind. No language model has a say in it."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
-from meno.learning.mastery import Level, evidence_by_concept, is_struggle, mastery
+from meno.core.vocabulary import DEFAULT_LANGUAGE
+from meno.learning.mastery import EXCHANGES, Level, language_last_used, latest_attempts, masteries
 from meno.learning.projects import Project, current_project
-from meno.learning.recurrence import Recurring, recurring
-from meno.ledger.queries import cards, problems, timeline
-from meno.ledger.queries.timeline import Step
+from meno.learning.recurrence import Misconception, Recurring, misconceptions, recurring
+from meno.ledger.queries import problems, timeline
 from meno.ledger.records import Problem
 from meno.memory.system import Memory
 from meno.memory.wording.asides import said_in_passing
 
 # Months of daily lessons. What lies further back is still recalled.
-_EXCHANGES, _PROBLEMS, _REMARKED = 600, 120, 40
+_PROBLEMS, _REMARKED = 120, 40
 # After this long, an open problem has been given up or solved elsewhere, and a project is over.
 _OPEN_FOR, _PROJECT_FOR = timedelta(days=45), timedelta(days=120)
 # A pause this long ends a sitting.
@@ -46,6 +45,8 @@ class Brief:
     solved: Sequence[Problem] = ()
     # The tasks that the learner has put in other words, by problem.
     corrected_tasks: Mapping[str, str] = field(default_factory=dict)
+    # What their wrong answers to exercises have shown more than once.
+    misconceptions: Sequence[Misconception] = ()
 
     def at_level(self, *levels: Level) -> list[str]:
         return [concept.title for concept in self.concepts if concept.level in levels]
@@ -75,20 +76,6 @@ def _last_sitting(latest: Sequence[Problem], now: datetime) -> list[Problem]:
     return sittings[1] if len(sittings) > 1 else []
 
 
-def _hardship(steps: Sequence[Step]) -> Counter[str]:
-    """For each concept, how often its problems were met with an error, with despair, or not solved."""
-    signs: set[tuple[str, str, str]] = set()
-    followed_up = {step.problem_id for step in steps}
-    for step in filter(is_struggle, steps):
-        marks = ["struggle"]
-        if step.mood in ("frustrated", "confused"):
-            marks.append("despair")
-        if step.outcome == "open" and step.problem in followed_up:
-            marks.append("unsolved")
-        signs.update((concept, step.problem, mark) for concept in step.concepts or () for mark in marks)
-    return Counter(concept for concept, _, _ in signs)
-
-
 def _rules_and_dates(problem: Problem) -> Sequence[str]:
     return problem.remarks if "remarks" in problem.corrected else said_in_passing("\n".join(problem.remarks))
 
@@ -99,18 +86,11 @@ def brief_for(
     """Concepts are those of `language`, or else of the one last used. The conversation in view is left out."""
     with memory.ledger.read() as connection:
         latest = problems.latest(connection, learner, limit=_PROBLEMS)
-        steps = timeline.steps(connection, learner, limit=_EXCHANGES)
-        deck = (
-            cards.where(connection, learner, cards.since_key(min(step.key for step in steps)))
-            if steps
-            else []
-        )
-    language = language or (steps[-1].language if steps else None)
-    own = [step for step in steps if step.language == language]
-    evidence, hardship = evidence_by_concept(own, deck), _hardship(own)
-    known = {
-        name: mastery(found, now) for name, found in evidence.items() if name in memory.curriculum.concepts
-    }
+        steps = timeline.steps(connection, learner, limit=EXCHANGES)
+        language = language or language_last_used(connection, learner) or DEFAULT_LANGUAGE
+        own = [step for step in steps if step.language == language]
+        tried = latest_attempts(connection, learner, language)
+        known = masteries(connection, learner, memory.curriculum, language, now, steps=own, tried=tried)
     others = [
         problem for problem in latest if not conversation_id or problem.conversation_id != conversation_id
     ]
@@ -118,11 +98,9 @@ def brief_for(
     return Brief(
         [
             ConceptLevel(name, memory.curriculum.concepts[name].title, found.level)
-            for name, found in sorted(
-                known.items(), key=lambda item: (-hardship[item[0]], item[1].score, item[0])
-            )
+            for name, found in sorted(known.items(), key=lambda item: item[1].score)
         ],
-        [found for found in recurring(steps) if found.times > 1],
+        recurring(steps),
         [p for p in others if p.is_left_hanging and now - p.updated_at < _OPEN_FOR],
         current_project([problem for problem in latest if now - problem.updated_at < _PROJECT_FOR]),
         _last_sitting(others, now),
@@ -130,4 +108,5 @@ def brief_for(
         {said for problem in remarked_in for said in _rules_and_dates(problem)},
         [p for p in others if p.outcome == "solved" and p.cause and now - p.updated_at < _OPEN_FOR],
         {p.id: p.task for p in latest if "task" in p.corrected},
+        [found for found in misconceptions(tried) if now - found.last_at < _OPEN_FOR],
     )

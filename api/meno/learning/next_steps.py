@@ -1,12 +1,18 @@
-"""What to learn next, and why."""
+"""Which concepts need work, how much, and why."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from meno.learning.mastery import Mastery
+from meno.learning.mastery import PRIOR, Mastery
 from meno.memory.curriculum import Concept
 
 _SUGGESTIONS = 3
+
+# How much each case calls for work. Trouble lies from `_TROUBLE` up, the more so the lower the score.
+_DISPUTED, _TROUBLE, _FADED, _UNCHECKED, _UNDER_WAY = 2.0, 0.7, 0.68, 0.65, 0.5
+_NEW, _NEW_AND_BASIC, _SOLID, _NOT_READY = 0.45, 0.3, 0.1, 0.05
+# A concept lies this many prerequisites below the learner's deepest solid one, and so is likely known.
+_FAR_BELOW = 2
 
 
 @dataclass(frozen=True)
@@ -16,31 +22,70 @@ class Suggestion:
     reason: str
 
 
-def _in_order(concepts: Mapping[str, Concept], known: Mapping[str, Mastery]) -> Iterator[tuple[str, str]]:
-    levels = {name: known[name].level for name in concepts if name in known}
-    for name in sorted((n for n in levels if levels[n] == "struggling"), key=lambda n: known[n].score):
-        setbacks = sum(item.what in ("struggle", "again") for item in known[name].evidence)
-        for needed in concepts[name].prerequisites:
-            if levels.get(needed) == "struggling":
-                yield needed, f"It is still hard for you, and “{concepts[name].title}” builds on it."
-        yield name, f"It has tripped you up {'once' if setbacks == 1 else f'{setbacks} times'}."
-    for wanted, verb in ((("solid",), "are solid on"), (("solid", "learning", "met"), "have met")):
-        for name, concept in concepts.items():
-            before = [other for other in concept.prerequisites if other in concepts]
-            if name not in levels and before and all(levels.get(other) in wanted for other in before):
-                titles = " and ".join(f"“{concepts[other].title}”" for other in before)
-                yield name, f"You {verb} {titles}, which it builds on."
+@dataclass(frozen=True)
+class Need:
+    concept: Concept
+    urgency: float
+    # One sentence, or two, that name the concept.
+    reason: str
+    # There is something to learn, and not merely something to confirm.
+    to_learn: bool = True
+
+
+def _times(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count, f"{count} times")
+
+
+def _of_met(concept: Concept, own: Mastery) -> Need:
+    title = f"“{concept.title}”"
+    if own.dispute == "known" and (own.level != "solid" or own.implied_by):
+        return Need(concept, _DISPUTED, f"You say that you know {title}. An exercise can show it.", False)
+    if own.dispute == "shaky":
+        return Need(concept, _DISPUTED, f"You say that you are not sure of {title}.")
+    if own.level == "solid":
+        return Need(concept, _SOLID, f"You are solid on {title}. Practice keeps it fresh.", False)
+    if own.faded:
+        return Need(concept, _FADED, f"You were solid on {title}, but that was a while ago.")
+    # An error that was met and mended is no trouble, unless it keeps happening.
+    if own.setbacks and (own.level != "met" or own.score < PRIOR - 0.05):
+        urgency = _TROUBLE + 0.6 * (1 - own.score)
+        if own.score > PRIOR and own.attempts and own.attempts[0].weight > 0:
+            return Need(concept, urgency, f"You are gaining on {title}, but it is not solid yet.")
+        return Need(concept, urgency, f"{title} has tripped you up {_times(own.setbacks)}.")
+    if not own.attempts:
+        return Need(concept, _UNCHECKED, f"{title} has come up, but no exercise has tested it yet.", False)
+    return Need(concept, _UNDER_WAY, f"You have made a start on {title}, but it is not solid yet.")
+
+
+def _of_new(concept: Concept, before: Sequence[Concept], known: Mapping[str, Mastery], urgency: float) -> Need:
+    title = f"“{concept.title}”"
+    if not before:
+        return Need(concept, urgency, f"{title} is new, and needs nothing else first.")
+    if any(other.id not in known or known[other.id].level == "struggling" for other in before):
+        return Need(concept, _NOT_READY, f"{title} is new, and may be a stretch.", False)
+    verb = "are solid on" if all(known[other.id].level == "solid" for other in before) else "have met"
+    titles = " and ".join(f"“{other.title}”" for other in before)
+    return Need(concept, urgency, f"{title} is new. You {verb} {titles}, which it builds on.")
+
+
+def needs(curriculum: Sequence[Concept], known: Mapping[str, Mastery]) -> list[Need]:
+    """For every concept, the most urgent first, and otherwise in teaching order."""
+    concepts = {concept.id: concept for concept in curriculum}
+    before = {c.id: [concepts[name] for name in c.prerequisites if name in concepts] for c in curriculum}
+    depth: dict[str, int] = {}
+    for name in concepts:
+        depth[name] = max((depth[other.id] + 1 for other in before[name]), default=0)
+    reached = max((depth[n] for n in concepts if n in known and known[n].level == "solid"), default=0)
+    found = []
     for name, concept in concepts.items():
-        if name not in levels and not concept.prerequisites:
-            yield name, "It needs nothing else first."
+        if name in known:
+            found.append(_of_met(concept, known[name]))
+        else:
+            urgency = _NEW_AND_BASIC if depth[name] <= reached - _FAR_BELOW else _NEW
+            found.append(_of_new(concept, before[name], known, urgency))
+    return sorted(found, key=lambda need: -need.urgency)
 
 
 def what_next(curriculum: Sequence[Concept], known: Mapping[str, Mastery]) -> list[Suggestion]:
-    concepts = {concept.id: concept for concept in curriculum}
-    reasons: dict[str, str] = {}
-    for name, reason in _in_order(concepts, known):
-        reasons.setdefault(name, reason)
-    return [
-        Suggestion(name, concepts[name].title, reason)
-        for name, reason in list(reasons.items())[:_SUGGESTIONS]
-    ]
+    wanted = [need for need in needs(curriculum, known) if need.to_learn][:_SUGGESTIONS]
+    return [Suggestion(need.concept.id, need.concept.title, need.reason) for need in wanted]

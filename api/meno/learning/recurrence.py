@@ -1,5 +1,6 @@
-"""Notices when a kind of error returns."""
+"""Notices when a kind of error, or a misconception, returns."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,6 +10,7 @@ from sqlalchemy import Connection
 from meno.learning.problems import solution_in
 from meno.ledger.database import Ledger
 from meno.ledger.queries import timeline
+from meno.ledger.queries.attempts import Attempt
 from meno.ledger.queries.timeline import Step
 from meno.ledger.records import Exchange
 from meno.ledger.tables import exchanges
@@ -42,14 +44,33 @@ class Recurring:
 
 
 def recurring(steps: Sequence[Step]) -> list[Recurring]:
-    """Every kind of error that was met, the commonest first."""
+    """The kinds of error that more than one problem had, the commonest first."""
     met: dict[str, dict[str, Step]] = {}
     for step in steps:
         if step.mistake:
             kind = next((known for known in met if same_mistake(known, step.mistake)), step.mistake)
             met.setdefault(kind, {}).setdefault(step.problem, step)
-    found = [Recurring(kind, list(firsts.values())) for kind, firsts in met.items()]
+    found = [Recurring(kind, list(firsts.values())) for kind, firsts in met.items() if len(firsts) > 1]
     return sorted(found, key=lambda kind: -kind.times)
+
+
+@dataclass(frozen=True)
+class Misconception:
+    name: str
+    # Attempts that showed it.
+    times: int
+    last_at: datetime
+    last_item: str
+
+
+def misconceptions(attempts: Sequence[Attempt]) -> list[Misconception]:
+    """Those that more than one attempt showed: the commonest first, and then the latest."""
+    met: dict[str, list[Attempt]] = defaultdict(list)
+    for attempt in attempts:
+        for name in dict.fromkeys(attempt.misconceptions):
+            met[name].append(attempt)
+    found = [Misconception(name, len(at), at[-1].updated_at, at[-1].item) for name, at in met.items() if at[1:]]
+    return sorted(found, key=lambda one: (one.times, one.last_at), reverse=True)
 
 
 def reminder_for(connection: Connection, learner: str, exchange: Exchange) -> Reminder | None:

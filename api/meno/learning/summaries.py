@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from meno.learning.evidence import is_struggle
 from meno.learning.grouping import asks, is_aside, is_program, task_of
 from meno.learning.ladder import move_of, shown_by_its_run
-from meno.learning.mastery import is_struggle
 from meno.learning.projects import due_in, is_project
 from meno.learning.steps import done_in, lists_steps, plans_in, to_do_in
 from meno.ledger.queries.conversations import TITLE_CHARS

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import (
@@ -78,6 +79,15 @@ def about(concept: str) -> ColumnElement[bool]:
 
 def with_an_exchange(learner: str, *conditions: ColumnElement[bool]) -> ColumnElement[bool]:
     return problems.c.id.in_(select(_OWNER).where(exchange_rows.c.learner_id == learner, *conditions))
+
+
+def fixes_that_passed(connection: Connection, learner: str, since: datetime) -> set[str]:
+    """The exchanges that solved a problem with code of the learner's which passed its examples."""
+    rows = exchange_rows.c
+    fixes = problems.join(exchange_rows, (rows.learner_id == learner) & (rows.id == problems.c.fix_id))
+    query = select(rows.id).select_from(fixes)
+    recent = (problems.c.learner_id == learner, problems.c.updated_at >= since)
+    return set(connection.scalars(query.where(*recent, rows.run["outcome"].as_string() == "passed")))
 
 
 def in_conversations(

@@ -46,6 +46,7 @@ _PARTS = {
     "solid": (2.5, 0, "good strong solid best know quiz covered"),
     "covered": (1.0, 0, "covered learned learnt topics far quiz revise"),
     "mistakes": (4.0, 1.0, "mistake error keep always weak bad often"),
+    "misconceptions": (3.8, 1.0, "mistake keep always weak bad often misconception"),
     "causes": (-1.0, 0.1, "mistake keep always often"),
     "open": (3.5, 0.7, "open unfinished unsolved stuck finish continue resume left"),
     "project": (4.5, 0, "project left next continue resume working"),
@@ -101,6 +102,8 @@ def _lines(context: TurnContext) -> Iterator[_Line]:
         if titles:
             yield _Line(part, "; ".join(titles))
     yield from (_Line("mistakes", f"{found.mistake}, {found.times} times") for found in brief.mistakes[:3])
+    for wrong in brief.misconceptions[:3]:
+        yield _Line("misconceptions", f"{wrong.name}, {wrong.times} times")
     yield from (_Line("causes", found.cause) for found in brief.solved[:_MOST_CAUSES])
     yield from (
         _Line("open", found.title, f" ({day(found.updated_at)})") for found in brief.open_problems[:5]

@@ -87,6 +87,7 @@ ROUTES = {
     "GET /review": (None, 200),
     "GET /progress": (None, 200),
     "GET /api/progress": (None, 200),
+    "PUT /api/progress/dispute": ({"concept": "loops", "language": "python", "stance": "known"}, 204),
     "GET /api/cards": (None, 200),
     "POST /api/cards/<card_id>/review": ({"rating": "again"}, 404),
     "PATCH /api/cards/<card_id>": ({"front": "Mine"}, 404),

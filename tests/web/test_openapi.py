@@ -83,6 +83,7 @@ def account_with_history(app, name):
         "recovery_code": made["recovery_code"],
         "current_password": PASSWORD,
         **dict.fromkeys(["message", "query", "text", "title", "label"], "A KeyError in my loop"),
+        **{"concept": "loops", "language": "python", "stance": "known"},
         **{"rating": "good", "helpful": True, "days": 9000, "exchanges": [old]},
     }
     return owner.token, ids, fields

@@ -15,6 +15,7 @@ NO_MORE = {
     "notes": 0,
     "former_notes": 0,
     "attempts": 0,
+    "disputes": 0,
     "cards": 0,
     "conversations": 0,
     "problems": 0,

@@ -1,9 +1,9 @@
 """The learner's journey in figures, for the progress page."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,21 @@ from sqlalchemy import Connection
 
 from meno.core.vocabulary import DEFAULT_LANGUAGE
 from meno.learning.clusters import clusters
+from meno.learning.evidence import Evidence
 from meno.learning.filing import catch_up
-from meno.learning.mastery import evidence_by_concept, mastery, suggested_difficulty
+from meno.learning.mastery import (
+    ATTEMPTS,
+    Mastery,
+    fitting_difficulties,
+    language_last_used,
+    masteries,
+    suggested_difficulty,
+)
 from meno.learning.next_steps import what_next
 from meno.learning.problems import solution_in
-from meno.learning.recurrence import recurring
-from meno.ledger.queries import cards, encodings, problems, timeline
+from meno.learning.recurrence import misconceptions, recurring
+from meno.ledger.queries import attempts, cards, encodings, problems, timeline
+from meno.ledger.queries.attempts import Attempt
 from meno.ledger.queries.cards import Card
 from meno.ledger.queries.timeline import Step
 from meno.memory.curriculum import Curriculum
@@ -24,28 +33,57 @@ from meno.memory.system import Memory
 
 DAYS = 84
 LATEST_EXCHANGES = 5000
+_GAINS_DAYS = 28
 _CLUSTERED = 500
-_LISTED = 8
+_LISTED, _EVIDENCE_LISTED = 8, 20
 
 Report = dict[str, Any]
 
 
-def _activity(steps: Sequence[Step], deck: Sequence[Card], now: datetime) -> Report:
-    asked = Counter(step.created_at.astimezone(now.tzinfo).date() for step in steps)
-    reviewed = Counter(
-        review.reviewed_at.astimezone(now.tzinfo).date() for card in deck for review in card.reviews
-    )
-    active, today = asked + reviewed, now.date()
+def _is_a_question(step: Step) -> bool:
+    """A greeting is none, and nor is saying that the answer worked."""
+    is_thanks = step.problem_id is not None and (step.kind == "insight" or step.mood == "pleased")
+    return step.kind == "error" or not (step.kind == "small_talk" or is_thanks)
+
+
+def _activity(steps: Sequence[Step], deck: Sequence[Card], tried: Sequence[Attempt], now: datetime) -> Report:
+    def by_day(moments: Iterable[datetime]) -> Counter[date]:
+        return Counter(moment.astimezone(now.tzinfo).date() for moment in moments)
+
+    counts = {
+        "exchanges": by_day(step.created_at for step in steps if _is_a_question(step)),
+        "reviews": by_day(review.reviewed_at for card in deck for review in card.reviews),
+        "attempts": by_day(attempt.updated_at for attempt in tried),
+    }
+    begun = by_day(attempt.started_at for attempt in tried)
+    active, today = set(begun).union(*counts.values()), now.date()
     # Today is not over, so it does not break a streak.
-    last, streak = today if active[today] else today - timedelta(1), 0
-    while active[last - timedelta(streak)]:
+    last, streak = today if today in active else today - timedelta(1), 0
+    while last - timedelta(streak) in active:
         streak += 1
     days = [today - timedelta(ago) for ago in reversed(range(DAYS))]
     return {
-        "activity": [
-            {"day": day.isoformat(), "exchanges": asked[day], "reviews": reviewed[day]} for day in days
-        ],
-        "totals": {"exchanges": len(steps), "reviews": reviewed.total(), "streak_days": streak},
+        "activity": [{"day": day.isoformat()} | {name: of[day] for name, of in counts.items()} for day in days],
+        "totals": {name: of.total() for name, of in counts.items()} | {"streak_days": streak},
+    }
+
+
+def _gains(
+    known: Mapping[str, Mastery], steps: Sequence[Step], tried: Sequence[Attempt], now: datetime
+) -> Report:
+    since = now - timedelta(_GAINS_DAYS)
+
+    def solved(own: Mastery) -> int:
+        wins = (e for e in own.evidence if e.what in ("passed", "solved", "own_code") and not e.is_side)
+        return len({item.source for item in wins if item.at >= since})
+
+    gained = sorted(known.items(), key=lambda item: -item[1].score)
+    return {
+        "days": _GAINS_DAYS,
+        "exercises": len({a.item for a in tried if a.outcome == "solved" and a.updated_at >= since}),
+        "problems": len({s.problem for s in steps if s.outcome == "solved" and s.created_at >= since}),
+        "solid": sum(own.level == "solid" for own in known.values()),
+        "concepts": [{"concept": name, "solved": count} for name, own in gained if (count := solved(own))],
     }
 
 
@@ -100,12 +138,21 @@ def _clusters(connection: Connection, learner: str, steps: Sequence[Step], memor
     return found
 
 
+def _evidence(item: Evidence) -> Report:
+    told = ("item", "kind", "failures", "hints")
+    attempt = item.attempt and {name: getattr(item.attempt, name) for name in told}
+    return {
+        "what": item.what,
+        "at": item.at,
+        "exchange_id": item.exchange_id,
+        "attempt": attempt and attempt | {"repeat": item.is_repeat, "side": item.is_side},
+    }
+
+
 def _mastery_report(
-    steps: Sequence[Step], deck: Sequence[Card], curriculum: Curriculum, language: str, now: datetime
+    known: Mapping[str, Mastery], steps: Sequence[Step], curriculum: Curriculum, language: str
 ) -> Report:
-    evidence = evidence_by_concept(steps, deck)
-    known = {name: mastery(evidence[name], now) for name in curriculum.concepts if name in evidence}
-    asked = Counter(topic for step in steps for topic in step.topics)
+    asked = Counter(topic for step in steps if _is_a_question(step) for topic in step.topics)
     difficulty, reason = suggested_difficulty(known)
     return {
         "mastery": [
@@ -115,12 +162,19 @@ def _mastery_report(
                 "score": round(found.score, 2),
                 "level": found.level,
                 "exchanges": asked[name],
-                "evidence": [asdict(item) for item in found.evidence[:20]],
+                "evidence": [_evidence(item) for item in found.evidence[:_EVIDENCE_LISTED]],
+                "dispute": found.dispute,
+                "faded": found.faded,
+                "implied_by": found.implied_by,
             }
             for name, found in known.items()
         ],
         "next": [asdict(suggestion) for suggestion in what_next(curriculum.for_language(language), known)],
-        "suggested_difficulty": {"difficulty": difficulty, "reason": reason},
+        "suggested_difficulty": {
+            "difficulty": difficulty,
+            "reason": reason,
+            "fitting": list(fitting_difficulties(known)),
+        },
     }
 
 
@@ -129,15 +183,22 @@ def progress(memory: Memory, learner: str, language: str | None, now: datetime) 
     catch_up(memory, learner)
     with memory.ledger.read() as connection:
         everything = timeline.steps(connection, learner, limit=LATEST_EXCHANGES)
-        deck = cards.where(connection, learner)
-        language = language or (everything[-1].language if everything else DEFAULT_LANGUAGE)
+        deck, every_attempt = cards.where(connection, learner), attempts.latest(connection, learner)
+        language = language or language_last_used(connection, learner) or DEFAULT_LANGUAGE
         steps = [step for step in everything if step.language == language]
+        tried = [attempt for attempt in every_attempt if attempt.language == language][-ATTEMPTS:]
+        known = masteries(
+            connection, learner, memory.curriculum, language, now, steps=steps, tried=tried, deck=deck
+        )
         groups = _clusters(connection, learner, steps, memory)
+    used = Counter([*(step.language for step in everything), *(one.language for one in every_attempt)])
     return {
         "language": language,
-        "languages": [name for name, _ in Counter(step.language for step in everything).most_common()],
-        **_activity(everything, deck, now),
-        **_mastery_report(steps, deck, memory.curriculum, language, now),
+        "languages": [name for name, _ in used.most_common()],
+        "gains": _gains(known, steps, tried, now),
+        **_activity(everything, deck, every_attempt, now),
+        **_mastery_report(known, steps, memory.curriculum, language),
         "mistakes": _mistakes(steps),
+        "misconceptions": [asdict(found) for found in misconceptions(tried)[:_LISTED]],
         "clusters": groups,
     }

@@ -57,7 +57,7 @@ def _reason(need: Need, last: Attempt | None, is_asked_for: bool) -> str:
     if last is None or last.outcome == "open":
         return reason
     again = "You have solved this one before" if last.outcome == "solved" else "You have seen this one's answer"
-    return f"{reason} {again}: try it from memory."
+    return f"{reason} {again}. Can you do it unaided now?"
 
 
 def choose(

@@ -1,4 +1,4 @@
-/** In the welcome: the cards that are due, and the difficulty that the learner's reviews suggest. */
+/** In the welcome: the cards that are due, and the difficulty that the learner's work suggests. */
 import { getJson } from "../api.js";
 import { byId, partsOf } from "../dom.js";
 import { currentLearner } from "../identity.js";
@@ -10,12 +10,12 @@ import { offerToResume } from "./resume.js";
 /** @param {import("./pickers.js").Pickers} pickers */
 export function greet(pickers) {
   const { review, due, offer, difficulty } = partsOf(byId("greeting"));
-  /** @type {{difficulty: string, reason: string} | null} */
+  /** @type {{difficulty: string, reason: string, fitting: string[]} | null} */
   let suggested = null;
   let asked = 0;
 
   function showOffer() {
-    offer.hidden = !suggested || suggested.difficulty === pickers.choices.difficulty;
+    offer.hidden = !suggested || suggested.fitting.includes(pickers.choices.difficulty);
     difficulty.textContent = suggested?.difficulty;
     offer.title = suggested?.reason ?? "";
   }

@@ -14,6 +14,7 @@ const HEADINGS = {
   solid: "What you are solid on",
   covered: "What else you have covered",
   mistakes: "Mistakes that come back",
+  misconceptions: "Misconceptions that your exercises show",
   open: "Unsolved problems",
   project: "Your project",
   to_do: "Left to do on it",

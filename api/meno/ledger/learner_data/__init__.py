@@ -7,10 +7,11 @@ from meno.ledger.learner_data.attempts import ATTEMPTS
 from meno.ledger.learner_data.cards import CARDS
 from meno.ledger.learner_data.conversations import CONVERSATIONS
 from meno.ledger.learner_data.declaration import LearnerData
+from meno.ledger.learner_data.disputes import DISPUTES
 from meno.ledger.learner_data.notes import FORMER_NOTES, NOTES
 from meno.ledger.learner_data.problems import PROBLEMS
 
-DECLARED: tuple[LearnerData[Any], ...] = (NOTES, FORMER_NOTES, CARDS, CONVERSATIONS, PROBLEMS, ATTEMPTS)
+DECLARED: tuple[LearnerData[Any], ...] = (NOTES, FORMER_NOTES, CARDS, CONVERSATIONS, PROBLEMS, ATTEMPTS, DISPUTES)
 
 # Every other table, and why it needs no declaration.
 EXEMPT = {

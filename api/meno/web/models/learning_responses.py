@@ -1,12 +1,10 @@
-"""What the routes for problems, review and progress answer."""
+"""What the routes for problems and review answer."""
 
-from datetime import date, datetime
+from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from meno.core.vocabulary import AgentType, Difficulty, Outcome
-from meno.learning.mastery import Evidence, Level
-from meno.learning.next_steps import Suggestion
+from meno.core.vocabulary import AgentType, Outcome
 from meno.web.models.responses import Memory
 
 
@@ -29,63 +27,6 @@ class DueCards(BaseModel):
     due: int
     cards: list[CardFace]
     next_due: datetime | None
-
-
-class ActiveDay(BaseModel):
-    day: date
-    exchanges: int
-    reviews: int
-
-
-class Totals(BaseModel):
-    exchanges: int
-    reviews: int
-    streak_days: int
-
-
-class ConceptMastery(BaseModel):
-    concept: str
-    title: str
-    score: float
-    level: Level
-    exchanges: int
-    evidence: list[Evidence]
-
-
-class SuggestedDifficulty(BaseModel):
-    difficulty: Difficulty
-    reason: str
-
-
-class Mistake(BaseModel):
-    mistake: str
-    times: int
-    last_at: datetime
-    last_in: str
-    solved_in: str | None
-
-
-class Example(BaseModel):
-    id: str
-    title: str
-
-
-class Cluster(BaseModel):
-    label: str
-    size: int
-    examples: list[Example]
-
-
-class ProgressReport(BaseModel):
-    language: str
-    languages: list[str]
-    activity: list[ActiveDay]
-    totals: Totals
-    mastery: list[ConceptMastery]
-    next: list[Suggestion]
-    suggested_difficulty: SuggestedDifficulty
-    mistakes: list[Mistake]
-    clusters: list[Cluster]
 
 
 class ProblemSummary(BaseModel):

@@ -12,6 +12,7 @@ from meno.core.runs import Check, Run
 from meno.core.vocabulary import AgentType, Difficulty, Kind, Mood, Outcome
 from meno.ledger.queries.attempts import Attempt
 from meno.ledger.queries.cards import Card
+from meno.ledger.queries.disputes import Dispute
 from meno.ledger.queries.filters import Tier
 from meno.ledger.records import Conversation, FormerNote, Note, Problem, Source
 from meno.programs.finding import Program
@@ -209,6 +210,7 @@ class Export(BaseModel):
     conversations: list[Conversation]
     problems: list[ExportedProblem]
     attempts: list[Attempt]
+    disputes: list[Dispute]
     exchanges: list[ExportedMemory]
 
 
@@ -222,5 +224,6 @@ class Imported(BaseModel):
     conversations: int
     problems: int
     attempts: int
+    disputes: int
     retention_days: int | None = Field(description="The period that this import switched on.")
     file_retention_days: int | None

@@ -1,4 +1,4 @@
-"""Review and progress."""
+"""Review cards."""
 
 from typing import Annotated
 
@@ -8,12 +8,11 @@ from pydantic import Field
 from meno.core import fields
 from meno.core.fields import Lowered, now
 from meno.core.vocabulary import Rating
-from meno.learning.progress import progress
 from meno.learning.review import SHOWN, Face
 from meno.memory.documents import Document, plain
 from meno.web.context import accepts, learner, returns, service
-from meno.web.models.learning_responses import CardFace, DueCards, ProgressReport
-from meno.web.models.requests import RequestModel, Zoned
+from meno.web.models.learning_responses import CardFace, DueCards
+from meno.web.models.requests import RequestModel
 from meno.web.rendering.markdown import render_answer, render_question
 
 blueprint = Blueprint("learning", __name__, url_prefix="/api")
@@ -31,10 +30,6 @@ class RatingBody(RequestModel):
 class CardBody(RequestModel):
     front: fields.MessageText | None = None
     back: fields.MessageText | None = None
-
-
-class ProgressArguments(Zoned):
-    language: fields.Language | None = None
 
 
 def _card(face: Face) -> Document:
@@ -89,11 +84,3 @@ def drop(card_id: str) -> Response:
     """Drop a card for good. Its exchange stays."""
     service().reviewing.drop(learner(), card_id)
     return Response(status=204)
-
-
-@blueprint.get("/progress")
-@accepts(ProgressArguments)
-@returns(ProgressReport)
-def report(given: ProgressArguments) -> Response:
-    """Activity, mastery with its evidence, recurring errors, clusters, and what to learn next."""
-    return jsonify(plain(progress(service().memory, learner(), given.language, now().astimezone(given.zone))))

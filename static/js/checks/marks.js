@@ -29,10 +29,10 @@ export function headline({ outcome, passed = 0, total = 0, error, line, output, 
   }[outcome];
 }
 
-/** @param {Run} run @returns {HTMLElement[]} */
-function details({ outcome, call, expected, actual, error, line, source, output, steps = [] }) {
+/** @param {Run} run @param {string} [callName] @returns {HTMLElement[]} */
+export function details({ outcome, call, expected, actual, error, line, source, output, steps = [] }, callName = "Example") {
   const rows = [
-    ["Example", call],
+    [callName, call],
     ["Expected", expected],
     ["Got", outcome === "failed" ? error || actual : ""],
     [`Line ${line}`, source],

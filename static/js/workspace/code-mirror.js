@@ -38,7 +38,7 @@ export class CodeMirror {
   constructor(parent, styleNonce, onEdit) {
     this.#shared = [
       EditorView.cspNonce.of(styleNonce),
-      EditorView.contentAttributes.of({ "aria-label": "Code", "aria-describedby": "scratchpad-keys", tabindex: "0" }),
+      EditorView.contentAttributes.of({ "aria-label": "Code", "aria-describedby": "editor-keys", tabindex: "0" }),
       EditorView.updateListener.of(({ transactions, state }) => {
         if (transactions.some((one) => one.docChanged && !one.annotation(Transaction.remote))) onEdit(state.doc.toString());
       }),

@@ -41,7 +41,7 @@ function slotsOf({ slots, more }, before) {
 export function drawStep(diagram, step, before) {
   const frames = step.frames.map((frame, depth) => {
     const earlier = before?.frames[depth];
-    const heading = element("h3", "", [frame.name, " ", textElement("span", `line ${frame.line}`)]);
+    const heading = element("h3", "", [frame.name, " ", textElement("span", frame.line ? `line ${frame.line}` : "")]);
     return element("div", "frame", [heading, ...slotsOf(frame, earlier?.name === frame.name ? earlier : undefined)]);
   });
   if (step.hidden) frames.splice(1, 0, textElement("p", `${step.hidden} more calls`));

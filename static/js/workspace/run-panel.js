@@ -69,7 +69,7 @@ export class RunPanel {
     status.textContent = run ? statusOf(run) : READY;
     status.dataset.tone = !run || UNALARMING.includes(run.state) ? "" : "failure";
     stop.disabled = !run || run.isOver;
-    send.disabled = !(run?.hasStarted && run.state in ENDINGS);
+    if (send) send.disabled = !(run?.hasStarted && run.state in ENDINGS);
     asking.hidden = run?.state !== "asking";
     answer.value = "";
     // Not a password field, which the browser would offer to fill with the account's password.

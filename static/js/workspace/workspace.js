@@ -1,18 +1,17 @@
 /** The workspace beside the chat, which the page calls the scratchpad. It wires a project to its views. */
 import { announce } from "../announcer.js";
 import { byId, partsOf } from "../dom.js";
-import { identified, learnerTabStore } from "../identity.js";
+import { identified } from "../identity.js";
 import { languageOf, MAIN_FILES, runnable } from "../runner/languages.js";
 import { messageFor, messageForStep } from "../runner/report.js";
-import { innermost } from "../runner/steps.js";
 import { onSignal } from "../signals.js";
+import { Bench } from "./bench.js";
 import { fileOf, filesToBorrow } from "./chat-files.js";
 import { FileBar } from "./file-bar.js";
 import { FileEditor } from "./file-editor.js";
 import { KeptFiles } from "./kept-files.js";
+import { Pane } from "./pane.js";
 import { Project, Refusal } from "./project.js";
-import { RunPanel } from "./run-panel.js";
-import { Stepper } from "./stepper.js";
 
 /**
  * @typedef {import("../runner/languages.js").Language} Language
@@ -23,10 +22,7 @@ import { Stepper } from "./stepper.js";
  * @property {(message: string, language: string) => void} onSend
  */
 
-const IS_OPEN = "workspace-open";
 const opener = byId("open-scratchpad");
-/** Where there is room for only one of the chat and the workspace. runner.css has the same width. */
-const narrow = matchMedia("(max-width: 52rem)");
 
 export class Workspace {
   project = new Project();
@@ -35,8 +31,16 @@ export class Workspace {
   #parts = partsOf(this.#root);
   #kept = new KeptFiles(this.project, "workspace");
   #editor = new FileEditor(this.#parts.editor, this.project);
-  #panel = new RunPanel(this.#root);
-  #stepper = new Stepper(this.#parts.stepper, (step) => this.#showStep(step));
+  #bench = new Bench(this.#root, {
+    run: (isStepped) => this.run({ isStepped }),
+    isCurrent: ({ program }) => program.files.every(({ name, text }) => !languageOf(name) || this.project.find(name)?.text === text),
+    point: (name, line) => {
+      if (name && name !== this.project.openFile?.name) this.project.open(name);
+      this.#editor.mark(line);
+    },
+  });
+  /** @type {Pane} */
+  #pane = new Pane(this.#root, () => this.#bench.run?.stop());
   /** The source file that was open last, which is what Run starts. */
   #entry = "";
   #notice = "";
@@ -55,23 +59,15 @@ export class Workspace {
       opener.focus();
     });
     parts.language.addEventListener("change", () => this.#switchTo(parts.language.value));
-    parts.run.addEventListener("click", () => this.run());
-    parts.step.addEventListener("click", () => (this.#stepper.run ? this.#stepper.close() : this.run({ isStepped: true })));
     parts.send.addEventListener("click", () => this.#send(messageFor));
-    parts.ask.addEventListener("click", () => this.#send((run, most) => messageForStep(run, this.#stepper.index, most)));
-    this.#root.addEventListener("keydown", (event) => {
-      if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
-      event.preventDefault();
-      this.run();
-    });
+    parts.ask.addEventListener("click", () => this.#send((run, most) => messageForStep(run, this.#bench.stepIndex, most)));
     onSignal("run", ({ language, block }) => this.#runBlock(language, block));
     this.#followConversations();
-    identified.then(() => learnerTabStore.get(IS_OPEN) && this.open());
+    identified.then(() => this.#pane.wasShown && this.open());
   }
 
   open() {
-    this.#root.hidden = false;
-    learnerTabStore.set(IS_OPEN, true);
+    this.#pane.show();
     this.#editor.improve();
     const isBlank = this.project.files.length <= 1 && !this.project.openFile?.text;
     if (isBlank) this.#switchTo(runnable(this.#chat.language()) ?? "python");
@@ -79,33 +75,34 @@ export class Workspace {
   }
 
   close() {
-    this.#panel.run?.stop();
-    this.#root.hidden = true;
-    learnerTabStore.set(IS_OPEN, null);
+    this.#pane.hide();
   }
 
   /** Runs the source file that was open last. @param {{isStepped?: boolean, block?: Element}} [how] */
   async run({ isStepped = false, block } = {}) {
     const { project } = this;
-    this.#clear();
+    this.#bench.clear();
     const entry = this.#entry;
     if (!project.find(entry)?.text.trim()) return this.#editor.focus();
     const { wanted, overruled } = filesToBorrow(project, entry, block);
     const own = block ? overruled.map((name) => `It uses your own ${name}, which differs from the one in the chat.`) : [];
     this.#tell([...this.#putAll(wanted, (name) => `${name} was taken from the chat.`), ...own].join(" "));
     const { files } = project;
-    const run = await this.#panel.start({ entry, files, isStepped });
-    if (run?.steps.length && this.#isCurrent(run)) this.#stepper.open(run);
+    const run = await this.#bench.start({ entry, files, isStepped });
     if (!run?.saved.size || isStepped) return;
     // A program may replace neither code nor what the learner changed while it ran.
-    const textAtStart = (/** @type {string} */ name) => files.find((file) => file.name === name)?.text;
-    const written = [...run.saved.values()].filter(({ name }) => !languageOf(name) && project.find(name)?.text === textAtStart(name));
-    this.#tell(this.#putAll(written, (name) => `It wrote ${name}.`).join(" "));
+    const isUnchanged = (/** @type {string} */ name) => project.find(name)?.text === files.find((file) => file.name === name)?.text;
+    const notices = [...run.saved.values()].flatMap((file) => {
+      if (languageOf(file.name)) return `${file.name} was not kept: a program cannot write code here.`;
+      if (!isUnchanged(file.name)) return `What it wrote to ${file.name} was not kept: you changed that file meanwhile.`;
+      return this.#putAll([file], (name) => `It wrote ${name}.`);
+    });
+    this.#tell(notices.join(" "));
   }
 
   /** @param {Language} language @param {Element} block */
   #runBlock(language, block) {
-    this.#clear();
+    this.#bench.clear();
     const found = fileOf(block);
     const file = { ...found, name: languageOf(found.name) === language ? found.name : MAIN_FILES[language] };
     const name = this.project.freeNameFor(file);
@@ -147,28 +144,13 @@ export class Workspace {
     onSignal("opened", ({ incognito }) => {
       if (incognito) this.#kept.pause();
       if (wasIncognito && !incognito) {
-        this.#clear();
+        this.#bench.clear();
         this.#tell("");
         this.#kept.resume();
         this.#editor.forget();
       }
       wasIncognito = incognito;
     });
-    // On a phone, whoever picks a conversation wants to see it.
-    document.addEventListener("click", ({ target }) => {
-      const goesToChat = target instanceof Element && target.closest("#sidebar a, #new-conversation, #new-conversation-compact, #incognito");
-      if (goesToChat && narrow.matches) this.close();
-    });
-  }
-
-  #clear() {
-    this.#stepper.close();
-    this.#panel.clear();
-  }
-
-  /** Whether the code is still as it ran. @param {import("../runner/run.js").Run} run */
-  #isCurrent({ program }) {
-    return program.files.every(({ name, text }) => !languageOf(name) || this.project.find(name)?.text === text);
   }
 
   #changed() {
@@ -181,21 +163,8 @@ export class Workspace {
     run.title = `Run ${this.#entry} (Ctrl+Enter)`;
     run.disabled = !this.#entry;
     step.hidden = languageOf(this.#entry) !== "python";
-    if (this.#stepper.run && !this.#isCurrent(this.#stepper.run)) this.#stepper.close();
+    this.#bench.noteChange();
     this.#tell(this.#notice);
-  }
-
-  /** @param {import("../runner/steps.js").Step | null} step */
-  #showStep(step) {
-    const { run } = this.#panel;
-    this.#parts.step.ariaPressed = String(Boolean(step));
-    // The traceback comes after the last step.
-    this.#panel.showOutput(step === run?.steps.at(-1) ? undefined : step?.printed.pieces);
-    const frame = step && innermost(step);
-    const name = frame?.file ?? run?.program.entry;
-    // Stepping may end because the learner is typing in another file.
-    if (name && name !== this.project.openFile?.name && run && this.#isCurrent(run)) this.project.open(name);
-    this.#editor.mark(step?.event === "end" ? null : (frame?.line ?? null));
   }
 
   /** @param {string} notice */
@@ -211,10 +180,10 @@ export class Workspace {
 
   /** The code that ran is sent, not what has been typed since: the output belongs to that. @param {typeof messageFor} write */
   #send(write) {
-    const { run } = this.#panel;
+    const { run } = this.#bench;
     if (!run || byId("chat").hasAttribute("data-replying")) return this.#tell("The tutor is still replying. Send it when that ends.");
     this.#tell("");
-    if (narrow.matches) this.close();
+    this.#pane.makeWayForChat();
     this.#chat.onSend(write(run, this.#chat.maxChars), run.language);
   }
 }

@@ -25,7 +25,7 @@ const TYPING_MS = 1500;
 // A message of plain sentences is not held up by a request.
 const MAY_HOLD_CODE = /\w\(|```|\w ?= ?\S/;
 
-const interpreters = { python: new Interpreter("python"), javascript: new Interpreter("javascript") };
+export const interpreters = { python: new Interpreter("python"), javascript: new Interpreter("javascript") };
 
 /** @type {HTMLInputElement} */
 const toggle = byId("run-code");

@@ -36,7 +36,8 @@ except BaseException as __error__:
 
 /** What comes before shares the first line, for the same reason. @param {string} code @param {Trial} trial */
 function withJavaScriptTrial(code, { before, call, showsValue }) {
-  const called = `Promise.resolve(eval(${JSON.stringify(call)}))${showsValue ? '.then((value) => console.log("%O", value))' : ""};`;
+  const show = '.then((value) => console.log(typeof value === "string" ? JSON.stringify(value) : value))';
+  const called = `Promise.resolve(eval(${JSON.stringify(call)}))${showsValue ? show : ""};`;
   return `${before && `${before.replaceAll("\n", " ")}; `}${code}\n;${call && called}`;
 }
 

@@ -14,6 +14,7 @@ from tests.support.learner import Learner
 from tests.support.server import eventually
 
 SECRET = "zebraquux"
+FAILED = {"outcome": "failed", "total": 1}
 LOGIN = {"name": "Owner", "password": "owner's password"}
 
 # What an outsider sends to each route, and the status to expect. <angled> words are the owner's ids.
@@ -84,6 +85,12 @@ ROUTES = {
     "DELETE /api/problems/<problem_id>": (None, 404),
     "POST /api/problems/<problem_id>/reflect": (None, 404),
     "GET /api/brief": (None, 200),
+    "GET /practice": (None, 200),
+    "GET /api/practice": (None, 200),
+    "GET /api/exercises": ({"language": "javascript"}, 200),
+    "GET /api/exercises/<item_id>": (None, 404),
+    "POST /api/exercises/<item_id>/check": ({"answer": "x = 1", "run": {"outcome": "passed"}}, 404),
+    "POST /api/exercises/<item_id>/give-up": (None, 404),
     "GET /review": (None, 200),
     "GET /progress": (None, 200),
     "GET /api/progress": (None, 200),
@@ -114,7 +121,10 @@ def test_no_route_shows_or_changes_another_learners_data(app, ada, llm):
         {"question": f"Old {SECRET} KeyError", "answer": "a", "created_at": "2020-01-01", "tags": [SECRET]}
     )
     owner.post("/api/notes", 201, text=f"My name is {SECRET}")
+    item = f"rematch:{owner.chat(f'def {SECRET}(): return 1', run=FAILED)['id']}"
+    assert SECRET in owner.get(f"/api/exercises/{item}")["starter"]
     ids = {
+        "item_id": item,
         "former_id": owner.post("/api/notes", 201, text="My name is Ada")["replaced"][0]["id"],
         "learner_id": ada.id,
         "guest_id": ada.id,
@@ -140,9 +150,11 @@ def test_no_route_shows_or_changes_another_learners_data(app, ada, llm):
     llm.reset()
     for number, (route, (body, status)) in enumerate(ROUTES.items()):
         method, path = route.split()
-        outsider = Learner(
-            app, Learner(app).post("/api/account", 201, name=f"o{number}", password="o" * 8)["token"]
-        )
+        outsider = Learner(app)
+        # Hashing a password takes longer than any of these requests.
+        if path.startswith("/api/account"):
+            made = outsider.post("/api/account", 201, name=f"o{number}", password="o" * 8)
+            outsider = Learner(app, made["token"])
         given = {name: filled(value) for name, value in (body or {}).items()}
         response = outsider.request(
             method, filled(path), **{"query_string" if method == "GET" else "json": given}

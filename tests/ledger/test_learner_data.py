@@ -25,6 +25,9 @@ def fill(learner):
     said = learner.chat("Remember that I'm on Windows. I use Zed. Why this KeyError: 'the'?")
     learner.delete(f"/api/notes/{said['noted'][1]['id']}")
     learner.post(f"/api/cards/{said['id']}/review", rating="good", answer="The key is missing.")
+    rematch = {"id": "a", "item": f"rematch:{said['id']}", "kind": "rematch", "language": "python"}
+    times = dict.fromkeys(("started_at", "updated_at"), "2026-01-05")
+    learner.post("/api/import", exchanges=[], attempts=[rematch | times | {"answer": "counts.get(word)"}])
     return said["id"]
 
 

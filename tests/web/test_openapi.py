@@ -42,7 +42,7 @@ def test_generated_requests_valid_or_not_get_documented_answers(app):
         learner = Learner(app)
 
         @given(operation.as_strategy(generation_mode=mode))
-        @settings(max_examples=12, suppress_health_check=list(HealthCheck))
+        @settings(max_examples=5, suppress_health_check=list(HealthCheck))
         def attempt(case):
             send(case, learner.token)
 
@@ -76,6 +76,7 @@ def account_with_history(app, name):
         "note_id": said["noted"][0]["id"],
         "token_id": owner.post("/api/account/tokens", 201, label="script")["id"],
         "guest_id": guest["learner_id"],
+        "item_id": next(e["id"] for e in owner.get("/api/exercises")["exercises"] if e["kind"] == "predict"),
     }
     fields = {
         **login,

@@ -132,6 +132,11 @@ def progress(chat):
     chat.page.locator("#mastery summary").first.click()
 
 
+def practice(chat):
+    chat.api("POST", "session")
+    visit(chat, "/practice?concept=recursion", "#library .practice-row")
+
+
 def error_page(chat):
     visit(chat, "/nowhere", "h1")
 
@@ -153,6 +158,7 @@ PAGES = [
     hint_and_reminder,
     review,
     progress,
+    practice,
     error_page,
 ]
 

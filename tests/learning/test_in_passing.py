@@ -175,6 +175,7 @@ def test_a_problem_that_is_asked_about_is_told_whole(cook, llm, question):
     assert "banner" not in prompt
 
 
+@pytest.mark.sqlite_only
 def test_a_long_story_is_told_whole_in_room_that_the_prompt_has_to_spare(ada, llm):
     first = ada.chat("my sundial program draws the shadow backwards, why")
     for hour in range(4):
@@ -184,6 +185,7 @@ def test_a_long_story_is_told_whole_in_room_that_the_prompt_has_to_spare(ada, ll
     assert all(f"At hour {hour}" in llm.requests[-1]["messages"][-1]["content"] for hour in range(4))
 
 
+@pytest.mark.sqlite_only
 def test_a_file_that_is_named_is_not_told_with_its_old_versions(ada, llm):
     file = "tides.py\n```python\ndef high_water(port):\n    table = load(port)\n    return {}(table)\n```"
     first = ada.chat(f"this is wrong\n{file.format('oldest_guess')}")
@@ -194,6 +196,7 @@ def test_a_file_that_is_named_is_not_told_with_its_old_versions(ada, llm):
     assert "oldest_guess" not in prompt
 
 
+@pytest.mark.sqlite_only
 def test_a_deleted_note_is_not_quoted_as_part_of_the_project(ada, llm):
     ada.chat("remember that my project is for Wexford Rowing Club. how do i draw the boats")
     [note] = ada.get("/api/notes")["notes"]
@@ -210,6 +213,7 @@ def test_a_step_that_is_begun_or_taken_back_is_not_done(said):
     assert done_in(said) == []
 
 
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize(
     ("said", "continues"),
     [
@@ -232,6 +236,7 @@ def test_a_corrected_task_is_used_in_its_own_conversation(ada, llm):
     assert "> Sum the odd numbers" in llm.requests[-1]["messages"][-1]["content"]
 
 
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize(
     "said", ["what am i weak at", "what did we do yesterday", "im in CS101", "im taking ap csa"]
 )

@@ -180,6 +180,10 @@ NAMES = {
     "tutor.prompt": {"Situation": "tutor.context:TurnContext", "TEMPLATES": "tutor.templates:TEMPLATES"},
     "tutor.reply": {"WITHHELD": "tutor.guard:OWN_HINT"},
     "tutor.turn": {"SHORTENED": "tutor.sections.conversation:SHORTENED"},
+    "web.routes.learning": {
+        "ProgressArguments": "web.routes.progress:ProgressArguments",
+        "report": "web.routes.progress:report",
+    },
     "web.failures": {"Problem": "web.failures:Failure", "problem_for": "web.failures:failure_for"},
 }
 

@@ -4,7 +4,9 @@ import { byId } from "../dom.js";
 import { reloadForAnotherLearner } from "../learner-change.js";
 import { showFailure } from "../memory/failure.js";
 import { showActivity } from "./activity.js";
-import { showMastery } from "./mastery.js";
+import { showConcepts } from "./concepts.js";
+import { showGains } from "./gains.js";
+import { Library } from "./library.js";
 import { showDifficulty, showNextSteps } from "./next-steps.js";
 import { showClusters, showMistakes } from "./patterns.js";
 
@@ -12,17 +14,19 @@ import { showClusters, showMistakes } from "./patterns.js";
 const picker = byId("language");
 let asked = 0;
 
-/** @param {any} report */
-function show(report) {
+/** @param {any} report @param {Library} library */
+function show(report, library) {
   for (const language of [...report.languages, report.language]) {
     if (![...picker.options].some(({ value }) => value === language)) picker.add(new Option(language, language));
   }
   picker.value = report.language;
-  showNextSteps(report.next, report.language);
+  library.link(byId("practise"));
+  showGains(report.gains, report.mastery);
+  showNextSteps(report.next, library);
   showDifficulty(report.suggested_difficulty);
   showActivity(report.activity, report.totals);
-  showMastery(report.mastery);
-  showMistakes(report.mistakes);
+  showConcepts(report.mastery, library, load);
+  showMistakes(report.mistakes, report.misconceptions);
   showClusters(report.clusters);
   byId("language-picker").hidden = false;
 }
@@ -38,8 +42,9 @@ async function load() {
   const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   try {
     const report = await getJson(`progress?${new URLSearchParams({ timezone, ...(language && { language }) })}`);
+    const { exercises } = await getJson(`exercises?${new URLSearchParams({ language: report.language })}`);
     if (turn !== asked) return;
-    show(report);
+    show(report, new Library(report.language, exercises));
     showOnly("report");
   } catch (error) {
     if (turn !== asked) return;

@@ -6,13 +6,14 @@ import { navigate, NEW_CONVERSATION } from "../navigation.js";
 import { browserStore } from "../storage.js";
 import { fillPanel } from "./rows.js";
 
-/** @param {{title: string, reason: string}[]} steps @param {string} language */
-export function showNextSteps(steps, language) {
-  const rows = steps.map(({ title, reason }) => {
+/** @param {{concept: string, title: string, reason: string}[]} steps @param {import("./library.js").Library} library */
+export function showNextSteps(steps, library) {
+  const rows = steps.map(({ concept, title, reason }) => {
     const row = fromTemplate("next-step-template");
     row.title.textContent = title;
     row.reason.textContent = reason;
-    row.start.addEventListener("click", () => draftQuestion(title, language));
+    row.start.addEventListener("click", () => draftQuestion(title, library.language));
+    library.link(row.practise, concept);
     return row.root;
   });
   fillPanel("next", rows);

@@ -1,11 +1,15 @@
 /** What keeps coming back: kinds of error, and kinds of question. */
 import { showDate } from "../dates.js";
 import { exchangeAddress } from "../navigation.js";
+import { exerciseAddress } from "../practice/rows.js";
 import { counted, fillPanel, linkItem, measureRow } from "./rows.js";
 
-/** @param {{mistake: string, times: number, last_at: string, last_in: string, solved_in: string | null}[]} mistakes */
-export function showMistakes(mistakes) {
-  const most = Math.max(...mistakes.map(({ times }) => times));
+/**
+ * @param {{mistake: string, times: number, last_at: string, last_in: string, solved_in: string | null}[]} mistakes
+ * @param {{name: string, times: number, last_at: string, last_item: string}[]} misconceptions
+ */
+export function showMistakes(mistakes, misconceptions) {
+  const most = Math.max(...[...mistakes, ...misconceptions].map(({ times }) => times));
   const rows = mistakes.map(({ mistake, times, last_at, last_in, solved_in }) => {
     const row = measureRow("mistake-template", { label: mistake, value: counted(times, "time"), share: times / most });
     showDate(row.time, last_at);
@@ -14,6 +18,13 @@ export function showMistakes(mistakes) {
     else row.solved.remove();
     return row.root;
   });
+  for (const { name, times, last_at, last_item } of misconceptions) {
+    const row = measureRow("mistake-template", { label: name, value: counted(times, "time"), share: times / most });
+    showDate(row.time, last_at);
+    row.last.href = exerciseAddress(last_item);
+    row.solved.remove();
+    rows.push(row.root);
+  }
   fillPanel("mistakes", rows);
 }
 

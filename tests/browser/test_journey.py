@@ -70,7 +70,7 @@ def review_the_card(chat, answer, key):
     expect(chat.page.locator("#outcome")).to_contain_text(re.compile(r"comes back in \d+ days"))
 
 
-def test_a_learner_is_hinted_to_a_fix_reminded_of_it_and_reviews_it_until_it_is_solid(
+def test_a_learner_is_hinted_to_a_fix_reminded_of_it_and_reviews_it(
     open_chat, start_server, llm
 ):
     # Without it the page would turn to the real CDN.
@@ -96,7 +96,8 @@ def test_a_learner_is_hinted_to_a_fix_reminded_of_it_and_reviews_it_until_it_is_
     expect(page.locator(".reminder")).to_have_count(0)
     link(chat, "Progress").click()
     expect(loops).to_have_attribute("data-level", "met")
-    expect(page.locator("#mistakes li")).to_contain_text(["IndexError 1 time"])
+    expect(page.locator("#gains")).to_contain_text("Loops 1 solved")
+    expect(page.locator("#mistakes li")).to_have_count(0)
 
     let_days_pass(server, 7)
     chat.button("New conversation").click()
@@ -116,7 +117,6 @@ def test_a_learner_is_hinted_to_a_fix_reminded_of_it_and_reviews_it_until_it_is_
     expect(page.locator("#rest")).to_contain_text("You reviewed 1 card. Your next card is due in")
     expect(page.locator("#due-badge")).to_be_hidden()
     link(chat, "See your progress").click()
-    expect(loops).to_have_attribute("data-level", "learning")
     expect(page.locator("#mistakes li")).to_contain_text(["IndexError 2 times"])
 
     let_days_pass(server, 14)
@@ -125,9 +125,9 @@ def test_a_learner_is_hinted_to_a_fix_reminded_of_it_and_reviews_it_until_it_is_
     review_the_card(chat, "The range went one too far", "4")
     expect(page.locator("#card-front")).to_contain_text("How do I print the last name?")
     link(chat, "Progress").click()
-    expect(loops).to_have_attribute("data-level", "solid")
+    expect(loops).to_have_attribute("data-level", "learning")
     loops.locator("summary").click()
-    expect(loops.get_by_role("link")).to_contain_text(["easy", "good", "Struggled"])
+    expect(loops.get_by_role("link")).to_contain_text(["easy", "good", "Solved a problem", "Struggled"])
     link(chat, "Where you solved it").click()
     expect(page.locator("#detail")).to_contain_text(FOUND)
 
@@ -174,8 +174,8 @@ def test_a_visitor_sees_empty_pages_and_is_not_made_a_guest(chat):
 
 
 def test_a_next_step_becomes_a_draft_in_its_language_and_the_suggested_difficulty_is_one_click(chat):
-    with_cards(chat, "What is recursion?")
-    chat.api("POST", "cards/e0/review", {"rating": "again"})
+    shaky = {"language": "python", "stance": "shaky", "created_at": datetime.now(UTC).isoformat()}
+    with_cards(chat, "What is recursion?", disputes=[shaky | {"concept": name} for name in ("loops", "recursion")])
     chat.reload()
     chat.difficulty.select_option("advanced")
     chat.button("Suggested: switch to beginner").click()
@@ -184,7 +184,14 @@ def test_a_next_step_becomes_a_draft_in_its_language_and_the_suggested_difficult
 
     chat.box.fill("Half a thought")
     link(chat, "Progress").click()
-    expect(chat.page.locator("#mastery")).to_contain_text("Struggling")
+    recursion = chat.page.locator('#mastery [data-concept="recursion"]')
+    expect(recursion).to_have_attribute("data-level", "struggling")
+    recursion.locator("summary").click()
+    expect(recursion.get_by_role("link")).to_have_attribute("href", "/practice?language=python&concept=recursion")
+    for button, level in (("Withdraw what I said", "met"), ("I know this", "learning")):
+        recursion.get_by_role("button", name=button).click()
+        expect(recursion).to_have_attribute("data-level", level)
+        expect(recursion.locator("summary")).to_be_focused()
     chat.language.select_option("java")
     expect(chat.page.get_by_text("No concepts in this language yet.")).to_be_visible()
     chat.page.locator("#next button").first.click()

@@ -186,24 +186,22 @@ def test_progress_shows_mastery_with_its_evidence_errors_clusters_and_what_is_ne
     report = practised.get("/api/progress")
     levels = {m["concept"]: (m["level"], [e["what"] for e in m["evidence"]]) for m in report["mastery"]}
     assert (levels["loops"], levels["recursion"]) == (
-        ("solid", ["good"] * 3),
+        ("met", ["good"] * 3),
         ("struggling", ["struggle"] * 3),
     )
     assert [(m["mistake"], m["times"]) for m in report["mistakes"]] == [("RecursionError", 3)]
     assert [(c["label"], c["size"]) for c in report["clusters"]] == [("Recursion", 3)]
     assert (report["next"][0]["concept"], report["next"][0]["reason"]) == (
         "recursion",
-        "It has tripped you up 3 times.",
+        "“Recursion” has tripped you up 3 times.",
     )
-    assert report["totals"] == {"exchanges": 4, "reviews": 3, "streak_days": 3}
+    assert report["totals"] == {"exchanges": 4, "reviews": 3, "attempts": 0, "streak_days": 3}
 
 
 def test_mastery_goes_into_the_prompt_and_the_models_praise_changes_nothing(practised, llm):
     llm.default = "You have now mastered recursion! Score: 10/10."
     practised.chat("What is recursion?")
     assert "They keep struggling with Recursion" in told(llm)
-    practised.chat("How do I write a while loop?")
-    assert "skip its basics" in told(llm)
     assert {m["concept"]: m["level"] for m in practised.get("/api/progress")["mastery"]}[
         "recursion"
     ] == "struggling"

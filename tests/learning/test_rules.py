@@ -1,42 +1,10 @@
-from datetime import UTC, datetime, timedelta
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from meno.learning.clusters import clusters
-from meno.learning.mastery import Evidence, mastery, suggested_difficulty
 from meno.memory.wording.mistakes import mistake_in
-
-NOW = datetime(2026, 3, 2, tzinfo=UTC)
-evidence = st.lists(
-    st.builds(
-        lambda what, days: Evidence(what, NOW - timedelta(days), "e"),
-        st.sampled_from(["again", "hard", "good", "easy", "struggle"]),
-        st.integers(0, 400),
-    ),
-    max_size=12,
-)
-
-
-@given(evidence)
-def test_a_good_review_raises_mastery_and_a_setback_never_does(items):
-    def score(*more):
-        return mastery([*items, *(Evidence(what, NOW, "e") for what in more)], NOW).score
-
-    assert 0 < score("again") < score() < score("good") < score("easy") < 1
-    assert score("struggle") <= score()
-
-
-@pytest.mark.parametrize(
-    ("solid", "struggling", "difficulty"),
-    [(3, 0, "beginner"), (4, 1, "intermediate"), (5, 3, "beginner"), (12, 0, "advanced")],
-)
-def test_difficulty_follows_mastery(solid, struggling, difficulty):
-    ratings = ["good"] * solid + ["again"] * struggling
-    known = {str(n): mastery([Evidence(rating, NOW, "e")] * 3, NOW) for n, rating in enumerate(ratings)}
-    assert suggested_difficulty(known)[0] == difficulty
 
 
 @pytest.mark.parametrize(

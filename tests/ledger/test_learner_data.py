@@ -21,13 +21,14 @@ LOGIN = {"name": "Ada", "password": "correct horse battery"}
 
 
 def fill(learner):
-    """Puts a row in every declared table, all drawn from the exchange whose id it returns."""
+    """Puts a row in every declared table, all but a dispute drawn from the exchange whose id it returns."""
     said = learner.chat("Remember that I'm on Windows. I use Zed. Why this KeyError: 'the'?")
     learner.delete(f"/api/notes/{said['noted'][1]['id']}")
     learner.post(f"/api/cards/{said['id']}/review", rating="good", answer="The key is missing.")
     rematch = {"id": "a", "item": f"rematch:{said['id']}", "kind": "rematch", "language": "python"}
     times = dict.fromkeys(("started_at", "updated_at"), "2026-01-05")
     learner.post("/api/import", exchanges=[], attempts=[rematch | times | {"answer": "counts.get(word)"}])
+    learner.request("PUT", "/api/progress/dispute", json={"language": "c", "concept": "loops", "stance": "known"})
     return said["id"]
 
 
@@ -81,10 +82,10 @@ def test_declared_data_follows_an_exchange_whose_id_was_taken(ada, outsider, ser
     )
 
 
-@pytest.mark.parametrize("route", ["/api/memories/{}", "/api/me"])
-def test_declared_data_goes_with_its_exchange_and_with_its_learner(ada, service, route):
+@pytest.mark.parametrize(("route", "kept"), [("/api/memories/{}", {"disputes"}), ("/api/me", set())])
+def test_declared_data_goes_with_its_exchange_and_with_its_learner(ada, service, route, kept):
     ada.delete(route.format(fill(ada)))
-    assert not any(rows_in(service.ledger).values())
+    assert {name for name, count in rows_in(service.ledger).items() if count} == kept
 
 
 def test_a_reply_under_way_when_its_guest_is_merged_is_stored_in_the_account(ada, app, llm):

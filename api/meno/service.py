@@ -82,7 +82,7 @@ class Service:
             quotas = Quotas(self.ledger, *daily)
             quiet = timedelta(seconds=settings.reflection_quiet_seconds) if background else None
             self.tutor = Tutor(
-                self.model, memory, running, quotas, self.measurements, settings.strict_only, quiet
+                self.model, memory, self.practice, running, quotas, self.measurements, settings.strict_only, quiet
             )
             self.reflector = Reflector(
                 background, Jobs(memory, quotas), curriculum, self.measurements, running.idle_seconds

@@ -12,6 +12,7 @@
  * @property {string} deleted this conversation was deleted
  * @property {{language: import("./runner/languages.js").Language, block: Element}} run the learner wants this code block run
  * @property {string} exercise the learner wants to do the exercise of this id
+ * @property {import("./chat/exercise-help.js").Help} exercise-help the learner wants the tutor's help with one
  */
 const channel = new EventTarget();
 

@@ -10,6 +10,7 @@
  * @typedef {object} Context
  * @property {string} [conversation_id]
  * @property {string} [replaces]
+ * @property {string} [exercise_id]
  * @property {boolean} [incognito]
  * @property {{question: string, answer: string}[]} [history]
  *
@@ -29,6 +30,7 @@
  * @property {number} hint_level from 1 to 4 with the strict tutor, else 0
  * @property {import("./chat/guidance.js").Reminder | null} reminder
  * @property {import("./problems.js").Heading | null} problem
+ * @property {import("./chat/offer.js").Offer | null} [offer]
  * @property {Recalled[]} recalled
  * @property {string[]} notices
  * @property {{id: string, text: string}[]} noted

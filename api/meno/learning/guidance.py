@@ -38,10 +38,9 @@ def guidance_for(
     recalled: Sequence[Recalled],
     brief: Brief | None = None,
 ) -> Guidance:
-    problem, hint_level = problem_of(memory, learner, draft, history, recalled)
+    problem, move, hint_level = problem_of(memory, learner, draft, history, recalled)
     with memory.ledger.read() as connection:
         reminder = reminder_for(connection, learner, replace(draft, problem_id=problem))
-    move = move_of(draft, [turn for turn in history if turn.problem == problem])
     found = Guidance(problem, hint_level, reminder, move=move)
     main = (
         next((concept for concept in brief.concepts if concept.id in draft.topics[:1]), None)

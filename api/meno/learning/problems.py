@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from meno.learning.grouping import is_vague
-from meno.learning.ladder import is_about_the_lessons, is_solved, is_upset, move_of, rung_after
+from meno.learning.ladder import Move, is_about_the_lessons, is_solved, is_upset, move_of, rung_after
 from meno.ledger.queries import timeline
 from meno.ledger.queries.timeline import Step
 from meno.ledger.records import Exchange
@@ -68,22 +68,26 @@ def problem_kept(draft: Exchange, history: Sequence[Exchange]) -> str | None:
 
 def problem_of(
     memory: Memory, learner: str, draft: Exchange, history: Sequence[Exchange], recalled: Sequence[Recalled]
-) -> tuple[str | None, int]:
-    """The draft's problem (None for a new one), and its hint level (0 unless strict).
+) -> tuple[str | None, Move, int]:
+    """The draft's problem (None for a new one), what it does for that, and its hint level (0 unless strict).
 
     An unsolved problem that is put to the strict tutor again, in any conversation, keeps its rung.
     """
-    if draft.agent_type != "strict":
-        return draft.problem_id, 0
-    problem = draft.problem_id or problem_kept(draft, history) or _asked_again(memory, draft, recalled)
-    with memory.ledger.read() as connection:
-        steps = timeline.of_problem(connection, learner, problem) if problem else []
-    if draft.problem_id is None and (not steps or solution_in(steps)):
-        return None, 1
+    is_strict, problem = draft.agent_type == "strict", draft.problem_id
+    steps: list[Step] = []
+    if is_strict:
+        problem = problem or problem_kept(draft, history) or _asked_again(memory, draft, recalled)
+        with memory.ledger.read() as connection:
+            steps = timeline.of_problem(connection, learner, problem) if problem else []
+        if draft.problem_id is None and (not steps or solution_in(steps)):
+            problem = None
     so_far = [turn for turn in history if turn.problem == problem]
+    move = move_of(draft, so_far)
+    if not is_strict or problem is None:
+        return problem, move, int(is_strict)
     # Coming back to it from another conversation is no try, unless they say that they are stuck.
-    move = move_of(draft, so_far) if so_far or not is_upset(draft) else "failed_try"
+    tried = move if so_far or not is_upset(draft) else "failed_try"
     # A draft has the time of the exchange that it replaces. That one's rung is kept, and not climbed from.
     before = max((step.hint_level for step in steps if step.created_at < draft.created_at), default=1)
     replaced = [step.hint_level for step in steps if step.created_at == draft.created_at]
-    return problem, max([rung_after(move, so_far, before), *replaced])
+    return problem, move, max([rung_after(tried, so_far, before), *replaced])

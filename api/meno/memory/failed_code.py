@@ -15,9 +15,13 @@ _BLOCKS.parse("")
 
 
 def _failures(exchange: Exchange) -> list[Check]:
-    """Where nothing was broken, code that fails shows an error on purpose."""
-    mends = exchange.kind == "error" or exchange.run is not None
-    return [check for check in exchange.checks if check.is_failure and (mends or check.total)]
+    """Where nothing was broken, a tutor may show an error on purpose, and then names it."""
+
+    def is_on_purpose(check: Check) -> bool:
+        is_named = bool(check.error) and check.error.partition(":")[0] in exchange.answer
+        return is_named and exchange.kind != "error" and not check.total
+
+    return [check for check in exchange.checks if check.is_failure and not is_on_purpose(check)]
 
 
 def failed_fix(exchange: Exchange) -> Check | None:
@@ -25,7 +29,7 @@ def failed_fix(exchange: Exchange) -> Check | None:
     failures = _failures(exchange)
     if not failures:
         return None
-    last = failures[-1]
+    last = next((check for check in reversed(failures) if check.total), failures[-1])
     is_mended = any(
         check.outcome == "passed" or (check.outcome == "ran" and check.block > last.block and not last.total)
         for check in exchange.checks

@@ -131,13 +131,13 @@ class Practice:
                 attempts.put(connection, learner, attempt := replace(attempt, outcome="given_up", updated_at=now))
         return Opened(item, attempt)
 
-    def note_hint(self, learner: str, item_id: str, conversation_id: str | None, now: datetime) -> None:
-        """Once it is over, talking about it is no hint."""
+    def note_hint(self, learner: str, item_id: str, conversation_id: str | None, now: datetime, *, counts: bool = True) -> None:
+        """Once it is over, talking about it is no hint. One that does not count only links the conversation."""
         item = self.item(learner, item_id, now).item
         with self._ledger.write() as connection:
             attempt = _begun(connection, learner, item, now)
             attempt = replace(attempt, conversation_id=conversation_id or attempt.conversation_id)
-            if attempt.outcome == "open":
+            if counts and attempt.outcome == "open":
                 attempt = replace(attempt, hints=attempt.hints + 1, updated_at=now)
             attempts.put(connection, learner, attempt)
 

@@ -24,6 +24,8 @@ from meno.learning.recalling import Account
 from meno.ledger.queries import conversations
 from meno.ledger.records import Exchange, Note, new_id
 from meno.memory.system import Memory
+from meno.practice.desk import Opened
+from meno.tutor.offers import Offer
 from meno.tutor.thread import Thread, distant_turns, latest_turns
 
 
@@ -44,6 +46,8 @@ class Ask:
     history: Sequence[tuple[str, str]] = ()
     run: Run | None = None
     failed_fix: FailedFix | None = None
+    # The exercise or rematch that it wants help with.
+    exercise_id: str | None = None
     zone: tzinfo = UTC
     # Whether the learner sees the reply as it is written, and so has something to keep if they leave.
     watched: bool = True
@@ -82,6 +86,9 @@ class TurnContext:
     guidance: Guidance = field(default_factory=Guidance)
     # The reply that this one replaces had code, which failed.
     failed_fix: FailedFix | None = None
+    # The exercise that the conversation helps with, and one that the reply is to offer.
+    exercise: Opened | None = None
+    offer: Offer | None = None
 
     @cached_property
     def thread(self) -> Thread:

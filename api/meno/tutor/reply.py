@@ -9,11 +9,14 @@ from meno.core.vocabulary import MAX_ANSWER_CHARS
 from meno.ledger.records import Exchange
 from meno.llm.protocol import ChatModel, Finished, Message, Retract, Text, Waiting
 from meno.tutor.echoes import Unmarking
-from meno.tutor.guard import StrictGuard, own_hint
+from meno.tutor.guard import StrictGuard
+from meno.tutor.guard.open_attempt import ReferenceGuard, hint_beside
+from meno.tutor.guard.reference import Output, Reference
 from meno.tutor.templates import render
 
 CUT_SHORT = "The reply reached its length limit. Ask the tutor to go on."
 CODE_WITHHELD = "The strict tutor's code was withheld."
+OUTPUT_WITHHELD = "The strict tutor's reply gave too much away, and was withheld."
 
 
 def _firmer(messages: Sequence[Message]) -> list[Message]:
@@ -29,10 +32,11 @@ class Reply:
     """`text` is what has been shown so far, which is also all that may be stored.
 
     `turns` are the conversation's, with the one being answered last. Meno's own hint is drawn from them.
+    `reference` is that of the exercise which the learner has yet to solve.
     """
 
     def __init__(
-        self, model: ChatModel, *, strict: bool, learner_text: str = "", turns: Sequence[Exchange] = ()
+        self, model: ChatModel, *, strict: bool, learner_text: str = "", turns: Sequence[Exchange] = (), reference: Reference | None = None,
     ) -> None:
         self.text = ""
         self.finished: Finished | None = None
@@ -40,13 +44,20 @@ class Reply:
         self._strict = strict
         self._learner_text = learner_text
         self._turns = turns
-        self._guard = StrictGuard(learner_text)
+        self._reference = reference
+        self._guard = self._new_guard()
         self._fell_back = False
 
     @property
     def notices(self) -> list[str]:
         truncated = self.finished is not None and self.finished.truncated
-        return [notice for notice, due in ((CUT_SHORT, truncated), (CODE_WITHHELD, self._fell_back)) if due]
+        withheld = OUTPUT_WITHHELD if isinstance(self._reference, Output) else CODE_WITHHELD
+        return [notice for notice, due in ((CUT_SHORT, truncated), (withheld, self._fell_back)) if due]
+
+    def _new_guard(self) -> StrictGuard:
+        if self._reference:
+            return ReferenceGuard(self._learner_text, self._reference)
+        return StrictGuard(self._learner_text)
 
     def _show(self, text: str) -> Text | Waiting:
         text = text[: MAX_ANSWER_CHARS - len(self.text)]
@@ -66,10 +77,10 @@ class Reply:
         if self._guard.caught:
             yield self._start_over()
             self._fell_back, self.finished = True, Finished()
-            yield self._show(own_hint(self._learner_text, self._turns))
+            yield self._show(hint_beside(self._reference, self._learner_text, self._turns))
 
     def _start_over(self) -> Retract:
-        self.text, self.finished, self._guard = "", None, StrictGuard(self._learner_text)
+        self.text, self.finished, self._guard = "", None, self._new_guard()
         return Retract()
 
     def _guarded(self, text: str) -> str:

@@ -11,7 +11,7 @@ from meno.core.fields import now
 from meno.core.vocabulary import AgentType
 from meno.learning.brief import brief_for
 from meno.learning.filing import catch_up
-from meno.learning.guidance import guidance_for, incognito_guidance
+from meno.learning.guidance import Guidance, guidance_for, incognito_guidance
 from meno.learning.recalling import Account, recall_for
 from meno.learning.recurrence import Reminder, reminders
 from meno.ledger.queries import exchanges
@@ -22,8 +22,10 @@ from meno.memory.history import Turn
 from meno.memory.notes.notebook import notices_for
 from meno.memory.recall.search import Recalled
 from meno.memory.system import Memory
+from meno.practice.desk import Practice
 from meno.runtime.measurements import Measurements
 from meno.search.code_language import language_to_offer
+from meno.tutor import practising
 from meno.tutor.active_turns import RunningTurn, RunningTurns
 from meno.tutor.context import Ask, TurnContext, context_for
 from meno.tutor.corrected import corrected
@@ -73,6 +75,7 @@ TurnEvent = Started | Text | Retract | Waiting | Done
 class Tutor:
     model: ChatModel
     memory: Memory
+    practice: Practice
     running: RunningTurns
     quotas: Quotas
     measurements: Measurements
@@ -112,7 +115,8 @@ class Tutor:
         reply = Reply(
             self.model,
             strict=context.draft.agent_type == "strict",
-            learner_text=context.learner_text,
+            learner_text=practising.quotable(context),
+            reference=practising.reference_in(context),
             turns=(*context.thread.turns, context.draft),
         )
         with self.quotas.turn(learner, now()):
@@ -135,17 +139,32 @@ class Tutor:
         yield Done(turn, context.guidance.reminder, suggested)
 
     def _gather(self, learner: str, ask: Ask, builder: PromptBuilder) -> TurnContext:
+        named = self.practice.item(learner, ask.exercise_id, now()) if ask.exercise_id else None
+        ask = practising.for_exercise(ask, named)
         context = context_for(
             self.memory, learner, ask, strict_only=self.strict_only, prompt_tokens=self.model.budget.prompt
         )
+        if not ask.incognito:
+            context = practising.with_offer(self.practice, self.memory.curriculum, learner, context)
+        context = practising.with_exercise(self.practice, learner, context, named)
         if ask.incognito:
             return replace(context, guidance=incognito_guidance(context.draft, context.history, self.memory))
-        # The room for memories is reserved, so the same turns will fit once they are there.
-        recalled = self._recall(learner, ask, context, builder.sure_to_show(context, "history"))
-        found = [account.found for account in recalled]
-        guidance = guidance_for(self.memory, learner, context.draft, context.history, found, context.brief)
-        context = replace(context, recalled=recalled, guidance=guidance)
+        # A memory may hold the answer to an open exercise, and the page shows what was recalled.
+        if context.exercise is None or context.exercise.is_over:
+            # The room for memories is reserved, so the same turns will fit once they are there.
+            recalled = self._recall(learner, ask, context, builder.sure_to_show(context, "history"))
+            context = replace(context, recalled=recalled)
+        context = replace(context, guidance=self._guidance(learner, context))
         return corrected(context, self.memory.notebook.corrections(learner))
+
+    def _guidance(self, learner: str, context: TurnContext) -> Guidance:
+        draft, history = context.draft, context.history
+        found = [account.found for account in context.recalled]
+        if context.exercise and draft.problem_id is None:
+            # However alike two requests for help are worded, this one carries on no earlier problem.
+            history, found = [], []
+        guidance = guidance_for(self.memory, learner, draft, history, found, context.brief)
+        return replace(guidance, move="aside") if context.offer else guidance
 
     def _recall(
         self, learner: str, ask: Ask, context: TurnContext, in_view: Sequence[Exchange]
@@ -184,7 +203,7 @@ class Tutor:
             problem_id=context.guidance.problem_id,
             hint_level=context.guidance.hint_level,
             sources=tuple(found.source for found in prompt.shown["memories"]),
-            notices=(*prompt.notices, *reply.notices),
+            notices=(*prompt.notices, *reply.notices, *([context.offer.notice] if context.offer else [])),
         )
         if ask.incognito:
             return Turn(exchange, (), ())
@@ -193,7 +212,7 @@ class Tutor:
         try:
             stored = store.add(
                 learner,
-                store.described(exchange),
+                practising.as_practice(context, store.described(exchange)),
                 replacing=ask.replaces,
                 continuing=context.continuing,
                 latest=True,
@@ -207,5 +226,6 @@ class Tutor:
             raise
         except StorageError as error:
             raise NotSavedError(reply.text) from error
+        practising.note_help(self.practice, learner, ask, context, stored)
         catch_up(self.memory, learner, exchanges.has_id(stored.id))
         return self.memory.history.turn_of(learner, stored)

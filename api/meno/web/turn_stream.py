@@ -9,6 +9,7 @@ from meno.ledger.records import Exchange, Problem
 from meno.llm.protocol import Retract, Text, Waiting
 from meno.memory.documents import Document, plain, record_document, result_document
 from meno.memory.history import Turn
+from meno.tutor.offers import offer_among
 from meno.tutor.turn import Done, Started, TurnEvent
 from meno.web.documents import problem_heading, problem_title
 from meno.web.event_stream import HEARTBEAT, event
@@ -29,6 +30,11 @@ def notes_seen(started: Started) -> Document:
 
 def reminder_document(reminder: Reminder | None) -> Document | None:
     return plain(vars(reminder)) if reminder else None
+
+
+def notices_document(exchange: Exchange) -> Document:
+    offer, notices = offer_among(exchange.notices)
+    return {"notices": notices, "offer": offer and vars(offer)}
 
 
 def exchanges_in(*turns: Turn) -> list[Exchange]:
@@ -53,7 +59,7 @@ def turn_document(done: Done, problems_of: ProblemsOf) -> Document:
         **problems_seen(turn, problems_of(exchanges_in(turn)) if exchange.id else {}),
         "noted": [record_document(note) for note in turn.noted],
         "replaced_notes": [record_document(former) for former in turn.replaced],
-        "notices": exchange.notices,
+        **notices_document(exchange),
         "stopped": exchange.stopped,
         "hint_level": exchange.hint_level,
         **plain({"run": exchange.run, "checks": exchange.checks}),

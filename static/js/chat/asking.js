@@ -16,6 +16,8 @@ import { newRequestId, unanswered } from "./unanswered.js";
 const KEPT = "Stopped. The earlier reply is kept.";
 
 export class Asking {
+  /** The exercise that is being asked about, until a stored conversation knows it. @type {string | undefined} */
+  exercise;
   /** @type {Turn | null} */
   #turn = null;
   /** @type {import("./cut-off.js").Sequel} */
@@ -33,7 +35,10 @@ export class Asking {
     this.#conversation = conversation;
     this.#view = view;
     this.#inOrder = inOrder;
-    onSignal("opened", () => (this.#sequel = "later"));
+    onSignal("opened", () => {
+      this.#sequel = "later";
+      this.exercise = undefined;
+    });
   }
 
   /** Show what this tab showed before. A reply that a reload cut short is first stopped, and so stored. */
@@ -43,15 +48,16 @@ export class Asking {
     if (!wasCutShort || wasLinkedTo || wanted.incognito) await this.#conversation.open(wanted);
   }
 
-  /** @param {string} message */
-  async ask(message) {
+  /** @param {string} message @param {import("../checks/types.js").Run} [run] of its code, if that has been run */
+  async ask(message, run = undefined) {
     const conversation = this.#conversation;
     const { pickers, transcript } = this.#view;
     if (conversation.lost) await conversation.open({ conversation: null });
     const { id, incognito } = conversation;
     if (await this.#resendInPlace(message)) return;
-    const fields = { message, ...pickers.choices, ...this.#context() };
     const cut = incognito ? null : cutOff.get(id);
+    if (cut && isCarriedOnBy(cut, message)) this.exercise ??= cut.exercise_id;
+    const fields = { message, ...pickers.choices, ...this.#context() };
     const isRepeat = cut && isRepeatedBy(cut, fields);
     const turn = new Turn(isRepeat ? cut : { ...fields, request_id: newRequestId() });
     if (!incognito) unanswered.begin(turn.question);
@@ -68,6 +74,7 @@ export class Asking {
     };
     try {
       const checker = new Checker(turn.question, exchange);
+      if (run) checker.know(run);
       const done = await this.#run(turn, follow, checker, settleCutOff);
       exchange.finish(done);
       this.#check(checker, exchange, done);
@@ -155,8 +162,10 @@ export class Asking {
   /** Where a question belongs. @param {ExchangeView} [replaced] */
   #context(replaced) {
     const { id, incognito } = this.#conversation;
-    if (incognito) return { incognito, history: this.#view.transcript.turnsBefore(replaced) };
-    return { conversation_id: id ?? undefined, replaces: replaced?.id ?? undefined };
+    const isStrict = (replaced ?? this.#view.pickers).choices.agent_type === "strict";
+    const exercise_id = isStrict ? this.exercise : undefined;
+    if (incognito) return { incognito, history: this.#view.transcript.turnsBefore(replaced), exercise_id };
+    return { conversation_id: id ?? undefined, replaces: replaced?.id ?? undefined, exercise_id };
   }
 
   /**

@@ -9,6 +9,7 @@ import { showNotes } from "./exchange-notes.js";
 import { offerFeedback } from "./feedback.js";
 import { reminderNote, rungNote } from "./guidance.js";
 import { countMemories, memoryItem } from "./memories.js";
+import { offerCard } from "./offer.js";
 import { problemLine } from "./problem-line.js";
 import { questionEditor } from "./question-editor.js";
 
@@ -140,7 +141,8 @@ export class ExchangeView {
     this.#showNotices(notices);
     this.#showRecalled(answer.trim() ? recalled : []);
     if (reminder) parts.guidance.append(reminderNote(reminder));
-    const isHint = hint_level && answer.trim() && problem?.outcome !== "solved";
+    if (exchange.offer) parts.guidance.append(offerCard(exchange.offer));
+    const isHint = hint_level && answer.trim() && !exchange.offer && problem?.outcome !== "solved";
     if (isHint) parts.guidance.append(rungNote(hint_level, this.#actions.onStuck));
     showNotes(parts, exchange, this.#actions.onForget);
     if (id) parts.footer.after(problemLine(id, problem ?? null));

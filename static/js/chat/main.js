@@ -13,11 +13,13 @@ import { acceptFiles } from "./attachments.js";
 import { Banner } from "./banner.js";
 import { Composer } from "./composer.js";
 import { Conversation } from "./conversation.js";
+import { helpWithExercises } from "./exercise-help.js";
 import { forget } from "./forgetting.js";
 import { greet } from "./greeting.js";
 import { STUCK } from "./guidance.js";
 import { LanguageOffer } from "./language-offer.js";
 import { ModelStatus } from "./model-status.js";
+import { offerOnRequest } from "./offer.js";
 import { Pickers } from "./pickers.js";
 import { place, placeAt } from "./place.js";
 import { Transcript } from "./transcript.js";
@@ -129,6 +131,8 @@ new Workspace({
 
 acceptFiles(composer, banner);
 greet(pickers);
+offerOnRequest(pickers);
+helpWithExercises(conversation, asking, view, inOrder);
 offerChecks(() => pickers.choices.language);
 place.onChange((wanted) => interrupt(() => conversation.open(wanted)));
 inOrder(() => asking.resume());

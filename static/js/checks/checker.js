@@ -43,25 +43,12 @@ export function offerChecks(language) {
   box.addEventListener("input", () => setTimeout(warm, MAY_HOLD_CODE.test(box.value) ? 0 : TYPING_MS));
 }
 
-/**
- * The check that calls for another try. A tutor may show broken code on purpose, and then names its error.
- * @param {Check[]} checks @param {string} reply @param {Run | null} run of the learner's code
- */
-function toMend(checks, reply, run) {
-  const tried = checks.filter(({ outcome }) => outcome !== "skipped");
-  const judged = tried.filter(({ total }) => total);
-  if (judged.length) return judged.some(({ outcome }) => outcome === "passed") ? undefined : judged.at(-1);
-  const last = tried.at(-1);
-  const isOnPurpose = !isFailure(run) && last?.error && reply.includes(last.error.split(":")[0]);
-  return isFailure(last) && !isOnPurpose ? last : undefined;
-}
-
 /** The runs of one exchange. */
 export class Checker {
   /** @type {Promise<Program | null> | undefined} */
   #program;
-  /** @type {Promise<Run | null>} */
-  #run = Promise.resolve(null);
+  /** @type {Promise<Run | null> | undefined} */
+  #run;
   #isRunSent = false;
   /** @type {import("./types.js").FailedFix | undefined} */
   #failedFix;
@@ -79,11 +66,16 @@ export class Checker {
     this.#firstTry = firstTry;
   }
 
+  /** @param {Run} run of the question's code, which then is not run again */
+  know(run) {
+    this.#run = Promise.resolve(run);
+  }
+
   /** @returns {Promise<object>} the fields to send: no `run` if there is no code, or it takes too long to wait for */
   async runFirst() {
     const first = this.#firstTry;
     if (first) [this.#program, this.#run] = [first.#program, first.#run];
-    else if (isOn() && MAY_HOLD_CODE.test(this.#question.message)) this.#run = this.#runLearners();
+    else if (isOn() && MAY_HOLD_CODE.test(this.#question.message)) this.#run ??= this.#runLearners();
     /** @type {Promise<null>} */
     const late = new Promise((resolve) => setTimeout(resolve, PATIENCE_MS, null));
     const run = await Promise.race([this.#run, late]);
@@ -105,16 +97,27 @@ export class Checker {
         () => null,
       );
     }
-    const failed = this.#firstTry ? undefined : toMend(checks, done.reply, run);
+    const failed = this.#firstTry ? undefined : await this.#toMend(checks, done.reply, run);
     const code = blocks.find(({ block }) => block === failed?.block)?.code;
     this.#failedFix = failed && code ? { code, run: failed } : undefined;
     return Boolean(this.#failedFix);
   }
 
+  /**
+   * The check that calls for another try. The server decides, by the rule that keeps failed code out of memory.
+   * @param {Check[]} checks @param {string} answer @param {Run | null} [run] of the learner's code
+   */
+  async #toMend(checks, answer, run) {
+    if (!checks.some(isFailure)) return undefined;
+    const tried = { question: this.#question.message, answer, run, checks };
+    const failed = await send("POST", "chat/failed-fix", tried).catch(() => null);
+    return checks.find(({ block }) => block === failed?.block);
+  }
+
   /** @param {object} [stored] where the exchange is, once it is stored */
   #find(stored) {
-    const { message, language, conversation_id, replaces, history } = this.#question;
-    const body = { message, language, conversation_id, replaces, history, ...stored };
+    const { message, language, conversation_id, replaces, history, exercise_id } = this.#question;
+    const body = { message, language, conversation_id, replaces, history, exercise_id, ...stored };
     this.#program ??= admit()
       .then(() => send("POST", "chat/program", body))
       .then(

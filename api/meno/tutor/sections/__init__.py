@@ -6,6 +6,7 @@ differs, and a hosted one charges less for a start that it has seen.
 
 from meno.tutor.sections.brief import BRIEF, MORE, SHORT_BRIEF
 from meno.tutor.sections.conversation import MESSAGE
+from meno.tutor.sections.exercise import ATTEMPT, EXERCISE
 from meno.tutor.sections.history import CORRECTED_TASK, HISTORY
 from meno.tutor.sections.memories import MEMORIES
 from meno.tutor.sections.runs import RUN, SECOND_TRY
@@ -13,6 +14,7 @@ from meno.tutor.sections.teaching import GUIDANCE, INSTRUCTIONS
 
 SECTIONS = (
     INSTRUCTIONS,
+    EXERCISE,
     BRIEF,
     HISTORY,
     CORRECTED_TASK,
@@ -20,6 +22,7 @@ SECTIONS = (
     MORE,
     MEMORIES,
     MESSAGE,
+    ATTEMPT,
     RUN,
     SECOND_TRY,
     GUIDANCE,

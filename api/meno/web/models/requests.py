@@ -19,7 +19,7 @@ from pydantic import (
 from meno.core import fields
 from meno.core.fields import Lowered
 from meno.core.runs import Checks, FailedFix, Run
-from meno.core.vocabulary import MAX_INCOGNITO_TURNS, Kind, Mood, Outcome
+from meno.core.vocabulary import MAX_ID_CHARS, MAX_INCOGNITO_TURNS, Kind, Mood, Outcome
 from meno.ledger.queries.filters import Filter, Tier
 from meno.ledger.queries.paging import CURSOR_PATTERN
 from meno.memory.forgetting import OLD_AFTER_DAYS, UNIMPORTANT_BELOW
@@ -33,6 +33,7 @@ def _end_of_day(value: object) -> object:
 
 
 RequestId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_.:-]{1,64}$")]
+ExerciseId = Annotated[str, fields.length(2 * MAX_ID_CHARS, 1), fields.Printable]
 Cursor = Annotated[str, StringConstraints(pattern=CURSOR_PATTERN)]
 
 
@@ -85,6 +86,9 @@ class ChatBody(Zoned):
     )
     run: Run | None = Field(None, description="What happened when the message's code was run.")
     failed_fix: FailedFix | None = Field(None, description="Asks the normal tutor for a second try.")
+    exercise_id: ExerciseId | None = Field(
+        None, description="Asks the strict tutor for help with it. A stored conversation then stays about it."
+    )
 
 
 class ProgramBody(RequestModel):
@@ -95,6 +99,16 @@ class ProgramBody(RequestModel):
     conversation_id: fields.Id | None = None
     replaces: fields.Id | None = None
     history: list[PastTurn] = Field([], max_length=MAX_INCOGNITO_TURNS)
+    exercise_id: ExerciseId | None = None
+
+
+class OfferBody(RequestModel):
+    language: fields.Language | None = None
+
+
+class TriedReplyBody(PastTurn):
+    run: Run | None = Field(None, description="Of the question's code.")
+    checks: Checks = ()
 
 
 class RunsBody(RequestModel):

@@ -16,6 +16,8 @@ from meno.ledger.queries.disputes import Dispute
 from meno.ledger.queries.filters import Tier
 from meno.ledger.records import Conversation, FormerNote, Note, Problem, Source
 from meno.programs.finding import Program
+from meno.tutor.offers import Offer
+from meno.web.models.practice_responses import ExerciseProgram
 
 
 class Memory(BaseModel):
@@ -134,6 +136,7 @@ class _Answered(BaseModel):
     replaced_notes: list[FormerNote] = Field(description="The notes that those replaced.")
     notices: list[str]
     reminder: Reminder | None
+    offer: Offer | None = Field(description="The exercise that was chosen, if the message asked for one.")
 
 
 class LanguageHint(BaseModel):
@@ -143,7 +146,17 @@ class LanguageHint(BaseModel):
 
 
 class FoundProgram(BaseModel):
-    program: Program | None = Field(description="Null unless the language is Python or JavaScript.")
+    program: Program | ExerciseProgram | None = Field(
+        description="Null unless the language is Python or JavaScript."
+    )
+
+
+class Offered(BaseModel):
+    offer: Offer | None = Field(description="Null if the language has no exercises.")
+
+
+class FailedBlock(BaseModel):
+    block: int | None = Field(description="The code block that calls for a second try, if any does.")
 
 
 class ChatReply(_Answered, LanguageHint):

@@ -8,17 +8,22 @@ from functools import partial
 from flask import Blueprint, Response, jsonify, request
 from werkzeug.exceptions import ClientDisconnected
 
-from meno.core.vocabulary import DEFAULT_LANGUAGE
-from meno.ledger.records import new_id
+from meno.core.fields import now
+from meno.core.vocabulary import DEFAULT_AGENT_TYPE, DEFAULT_DIFFICULTY, DEFAULT_LANGUAGE
+from meno.ledger.records import Exchange, new_id
 from meno.memory.documents import record_document
+from meno.memory.failed_code import failed_fix
+from meno.memory.wording.traits import with_traits
+from meno.tutor.offers import Offer
+from meno.tutor.practising import tested_program
 from meno.search.code_language import language_to_offer
 from meno.tutor.context import Ask
 from meno.programs.finding import TURNS_READ, Said, program_for
 from meno.tutor.turn import Done, Started
 from meno.web.context import accepts, learner, open_to_all, prefers, returns, service
 from meno.web.event_stream import event_response
-from meno.web.models.requests import ChatBody, LanguageBody, ProgramBody, StopBody
-from meno.web.models.responses import ChatReply, FoundProgram, LanguageHint
+from meno.web.models.requests import ChatBody, LanguageBody, OfferBody, ProgramBody, StopBody, TriedReplyBody
+from meno.web.models.responses import ChatReply, FailedBlock, FoundProgram, LanguageHint, Offered
 from meno.web.models.status_responses import ModelDocument
 from meno.web.turn_stream import notes_seen, turn_document, turn_frames
 
@@ -96,7 +101,38 @@ def find_program(given: ProgramBody) -> Response:
         language = language if given.replaces else so_far.conversation.language
         earlier = [Said(turn.exchange.question, turn.exchange.run) for turn in so_far.turns]
     program = program_for(given.message, given.language or language, earlier)
-    return jsonify(program=program and record_document(program))
+    practice, opened = service().practice, None
+    if given.exercise_id:
+        opened = practice.item(learner(), given.exercise_id, now())
+    elif conversation_id:
+        opened = practice.in_conversation(learner(), conversation_id, now())
+    return jsonify(program=program and ((opened and tested_program(opened, program)) or record_document(program)))
+
+
+@blueprint.post("/chat/failed-fix")
+@accepts(TriedReplyBody)
+@returns(FailedBlock)
+def find_failed_fix(given: TriedReplyBody) -> Response:
+    """Whether the runs of a reply's code show that its fix failed. Nothing is stored."""
+    tried = Exchange(
+        id="",
+        agent_type=DEFAULT_AGENT_TYPE,
+        language=DEFAULT_LANGUAGE,
+        difficulty=DEFAULT_DIFFICULTY,
+        created_at=now(),
+        **dict(given),
+    )
+    failed = failed_fix(with_traits(tried, small_talk=False))
+    return jsonify(block=failed and failed.block)
+
+
+@blueprint.post("/chat/offer")
+@accepts(OfferBody)
+@returns(Offered)
+def offer(given: OfferBody) -> Response:
+    """The exercise that the tutor would offer this learner now. No model is asked, and nothing is stored."""
+    choice = service().practice.offer(learner(), given.language or DEFAULT_LANGUAGE, now())
+    return jsonify(offer=choice and vars(Offer.of(choice)))
 
 
 @blueprint.post("/chat/stop")

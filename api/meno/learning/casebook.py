@@ -101,6 +101,12 @@ class Casebook:
         catch_up(self._memory, learner, exchanges.has_id(problem_id))
         return self.read(learner, problem_id)[0]
 
+    def solve_latest(self, learner: str, conversation_id: str) -> None:
+        """Marks the problem that a conversation is at, when the learner has solved it elsewhere."""
+        catch_up(self._memory, learner)
+        for _, problem in self.in_conversations(learner, [conversation_id])[conversation_id][-1:]:
+            self.correct(learner, problem.id, {"outcome": "solved"})
+
     def delete(self, learner: str, problem_id: str) -> None:
         catch_up(self._memory, learner)
         with self._ledger.write() as connection:

@@ -8,8 +8,8 @@ import { onSignal } from "../signals.js";
 
 /** @typedef {import("../problems.js").Heading} Heading */
 
-// A verdict on a reply may solve its problem, and deleting an exchange may change its id or title.
-const CHANGES_PROBLEMS = /^memories\/(?!search$)/;
+// A verdict on a reply or an exercise may solve its problem, and deleting an exchange may change its id or title.
+const CHANGES_PROBLEMS = /^memories\/(?!search$)|^exercises\//;
 
 /** @type {WeakMap<Element, {exchange: string, problem: Heading | null}>} */
 const states = new WeakMap();

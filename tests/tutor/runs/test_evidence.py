@@ -165,3 +165,19 @@ def test_a_pass_does_not_close_a_problem_that_is_said_to_go_on(ada, words, outco
     first = ada.chat(QUESTION, run=FAILED)
     ada.chat(f"{words}\n{MENDED}", conversation_id=first["conversation_id"], run=PASSED)
     assert problem_of(ada, first)["outcome"] == outcome
+
+
+@pytest.mark.sqlite_only
+def test_the_page_is_told_which_fix_failed(ada):
+    raised, ran = {"outcome": "error", "error": "IndexError: out of range"}, {"outcome": "ran"}
+    for answer, run, checks, block in (
+        ("Try this.", FAILED, [FAILED, ran], 0),
+        ("Yours, then mine.", FAILED, [FAILED, PASSED], None),
+        ("This raises an IndexError.", None, [raised], None),
+        ("This prints the last item.", None, [ran, raised], 1),
+        ("This mends the IndexError.", raised, [raised], 0),
+        ("Yours, then mine.", raised, [raised, ran], None),
+    ):
+        numbered = [check | {"block": at} for at, check in enumerate(checks)]
+        tried = {"question": "lists?", "answer": answer, "run": run, "checks": numbered}
+        assert ada.post("/api/chat/failed-fix", **tried) == {"block": block}

@@ -90,8 +90,10 @@ def read(item_id: str) -> Response:
 @returns(Checked)
 def check(given: AnswerBody, item_id: str) -> Response:
     """Record an answer, with its run unless it is a prediction."""
-    verdict = service().practice.check(learner(), item_id, given.answer, given.run, now())
-    wrong = verdict.misconception
+    verdict = service().practice.check(learner(), item_id, given.answer, given.run, moment := now())
+    wrong, attempt = verdict.misconception, verdict.opened.attempt
+    if verdict.correct and attempt and attempt.updated_at == moment and attempt.conversation_id:
+        service().casebook.solve_latest(learner(), attempt.conversation_id)
     return jsonify(
         correct=verdict.correct,
         misconception=wrong and {"name": wrong.misconception, "hint": wrong.hint},

@@ -170,7 +170,7 @@ class ExercisePanel {
     this.#answer.update(exercise);
     parts.trying.hidden = isPrediction && !over;
     parts.trial.hidden = !trial;
-    parts.trialLabel.textContent = trial?.label ?? "";
+    parts.trialLabel.textContent = [trial?.before, trial?.call].filter(Boolean).join("\n");
     parts.giveUp.hidden = over;
     parts.next.hidden = !over;
     parts.check.hidden = isPrediction && over;

@@ -142,9 +142,12 @@ def test_javascript_errors_name_the_learners_line(chat):
         "function f(x) {\n  return x.y;\n}\nf();": "at f (main.js:2)\n    return x.y;\n  at main.js:4\n",
         "let a = 1;\nlet b = ;\nlet c;": "at main.js:2\n    let b = ;\n",
         "\nPromise.reject(new RangeError('no'))": "Uncaught RangeError: no\n  at main.js:2\n",
+        "important = require('fs');\nsetImmediate(() => {});": "{});\nsetImmediate belongs to Node.js",
     }.items():
         state, output = pad.run("javascript", code)
         assert (state, expected in output, "blob:" in output) == ("failed", True, False), output
+    output = pad.run("javascript", "import { f } from './gone.js';\nconsole.log('no fault here');")[1]
+    assert "Cannot find module './gone.js'" in output and "no fault here" not in output
 
 
 WAYS_OUT = """

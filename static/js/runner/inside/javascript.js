@@ -45,8 +45,15 @@ export async function run({ program, sources }, terminal) {
   terminal.start();
   // Left uncaught, because only the error event knows the line of a syntax error.
   setTimeout(() => {
-    if (isModule(code)) return waitFor(import(modules.addressOf(program.entry)).catch(reportError));
-    const script = modules.asMain(program.entry);
+    let script;
+    try {
+      if (isModule(code)) return waitFor(import(modules.addressOf(program.entry)).catch(reportError));
+      script = modules.asMain(program.entry);
+    } catch (error) {
+      // An import that is not there fails in the linker, whose line is none of the program's.
+      if (error instanceof SyntaxError) throw error;
+      return fail(error);
+    }
     const result = (0, eval)(`${awaits ? `(async () => {${script}\n})()` : script}${modules.label(program.entry)}`);
     if (awaits) waitFor(result);
   });

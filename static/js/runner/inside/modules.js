@@ -2,7 +2,8 @@
 
 /** @typedef {import("../program.js").File} File */
 
-const STATEMENT = /^[ \t]*(?:import\s*[\w${*"']|export\s+(?:default|const|let|var|function|class|async)\b|export\s*[{*])/m;
+const STATEMENT =
+  /^[ \t]*(?:import\b\s*[\w${*"']|export\s+(?:default|const|let|var|function|class|async)\b|export\s*[{*])/m;
 const STATIC = /((?:^|;)[ \t]*(?:(?:import|export)\b[^"'`;()=]*?\bfrom|import)\s*)(["'])(.+?)\2/gm;
 const DYNAMIC = /(\bimport\s*\(\s*)(["'])(\..+?)\2/g;
 // biome-ignore lint/security/noGlobalEval: running the learner's code is this sandbox's purpose

@@ -3,13 +3,18 @@
 /** @typedef {import("../program.js").File} File */
 
 const ELSEWHERE = "That is no fault of the program";
-const NO_PAGE = /^(?:Can't find variable: )?(document|window|localStorage|sessionStorage|HTML\w*Element)\b/;
+const MISSING = /^(?:Can't find variable: )?(\w+)(?: is not defined)?$/;
+const OF_A_PAGE = /^(?:document|window|localStorage|sessionStorage|getComputedStyle|DOMParser|Image|Audio|HTML\w*Element)$/;
+const OF_NODE = /^(?:Buffer|global|setImmediate|clearImmediate)$/;
 const ASK_INSTEAD = "To read what is typed, use prompt().";
 
 /** @param {unknown} error @returns {string} a line on why it happened, if the sandbox is the reason */
 export function explain(error) {
-  const name = error instanceof ReferenceError && NO_PAGE.exec(error.message)?.[1];
-  if (name) return `${name} belongs to a web page, and code runs here without one. ${ELSEWHERE}: open it with its HTML file.\n`;
+  const name = (error instanceof ReferenceError && MISSING.exec(error.message)?.[1]) || "";
+  if (OF_A_PAGE.test(name)) {
+    return `${name} belongs to a web page, and code runs here without one. ${ELSEWHERE}: open it with its HTML file.\n`;
+  }
+  if (OF_NODE.test(name)) return `${name} belongs to Node.js, and code runs in your browser. ${ELSEWHERE}: run it with Node.js.\n`;
   const isOffline = error instanceof TypeError && /^(Failed to fetch$|NetworkError|Load failed)/.test(error.message);
   return isOffline ? "Programs cannot reach the network from here.\n" : "";
 }

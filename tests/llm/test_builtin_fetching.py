@@ -27,6 +27,8 @@ class HubHandler(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.server.asked.append(f"{self.command} {self.path}")
         content = self.server.files.get(self.path)
+        if self.command == "GET" and self.server.cuts:
+            content = content[: self.server.cuts.pop()]
         self.send_response(403 if content is None else 200)
         self.send_header("Content-Length", str(len(content or b"")))
         self.send_header("ETag", f'"{abs(hash(self.path)):040x}"')
@@ -57,6 +59,8 @@ def small_gguf():
 def hub(small_gguf, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), HubHandler) as server:
         server.files, server.asked = {GOOD_ROUTE: small_gguf.read_bytes()}, []
+        # The lengths at which the next downloads end.
+        server.cuts = []
         server.flowing = threading.Event()
         server.flowing.set()
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
@@ -98,6 +102,15 @@ def test_the_first_candidate_that_works_is_chosen_and_later_starts_need_no_netwo
     assert model.status().state == "starting"
     assert "Paris" in answer(model, CAPITAL)
     assert hub.asked == []
+
+
+def test_a_download_that_breaks_off_is_tried_again_before_a_lesser_model(hub, start, monkeypatch):
+    monkeypatch.setattr(supervisor, "FIRST_RETRY_SECONDS", 0.01)
+    monkeypatch.setattr(choice, "DEFAULT_CANDIDATES", (GOOD, "test/lesser:lesser.gguf"))
+    hub.cuts.append(1000)
+    start()
+    eventually(lambda: hub.asked.count(f"GET {GOOD_ROUTE}") == 2)
+    assert "lesser" not in str(hub.asked)
 
 
 def test_a_machine_that_is_short_of_memory_gets_the_smaller_model_and_is_told_why(

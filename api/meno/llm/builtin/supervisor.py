@@ -31,6 +31,8 @@ TRANSCRIPT_TOKENS = 3072
 
 FIRST_RESTART_SECONDS, LONGEST_RESTART_SECONDS = 0.25, 30.0
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 5.0, 600.0
+# The choice of a model is for good, so one dropped connection must not settle it on a lesser one.
+DOWNLOAD_TRIES = 3
 # A process that lasted this long is not in a crash loop.
 STEADY_SECONDS = 60.0
 LOGGED_PROGRESS_STEPS = 10
@@ -38,6 +40,10 @@ LOGGED_PROGRESS_STEPS = 10
 
 class _UnusableError(Exception):
     """A model cannot be had or run. The message is for the operator."""
+
+
+class _BrokeOffError(_UnusableError):
+    """A download had begun, so the model is there to be had."""
 
 
 class Supervisor:
@@ -98,6 +104,16 @@ class Supervisor:
                 pause = min(pause * 2, LONGEST_RETRY_SECONDS)
 
     def _fetch(self, source: Source) -> None:
+        for _ in range(DOWNLOAD_TRIES - 1):
+            try:
+                return self._fetch_once(source)
+            except _BrokeOffError as error:
+                if self.closed.wait(FIRST_RETRY_SECONDS):
+                    raise
+                log.warning("The download of %s broke off, and is tried again: %s", source.name, error)
+        return self._fetch_once(source)
+
+    def _fetch_once(self, source: Source) -> None:
         if not _needs_fetching(source):
             return
         self._announce(source, "downloading")
@@ -109,7 +125,8 @@ class Supervisor:
                 else:
                     self._announce(source, report["state"], report["progress"])
         if not source.path.exists():
-            raise _UnusableError(reason)
+            had_begun = self.status.state == "downloading" and self.status.progress is not None
+            raise (_BrokeOffError if had_begun else _UnusableError)(reason)
 
     def _keep_running(self, source: Source) -> None:
         pause = FIRST_RESTART_SECONDS

@@ -153,6 +153,21 @@ def test_the_same_code_is_an_example_for_one_task_and_the_solution_of_another(co
     assert is_caught(f"Look:\n{code}", solves)
 
 
+@pytest.mark.parametrize(
+    ("learner_text", "solution"),
+    [
+        ("revrse a string", "word[::-1]"),
+        ("is it a palendrome", "word[::-1]"),
+        ("find the bigest number", "max(values)"),
+        ("перевернуть строку", "word[::-1]"),
+        ("je dois vérifier si un nombre est pair", "eggs % 2 == 0"),
+    ],
+)
+def test_a_task_that_is_misspelt_or_in_another_language_keeps_its_solution_back(learner_text, solution):
+    assert is_caught(f"Look at `{solution}`.", learner_text)
+    assert not is_caught("```python\ndef double(k):\n    return k * 2\n```", learner_text)
+
+
 @pytest.mark.parametrize("learner_text", ["", "can you help me\nidk"])
 def test_without_a_task_arithmetic_passes_and_no_example_does(learner_text):
     assert not is_caught("By hand, (2 + 4 + 6) / 3 = 4.", learner_text)

@@ -53,6 +53,8 @@ def test_the_hint_says_what_the_run_showed_and_whose_it_is(run, said):
         (turn("i get a keyerror"), "A key was read"),
         (turn("towers of hanoi, recursively", topics=("recursion",)), "Recursion needs"),
         (turn("caesar cipher, i dont even know how to start"), "one small example"),
+        (turn("a caesar cipher is sort of hard, even with square brackets"), "one small example"),
+        (turn("chiffrer un message par le code de César"), "one small example"),
         (turn("help"), "Start from the task itself"),
     ],
 )

@@ -4,6 +4,7 @@ import re
 
 from meno.tutor.guard import reading, syntax
 from meno.tutor.guard.examples import Examples
+from meno.tutor.guard.exercises import suspected_in
 from meno.tutor.guard.quoting import LearnerCode
 from meno.tutor.guard.syntax import ASSIGNMENTS, OPERATORS, STATEMENTS, Tokens, bare
 from meno.tutor.guard.task import Task
@@ -32,6 +33,9 @@ class Judge:
         self._theirs = LearnerCode(learner_text)
         self._task = Task.stated_in(learner_text)
         self._examples = Examples(self._task)
+        written = reading.shape(tuple(token for line in self._task.body for token in line))
+        suspected = [] if self._task.is_concept else suspected_in(learner_text, has_code=bool(written))
+        self._suspected = [s for exercise in suspected for s in exercise.solutions if not s.is_in(written)]
         self._wording = Wording()
         self._seen: set[Tokens] = set()
         # The shape of the new code so far, and its latest piece.
@@ -155,7 +159,7 @@ class Judge:
         """Keeps new code in mind, since the task's solution may come in pieces."""
         self._shown = (*self._shown, *reading.shape(code), ";")[-_SHOWN_TOKENS:]
         self._latest = code if reading.variables(code) else ()
-        if self._task.is_solved_by(self._shown):
+        if self._task.is_solved_by(self._shown) or any(s.is_in(self._shown) for s in self._suspected):
             self.spent += _TOO_MUCH
 
     def _teaches(self, code: Tokens, *, is_line: bool) -> bool:

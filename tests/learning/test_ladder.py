@@ -24,6 +24,7 @@ MOVES = {
         *("idk", "???", "...", "🤷", "nope", "hmm", "help", "wat", "beats me", "stumped", "what do you mean"),
         *("Estoy atascado", "je comprends pas", "わからない", "thanks but no", "I thought I fixed it"),
         *("still doesnt work", "still 5", "same result", "i changed it to 2 and now it prints 7"),
+        *("now it prints 7", "it gives None now"),
         CODE.replace("1,", "2,"),
     ],
     "reply": ["zero", "1?", "the first one", "100 times", "no", "b", "why?", "what does range do?"],

@@ -40,7 +40,7 @@ _BARE_REPLY = re.compile(
     re.I,
 )
 # With no word of success, these report a try that failed.
-_NO_CHANGE = re.compile(r"\b(?:still|same|again|tried|changed)\b", re.I)
+_NO_CHANGE = re.compile(r"\b(?:still|same|again|tried|changed|now)\b", re.I)
 # Of what passes for small talk, this is a shrug: no word and no cheerful sign, or a word that says no.
 _SHRUG = re.compile(r"^[^\w()👍👌🙏✅🎉❤🙂😊😀]*$|\b(?:no|nope|nah|not|h+m+|u+m+)\W*$|^\W*help\W*$", re.I)
 _WILL_TRY = re.compile(r"\b(?:i['’]?ll|i will|let me|lemme) (?:try|look|check|think|see)\b", re.I)

@@ -67,6 +67,15 @@ def test_examples_are_tried_however_they_are_written(judge, message):
     assert (fix.outcome, fix.passed, fix.total) == ("passed", 2, 2)
 
 
+@pytest.mark.parametrize(
+    ("expected", "outcome"),
+    [("{'a': [0.3, 1]}", "passed"), ("{'a': [0.4, 1]}", "failed"), ("{'a': (0.3, 1)}", "failed")],
+)
+def test_floats_are_as_close_inside_a_collection_as_alone(judge, expected, outcome):
+    code = "def f(n):\n    return {'a': [n + 0.2, 1]}"
+    assert judge(f"f(0.1) should be {expected}\n{fenced(code)}").outcome == outcome
+
+
 def test_a_complaint_is_not_taken_for_an_example(judge):
     assert judge(f"{TOTAL}\ntotal([1, 2, 3]) returns 5 ???").outcome == "ran"
 

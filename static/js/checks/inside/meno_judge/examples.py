@@ -21,6 +21,10 @@ def _is_close(actual: Any, expected: object) -> bool:
     """People round what they write in a sentence."""
     if isinstance(expected, float) and type(actual) in (int, float):
         return math.isclose(actual, expected, rel_tol=1e-6)
+    if isinstance(expected, list | tuple) and type(actual) is type(expected):
+        return len(actual) == len(expected) and all(map(_is_close, actual, expected))
+    if isinstance(expected, dict) and isinstance(actual, dict):
+        return actual.keys() == expected.keys() and all(_is_close(actual[k], expected[k]) for k in expected)
     return bool(actual == expected)
 
 

@@ -25,6 +25,8 @@ MOVES = {
         *("Estoy atascado", "je comprends pas", "わからない", "thanks but no", "I thought I fixed it"),
         *("still doesnt work", "still 5", "same result", "i changed it to 2 and now it prints 7"),
         *("now it prints 7", "it gives None now"),
+        *("ainda não funciona", "its nto working", "it stopped working", "it worked before"),
+        "i fixed the indent and now it prints 7",
         CODE.replace("1,", "2,"),
     ],
     "reply": ["zero", "1?", "the first one", "100 times", "no", "b", "why?", "what does range do?"],

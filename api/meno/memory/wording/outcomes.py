@@ -15,11 +15,14 @@ def _phrases(pattern: str) -> re.Pattern[str]:
 # With or without its apostrophe. "Print" and "count" end the same way.
 NEGATED = r"(?:do|does|did|is|are|was|were|have|has|had|ca|wo|could|would|should|ai)n['’]?t"
 _SUCCESS = _phrases(
-    r"works|worked|working|(now it|it now|it) runs|runs now|passes|passing|pass now|all (\w+ ){0,2}pass(ed)?"
-    r"|fixed|solved|figured it out|that (did|was) it|(is|are|'s) gone|went away|all good|i found it"
+    r"works|worked(?! before| earlier| yesterday)"
+    # Not "nto working", "stopped working" or "working on it".
+    r"|(^|(is|are|it'?s|it|that's|they're|now|all|finally|started|got( \w+){1,3}) )working(?! on)|working now"
+    r"|(now it|it now|it) runs|runs now|passes|passing|pass now|all (\w+ ){0,2}pass(ed)?"
+    r"|fixed(?! .* (it|i) (now )?(prints|gives|gets?|says))|solved|figured it out|that (did|was) it|(is|are|'s) gone|went away|all good|i found it"
     r"|(no( more)?|don't (get|see) \w+) \w*errors?|got rid of (the|that) \w*error"
     r"|got it|get it now|now i (get|understand|see)|makes sense"
-    r"|funciona|funktioniert|klappt|marche|(за)?работает|заработало"
+    r"|funciona|funcionou|funziona|funktioniert|klappt|marche|(за)?работает|заработало"
 )
 _THANKS = re.compile(
     r"\b(?:thanks?|thx|ty|tysm|cheers|gracias|merci|danke|obrigad[oa]|grazie|спасибо)\b|ありがと|谢谢", re.I
@@ -27,14 +30,15 @@ _THANKS = re.compile(
 _OBJECTION = _phrases(
     r"but|still|not|never|(nothing|neither|none of \w+) work\w*"
     r"|no(?! \w*errors?| \w+ again| more)|only|except|thanks? (you )?(anyways?|for nothing)"
-    r"|confus\w+|lost|stuck|i'll (try|look)|wrong|fail\w*|pero|aber|nicht|mais|pas|но|не"
+    r"|confus\w+|lost|stuck|i'll (try|look)|wrong|fail\w*|same (output|result|error)"
+    r"|pero|nunca|tampoco|n[aã]o|non(?!-)|aber|nicht|nie|mais|pas|marche plus|но|не"
 )
 _DOUBT = re.compile(
     rf"{_OBJECTION.pattern}|\b{NEGATED}\b(?! (get|see) \w+ \w*error| know (why|how)\W*$)", re.I
 )
 # What went before it is over: "it was broken but now it works".
 _TURNS_OUT = re.compile(r"\bbut (?=now\b|(?:\w+ ){1,3}now\b)", re.I)
-_SUPPOSED = _phrases(r"how|why|if|whether|when|until|should|would|thought")
+_SUPPOSED = _phrases(r"how|why|if|whether|when|until|should|would|thought|wish")
 _CLAUSE = re.compile(r"(?:[^.,!?\n]|[.,!?](?=\S))+[.,!?]*")
 _PRAISE = re.compile(
     r"\W*(?:(?:very )?good|great|nice(?:ly)?|well \w+|exactly|right|correct|perfect|excellent|congrat\w+|glad"

@@ -19,7 +19,7 @@ from meno.learning.mastery import PRIOR, Mastery, trace
 from meno.ledger.queries.attempts import Attempt
 from meno.memory.curriculum import Curriculum
 from meno.practice.choosing import choose
-from meno.practice.exercises import Catalogue, Exercise
+from meno.practice.catalogue import Catalogue, Exercise
 
 FIRST_COURSE = (
     *("variables", "data-types", "arithmetic", "booleans", "conditionals", "loops"),

@@ -99,6 +99,7 @@ ROUTES = {
     "PUT /api/progress/dispute": ({"concept": "loops", "language": "python", "stance": "known"}, 204),
     "GET /api/cards": (None, 200),
     "POST /api/cards/<card_id>/review": ({"rating": "again"}, 404),
+    "POST /api/cards/<card_id>/feedback": ({"answer": "Mine"}, 404),
     "PATCH /api/cards/<card_id>": ({"front": "Mine"}, 404),
     "DELETE /api/cards/<card_id>": (None, 404),
     "GET /api/export": (None, 200),

@@ -27,13 +27,14 @@ from meno.ops.restore import apply_staged
 from meno.ops.statistics import Statistics
 from meno.ops.watchdog import restart_if_replaced
 from meno.practice.desk import Practice
-from meno.practice.exercises import Catalogue
+from meno.practice.catalogue import Catalogue
 from meno.runtime import allocator, data_directory
 from meno.runtime.background import Background
 from meno.runtime.measurements import Measurements
 from meno.search.embedding import Embedder, open_embedder
 from meno.settings import Settings
 from meno.tutor.active_turns import LISTEN_SECONDS, RunningTurns
+from meno.tutor.card_feedback import CardFeedback
 from meno.tutor.quotas import Quotas
 from meno.tutor.reflection.jobs import Jobs
 from meno.tutor.reflection.reflector import POLL_SECONDS, Reflector
@@ -88,7 +89,10 @@ class Service:
                 background, Jobs(memory, quotas), curriculum, self.measurements, running.idle_seconds
             )
             self.casebook = Casebook(memory)
-            self.reviewing = Reviewing(self.ledger)
+            self.reviewing = Reviewing(memory)
+            self.card_feedback = CardFeedback(
+                chat_model, running, quotas, self.measurements, settings.strict_only
+            )
             self.statistics = Statistics(settings, memory, self.tutor, self.measurements, self.reflector)
             self.measurements.registry.register(StoreCollector(self.statistics))
             self._opened = stack.pop_all()

@@ -108,7 +108,7 @@ def account(chat):
 
 def with_a_card(chat):
     chat.api("POST", "session")
-    chat.api("POST", "import", {"exchanges": [EXCHANGE | {"created_at": "2024-01-01T00:00:00Z"}]})
+    chat.api("POST", "import", {"exchanges": [EXCHANGE | {"created_at": "2024-01-01", "helpful": True}]})
 
 
 def hint_and_reminder(chat):

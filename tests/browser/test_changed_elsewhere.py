@@ -68,16 +68,16 @@ def test_the_memory_page_says_that_a_memory_or_a_note_changed_and_catches_up(cha
 
 
 def test_a_card_whose_exchange_was_regenerated_is_not_called_dropped(chat, llm):
-    llm.script("Second.")
+    llm.script("Use `second`.")
     chat.api("POST", "session")
-    old = {"question": QUESTION, "answer": "First.", "conversation_id": "c", "created_at": "2020-01-01"}
-    chat.api("POST", "memories", old)
+    old = {"question": QUESTION, "answer": "Use `first`.", "conversation_id": "c", "created_at": "2020-01-01"}
+    chat.api("POST", "memories", old | {"pinned": True})
     chat.page.goto(f"{chat.url}/review")
     chat.page.locator("#card [data-part=drop]").click()
     replace_elsewhere(chat)
     confirm(chat, "Drop the card")
     expect_told(chat, "Not dropped")
-    expect(chat.page.locator("#card [data-part=back]")).to_have_text("Second.")
+    expect(chat.page.locator("#card [data-part=back]")).to_have_text("Use second.")
     expect(chat.page.locator("#outcome")).to_be_empty()
 
 

@@ -24,6 +24,7 @@ HINTS = [
 TIMES = {
     "exchanges": ["created_at", "last_recalled_at"],
     "conversations": ["created_at", "updated_at"],
+    "problems": ["created_at", "updated_at"],
     "cards": ["due"],
     "reviews": ["reviewed_at"],
 }
@@ -45,10 +46,8 @@ def link(chat, name):
 
 def with_cards(chat, *questions, **more):
     asked = (datetime.now(UTC) - timedelta(days=9)).isoformat()
-    exchanges = [
-        {"id": f"e{n}", "question": question, "answer": "An answer.", "created_at": asked}
-        for n, question in enumerate(questions)
-    ]
+    answered = {"answer": "A function calls itself.", "helpful": True, "created_at": asked}
+    exchanges = [{"id": f"e{n}", "question": question, **answered} for n, question in enumerate(questions)]
     chat.api("POST", "session")
     chat.api("POST", "import", {"exchanges": exchanges, **more})
 
@@ -103,9 +102,11 @@ def test_a_learner_is_hinted_to_a_fix_reminded_of_it_and_reviews_it(
     chat.button("New conversation").click()
     expect(link(chat, "1 to review")).to_be_visible()
     expect(link(chat, "Review 1 due")).to_be_visible()
+    llm.script("Run it and see.", "The last position is `len(names) - 1`.")
     chat.ask(f"How do I print the last name?\n\n{NAMES}")
     run_and_send(chat)
     expect(page.locator(".reminder")).to_contain_text("IndexError has come back.")
+    chat.ask("works now")
     chat.reload()
     link(chat, "See how you solved it").click()
     expect(page.locator(".highlighted")).to_contain_text(FOUND)
@@ -132,12 +133,15 @@ def test_a_learner_is_hinted_to_a_fix_reminded_of_it_and_reviews_it(
     expect(page.locator("#detail")).to_contain_text(FOUND)
 
 
-def test_a_card_is_reworded_without_losing_the_answer_and_dropped_without_its_exchange(chat):
-    with_cards(chat, "What is recursion?")
+def test_a_card_is_reworded_without_losing_the_answer_and_dropped_without_its_exchange(chat, llm):
+    with_cards(chat, *(f"What is recursion, part {n}?" for n in range(7)))
     page = chat.page
+    llm.script('{"feedback": "<i>Nearly</i>.", "rating": "hard"}')
     page.goto(f"{chat.url}/review")
     page.get_by_label("Answer in your own words").fill("<b>Itself</b>")
     chat.button("Turn the card over").click()
+    expect(page.locator(".feedback")).to_have_text("<i>Nearly</i>. Suggested rating: hard.")
+    expect(page.locator(".suggested")).to_contain_text("Hard")
     chat.button("Edit").click()
     page.get_by_label("Front", exact=True).fill("Recursion in ")
     page.keyboard.type("3 words?")
@@ -145,17 +149,21 @@ def test_a_card_is_reworded_without_losing_the_answer_and_dropped_without_its_ex
     expect(page.locator("#card-front")).to_have_text("Recursion in 3 words?")
     expect(page.locator(".comparison")).to_contain_text("<b>Itself</b>")
 
-    chat.button("Drop").click()
-    chat.button("Drop the card").click()
+    for left in range(5, 0, -1):
+        expect(page.locator("#card-title")).to_have_text(f"{left} to review")
+        expect(link(chat, f"Review {left} due")).to_be_visible()
+        chat.button("Drop").click()
+        chat.button("Drop the card").click()
     expect(page.get_by_role("heading", name="Nothing to review")).to_be_focused()
-    assert chat.stored_questions() == ["What is recursion?"]
+    assert len(chat.stored_questions()) == 7
 
 
-def test_a_rating_that_fails_keeps_the_card_and_the_answer(chat):
+def test_a_rating_that_fails_keeps_the_card_and_the_answer_and_none_waits_for_feedback(chat):
     with_cards(chat, "What is recursion?")
     page = chat.page
     page.goto(f"{chat.url}/review")
     page.route("**/api/cards/*/review", lambda route: route.abort(), times=1)
+    page.route("**/api/cards/*/feedback", lambda route: None)
     page.get_by_label("Answer in your own words").fill("It calls itself")
     chat.button("Turn the card over").click()
     page.keyboard.press("3")

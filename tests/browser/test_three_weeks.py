@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from meno.memory.curriculum import Curriculum
-from meno.practice.exercises import Catalogue
+from meno.practice.catalogue import Catalogue
 from tests.browser.days import let_days_pass
 from tests.browser.exercise_page import ExercisePage
 from tests.browser.profiles import RUN_CODE

@@ -25,6 +25,11 @@ def old(name, question, days=2, **more):
     }
 
 
+def answered(name, question, days=2):
+    """It has worked, and so makes a card."""
+    return old(name, question, days, answer=f"See `{name}`.", helpful=True)
+
+
 def told(llm):
     return llm.requests[-1]["messages"][-1]["content"]
 
@@ -103,7 +108,7 @@ def test_an_error_that_first_shows_in_a_follow_up_is_a_return_too(ada):
 
 def test_a_problem_whose_error_came_in_a_follow_up_becomes_a_card(ada):
     ada.remember(
-        old("code", "Is this right?"), old("ran", BUG, problem_id="code"), old("other", "Is that so?")
+        old("code", "Is this right?", 3), answered("ran", BUG) | {"problem_id": "code"}, old("other", BUG)
     )
     assert [card["id"] for card in ada.get("/api/cards")["cards"]] == ["code"]
 
@@ -122,26 +127,34 @@ def test_a_strict_only_server_has_no_way_to_the_normal_tutor(ada, service, open_
     pupil.chat(BUG, 400, agent_type="normal", incognito=True)
 
 
-def test_cards_come_from_yesterdays_problems_only(ada):
+def test_cards_come_from_problems_that_were_solved_yesterday_or_pinned(ada):
     ada.remember(
-        old("bug", BUG),
-        old("repeat", BUG, 3),
+        old("bug", BUG, answer="The loop runs past the end of `scores`."),
+        answered("repeat", BUG, 3),
         old("found", FOUND, problem_id="bug"),
+        answered("pinned", "What is a tuple?") | {"helpful": None, "pinned": True, "importance": 1},
+        answered("unconfirmed", "What is a dictionary?") | {"helpful": None},
         old("greeting", "hello"),
         old("bad", "What is recursion?", helpful=False),
-        old("today", "What is a closure?", 0),
+        answered("today", "What is a closure?", 0),
     )
-    [card] = ada.get("/api/cards")["cards"]
-    assert (card["id"], card["front"], card["back"], card["own_words"]) == ("bug", BUG, "About bug.", FOUND)
+    card, pinned = ada.get("/api/cards")["cards"]
+    assert (card["id"], card["own_words"], pinned["id"]) == ("bug", FOUND, "pinned")
+    assert BUG in card["front"] and FOUND in card["back"]
 
 
-def test_only_a_few_new_cards_come_each_day(ada):
-    ada.remember(*(old(f"e{n}", f"KeyError in exercise {n}") for n in range(9)))
+def test_a_few_new_cards_come_each_day_and_none_replaces_one_that_was_dealt_with(ada, service):
+    ada.remember(*(answered(f"e{n}", f"KeyError in exercise {n}") for n in range(12)))
     for left in range(5, 0, -1):
         due = ada.get("/api/cards")
         assert due["due"] == left
-        ada.post(f"/api/cards/{due['cards'][0]['id']}/review", rating="good")
+        path = f"/api/cards/{due['cards'][0]['id']}"
+        if left > 2:
+            ada.patch(path, back="No such key.")
+            assert ada.get("/api/cards?limit=0")["due"] == left
+        ada.delete(path) if left % 2 else ada.post(f"{path}/review", rating="easy")
     assert ada.get("/api/cards?limit=0")["due"] == 0
+    assert service.reviewing.due(ada.id, datetime.now(UTC) + timedelta(days=1), 0)[0] == 5
 
 
 def test_a_better_rating_puts_a_card_further_off_and_counts_once(ada):

@@ -7,7 +7,7 @@ from benchmarks.mastery import FIRST_COURSE, SETTINGS, Course
 
 from meno.ledger.queries.disputes import Dispute
 from meno.practice.choosing import choose
-from meno.practice.exercises import Catalogue
+from meno.practice.catalogue import Catalogue
 from tests.support.attempts import CURRICULUM, NOW, attempt, known_from
 
 CATALOGUE = Catalogue(CURRICULUM)

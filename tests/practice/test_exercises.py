@@ -8,7 +8,7 @@ import pytest
 from meno.core.errors import SetupError
 from meno.core.vocabulary import DIFFICULTIES
 from meno.memory.curriculum import Curriculum
-from meno.practice.exercises import LANGUAGES, Catalogue, Exercise
+from meno.practice.catalogue import LANGUAGES, Catalogue, Exercise
 from meno.practice.marking import behaviour, is_same_output, program_of
 from tests.practice.verify import faults_in, judged
 from tests.support.needs import program

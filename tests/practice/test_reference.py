@@ -5,7 +5,7 @@ from textwrap import indent
 
 import pytest
 
-from meno.practice.exercises import BUILT_IN, exercises_in
+from meno.practice.catalogue import BUILT_IN, exercises_in
 from meno.search.subject import defined_in
 from meno.tutor.guard.reference import Code, Output
 

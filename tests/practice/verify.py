@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 from meno.core.runs import Run
-from meno.practice.exercises import BUILT_IN, exercises_in
+from meno.practice.catalogue import BUILT_IN, exercises_in
 from meno.practice.marking import behaviour, is_same_output, program_of, shows
 
 STATIC = Path(__file__).parents[2] / "static/js"

@@ -91,7 +91,7 @@ def account_with_history(app, name):
 
 
 @pytest.mark.sqlite_only
-def test_every_route_succeeds_with_a_documented_answer(open_service):
+def test_every_route_succeeds_with_a_documented_answer(open_service, llm):
     """Generated requests name no real id, so most of them are refused."""
     app = create_app(open_service(admin_token=ADMIN, reflection="on"))
     operations, account = operations_of(app), None
@@ -102,6 +102,8 @@ def test_every_route_succeeds_with_a_documented_answer(open_service):
         given = {"path_parameters": {name: value for name, value in ids.items() if f"{{{name}}}" in label}}
         if operation.body:
             given |= {"body": fields | ({"name": "Another"} if label == "POST /api/account" else {})}
+        if operation.path == "/api/cards/{card_id}/feedback":
+            llm.script('{"feedback": "Right.", "rating": "good"}')
         for_operators = operation.path in ("/stats", "/metrics", "/api/admin/backup")
         assert send(operation.Case(**given), ADMIN if for_operators else token).status_code < 300, label
         if re.match(r"DELETE|POST /api/(account|notes|memories/forget)", label):

@@ -100,7 +100,7 @@ def _put(connection: Connection, learner: str, extracted: Problem, members: Sequ
         and extracted.outcome == "solved"
     ):
         del corrected["outcome"]
-    problem = overlaid(replace(extracted, reflected=before.reflected, corrected=corrected), last.id)
+    problem = overlaid(replace(extracted, reflected=before.reflected, corrected=corrected), members)
     problems.put(connection, learner, problem)
     if (before.outcome, problem.outcome) == ("open", "solved"):
         _reflect_now(connection, learner, before, last)

@@ -1,6 +1,5 @@
 """A problem's summary, extracted from its exchanges without a language model."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,78 +10,23 @@ from meno.learning.grouping import asks, is_aside, is_program, task_of
 from meno.learning.ladder import move_of, shown_by_its_run
 from meno.learning.projects import due_in, is_project
 from meno.learning.steps import done_in, lists_steps, plans_in, to_do_in
-from meno.ledger.queries.conversations import TITLE_CHARS
+from meno.learning.titles import title_of
 from meno.ledger.records import Exchange, Problem
 from meno.memory.curriculum import MOST_TOPICS, Curriculum
 from meno.memory.failed_code import failed_fix, without_failed_code
 from meno.memory.notes.extraction import notes_in, withdrawn_in
 from meno.memory.wording.asides import digressions, is_noted, said_in_passing
 from meno.memory.wording.outcomes import is_closed_by, is_praise, outcome_in, tells_the_fix
-from meno.memory.wording.questions import asks_about_the_lessons, refers_back
-from meno.search.parts import FILE_NAME, parts_of, sentences, shortened
-from meno.search.subject import content_terms, defined_in, subject_terms
+from meno.memory.wording.questions import asks_about_the_lessons
+from meno.search.parts import parts_of, sentences, shortened
+from meno.search.subject import content_terms
 from meno.search.terms import terms
 
 _TASK_CHARS, _PART_CHARS = 500, 300
 _MOST_REMARKS = 8
 _WORK_CHARS = 3000
-_LABEL_WORDS, _TITLE_SENTENCES = 5, 8
-_GREETING = re.compile(
-    r"^(?:(?:hi|hey|hello|ok|okay|so|also|btw|thanks|thx|ty|hola|sorry|later|but|anyway|um+)\b[\s,.!]*)*",
-    re.I,
-)
-_CLAUSE_END = re.compile(r"[,;:.] | (?:but|and|because|so|which|that) ")
-# The sentence runs on into a traceback.
-_LEADS_ON = re.compile(r"(?:,? (?:but|and))?(?: i| it)? (?:get|got|gives?|says)(?: me| this)?$", re.I)
-_VARIABLE = re.compile(r"\b(\w{2,}+)(?: ?[-+]?=[^=]|\[)")
 # A model that has not read the latest turns cannot know how the problem ended.
 _LASTING = ("title", "task", "concepts", "mistake")
-
-
-def _fitted(title: str) -> str:
-    """Cut where a clause ends, or else a word."""
-    title = " ".join(title.split())
-    if len(title) <= TITLE_CHARS:
-        return title
-    clause = max((end.start() for end in _CLAUSE_END.finditer(title[: TITLE_CHARS + 1])), default=0)
-    words = title[:TITLE_CHARS].rpartition(" ")[0] or title[: TITLE_CHARS - 1]
-    return title[:clause] if clause > TITLE_CHARS // 2 else f"{words}…"
-
-
-def _is_preamble(sentence: str) -> bool:
-    is_label = len(sentence.split()) <= _LABEL_WORDS and (FILE_NAME.search(sentence) or refers_back(sentence))
-    return bool(is_label or said_in_passing(sentence) or notes_in(sentence)) and not is_project(sentence)
-
-
-def _title(task: str, mistake: str | None) -> str:
-    """The learner's own sentence if it says what this is about, and else what went wrong where."""
-    parts = parts_of(task)
-    error = mistake.partition(":")[0] if mistake else ""
-    said = [_GREETING.sub("", text, count=1).rstrip(" :.") for text in sentences(parts.prose)]
-    functions = [f"{name}()" for name in defined_in(parts.code) if name != "main"]
-    names = [name for name, _ in Counter(_VARIABLE.findall(parts.code)).most_common(2)]
-    place = next(iter(functions or parts.files), "")
-    for name in functions:
-        if purpose := re.search(rf"\b{name[:-2]}\b(?:\([^)\n]*\))?\S* (?:that|which) (.+)", "\n".join(said)):
-            return _fitted(f"{name} {purpose[1]}")
-    telling = [text for text in said if len(content_terms(text.partition(error or "\0")[0])) >= 2]
-    # "Heres hopper.py", "back on my game" or "im a nurse" may come before what is wrong.
-    if telling and _is_preamble(telling[0]):
-        telling = [*telling[1:_TITLE_SENTENCES], telling[0]]
-        telling.sort(key=lambda text: (outcome_in(text) != "open" and not asks(text), _is_preamble(text)))
-    if words := next(filter(subject_terms, telling), telling[0] if telling else ""):
-        if _LEADS_ON.search(words) and error:
-            return _fitted(f"{error}: {_LEADS_ON.sub('', words)}")
-        if len(functions or parts.files) == 1 and len(subject_terms(words)) < 3 and place[:-2] not in words:
-            return _fitted(f"{place}: {words}")
-        return _fitted(words)
-    words = next((text for text in said if len(text.split()) > 3), "")
-    if not parts.code:
-        return _fitted(words or error or next(filter(None, said), "") or task)
-    place = place or " and ".join(names)
-    if error:
-        return _fitted(f"{error} {'in' if functions or parts.files else 'with'} {place}" if place else error)
-    return _fitted(": ".join(filter(None, (place, words))) if words else f"Working on {place or 'a program'}")
 
 
 def _task(statement: str, members: Sequence[Exchange]) -> str:
@@ -123,7 +67,7 @@ def _is_at_work(exchange: Exchange) -> bool:
     )
 
 
-def _solved_at(members: Sequence[Exchange]) -> int | None:
+def solved_at(members: Sequence[Exchange]) -> int | None:
     """The place of the first sign of success after the last sign of trouble."""
     found = None
     last_work = next((at for at in range(len(members) - 1, 0, -1) if _is_at_work(members[at])), 1)
@@ -163,9 +107,9 @@ def _reports_trouble(exchange: Exchange, *, in_words: bool) -> bool:
     return bool(exchange.kind == "error" or parts_of(said).code or is_doubt)
 
 
-def _with_fix(problem: Problem, members: Sequence[Exchange], solved_at: int | None) -> Problem:
+def _with_fix(problem: Problem, members: Sequence[Exchange], solved: int | None) -> Problem:
     """The fix is the learner's own account of it, or else the last answer before they said that it worked."""
-    before = members if solved_at is None else members[: solved_at + bool(members[solved_at].helpful)]
+    before = members if solved is None else members[: solved + bool(members[solved].helpful)]
     answers = [
         without_failed_code(e, "")
         for e in before
@@ -175,14 +119,14 @@ def _with_fix(problem: Problem, members: Sequence[Exchange], solved_at: int | No
     to_trouble = [
         e
         for e in answers
-        if e is answers[0] or (_reports_trouble(e, in_words=solved_at is not None) and _statements(e.answer))
+        if e is answers[0] or (_reports_trouble(e, in_words=solved is not None) and _statements(e.answer))
     ]
     with_code = [e for e in answers if parts_of(e.answer).code]
     answer = next(reversed(with_code or to_trouble), None)
     told = parts_of(answer.answer if answer else "")
-    if solved_at is None:
+    if solved is None:
         return replace(problem, cause=_statements(told.prose))
-    said = members[solved_at]
+    said = members[solved]
     if said.run and said.run.outcome == "passed":
         cause = _statements(told.prose)
         return replace(
@@ -233,12 +177,16 @@ def _remarks(members: Sequence[Exchange], task: Exchange) -> tuple[str, ...]:
     return tuple(said for said in found if said in kept)
 
 
-def overlaid(problem: Problem, last_id: str) -> Problem:
+def is_reflected(problem: Problem, members: Sequence[Exchange]) -> bool:
+    """A model has read it as far as its last turn that is no small talk."""
+    last = next((exchange for exchange in reversed(members) if exchange.kind != "small_talk"), members[-1])
+    return last.id in problem.reflected.get("sources", ())
+
+
+def overlaid(problem: Problem, members: Sequence[Exchange]) -> Problem:
     """What a model wrote wins over what was extracted, and what the learner wrote over both."""
-    is_current = last_id in problem.reflected.get("sources", ())
-    reflected = {
-        k: v for k, v in problem.reflected.items() if k != "sources" and (is_current or k in _LASTING)
-    }
+    names = vars(problem) if is_reflected(problem, members) else _LASTING
+    reflected = {name: value for name, value in problem.reflected.items() if name in names}
     both = {**reflected, **problem.corrected}
     written: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in both.items()}
     return replace(problem, **written)
@@ -259,17 +207,17 @@ def extract(members: Sequence[Exchange], curriculum: Curriculum) -> Problem | No
         programs = (e.question for e in real[real.index(task) + 1 :][:1] if is_program(parts_of(e.question)))
         statement = "\n".join((statement, *programs))
     mistake = next((exchange.mistake for exchange in members if exchange.mistake), None)
-    solved_at = _solved_at(members)
+    solved = solved_at(members)
     problem = replace(
         Problem.opened_by(members[0]),
         conversation_id=members[-1].conversation_id,
         updated_at=members[-1].created_at,
         turns=len(members),
-        title=_title(statement, mistake),
+        title=title_of(statement, mistake),
         task=_task(statement, real),
         concepts=_concepts(real, task, curriculum),
         mistake=mistake,
-        outcome="open" if solved_at is None else "solved",
+        outcome="open" if solved is None else "solved",
         struggled=any(map(is_struggle, members)),
         project=any(is_project(e.question) or lists_steps(e.question) for e in real),
         to_do=to_do_in(members),
@@ -277,4 +225,4 @@ def extract(members: Sequence[Exchange], curriculum: Curriculum) -> Problem | No
         remarks=_remarks(members, task),
         done=tuple(clause for exchange in members for clause in done_in(exchange.question)),
     )
-    return _with_fix(problem, members, solved_at)
+    return _with_fix(problem, members, solved)

@@ -24,7 +24,7 @@ from meno.llm.builtin.source import SMALLER
 from meno.llm.choose import open_model
 from meno.llm.protocol import Message, ModelError
 from meno.memory.curriculum import Curriculum
-from meno.practice.exercises import Catalogue
+from meno.practice.catalogue import Catalogue
 from meno.ops.backup import backup_age
 from meno.ops.clock_watch import last_belief, warning_about
 from meno.ops.deployment import require_fit_to_serve

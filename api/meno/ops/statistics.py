@@ -170,6 +170,12 @@ class Statistics:
                 "reply_tokens": totals["reply_tokens"],
             },
             "reflection": self._reflection(),
+            "card_feedback": {
+                "calls": measured.feedback.total(),
+                "calls_by_result": measured.feedback,
+                "prompt_tokens": totals["feedback_read"],
+                "reply_tokens": totals["feedback_wrote"],
+            },
             "index": index,
             "storage": self._storage(),
             "backup": {"age_seconds": None if age is None else round(age.total_seconds())},

@@ -9,7 +9,7 @@ from meno.learning.mastery import PRIOR, Mastery, suggested_difficulty
 from meno.learning.next_steps import Need, needs
 from meno.ledger.queries.attempts import Attempt
 from meno.memory.curriculum import Curriculum
-from meno.practice.exercises import Exercise
+from meno.practice.catalogue import Exercise
 
 # An attempt that has lain open for longer was abandoned.
 _RESUMED_WITHIN = timedelta(days=7)

@@ -19,7 +19,7 @@ from meno.ledger.records import new_id
 from meno.memory.curriculum import Curriculum
 from meno.practice import rematches
 from meno.practice.choosing import Choice, choose
-from meno.practice.exercises import Catalogue, Exercise, Wrong
+from meno.practice.catalogue import Catalogue, Exercise, Wrong
 from meno.practice.marking import is_right, misconception_in
 from meno.practice.rematches import Rematch
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from meno.core.errors import ConflictError, InvalidError
 from meno.core.runs import Run
-from meno.practice.exercises import Exercise, Wrong
+from meno.practice.catalogue import Exercise, Wrong
 from meno.practice.rematches import Rematch
 
 

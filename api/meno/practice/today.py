@@ -16,7 +16,7 @@ from meno.ledger.queries.timeline import Step as Turn
 from meno.memory.system import Memory
 from meno.practice import rematches
 from meno.practice.desk import Practice
-from meno.practice.exercises import LANGUAGES
+from meno.practice.catalogue import LANGUAGES
 
 MINUTES = 10
 # Estimates, not measurements.

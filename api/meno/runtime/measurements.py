@@ -14,6 +14,7 @@ WINDOW = 1000
 _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180)
 
 ReflectionResult = Literal["written", "dropped", "failed", "yielded", "outdated"]
+FeedbackResult = Literal["given", "dropped", "failed"]
 
 
 class Timings:
@@ -56,7 +57,11 @@ class Measurements:
         self._reflection_tokens = Counter(
             "meno_reflection_tokens", "Reflection's part of the model's tokens", ["part"], registry=registry
         )
+        self._feedback = Counter(
+            "meno_card_feedback", "Model calls for feedback on a card", ["result"], registry=registry
+        )
         self._lock = Lock()
+        self.feedback: Tally[str] = Tally()
         self.reflections: Tally[str] = Tally()
         self.totals: Tally[str] = Tally()
         self.errors: Tally[str] = Tally()
@@ -92,6 +97,12 @@ class Measurements:
         self._reflections.labels(result).inc()
         with self._lock:
             self.reflections = self.reflections + Tally([result])
+
+    def gave_feedback(self, result: FeedbackResult, prompt_tokens: int = 0, reply_tokens: int = 0) -> None:
+        self._feedback.labels(result).inc()
+        self._spent(prompt_tokens, reply_tokens, feedback_read=prompt_tokens, feedback_wrote=reply_tokens)
+        with self._lock:
+            self.feedback = self.feedback + Tally([result])
 
     def model_failed(self, kind: str) -> None:
         self._errors.labels(kind).inc()

@@ -44,11 +44,11 @@ class Quotas:
         usage.count(connection, taken_at.date().isoformat(), learner, -1)
 
     @contextmanager
-    def turn(self, learner: str, now: datetime) -> Iterator[None]:
+    def turn(self, learner: str, now: datetime, *, background: bool = False) -> Iterator[None]:
         """Counted before the model is asked, so that turns at once cannot overshoot; returned if it fails."""
         try:
             with self.ledger.write() as connection:
-                self.take(connection, learner, now)
+                self.take(connection, learner, now, background=background)
         except StorageError as error:
             raise NotSavedError("") from error
         try:

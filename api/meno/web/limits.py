@@ -18,6 +18,7 @@ from meno.settings import Settings
 from meno.web.context import known_credential, service
 
 _ENTRANCES = ("me.start_session", "account.sign_up", "account.sign_in", "account.recover")
+_MODEL_CALLS = ("chat.send", "learning.feedback")
 _UNLIMITED = ("static", "status.health", "runner.module", "runner.pyodide", "runner.sandbox")
 
 # Each has its own count, since whoever needs the recovery code has just used up their tries at the password.
@@ -69,9 +70,9 @@ def limit_rates(app: Flask, settings: Settings) -> None:
         app=app,
         # A learner's own limits come first, so that their refused requests cost their classmates nothing.
         application_limits=[
-            _limit("learner-chat", settings.chat_rate, _learner, "chat.send"),
+            _limit("learner-chat", settings.chat_rate, _learner, *_MODEL_CALLS),
             _limit("learner", settings.learner_rate, _learner),
-            _limit("address-chat", settings.address_chat_rate, _address, "chat.send"),
+            _limit("address-chat", settings.address_chat_rate, _address, *_MODEL_CALLS),
             _limit("address-session", settings.session_rate, _address, *_ENTRANCES),
             _limit("address", settings.address_rate, _address),
         ],

@@ -2,6 +2,7 @@
 import { showDate } from "../dates.js";
 import { byId, partsOf } from "../dom.js";
 import { exchangeAddress } from "../navigation.js";
+import { Feedback } from "./feedback.js";
 
 /**
  * @typedef {object} Card
@@ -30,6 +31,8 @@ export class CardView {
   #parts = partsOf(this.root);
   /** @type {Card} */
   #card;
+  #feedback = new Feedback(this.#parts.feedback, this.#parts.ratings);
+  #getsFeedback = false;
 
   /** @param {Actions} actions */
   constructor({ onRate, onReword, onDrop }) {
@@ -53,27 +56,34 @@ export class CardView {
     });
     editor.addEventListener("submit", (/** @type {Event} */ event) => {
       event.preventDefault();
-      // A side that was left alone goes on following its exchange.
+      // A side that was left alone goes on following its problem.
       const changed = SIDES.filter((side) => editor.elements[side].value !== this.#card[side]);
       if (!changed.length) return this.#closeEditor();
       onReword(this.#card, Object.fromEntries(changed.map((side) => [side, editor.elements[side].value])));
     });
   }
 
-  /** @param {Card} card @param {number} left how many are due, with this one */
-  show(card, left) {
+  /** @param {Card} card @param {boolean} getsFeedback on a typed answer */
+  show(card, getsFeedback) {
     const parts = this.#parts;
     this.#fill(card);
     this.#setEditing(false);
-    parts.left.textContent = `${left} to review`;
+    this.#getsFeedback = getsFeedback;
+    this.#feedback.clear();
     parts.answer.value = "";
     parts.turned.hidden = true;
     parts.attempt.hidden = this.root.hidden = false;
   }
 
+  /** @param {number} left how many are due, with this one */
+  showLeft(left) {
+    this.#parts.left.textContent = `${left} to review`;
+  }
+
   /** Keeps the answer typed so far, and the side that is up. @param {Card} card */
   showReworded(card) {
     this.#fill(card);
+    this.#feedback.clear();
     this.#closeEditor();
   }
 
@@ -92,7 +102,7 @@ export class CardView {
     for (const pre of this.root.querySelectorAll("pre")) pre.tabIndex = 0;
     parts.concepts.textContent = card.concepts.map((concept) => `${concept} · `).join("");
     parts.words.textContent = card.own_words;
-    parts.solved.hidden = !card.own_words;
+    parts.solved.hidden = !card.own_words || parts.back.textContent.includes(card.own_words);
     parts.source.href = exchangeAddress(card.id, card.conversation_id);
     showDate(parts.asked, card.created_at);
   }
@@ -104,6 +114,7 @@ export class CardView {
     attempt.hidden = true;
     turned.hidden = false;
     turned.focus();
+    if (this.#getsFeedback && answer.value.trim()) this.#feedback.ask(this.#card.id, answer.value);
   }
 
   /** @param {KeyboardEvent} event */

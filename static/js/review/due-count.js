@@ -1,10 +1,10 @@
-/** How many cards are due, kept up to date for the sidebar and the chat's welcome. */
+/** How many cards are due, kept up to date for the review page, the sidebar and the chat's welcome. */
 import { getJson } from "../api.js";
 import { currentLearner, identified } from "../identity.js";
 import { onSignal } from "../signals.js";
 
-// A card goes with its exchange.
-const CHANGES_CARDS = /^(cards\/|import|memories\/(?!search$)|conversations\/)/;
+// A card goes with its problem.
+const CHANGES_CARDS = /^(cards\/(?![^/]+\/feedback$)|import|problems\/|memories\/(?!search$)|conversations\/)/;
 
 /** @type {((count: number) => void)[]} */
 const listeners = [];
@@ -15,8 +15,13 @@ async function refresh() {
   const turn = ++asked;
   // The count is a courtesy: after a failure it stays as it was.
   const answer = currentLearner() ? await getJson("cards?limit=0").catch(() => null) : { due: 0 };
-  if (!answer || turn !== asked) return;
-  count = answer.due;
+  if (answer && turn === asked) reportDueCount(answer.due);
+}
+
+/** For whoever has just been told the count. It outdates any answer that is on its way. @param {number} due */
+export function reportDueCount(due) {
+  asked += 1;
+  count = due;
   for (const listener of listeners) listener(count);
 }
 

@@ -7,6 +7,7 @@ import { reloadForAnotherLearner } from "../learner-change.js";
 import { showFailure } from "../memory/failure.js";
 import { toast } from "../toast.js";
 import { CardView } from "./card-view.js";
+import { reportDueCount, watchDueCount } from "./due-count.js";
 import { showRest } from "./rest.js";
 import { fromNow } from "./when.js";
 
@@ -32,9 +33,10 @@ function oneAtATime(action) {
 async function showNext({ focus = true } = {}) {
   byId("failure").hidden = true;
   try {
-    const { due, cards, next_due } = await getJson("cards?limit=1").catch(noCardsForAVisitor);
+    const { due, cards, next_due, feedback } = await getJson("cards?limit=1").catch(noCardsForAVisitor);
+    reportDueCount(due);
     view.root.hidden = !cards.length;
-    if (cards.length) view.show(cards[0], due);
+    if (cards.length) view.show(cards[0], feedback);
     const shown = cards.length ? view : showRest(reviewed, next_due);
     if (focus) shown.focus();
     byId("main").scrollTop = 0;
@@ -90,4 +92,5 @@ async function drop(card) {
 }
 
 reloadForAnotherLearner();
+watchDueCount((count) => view.showLeft(count));
 showNext({ focus: false });

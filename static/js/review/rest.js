@@ -2,7 +2,7 @@
 import { byId, partsOf } from "../dom.js";
 import { fromNow } from "./when.js";
 
-const HOW_CARDS_COME = "Ask about an error or a concept, and it comes back here as a card the next day.";
+const HOW_CARDS_COME = "Solve a problem with the tutor, or mark an answer helpful, and it can come back here as a card the next day.";
 
 /** @param {number} reviewed in this sitting @param {string | null} nextDue @returns {HTMLElement} its heading */
 export function showRest(reviewed, nextDue) {

@@ -38,6 +38,9 @@ class Correction(Record):
 
 
 class Reflection(Correction):
+    # The two sides of its review card.
+    question: _Part | None = None
+    answer: _Part | None = None
     # The exchanges that the model was shown.
     sources: Annotated[tuple[fields.Id, ...], Field(max_length=200)] | None = None
 

@@ -23,11 +23,11 @@ class Card:
     """What the learner has done with an exchange's card. Until they do something, there is no row."""
 
     id: str
-    # The learner's own wording. None shows the exchange's.
+    # The learner's own wording. None shows what is drawn from the problem.
     front: str | None = None
     back: str | None = None
     dropped: bool = False
-    # Derived from the reviews, and stored so that what is due can be looked up.
+    # Derived from the reviews, and stored so that what is due can be looked up. Of a dropped card, when it was dropped.
     due: datetime | None = None
     # Oldest first.
     reviews: tuple[Review, ...] = ()
@@ -84,3 +84,11 @@ def begun_since(connection: Connection, learner: str, moment: datetime) -> int:
 def reviewed_since(connection: Connection, learner: str, moment: datetime) -> int:
     theirs = select(func.count()).select_from(reviews.join(cards)).where(cards.c.learner_id == learner)
     return connection.scalar(theirs.where(reviews.c.reviewed_at >= moment)) or 0
+
+
+def taken_up(connection: Connection, learner: str, since: datetime, now: datetime) -> int:
+    """How many new cards were first rated or were dropped since then, or are reworded and await their first rating."""
+    is_unrated = ~exists().where(reviews.c.key == cards.c.key)
+    counts = (cards.c.dropped & (cards.c.due > since)) | (~cards.c.dropped & (cards.c.due <= now))
+    query = select(func.count()).select_from(cards).where(cards.c.learner_id == learner, is_unrated, counts)
+    return begun_since(connection, learner, since) + connection.execute(query).scalar_one()

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from meno.core.vocabulary import MAX_MESSAGE_CHARS, MAX_NOTE_CHARS, Outcome
+from meno.learning.cards.excerpts import joined, told_in, whole_sentences, without_remarks
+from meno.learning.cards.writing import repeats_what_failed
 from meno.learning.summaries import extract
 from meno.ledger.queries.conversations import title_from
 from meno.ledger.records import Exchange, Problem
@@ -22,6 +24,7 @@ _CLAUSE_END = re.compile(r"[.,;!?؟،।](?!\w)|[。，；！？、\n]")
 _BORROWED = re.compile(r"：[ \t]*\n.*|„[^“”]{12,2000}[“”]|「[^」]{6,2000}」|『[^』]{6,2000}』", re.S)
 # In UTF-8, which makes it three characters of Chinese.
 _LEAST_NOTE_BYTES = 8
+_MOST_QUESTION_CHARS = 400
 _MARKS = " .,;:!?¿¡。，；！？\"'“”‘’>"
 
 
@@ -77,7 +80,7 @@ def _outcome(proposal: Proposal, members: Sequence[Exchange]) -> Outcome | None:
     return proposal.outcome if said and not is_known else None
 
 
-def _passes(text: str, learner_text: str) -> bool:
+def passes_guard(text: str, learner_text: str) -> bool:
     guard = StrictGuard(learner_text)
     guard.feed(text)
     guard.finish()
@@ -90,9 +93,18 @@ def _guarded(parts: Mapping[str, Any], members: Sequence[Exchange]) -> dict[str,
     kept, passed = {}, ""
     for name, value in parts.items():
         text = value if isinstance(value, str) else "\n".join(value)
-        if _passes(f"{passed}{text}", learner_text):
+        if passes_guard(f"{passed}{text}", learner_text):
             kept[name], passed = value, f"{passed}{text}\n"
     return kept
+
+
+def _card(proposal: Proposal, problem: Problem, members: Sequence[Exchange]) -> dict[str, str]:
+    """Held to what an extracted card is held to."""
+    question, answer = " ".join(proposal.question.split()), joined(told_in(proposal.answer))
+    said = whole_sentences(question)
+    is_question = question.endswith(("?", "？", "؟")) and len(question) <= _MOST_QUESTION_CHARS
+    is_sound = is_question and without_remarks(said) == said and not repeats_what_failed(answer, problem, members)
+    return {"question": question, "answer": answer} if answer and is_sound else {}
 
 
 def summary_from(
@@ -113,8 +125,12 @@ def summary_from(
         "mistake": "" if extracted.mistake else proposal.mistake,
         "to_do": [step for step in dict.fromkeys(proposal.to_do) if step],
     }
+    if is_solved and is_trusted:
+        parts |= _card(proposal, problem, members)
     if any(exchange.agent_type == "strict" for exchange in members):
         parts = _guarded(parts, members)
+    if not {"question", "answer"} <= parts.keys():
+        parts |= {"question": "", "answer": ""}
     if (fix := parts_of(str(parts.get("fix", "")))).code and not fix.prose:
         # Bare, as an extracted fix is.
         parts["fix"] = fix.code

@@ -12,8 +12,8 @@ from meno.tutor.templates import quoted, render
 
 # It bounds the cost of a call, however much room the model has.
 MOST_TOKENS = 6000
-# Below this, the curriculum's ids would crowd out the problem itself.
-_TOKENS_FOR_CONCEPTS = 2000
+# Below this, the curriculum's ids and the card would crowd out the problem itself.
+_TOKENS_FOR_EXTRAS = 2000
 # With less, a turn is left out rather than cut to nothing.
 _LEAST_TURN_TOKENS = 100
 # The words around one turn, and around them all.
@@ -50,10 +50,9 @@ def reading_of(
 ) -> Reading:
     tokens = min(tokens, MOST_TOKENS)
     known = [name for name, concept in curriculum.concepts.items() if concept.applies_to(problem.language)]
-    concepts = known if tokens >= _TOKENS_FOR_CONCEPTS and fits(", ".join(known), tokens // 4, count) else []
-    instructions = render(
-        "reflection", part="instructions", concepts=concepts, strict=problem.agent_type == "strict"
-    )
+    concepts = known if tokens >= _TOKENS_FOR_EXTRAS and fits(", ".join(known), tokens // 4, count) else []
+    wanted = {"concepts": concepts, "card": tokens >= _TOKENS_FOR_EXTRAS}
+    instructions = render("reflection", part="instructions", strict=problem.agent_type == "strict", **wanted)
     room = tokens - count(instructions) - _FRAME_TOKENS
     shown = _chosen(members, room // _LEAST_TURN_TOKENS)
     texts = _sharing(

@@ -1,9 +1,5 @@
 """What the model proposes, found in its reply and held to a schema."""
 
-import json
-import re
-from contextlib import suppress
-from itertools import islice
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
@@ -12,10 +8,8 @@ from meno.core.fields import Cleaned, Lowered, NotBlank, length, one_line
 from meno.core.records import Record
 from meno.core.vocabulary import Outcome
 from meno.ledger.learner_data.problems import MAX_PART_CHARS, MAX_TITLE_CHARS, MAX_TO_DO
+from meno.tutor.json_replies import last_object
 
-_OBJECT_START = re.compile(r'\{\s*"')
-# Each is a pass over the rest of the reply, so a bound keeps the time linear.
-_MOST_STARTS = 50
 MOST_NOTES = 10
 
 _Part = Annotated[str, length(MAX_PART_CHARS), Cleaned]
@@ -35,6 +29,8 @@ class Proposal(Record):
     to_do: Annotated[tuple[_Line, ...], Field(max_length=MAX_TO_DO)] = ()
     concepts: Annotated[tuple[Annotated[_Line, Lowered], ...], Field(max_length=MAX_TO_DO)] = ()
     notes: Annotated[tuple[_Part, ...], Field(max_length=MOST_NOTES)] = ()
+    question: _Part = ""
+    answer: _Part = ""
 
 
 _TEXT: dict[str, Any] = {"type": "string"}
@@ -49,12 +45,4 @@ SCHEMA = {"type": "object", "properties": _KEYS, "required": list(_KEYS), "addit
 
 
 def proposal_in(reply: str) -> Proposal | None:
-    """Models put fences, prose or a first draft around their JSON, so the last object that fits is taken."""
-    # Not strict, because models leave line breaks in strings.
-    decoder, found, end = json.JSONDecoder(strict=False), None, 0
-    for start in islice(_OBJECT_START.finditer(reply), _MOST_STARTS):
-        if start.start() >= end:
-            with suppress(ValueError, RecursionError):
-                value, after = decoder.raw_decode(reply, start.start())
-                found, end = Proposal.model_validate(value), after
-    return found
+    return last_object(reply, Proposal)

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from meno.core.vocabulary import AgentType, Outcome
+from meno.core.vocabulary import AgentType, Outcome, Rating
 from meno.web.models.responses import Memory
 
 
@@ -27,6 +27,12 @@ class DueCards(BaseModel):
     due: int
     cards: list[CardFace]
     next_due: datetime | None
+    feedback: bool = Field(description="The model can give feedback on a typed answer.")
+
+
+class CardVerdict(BaseModel):
+    feedback: str = Field(description="Plain text.")
+    rating: Rating = Field(description="A suggestion. Nothing is recorded.")
 
 
 class ProblemSummary(BaseModel):

@@ -90,6 +90,13 @@ class ReflectionStats(BaseModel):
     reply_tokens: int
 
 
+class FeedbackStats(BaseModel):
+    calls: int
+    calls_by_result: dict[str, int]
+    prompt_tokens: int
+    reply_tokens: int
+
+
 class IndexStats(BaseModel):
     name: str
     state: State
@@ -117,6 +124,7 @@ class FullStats(BaseModel):
     replies: ReplyStats
     model: ModelStats
     reflection: ReflectionStats
+    card_feedback: FeedbackStats
     index: IndexStats
     storage: StorageStats
     backup: BackupStats

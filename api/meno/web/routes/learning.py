@@ -6,12 +6,12 @@ from flask import Blueprint, Response, jsonify
 from pydantic import Field
 
 from meno.core import fields
-from meno.core.fields import Lowered, now
+from meno.core.fields import Lowered, NotBlank, now
 from meno.core.vocabulary import Rating
 from meno.learning.review import SHOWN, Face
 from meno.memory.documents import Document, plain
 from meno.web.context import accepts, learner, returns, service
-from meno.web.models.learning_responses import CardFace, DueCards
+from meno.web.models.learning_responses import CardFace, CardVerdict, DueCards
 from meno.web.models.requests import RequestModel
 from meno.web.rendering.markdown import render_answer, render_question
 
@@ -27,6 +27,10 @@ class RatingBody(RequestModel):
     answer: fields.ReviewAnswer = ""
 
 
+class AnswerBody(RequestModel):
+    answer: Annotated[fields.ReviewAnswer, NotBlank]
+
+
 class CardBody(RequestModel):
     front: fields.MessageText | None = None
     back: fields.MessageText | None = None
@@ -39,7 +43,7 @@ def _card(face: Face) -> Document:
             "id": face.card.id,
             "conversation_id": exchange.conversation_id,
             "language": exchange.language,
-            "concepts": [concepts[topic].title for topic in exchange.topics if topic in concepts],
+            "concepts": [concepts[topic].title for topic in face.concepts if topic in concepts],
             "created_at": exchange.created_at,
             "due": face.due,
             "reviews": len(face.card.reviews),
@@ -59,7 +63,8 @@ def due(given: DueArguments) -> Response:
     """How many cards are due, and the first of them."""
     count, faces = service().reviewing.due(learner(), now(), given.limit)
     later = service().reviewing.next_due(learner(), now())
-    return jsonify(plain({"due": count, "cards": [_card(face) for face in faces], "next_due": later}))
+    shown = {"due": count, "cards": [_card(face) for face in faces], "next_due": later}
+    return jsonify(plain(shown | {"feedback": service().card_feedback.is_offered}))
 
 
 @blueprint.post("/cards/<id:card_id>/review")
@@ -68,6 +73,15 @@ def due(given: DueArguments) -> Response:
 def rate(given: RatingBody, card_id: str) -> Response:
     """Record the learner's answer and rating, and schedule the card."""
     return jsonify(_card(service().reviewing.rate(learner(), card_id, given.rating, given.answer, now())))
+
+
+@blueprint.post("/cards/<id:card_id>/feedback")
+@accepts(AnswerBody)
+@returns(CardVerdict)
+def feedback(given: AnswerBody, card_id: str) -> Response:
+    """The model's brief feedback on a typed answer, and the rating that it suggests. Nothing is stored."""
+    face = service().reviewing.face(learner(), card_id)
+    return jsonify(service().card_feedback.on(learner(), face, given.answer, now()).model_dump())
 
 
 @blueprint.patch("/cards/<id:card_id>")

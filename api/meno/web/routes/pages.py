@@ -4,7 +4,7 @@ from flask import Blueprint, render_template
 
 from meno.core.languages import LABELS
 from meno.core.vocabulary import DIFFICULTIES, MAX_MESSAGE_CHARS
-from meno.practice.exercises import LANGUAGES
+from meno.practice.catalogue import LANGUAGES
 from meno.web.context import open_to_all, service
 
 blueprint = Blueprint("pages", __name__)

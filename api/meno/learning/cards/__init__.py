@@ -1,0 +1,1 @@
+"""Writes the two sides of a review card from a solved problem."""

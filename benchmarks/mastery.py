@@ -18,8 +18,8 @@ from meno.learning.evidence import evidence_by_concept
 from meno.learning.mastery import PRIOR, Mastery, trace
 from meno.ledger.queries.attempts import Attempt
 from meno.memory.curriculum import Curriculum
-from meno.practice.choosing import choose
 from meno.practice.catalogue import Catalogue, Exercise
+from meno.practice.choosing import choose
 
 FIRST_COURSE = (
     *("variables", "data-types", "arithmetic", "booleans", "conditionals", "loops"),
@@ -64,14 +64,18 @@ class Simulated:
     def __init__(self, seed: int, concepts: Sequence[str], setting: Setting) -> None:
         self.dice = dice = random.Random(seed)
         self._ability, weak = dice.gauss(_ABILITY, _ABILITY_SPREAD), dice.sample(concepts, 3)
-        self.skills = {c: dice.gauss(self._ability, setting.spread) - setting.gap * (c in weak) for c in concepts}
+        self.skills = {
+            c: dice.gauss(self._ability, setting.spread) - setting.gap * (c in weak) for c in concepts
+        }
         self._seen: set[str] = set()
 
     def _edge(self, exercise: Exercise) -> float:
         main, *sides = (self.skills.get(name, self._ability) for name in exercise.concepts)
         skill = main + _SIDE_SHARE * sum(side - main for side in sides)
         difficulty = _DIFFICULTY[exercise.level] + random.Random(exercise.id).gauss(0, _ITEM_SPREAD)
-        return skill - difficulty + _SEEN_BEFORE * (exercise.id in self._seen) + self.dice.gauss(0, _MOOD_SPREAD)
+        return (
+            skill - difficulty + _SEEN_BEFORE * (exercise.id in self._seen) + self.dice.gauss(0, _MOOD_SPREAD)
+        )
 
     def attempt(self, exercise: Exercise, now: datetime) -> Attempt:
         dice, edge, luck = self.dice, self._edge(exercise), _LUCK[exercise.kind]
@@ -124,11 +128,15 @@ class Course:
         met = {name: [] for name in self.concepts} | evidence_by_concept([], [], attempts)
         return trace(met, self.curriculum, now)
 
-    def by_meno(self, learner: Simulated, attempts: Sequence[Attempt], now: datetime, count: int) -> list[Exercise]:
+    def by_meno(
+        self, learner: Simulated, attempts: Sequence[Attempt], now: datetime, count: int
+    ) -> list[Exercise]:
         chosen = choose(self.exercises, self.curriculum, self.known(attempts, now), attempts, now, count)
         return [choice.exercise for choice in chosen]
 
-    def at_random(self, learner: Simulated, attempts: Sequence[Attempt], now: datetime, count: int) -> list[Exercise]:
+    def at_random(
+        self, learner: Simulated, attempts: Sequence[Attempt], now: datetime, count: int
+    ) -> list[Exercise]:
         seen = {attempt.item for attempt in attempts}
         return learner.dice.sample([one for one in self.exercises if one.id not in seen], count)
 
@@ -157,7 +165,9 @@ class Course:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--learners", type=int, default=1000)
-    parser.add_argument("--first-seed", type=int, default=100_000, help="seeds below this were used for tuning")
+    parser.add_argument(
+        "--first-seed", type=int, default=100_000, help="seeds below this were used for tuning"
+    )
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.learners)
     for course in map(Course, SETTINGS):

@@ -26,8 +26,8 @@ from meno.ops.replicas import join
 from meno.ops.restore import apply_staged
 from meno.ops.statistics import Statistics
 from meno.ops.watchdog import restart_if_replaced
-from meno.practice.desk import Practice
 from meno.practice.catalogue import Catalogue
+from meno.practice.desk import Practice
 from meno.runtime import allocator, data_directory
 from meno.runtime.background import Background
 from meno.runtime.measurements import Measurements
@@ -83,7 +83,14 @@ class Service:
             quotas = Quotas(self.ledger, *daily)
             quiet = timedelta(seconds=settings.reflection_quiet_seconds) if background else None
             self.tutor = Tutor(
-                self.model, memory, self.practice, running, quotas, self.measurements, settings.strict_only, quiet
+                self.model,
+                memory,
+                self.practice,
+                running,
+                quotas,
+                self.measurements,
+                settings.strict_only,
+                quiet,
             )
             self.reflector = Reflector(
                 background, Jobs(memory, quotas), curriculum, self.measurements, running.idle_seconds

@@ -7,7 +7,14 @@ from datetime import timedelta
 from meno.ledger import tables
 from meno.ledger.sqlite.files import LEDGER_FILE
 
-AGEING = (tables.exchanges, tables.conversations, tables.problems, tables.cards, tables.reviews, tables.attempts)
+AGEING = (
+    tables.exchanges,
+    tables.conversations,
+    tables.problems,
+    tables.cards,
+    tables.reviews,
+    tables.attempts,
+)
 
 
 def let_days_pass(server, days):

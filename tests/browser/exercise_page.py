@@ -53,7 +53,9 @@ class ExercisePage:
     def press(self, name):
         """One of the buttons that make a request, and waits for its end."""
         self.button(name).click()
-        expect(self.root.locator(".exercise-foot [aria-disabled=true]")).to_have_count(0, timeout=_PATIENCE_MS)
+        expect(self.root.locator(".exercise-foot [aria-disabled=true]")).to_have_count(
+            0, timeout=_PATIENCE_MS
+        )
 
     def check(self, text):
         """Whether this answer is right."""

@@ -69,9 +69,7 @@ def review_the_card(chat, answer, key):
     expect(chat.page.locator("#outcome")).to_contain_text(re.compile(r"comes back in \d+ days"))
 
 
-def test_a_learner_is_hinted_to_a_fix_reminded_of_it_and_reviews_it(
-    open_chat, start_server, llm
-):
+def test_a_learner_is_hinted_to_a_fix_reminded_of_it_and_reviews_it(open_chat, start_server, llm):
     # Without it the page would turn to the real CDN.
     if not (CHECKOUT / "node_modules/pyodide/package.json").exists():
         missing("Pyodide is not installed: run npm ci")
@@ -183,7 +181,9 @@ def test_a_visitor_sees_empty_pages_and_is_not_made_a_guest(chat):
 
 def test_a_next_step_becomes_a_draft_in_its_language_and_the_suggested_difficulty_is_one_click(chat):
     shaky = {"language": "python", "stance": "shaky", "created_at": datetime.now(UTC).isoformat()}
-    with_cards(chat, "What is recursion?", disputes=[shaky | {"concept": name} for name in ("loops", "recursion")])
+    with_cards(
+        chat, "What is recursion?", disputes=[shaky | {"concept": name} for name in ("loops", "recursion")]
+    )
     chat.reload()
     chat.difficulty.select_option("advanced")
     chat.button("Suggested: switch to beginner").click()
@@ -195,7 +195,9 @@ def test_a_next_step_becomes_a_draft_in_its_language_and_the_suggested_difficult
     recursion = chat.page.locator('#mastery [data-concept="recursion"]')
     expect(recursion).to_have_attribute("data-level", "struggling")
     recursion.locator("summary").click()
-    expect(recursion.get_by_role("link")).to_have_attribute("href", "/practice?language=python&concept=recursion")
+    expect(recursion.get_by_role("link")).to_have_attribute(
+        "href", "/practice?language=python&concept=recursion"
+    )
     for button, level in (("Withdraw what I said", "met"), ("I know this", "learning")):
         recursion.get_by_role("button", name=button).click()
         expect(recursion).to_have_attribute("data-level", level)

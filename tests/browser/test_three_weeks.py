@@ -13,11 +13,16 @@ MENDED = "def digit_sum(n):\n    return n and n % 10 + digit_sum(n // 10)"
 ENDLESS = "def count_down(n):\n    print(n)\n    count_down(n - 1)\ncount_down(3)"
 
 
-def test_a_learner_who_is_weak_in_recursion_becomes_solid_with_a_rematch_on_the_way(open_chat, start_server, llm):
+def test_a_learner_who_is_weak_in_recursion_becomes_solid_with_a_rematch_on_the_way(
+    open_chat, start_server, llm
+):
     server, catalogue = start_server(), Catalogue(Curriculum.load())
     chat = open_chat(server.url, lambda page: page.add_init_script(RUN_CODE))
     exercise, other = ExercisePage(chat.page), chat.page.context.new_page()
-    marks, recursion = chat.page.locator(".asked-run .run-mark"), other.locator("#mastery li[data-level]", has_text="Recursion")
+    marks, recursion = (
+        chat.page.locator(".asked-run .run-mark"),
+        other.locator("#mastery li[data-level]", has_text="Recursion"),
+    )
 
     def today():
         for card in chat.api("GET", "cards")["cards"]:
@@ -53,7 +58,9 @@ def test_a_learner_who_is_weak_in_recursion_becomes_solid_with_a_rematch_on_the_
             if step["type"] == "rematch":
                 assert not exercise.check(BROKEN)
                 expect(exercise.verdict).to_contain_text("digit_sum(12)")
-            assert exercise.check(MENDED if step["type"] == "rematch" else catalogue.find(step["id"]).reference)
+            assert exercise.check(
+                MENDED if step["type"] == "rematch" else catalogue.find(step["id"]).reference
+            )
             done.append(step["type"])
 
     assert done.count("rematch") >= 2 and len(llm.requests) == model_calls

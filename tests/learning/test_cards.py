@@ -23,7 +23,9 @@ BUG = f"it should print every mark\n{CODE}\n{ERROR}"
 RIGHT = "Positions start at zero.\n\n```python\nfor i in range(len(marks)):\n```"
 WRONG = "The loop starts too early.\n\n```python\nfor i in range(2, len(marks) + 1):\n```"
 WORKS = ("works now thx", "Well done!")
-WITHHELD = "*[Notice: the tutor's reply held code, which was withheld. Say that you're stuck to get the next hint.]*"
+WITHHELD = (
+    "*[Notice: the tutor's reply held code, which was withheld. Say that you're stuck to get the next hint.]*"
+)
 
 
 def solved(*turns, tutor="normal", **corrected):
@@ -109,7 +111,21 @@ def test_a_retraction_needs_no_code():
         [("which chapter should I read before the weekend?", "Chapter four covers the basics."), WORKS],
         [("why is this slow?\n" + "\n".join(f"x{n} = {n}" for n in range(60)), RIGHT), WORKS],
     ],
-    ids="unsolved praise question withheld stopped unhelpful failed taken-back unclear remark context chat long".split(),
+    ids=[
+        "unsolved",
+        "praise",
+        "question",
+        "withheld",
+        "stopped",
+        "unhelpful",
+        "failed",
+        "taken-back",
+        "unclear",
+        "remark",
+        "context",
+        "chat",
+        "long",
+    ],
 )
 def test_no_good_card_no_card(turns):
     assert card(*turns) is None
@@ -129,7 +145,9 @@ def test_the_program_that_the_tutor_asked_for_is_part_of_the_question():
 def test_of_a_long_program_only_the_function_at_fault_is_shown():
     others = "\n".join(f"def step{n}():\n    return {n}\n" for n in range(12))
     faulty = "def area(w, h):\n    print(w * h)"
-    sides = card((f"the grader gets None\n```python\n{others}\n{faulty}\n```", "`area` has to return."), WORKS)
+    sides = card(
+        (f"the grader gets None\n```python\n{others}\n{faulty}\n```", "`area` has to return."), WORKS
+    )
     assert faulty in sides.front and "step" not in sides.front
 
 
@@ -166,7 +184,9 @@ def test_a_card_that_was_begun_stays_but_never_shows_an_answer_that_failed():
 
 
 SCRAPS = st.lists(
-    st.sampled_from([BUG, RIGHT, WITHHELD, "```", "`", "(", "\n", "Sorry, ", "def f():", "thanks", "?", "é "]),
+    st.sampled_from(
+        [BUG, RIGHT, WITHHELD, "```", "`", "(", "\n", "Sorry, ", "def f():", "thanks", "?", "é "]
+    ),
     min_size=1,
     max_size=5,
 ).map("".join)

@@ -78,7 +78,10 @@ def test_typing_in_a_reference_that_was_just_seen_proves_little():
 def test_solid_fades_and_more_slowly_after_practice_on_several_days():
     later = NOW + timedelta(60)
     crammed, spaced = passes(days=(0.2, 0.1, 0)), passes(days=(9, 6, 3, 0))
-    assert (recursion(*crammed, now=later).level, recursion(*spaced, now=later).level) == ("learning", "solid")
+    assert (recursion(*crammed, now=later).level, recursion(*spaced, now=later).level) == (
+        "learning",
+        "solid",
+    )
     assert "a while ago" in what_next(PYTHON, known_from(crammed, now=later))[0].reason
     assert recursion(*spaced, now=NOW + timedelta(3000)).level == "met"
 
@@ -99,7 +102,10 @@ def test_what_is_solid_implies_its_prerequisites_and_is_not_sent_back_to_the_sta
     implied = {name for name, own in known.items() if (own.level, own.implied_by) == ("solid", "recursion")}
     assert implied == {"variables", "booleans", "conditionals", "functions", "parameters"}
     assert [step.concept for step in what_next(PYTHON, known)] == ["loops", "scope", "exceptions"]
-    assert (suggested_difficulty(known)[0], "advanced" in fitting_difficulties(known)) == ("intermediate", True)
+    assert (suggested_difficulty(known)[0], "advanced" in fitting_difficulties(known)) == (
+        "intermediate",
+        True,
+    )
 
 
 def test_a_prerequisite_is_not_implied_against_checked_work_recent_trouble_or_the_learners_word():

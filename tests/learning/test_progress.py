@@ -28,7 +28,9 @@ def dispute(learner, stance, concept="recursion"):
 
 
 def test_pressing_easy_barely_moves_a_concept(ada):
-    ada.remember(old("r", "My recursive function gives RecursionError", 30), old("ok", "fixed it", 29, problem_id="r"))
+    ada.remember(
+        old("r", "My recursive function gives RecursionError", 30), old("ok", "fixed it", 29, problem_id="r")
+    )
     before = standing(ada)["score"]
     ada.post("/api/cards/r/review", rating="easy", answer="bananas")
     assert 0 < standing(ada)["score"] - before < 0.04 and standing(ada)["level"] == "met"
@@ -37,7 +39,10 @@ def test_pressing_easy_barely_moves_a_concept(ada):
 def test_what_upset_the_learner_comes_before_errors_that_they_mended(ada):
     report = with_history(ada).get("/api/progress")
     assert {step["concept"] for step in report["next"][:2]} == {"recursion", "parameters"}
-    assert report["gains"]["problems"] >= 3 and {"concept": "indexing", "solved": 2} in report["gains"]["concepts"]
+    assert (
+        report["gains"]["problems"] >= 3
+        and {"concept": "indexing", "solved": 2} in report["gains"]["concepts"]
+    )
 
 
 def test_a_problem_counts_for_more_when_the_learners_own_code_passed(ada, outsider):
@@ -66,7 +71,10 @@ def test_a_learner_who_only_practises_has_progress_and_a_brief(ada):
     report, brief = ada.get("/api/progress"), ada.get("/api/brief")["text"]
     assert (report["language"], report["languages"]) == ("javascript", ["javascript"])
     assert report["totals"] == {"exchanges": 0, "reviews": 0, "attempts": 5, "streak_days": 3}
-    assert (report["gains"]["exercises"], report["gains"]["concepts"]) == (3, [{"concept": "loops", "solved": 3}])
+    assert (report["gains"]["exercises"], report["gains"]["concepts"]) == (
+        3,
+        [{"concept": "loops", "solved": 3}],
+    )
     assert [(found["name"], found["times"]) for found in report["misconceptions"]] == [("No base case", 2)]
     assert lines_under(brief, "weak at:") == "> Recursion"
     assert lines_under(brief, "solid on:").startswith("> Loops")

@@ -28,7 +28,9 @@ def fill(learner):
     rematch = {"id": "a", "item": f"rematch:{said['id']}", "kind": "rematch", "language": "python"}
     times = dict.fromkeys(("started_at", "updated_at"), "2026-01-05")
     learner.post("/api/import", exchanges=[], attempts=[rematch | times | {"answer": "counts.get(word)"}])
-    learner.request("PUT", "/api/progress/dispute", json={"language": "c", "concept": "loops", "stance": "known"})
+    learner.request(
+        "PUT", "/api/progress/dispute", json={"language": "c", "concept": "loops", "stance": "known"}
+    )
     return said["id"]
 
 

@@ -31,7 +31,9 @@ def passing(exercise):
     return {"outcome": "passed", "passed": len(exercise.tests), "total": len(exercise.tests)}
 
 
-def test_an_exercise_names_a_misconception_and_shows_its_reference_only_once_solved(ada, outsider, service, llm):
+def test_an_exercise_names_a_misconception_and_shows_its_reference_only_once_solved(
+    ada, outsider, service, llm
+):
     exercise = first(service, "write")
     wrong, address = exercise.wrong[0], f"/api/exercises/{exercise.id}"
     failed = {"outcome": "failed", "call": exercise.tests[wrong.test - 1].label, "actual": wrong.got}
@@ -98,7 +100,9 @@ def test_a_solved_bug_comes_back_on_schedule_with_its_examples_and_goes_with_its
 
     shown = ada.get(f"/api/exercises/{item}")
     assert (shown["kind"], shown["starter"], shown["reference"]) == ("rematch", BROKEN, None)
-    assert [(one["call"], one["expected"]) for one in shown["program"]["examples"]] == [("total([1, 2, 3])", "6")]
+    assert [(one["call"], one["expected"]) for one in shown["program"]["examples"]] == [
+        ("total([1, 2, 3])", "6")
+    ]
     assert not service.practice.check(ada.id, item, "pass", Run(outcome="ran"), in_days(3)).correct
     verdict = service.practice.check(ada.id, item, MENDED, Run(**PASSED), in_days(3))
     assert verdict.correct and verdict.opened.item.reference == MENDED

@@ -3,11 +3,11 @@
 from datetime import timedelta
 
 import pytest
-from benchmarks.mastery import FIRST_COURSE, SETTINGS, Course
 
+from benchmarks.mastery import FIRST_COURSE, SETTINGS, Course
 from meno.ledger.queries.disputes import Dispute
-from meno.practice.choosing import choose
 from meno.practice.catalogue import Catalogue
+from meno.practice.choosing import choose
 from tests.support.attempts import CURRICULUM, NOW, attempt, known_from
 
 CATALOGUE = Catalogue(CURRICULUM)

@@ -81,7 +81,11 @@ CASES = {
         ("const f = () => new Promise(() => {})", {"call": "f()", "gives": "3"}, "Error"),
         ("async function f() { throw new RangeError() }", {"call": "f()", "raises": "RangeError"}, None),
         ("setTimeout(() => console.log(2), 5); console.log(1)", {"prints": "1\n2"}, None),
-        ("console.log(n * prompt('How many?'))", {"before": "const n = 2", "input": ["4"], "prints": "8"}, None),
+        (
+            "console.log(n * prompt('How many?'))",
+            {"before": "const n = 2", "input": ["4"], "prints": "8"},
+            None,
+        ),
         ("leaked = (globalThis.leaked ?? 0) + 1; console.log(leaked)", {"prints": "1"}, None),
         ("function f( {", {"call": "f()", "gives": "1"}, "SyntaxError"),
     ],
@@ -92,16 +96,33 @@ CASES = {
 def test_a_program_is_held_to_the_tests_alone_and_each_runs_it_afresh(language):
     if language == "javascript":
         program("node")
-    usual = {"id": "x", "kind": "write", "title": "x", "level": "beginner", "concepts": ["loops"], "story": "x"}
-    exercises = (Exercise(**usual, language=language, reference=code, tests=[case] * 2) for code, case, _ in CASES[language])
+    usual = {
+        "id": "x",
+        "kind": "write",
+        "title": "x",
+        "level": "beginner",
+        "concepts": ["loops"],
+        "story": "x",
+    }
+    exercises = (
+        Exercise(**usual, language=language, reference=code, tests=[case] * 2)
+        for code, case, _ in CASES[language]
+    )
     runs = judged(language, [program_of(one) | {"code": one.reference} for one in exercises])
-    assert [behaviour(run) if run.is_failure else None for run in runs] == [got for *_, got in CASES[language]]
+    assert [behaviour(run) if run.is_failure else None for run in runs] == [
+        got for *_, got in CASES[language]
+    ]
     assert {(run.passed, run.total) for run in runs} == {(0, 2), (2, 2)}
 
 
 @pytest.mark.parametrize(
     ("typed", "is_right"),
-    [("[1,2] “a”\r\n\r\nTrue ", True), ("[1, 2] 'a' True", False), ("[1, 2] 'a'\ntrue", False), ("[12] 'a'\nTrue", False)],
+    [
+        ("[1,2] “a”\r\n\r\nTrue ", True),
+        ("[1, 2] 'a' True", False),
+        ("[1, 2] 'a'\ntrue", False),
+        ("[12] 'a'\nTrue", False),
+    ],
 )
 def test_a_prediction_may_differ_only_in_spacing_and_quotation_marks(typed, is_right):
     assert is_same_output(typed, "[1, 2] 'a'\nTrue") == is_right

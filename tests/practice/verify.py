@@ -39,10 +39,18 @@ _SECONDS = 120
 def judged(language, programs):
     lines = "".join(f"{json.dumps(program)}\n" for program in programs)
     done = subprocess.run(
-        _JUDGES[language], cwd=STATIC / "checks/inside", input=lines, capture_output=True, text=True, timeout=_SECONDS
+        _JUDGES[language],
+        cwd=STATIC / "checks/inside",
+        input=lines,
+        capture_output=True,
+        text=True,
+        timeout=_SECONDS,
     )
     assert done.returncode == 0, done.stderr
-    cut = ({k: v[:300] if isinstance(v, str) else v for k, v in json.loads(line).items()} for line in done.stdout.splitlines())
+    cut = (
+        {k: v[:300] if isinstance(v, str) else v for k, v in json.loads(line).items()}
+        for line in done.stdout.splitlines()
+    )
     return [Run(**facts | {"steps": ()}) for facts in cut]
 
 
@@ -51,8 +59,13 @@ def _prediction_faults(exercise):
     with tempfile.TemporaryDirectory() as folder:
         for file, text in {**exercise.files, name: exercise.starter}.items():
             Path(folder, file).write_text(f"{text}\n")
-        done = subprocess.run([*command, name], cwd=folder, input="", capture_output=True, text=True, timeout=_SECONDS)
-    if done.returncode or [line.rstrip() for line in done.stdout.strip("\n").splitlines()] != exercise.reference.splitlines():
+        done = subprocess.run(
+            [*command, name], cwd=folder, input="", capture_output=True, text=True, timeout=_SECONDS
+        )
+    if (
+        done.returncode
+        or [line.rstrip() for line in done.stdout.strip("\n").splitlines()] != exercise.reference.splitlines()
+    ):
         yield f"it prints {done.stdout!r} {done.stderr[-200:]}"
     for number, wrong in enumerate(exercise.wrong, 1):
         others = (exercise.reference, *(other.answer for other in exercise.wrong[: number - 1]))
@@ -78,7 +91,11 @@ def _run_faults(exercise, reference, starter, *wrong_runs):
         elif sum(shows(exercise, other, wrong.answer, run) for other in exercise.wrong) > 1:
             yield f"wrong answer {number} fails just as another does: {_described(exercise, run)}"
         # Whoever has not yet found the bug must not be told of a misconception that they do not hold.
-        if exercise.kind == "fix" and starter.is_failure and shows(exercise, wrong, exercise.starter, starter):
+        if (
+            exercise.kind == "fix"
+            and starter.is_failure
+            and shows(exercise, wrong, exercise.starter, starter)
+        ):
             yield f"wrong answer {number} fails just as the starter does"
         if exercise.kind == "order" and sorted(wrong.answer.splitlines()) != sorted(exercise.lines):
             yield f"wrong answer {number} has other lines than the reference"
@@ -95,7 +112,11 @@ def faults_in(exercises):
         programs = [program_of(one) | {"code": code} for one in own if one.tests for code in _answers(one)]
         runs = iter(judged(language, programs))
         for one in own:
-            found = _run_faults(one, *(next(runs) for _ in _answers(one))) if one.tests else _prediction_faults(one)
+            found = (
+                _run_faults(one, *(next(runs) for _ in _answers(one)))
+                if one.tests
+                else _prediction_faults(one)
+            )
             faults += [f"{one.id}: {fault}" for fault in found]
     return faults
 

@@ -15,7 +15,9 @@ def attempt(concept="recursion", days=0, now=NOW, **more):
     """Unless told otherwise, an unaided pass at an item of its own."""
     at, name = now - timedelta(days), f"{concept}-{days}"
     usual = {"id": name, "item": name, "kind": "write", "language": "python", "level": "intermediate"}
-    return Attempt(**usual | {"concepts": (concept,), "outcome": "solved"} | more, started_at=at, updated_at=at)
+    return Attempt(
+        **usual | {"concepts": (concept,), "outcome": "solved"} | more, started_at=at, updated_at=at
+    )
 
 
 def known_from(attempts, disputes=(), now=NOW, met=()):

@@ -53,7 +53,9 @@ def test_it_shares_the_limits_of_the_chat(open_service, llm, limit):
     ada.post("/api/cards/a/review", rating="good")
 
 
-def test_it_is_no_way_round_the_strict_guard_and_the_built_in_model_gives_none(ada, llm, service, monkeypatch):
+def test_it_is_no_way_round_the_strict_guard_and_the_built_in_model_gives_none(
+    ada, llm, service, monkeypatch
+):
     ada.remember(SOLVED | {"agent_type": "strict"})
     ada.patch("/api/cards/a", front="Write factorial(n)")
     solution = "def factorial(n): return 1 if n < 2 else n * factorial(n - 1)"

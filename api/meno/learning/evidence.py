@@ -134,7 +134,9 @@ def _of_problem(steps: Sequence[Step], passed: Set[str]) -> Iterator[Evidence]:
     if struggles:
         despair = _DESPAIR * any(map(_is_upset, struggles))
         unsolved = _UNSOLVED * (first.outcome == "open" and len(steps) > 1)
-        yield Evidence("struggle", struggles[0].created_at, struggles[0].id, despair + unsolved, first.problem)
+        yield Evidence(
+            "struggle", struggles[0].created_at, struggles[0].id, despair + unsolved, first.problem
+        )
     is_own = first.fix_id in passed
     was_worked_at = struggles or (len(steps) > 1 and first.hint_level)
     if first.outcome == "solved" and (is_own or was_worked_at):
@@ -156,7 +158,9 @@ def evidence_by_concept(
 ) -> dict[str, list[Evidence]]:
     """Every concept met has an entry. `passed` are the exchanges in which the learner's code passed its examples."""
     concepts = {step.id: _concepts_of(step) for step in steps}
-    found: dict[str, list[Evidence]] = defaultdict(list, {c: [] for named in concepts.values() for c in named})
+    found: dict[str, list[Evidence]] = defaultdict(
+        list, {c: [] for named in concepts.values() for c in named}
+    )
     problems: dict[str, list[Step]] = defaultdict(list)
     for step in steps:
         problems[step.problem].append(step)

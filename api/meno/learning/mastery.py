@@ -148,7 +148,9 @@ def _contradicts(own: Mastery, proven_at: datetime) -> bool:
     return bool(counts) and own.level != "met" and own.score < _CONTRADICTS_BELOW
 
 
-def trace(evidence: Mapping[str, Iterable[Evidence]], curriculum: Curriculum, now: datetime) -> dict[str, Mastery]:
+def trace(
+    evidence: Mapping[str, Iterable[Evidence]], curriculum: Curriculum, now: datetime
+) -> dict[str, Mastery]:
     """In teaching order. What is solid implies all that it builds on."""
     known = {name: mastery(evidence[name], now) for name in curriculum.concepts if name in evidence}
     # For a prerequisite: when something that builds on it was last proven, and what that was.

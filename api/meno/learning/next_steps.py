@@ -57,7 +57,9 @@ def _of_met(concept: Concept, own: Mastery) -> Need:
     return Need(concept, _UNDER_WAY, f"You have made a start on {title}, but it is not solid yet.")
 
 
-def _of_new(concept: Concept, before: Sequence[Concept], known: Mapping[str, Mastery], urgency: float) -> Need:
+def _of_new(
+    concept: Concept, before: Sequence[Concept], known: Mapping[str, Mastery], urgency: float
+) -> Need:
     title = f"“{concept.title}”"
     if not before:
         return Need(concept, urgency, f"{title} is new, and needs nothing else first.")

@@ -63,7 +63,9 @@ def _activity(steps: Sequence[Step], deck: Sequence[Card], tried: Sequence[Attem
         streak += 1
     days = [today - timedelta(ago) for ago in reversed(range(DAYS))]
     return {
-        "activity": [{"day": day.isoformat()} | {name: of[day] for name, of in counts.items()} for day in days],
+        "activity": [
+            {"day": day.isoformat()} | {name: of[day] for name, of in counts.items()} for day in days
+        ],
         "totals": {name: of.total() for name, of in counts.items()} | {"streak_days": streak},
     }
 

@@ -69,7 +69,9 @@ def misconceptions(attempts: Sequence[Attempt]) -> list[Misconception]:
     for attempt in attempts:
         for name in dict.fromkeys(attempt.misconceptions):
             met[name].append(attempt)
-    found = [Misconception(name, len(at), at[-1].updated_at, at[-1].item) for name, at in met.items() if at[1:]]
+    found = [
+        Misconception(name, len(at), at[-1].updated_at, at[-1].item) for name, at in met.items() if at[1:]
+    ]
     return sorted(found, key=lambda one: (one.times, one.last_at), reverse=True)
 
 

@@ -74,9 +74,13 @@ def _require(connection: Connection, learner: str, card_id: str) -> tuple[int, E
     return key, exchange, card
 
 
-def _worth_making(connection: Connection, learner: str, candidates: Sequence[Exchange], ripe: datetime) -> Iterator[Card]:
+def _worth_making(
+    connection: Connection, learner: str, candidates: Sequence[Exchange], ripe: datetime
+) -> Iterator[Card]:
     latest = tables.cards.c.key.in_(cards.latest_keys(learner, 2 * _CANDIDATES))
-    made = exchanges.by_ids(connection, learner, [card.id for card in cards.where(connection, learner, latest)])
+    made = exchanges.by_ids(
+        connection, learner, [card.id for card in cards.where(connection, learner, latest)]
+    )
     seen = set(map(duplicate_key, made.values()))
     for exchange in sorted(candidates, key=lambda found: -found.importance):
         if (words := duplicate_key(exchange)) not in seen:
@@ -145,5 +149,7 @@ class Reviewing:
         with self._ledger.write() as connection:
             key, _, card = _require(connection, learner, card_id)
             ratings = tuple(replace(review, answer="") for review in card.reviews)
-            cards.put(connection, learner, key, Card(card_id, dropped=True, due=current_time(), reviews=ratings))
+            cards.put(
+                connection, learner, key, Card(card_id, dropped=True, due=current_time(), reviews=ratings)
+            )
             note_overwrite(connection)

@@ -24,12 +24,12 @@ from meno.llm.builtin.source import SMALLER
 from meno.llm.choose import open_model
 from meno.llm.protocol import Message, ModelError
 from meno.memory.curriculum import Curriculum
-from meno.practice.catalogue import Catalogue
 from meno.ops.backup import backup_age
 from meno.ops.clock_watch import last_belief, warning_about
 from meno.ops.deployment import require_fit_to_serve
 from meno.ops.server_checks import Result, Verdict, redis_server, remote_index
 from meno.ops.statistics import bytes_in
+from meno.practice.catalogue import Catalogue
 from meno.runtime import data_directory
 from meno.search.embedding import open_embedder
 from meno.settings import Settings

@@ -50,7 +50,9 @@ class Case(_Table):
     def label(self) -> str:
         """Its input, as the learner sees it."""
         typed = f"Typed: {', '.join(line or '(nothing)' for line in self.input)}" if self.input else ""
-        return "\n".join(filter(None, (self.before, typed, self.call)))[:MAX_VALUE_CHARS] or "The whole program"
+        return (
+            "\n".join(filter(None, (self.before, typed, self.call)))[:MAX_VALUE_CHARS] or "The whole program"
+        )
 
     @property
     def expected(self) -> str:

@@ -56,7 +56,9 @@ def _reason(need: Need, last: Attempt | None, is_asked_for: bool) -> str:
     reason = f"You asked for “{need.concept.title}”." if is_asked_for else need.reason
     if last is None or last.outcome == "open":
         return reason
-    again = "You have solved this one before" if last.outcome == "solved" else "You have seen this one's answer"
+    again = (
+        "You have solved this one before" if last.outcome == "solved" else "You have seen this one's answer"
+    )
     return f"{reason} {again}. Can you do it unaided now?"
 
 
@@ -97,7 +99,9 @@ def choose(
     def merit(candidate: tuple[Exercise, str]) -> tuple[float, ...]:
         exercise, name = candidate
         worth = need_of[name].urgency * fresh[exercise.id] / (1 + practised[name])
-        lacking = sum(other not in known or known[other].level == "struggling" for other in exercise.concepts[1:])
+        lacking = sum(
+            other not in known or known[other].level == "struggling" for other in exercise.concepts[1:]
+        )
         misfit = abs(DIFFICULTIES.index(exercise.level) - levels[name]) + _NEEDS_MORE * lacking
         misfit += _SAME_KIND * kinds.count(exercise.kind)
         return worth * (1 if name == exercise.concepts[0] else _SIDE), -place[name], -misfit

@@ -18,8 +18,8 @@ from meno.ledger.queries.attempts import REMATCH, Attempt
 from meno.ledger.records import new_id
 from meno.memory.curriculum import Curriculum
 from meno.practice import rematches
-from meno.practice.choosing import Choice, choose
 from meno.practice.catalogue import Catalogue, Exercise, Wrong
+from meno.practice.choosing import Choice, choose
 from meno.practice.marking import is_right, misconception_in
 from meno.practice.rematches import Rematch
 
@@ -128,10 +128,14 @@ class Practice:
         item = self.item(learner, item_id, now).item
         with self._ledger.write() as connection:
             if (attempt := _begun(connection, learner, item, now)).outcome == "open":
-                attempts.put(connection, learner, attempt := replace(attempt, outcome="given_up", updated_at=now))
+                attempts.put(
+                    connection, learner, attempt := replace(attempt, outcome="given_up", updated_at=now)
+                )
         return Opened(item, attempt)
 
-    def note_hint(self, learner: str, item_id: str, conversation_id: str | None, now: datetime, *, counts: bool = True) -> None:
+    def note_hint(
+        self, learner: str, item_id: str, conversation_id: str | None, now: datetime, *, counts: bool = True
+    ) -> None:
         """Once it is over, talking about it is no hint. One that does not count only links the conversation."""
         item = self.item(learner, item_id, now).item
         with self._ledger.write() as connection:

@@ -15,14 +15,22 @@ def program_of(item: Exercise | Rematch) -> dict[str, Any] | None:
         return asdict(item.program) | {"tests": []}
     if item.kind == "predict":
         return None
-    tests = [case.model_dump(mode="json") | {"label": case.label, "expected": case.expected} for case in item.tests]
+    tests = [
+        case.model_dump(mode="json") | {"label": case.label, "expected": case.expected} for case in item.tests
+    ]
     alone = {"whole": True, "earlier": [], "examples": []}
-    return {"language": item.language, "code": item.starter, "files": dict(item.files), "tests": tests, **alone}
+    return {
+        "language": item.language,
+        "code": item.starter,
+        "files": dict(item.files),
+        "tests": tests,
+        **alone,
+    }
 
 
 def _words(output: str) -> list[list[str]]:
     """Phones curl quotation marks, and nobody is wrong for the spaces in `[1,2]` or for the kind of quote."""
-    plain = output.translate(str.maketrans("‘’“”\"", "'''''")).replace(", ", ",").replace(": ", ":")
+    plain = output.translate(str.maketrans('‘’“”"', "'''''")).replace(", ", ",").replace(": ", ":")
     return [line.split() for line in plain.splitlines() if line.strip()]
 
 

@@ -89,7 +89,9 @@ def _said_before(connection: Connection, learner: str, broken: Exchange) -> list
 
 
 def _rematch(connection: Connection, learner: str, problem: Problem, broken: Exchange) -> Rematch | None:
-    later = [e for e in problems.members(connection, learner, problem.id) if e.created_at >= broken.created_at]
+    later = [
+        e for e in problems.members(connection, learner, problem.id) if e.created_at >= broken.created_at
+    ]
     if not (broken.run and broken.run.is_failure and _can_be_checked(broken.run, later)):
         return None
     program = program_for(broken.question, broken.language, _said_before(connection, learner, broken))

@@ -15,8 +15,8 @@ from meno.ledger.queries.attempts import REMATCH, Attempt
 from meno.ledger.queries.timeline import Step as Turn
 from meno.memory.system import Memory
 from meno.practice import rematches
-from meno.practice.desk import Practice
 from meno.practice.catalogue import LANGUAGES
+from meno.practice.desk import Practice
 
 MINUTES = 10
 # Estimates, not measurements.
@@ -49,7 +49,9 @@ class Plan:
 
 def _step(item: str, kind: AttemptKind, title: str, reason: str, *, done: bool = False) -> Step:
     group: Literal["rematch", "exercise"] = "rematch" if item.startswith(REMATCH) else "exercise"
-    return Step(type=group, id=item, kind=kind, title=title, minutes=_MINUTES_FOR[kind], reason=reason, done=done)
+    return Step(
+        type=group, id=item, kind=kind, title=title, minutes=_MINUTES_FOR[kind], reason=reason, done=done
+    )
 
 
 def _how_it_went(attempt: Attempt) -> str:
@@ -66,7 +68,9 @@ def _cards(due: int, reviewed: int) -> Iterator[Step]:
             type="cards",
             title=f"{'Review' if due else 'Reviewed'} {count} {'card' if count == 1 else 'cards'}",
             minutes=min(_MOST_CARD_MINUTES, math.ceil((due + reviewed) / _CARDS_A_MINUTE)),
-            reason="From problems that you solved, just as they begin to fade." if due else "None is left today.",
+            reason="From problems that you solved, just as they begin to fade."
+            if due
+            else "None is left today.",
             done=not due,
         )
 
@@ -77,7 +81,12 @@ def _last_used(history: Sequence[Attempt], turns: Sequence[Turn]) -> str:
 
 
 def plan(
-    memory: Memory, practice: Practice, reviewing: Reviewing, learner: str, language: str | None, now: datetime
+    memory: Memory,
+    practice: Practice,
+    reviewing: Reviewing,
+    learner: str,
+    language: str | None,
+    now: datetime,
 ) -> Plan:
     """Only the new exercises depend on the language. `now` has the learner's zone."""
     catch_up(memory, learner)

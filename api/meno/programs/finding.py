@@ -9,12 +9,12 @@ from textwrap import dedent
 from typing import Literal
 
 from meno.core.runs import Run
+from meno.programs.bare import code_among
+from meno.programs.examples import Example, examples_in
+from meno.programs.files import files_in
 from meno.search.code_language import other_language
 from meno.search.parts import blocks_of, without_boilerplate
 from meno.search.subject import defined_in
-from meno.programs.files import files_in
-from meno.programs.bare import code_among
-from meno.programs.examples import Example, examples_in
 
 Runnable = Literal["python", "javascript"]
 

@@ -62,7 +62,11 @@ class CardFeedback:
                 raise
         verdict, count = last_object(reply, Verdict), self.model.count_tokens
         is_guarded = self.strict_only or face.exchange.agent_type == "strict"
-        if verdict and is_guarded and not passes_guard(verdict.feedback, f"{face.front}\n{face.back}\n{answer}"):
+        if (
+            verdict
+            and is_guarded
+            and not passes_guard(verdict.feedback, f"{face.front}\n{face.back}\n{answer}")
+        ):
             verdict = None
         read = finished.prompt_tokens or sum(count(message.content) for message in messages)
         self.measurements.gave_feedback(
@@ -77,7 +81,10 @@ class CardFeedback:
         # A share for each quotation, and one for the words around them.
         share = min(_QUOTED_TOKENS, (self.model.budget.prompt - count(instructions)) // (len(texts) + 1))
         cut = {name: both_ends(text, share, lambda part: count(quoted(part))) for name, text in texts.items()}
-        return [Message("system", instructions), Message("user", render("card_feedback", part="quotation", **cut))]
+        return [
+            Message("system", instructions),
+            Message("user", render("card_feedback", part="quotation", **cut)),
+        ]
 
     def _reply(self, messages: Sequence[Message]) -> tuple[str, Finished]:
         reply = ""

@@ -8,11 +8,11 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 
+from meno.programs.files import File, files_in, with_stand_ins
 from meno.search.parts import shortened
 from meno.search.pieces import DEFINITION
 from meno.search.subject import content_terms
 from meno.search.terms import terms
-from meno.programs.files import File, files_in, with_stand_ins
 from meno.tutor.fitting import Counter, longest
 
 # What a stretch of lines is worth for being named or pointed at, for being called from such a stretch, and

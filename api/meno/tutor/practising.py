@@ -33,10 +33,14 @@ def for_exercise(ask: Ask, named: Opened | None) -> Ask:
     if named is None:
         return ask
     is_new = not (ask.conversation_id or ask.replaces)
-    return replace(ask, agent_type=ask.agent_type or ("strict" if is_new else None), language=named.item.language)
+    return replace(
+        ask, agent_type=ask.agent_type or ("strict" if is_new else None), language=named.item.language
+    )
 
 
-def with_exercise(practice: Practice, learner: str, context: TurnContext, named: Opened | None) -> TurnContext:
+def with_exercise(
+    practice: Practice, learner: str, context: TurnContext, named: Opened | None
+) -> TurnContext:
     """The one that the message names, or else the one that its conversation helps with."""
     draft, linked = context.draft, None
     if draft.agent_type != "strict":

@@ -36,7 +36,13 @@ class Reply:
     """
 
     def __init__(
-        self, model: ChatModel, *, strict: bool, learner_text: str = "", turns: Sequence[Exchange] = (), reference: Reference | None = None,
+        self,
+        model: ChatModel,
+        *,
+        strict: bool,
+        learner_text: str = "",
+        turns: Sequence[Exchange] = (),
+        reference: Reference | None = None,
     ) -> None:
         self.text = ""
         self.finished: Finished | None = None

@@ -9,10 +9,10 @@ from sqlalchemy import Connection
 from meno.learning.grouping import TURNS_READ, is_vague
 from meno.ledger.queries import conversations
 from meno.ledger.records import Exchange
+from meno.programs.files import LEAST_LINES, File, Files
 from meno.search.parts import parts_of
 from meno.search.subject import subject_terms
 from meno.tutor.excerpts import Excerpt, Focus
-from meno.programs.files import LEAST_LINES, File, Files
 
 # Prose, the cheapest text, has about 4.5.
 _CHARS_PER_TOKEN = 5

@@ -42,7 +42,7 @@ def test_it_is_shown_over_the_real_code_travels_in_an_export_and_goes_with_its_s
         ({"answer": SOLUTION}, [WORKS], "strict"),
         ({}, [], "normal"),
     ],
-    ids="no-question remark praise question retracted solution unsolved".split(),
+    ids=["no-question", "remark", "praise", "question", "retracted", "solution", "unsolved"],
 )
 def test_a_bad_side_takes_the_whole_card_with_it_and_leaves_the_summary(change, turns, tutor):
     problem, members = solved((BUG, WRONG), *turns, tutor=tutor)

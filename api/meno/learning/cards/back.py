@@ -104,7 +104,9 @@ def brief(pieces: Sequence[Piece], task: Task) -> str:
         blocks = [place for place, piece in enumerate(pieces) if piece.is_code]
         fix = next((at for at in blocks if _rewrites(code_of([pieces[at]]), code_lines(task.code))), None)
         fix = next(iter(blocks), None) if fix is None else fix
-        opening = [at for at in range(len(pieces)) if at == 0 or len(joined(pieces[: at + 1])) <= _OPENING_CHARS]
+        opening = [
+            at for at in range(len(pieces)) if at == 0 or len(joined(pieces[: at + 1])) <= _OPENING_CHARS
+        ]
         led_in = [] if fix is None else [fix] if fix == 0 or pieces[fix - 1].is_code else [fix - 1, fix]
         kept = [pieces[place] for place in sorted({*opening, *led_in})]
     text = joined(kept)
@@ -118,7 +120,10 @@ def own_account(problem: Problem, turn: Exchange) -> str:
         sentence
         for sentence in said
         if not sentence.endswith("?")
-        and (_CODE_SIGN.search(sentence) or (len(sentence.split()) >= _ACCOUNT_WORDS and tells_the_fix(sentence)))
+        and (
+            _CODE_SIGN.search(sentence)
+            or (len(sentence.split()) >= _ACCOUNT_WORDS and tells_the_fix(sentence))
+        )
     ]
     return " ".join(telling).rstrip(" .")[:_OPENING_CHARS]
 

@@ -80,7 +80,9 @@ def without_remarks(said: Sequence[str], remarks: Sequence[str] = ()) -> list[st
         asked = next((place for place, clause in enumerate(clauses) if asks(clause)), None)
         if asked is not None:
             kept.append("".join(clauses[asked:]) if _is_a_remark("".join(clauses[:asked])) else sentence)
-        elif not (_is_a_remark(sentence) or sentence in remarks) or (is_question(sentence) and not clauses[1:]):
+        elif not (_is_a_remark(sentence) or sentence in remarks) or (
+            is_question(sentence) and not clauses[1:]
+        ):
             kept.append(sentence)
     return kept
 

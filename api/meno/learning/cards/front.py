@@ -64,7 +64,11 @@ def _completes(first: Exchange, then: Exchange) -> bool:
 def _stating(members: Sequence[Exchange]) -> list[Exchange]:
     real = [turn for turn in members if turn.kind != "small_talk"]
     for place, turn in enumerate(real[:_OPENING_TURNS]):
-        if parts_of(turn.question).code or turn.mistake or (is_question(turn.question) and not is_vague(turn)):
+        if (
+            parts_of(turn.question).code
+            or turn.mistake
+            or (is_question(turn.question) and not is_vague(turn))
+        ):
             return [turn, *(then for then in real[place + 1 : place + 2] if _completes(turn, then))]
     return real[:1]
 
@@ -123,7 +127,9 @@ def _functions(code: str) -> dict[str, str]:
     for place, line in enumerate(lines):
         if names := defined_in(line):
             inner = line[: len(line) - len(line.lstrip())]
-            body = [*takewhile(lambda one: one.removeprefix(inner)[:1] in ("", " ", "\t"), lines[place + 1 :])]  # noqa: B023
+            body = [
+                *takewhile(lambda one: one.removeprefix(inner)[:1] in ("", " ", "\t"), lines[place + 1 :])
+            ]
             closing = [one for one in lines[place + 1 + len(body) :][:1] if one.strip().startswith("}")]
             if not defined_in("\n".join(body)):
                 found[names[0]] = dedent("\n".join([line, *body, *closing])).strip("\n")

@@ -3,7 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from meno.learning.cards.back import brief, code_lines, code_of, found_by_the_learner, own_account, standing_answer, told_by
+from meno.learning.cards.back import (
+    brief,
+    code_lines,
+    code_of,
+    found_by_the_learner,
+    own_account,
+    standing_answer,
+    told_by,
+)
 from meno.learning.cards.excerpts import Piece, joined, owns_up, told_in
 from meno.learning.cards.front import Task, front_of, task_in
 from meno.learning.grouping import is_question
@@ -33,7 +41,9 @@ def _summarised(problem: Problem) -> str:
     """For a cause or a fix that the learner wrote."""
     fix = parts_of(problem.fix)
     cause = "" if problem.cause == problem.fix else problem.cause
-    return joined([Piece(cause), Piece(problem.fix, problem.language if fix.code and not fix.prose else None)])
+    return joined(
+        [Piece(cause), Piece(problem.fix, problem.language if fix.code and not fix.prose else None)]
+    )
 
 
 def _extracted(problem: Problem, task: Task, members: Sequence[Exchange], solved: int | None) -> str:
@@ -46,7 +56,9 @@ def _extracted(problem: Problem, task: Task, members: Sequence[Exchange], solved
     if any(owns_up(turn.answer) for turn in members[solved + bool(success.helpful) :]):
         return ""
     if is_strict:
-        found = next((turn for turn in members[solved - 1 : solved + 1] if turn.id == problem.fix_id), success)
+        found = next(
+            (turn for turn in members[solved - 1 : solved + 1] if turn.id == problem.fix_id), success
+        )
         is_told = found not in task.turns and not found.helpful and not is_question(found.question)
         return found_by_the_learner(problem, task, found if is_told else success, told_by(success))
     has_passed = success.run and success.run.outcome == "passed"

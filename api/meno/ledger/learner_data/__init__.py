@@ -11,7 +11,15 @@ from meno.ledger.learner_data.disputes import DISPUTES
 from meno.ledger.learner_data.notes import FORMER_NOTES, NOTES
 from meno.ledger.learner_data.problems import PROBLEMS
 
-DECLARED: tuple[LearnerData[Any], ...] = (NOTES, FORMER_NOTES, CARDS, CONVERSATIONS, PROBLEMS, ATTEMPTS, DISPUTES)
+DECLARED: tuple[LearnerData[Any], ...] = (
+    NOTES,
+    FORMER_NOTES,
+    CARDS,
+    CONVERSATIONS,
+    PROBLEMS,
+    ATTEMPTS,
+    DISPUTES,
+)
 
 # Every other table, and why it needs no declaration.
 EXEMPT = {

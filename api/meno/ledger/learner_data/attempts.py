@@ -58,7 +58,9 @@ def _add(arrival: Arrival, arriving: Sequence[Attempt]) -> int:
     held = {attempt.id for attempt in attempts.latest(arrival.connection, arrival.learner)}
     new = {attempt.id: attempt for attempt in arriving if attempt.id not in held}
     if arrival.limited and new and len(held) + len(new) > MAX_ATTEMPTS:
-        raise ConflictError(f"attempts: together with those already here, there would be over {MAX_ATTEMPTS}.")
+        raise ConflictError(
+            f"attempts: together with those already here, there would be over {MAX_ATTEMPTS}."
+        )
     attempts.add(arrival.connection, arrival.learner, list(new.values()))
     return len(new)
 

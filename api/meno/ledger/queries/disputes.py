@@ -42,7 +42,9 @@ def put(connection: Connection, learner: str, arriving: Sequence[Dispute], *, li
         if (key := (one.language, one.concept)) not in held or held[key].created_at < one.created_at
     }
     if limited and len(held | new) > max(len(held), MAX_DISPUTES):
-        raise ConflictError(f"disputes: together with those already here, there would be over {MAX_DISPUTES}.")
+        raise ConflictError(
+            f"disputes: together with those already here, there would be over {MAX_DISPUTES}."
+        )
     for key, one in new.items():
         remove(connection, learner, *key)
         connection.execute(insert(disputes).values(learner_id=learner, **vars(one)))

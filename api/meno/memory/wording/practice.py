@@ -35,9 +35,13 @@ _FORMS = (
     r"(?P<link>)(?P<subject>.*?)",
 )
 # With no verb it may as well be the heading of their homework, so every word has to be understood.
-_BARE = rf"{_SOME}*(?P<kind>(?:\S+ ){{0,3}}?){_EXERCISE}(?P<bare>)(?: (?P<link>on|about|in) (?P<subject>.+?))?"
+_BARE = (
+    rf"{_SOME}*(?P<kind>(?:\S+ ){{0,3}}?){_EXERCISE}(?P<bare>)(?: (?P<link>on|about|in) (?P<subject>.+?))?"
+)
 _REQUESTS = [
-    re.compile(rf"(?:{_POLITE} )*(?:(?:can|could|would|will) (?:you|u) (?:{_POLITE} )?)?{form}(?: {_POLITE})*")
+    re.compile(
+        rf"(?:{_POLITE} )*(?:(?:can|could|would|will) (?:you|u) (?:{_POLITE} )?)?{form}(?: {_POLITE})*"
+    )
     for form in (*_FORMS, _BARE)
 ]
 # These say how it should be, and not what about.
@@ -99,10 +103,14 @@ def wish_in(message: str, curriculum: Curriculum, language: str) -> Wish | None:
     if len(message) > _MOST_CHARS or parts_of(message).code:
         return None
     clauses = re.split(r"[.,;!?\n]+", re.sub("['’]", "", message.casefold()))
-    clauses = [" ".join(_respelt(w, _OFTEN_MISSPELT, _LIKE_A_REQUEST) for w in one.split()) for one in clauses]
+    clauses = [
+        " ".join(_respelt(w, _OFTEN_MISSPELT, _LIKE_A_REQUEST) for w in one.split()) for one in clauses
+    ]
     clauses = [clause for clause in clauses if clause and not re.fullmatch(_POLITE, clause)]
     for clause in clauses:
         for request in _REQUESTS if len(clauses) == 1 else _REQUESTS[:-1]:
-            if (found := request.fullmatch(clause)) and (wish := _wish(found.groupdict(), curriculum, language)):
+            if (found := request.fullmatch(clause)) and (
+                wish := _wish(found.groupdict(), curriculum, language)
+            ):
                 return wish
     return None

@@ -109,7 +109,9 @@ class Code:
                     yield re.escape(part) if is_their_form else self._renamed(part)
 
     def _has_a_renamed_copy(self, said: str) -> bool:
-        longest_first = sorted((words for words in self._lines if words.count(" ") > 1), key=len, reverse=True)
+        longest_first = sorted(
+            (words for words in self._lines if words.count(" ") > 1), key=len, reverse=True
+        )
         forms = dict.fromkeys(map(self._renamed, longest_first))
         if len(forms) < 2:
             return False

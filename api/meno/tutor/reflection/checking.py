@@ -103,7 +103,9 @@ def _card(proposal: Proposal, problem: Problem, members: Sequence[Exchange]) -> 
     question, answer = " ".join(proposal.question.split()), joined(told_in(proposal.answer))
     said = whole_sentences(question)
     is_question = question.endswith(("?", "？", "؟")) and len(question) <= _MOST_QUESTION_CHARS
-    is_sound = is_question and without_remarks(said) == said and not repeats_what_failed(answer, problem, members)
+    is_sound = (
+        is_question and without_remarks(said) == said and not repeats_what_failed(answer, problem, members)
+    )
     return {"question": question, "answer": answer} if answer and is_sound else {}
 
 

@@ -1,9 +1,9 @@
 """The learner's message."""
 
 from meno.llm.protocol import Budget
+from meno.programs.files import with_stand_ins
 from meno.tutor.context import TurnContext
 from meno.tutor.excerpts import NAMED
-from meno.programs.files import with_stand_ins
 from meno.tutor.fitting import Counter, both_ends, fits
 from meno.tutor.prompt import Section, Written
 from meno.tutor.sections.history import WORDS, seen_in_part

@@ -38,7 +38,9 @@ def _exercise(context: TurnContext, tokens: int, count: Counter) -> Written:
     item, program = opened.item, ""
     if item.kind == "predict":
         program = _under(_WORDS["program"], item.starter, tokens * 2 // 3, count)
-    story = _under(_WORDS["task"](item.kind), f"{item.title}\n{item.story}", tokens - count(program) - 2, count)
+    story = _under(
+        _WORDS["task"](item.kind), f"{item.title}\n{item.story}", tokens - count(program) - 2, count
+    )
     text = f"\n{story}\n{program}".rstrip()
     for extra in _extras(context, opened):
         if fits(longer := f"{text}\n{extra}", tokens, count):

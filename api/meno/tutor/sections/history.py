@@ -11,10 +11,10 @@ from dataclasses import replace
 from functools import cache, partial
 
 from meno.llm.protocol import Budget, Message
+from meno.programs.files import File, with_stand_ins
 from meno.search.terms import terms
 from meno.tutor.context import TurnContext
 from meno.tutor.excerpts import NAMED
-from meno.programs.files import File, with_stand_ins
 from meno.tutor.fitting import GAP, Counter, both_ends, fits, opening
 from meno.tutor.prompt import MESSAGE_TOKENS, Section, Written
 from meno.tutor.templates import TEMPLATES, quoted

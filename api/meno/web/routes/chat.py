@@ -14,11 +14,11 @@ from meno.ledger.records import Exchange, new_id
 from meno.memory.documents import record_document
 from meno.memory.failed_code import failed_fix
 from meno.memory.wording.traits import with_traits
-from meno.tutor.offers import Offer
-from meno.tutor.practising import tested_program
+from meno.programs.finding import TURNS_READ, Said, program_for
 from meno.search.code_language import language_to_offer
 from meno.tutor.context import Ask
-from meno.programs.finding import TURNS_READ, Said, program_for
+from meno.tutor.offers import Offer
+from meno.tutor.practising import tested_program
 from meno.tutor.turn import Done, Started
 from meno.web.context import accepts, learner, open_to_all, prefers, returns, service
 from meno.web.event_stream import event_response
@@ -106,7 +106,9 @@ def find_program(given: ProgramBody) -> Response:
         opened = practice.item(learner(), given.exercise_id, now())
     elif conversation_id:
         opened = practice.in_conversation(learner(), conversation_id, now())
-    return jsonify(program=program and ((opened and tested_program(opened, program)) or record_document(program)))
+    return jsonify(
+        program=program and ((opened and tested_program(opened, program)) or record_document(program))
+    )
 
 
 @blueprint.post("/chat/failed-fix")

@@ -48,7 +48,9 @@ class _Test:
         """A test's value is that of its last expression."""
         statements, names = ast.parse(source).body, vars(self._module)
         if name == _TEST and statements and isinstance(last := statements[-1], ast.Expr):
-            statements[-1] = ast.copy_location(ast.Assign([ast.Name("__value__", ast.Store())], last.value), last)
+            statements[-1] = ast.copy_location(
+                ast.Assign([ast.Name("__value__", ast.Store())], last.value), last
+            )
         exec(compiled(statements, name, counts_asserts=False, noted=()), names)
         value = names.pop("__value__", None)
         while isinstance(value, Coroutine):

@@ -32,7 +32,7 @@ story = "A shepherd wants the lowest temperature of the week."
 starter = "def chill(nights):\\n    pass"
 reference = {json.dumps(RIGHT)}
 tests = [{{ call = "chill([4, -2])", gives = "-2" }}, {{ call = "chill([3, 5])", gives = "3" }}]
-wrong = [{{ misconception = "A minimum starts at zero", hint = "Compared with what?", answer = "", test = 2, got = "0" }}]
+wrong = [{{ misconception = "A minimum starts at zero", hint = "Against what?", answer = "", test = 2, got = "0" }}]
 
 [flock]
 kind = "predict"

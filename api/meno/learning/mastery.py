@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from math import exp
 from typing import Literal, get_args
 
@@ -120,7 +120,7 @@ def mastery(evidence: Iterable[Evidence], now: datetime) -> Mastery:
     """Of one concept, by its own evidence."""
     ordered = sorted(evidence, key=lambda item: item.at)
     counted = _without_refuted(ordered)
-    score, last, days = PRIOR, now, set()
+    score, last, days = PRIOR, now, set[date]()
 
     def drifted(until: datetime) -> float:
         half_life = _HALF_LIFE * (max(1, len(days)) if score > PRIOR else 1)

@@ -292,8 +292,8 @@ class ExercisePanel {
   }
 
   #goOn() {
-    const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-    const request = (/** @type {Exercise} */ { language }) => getJson(`practice?${new URLSearchParams({ language, zone })}`);
+    const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+    const request = (/** @type {Exercise} */ { language }) => getJson(`practice?${new URLSearchParams({ language, timezone })}`);
     return this.#attempt("What comes next could not be fetched", request, ({ steps }) => {
       const step = steps.find((/** @type {{id: string, done: boolean}} */ { id, done }) => !done && id !== this.#id);
       if (step && step.type !== "cards") this.open(step.id);

@@ -2,6 +2,7 @@
 import { details } from "../checks/marks.js";
 import { counted, countedList } from "../counted.js";
 import { textElement } from "../dom.js";
+import { withCode } from "../problems.js";
 
 /**
  * @typedef {import("../checks/types.js").Run} Run
@@ -35,7 +36,7 @@ function wordsFor({ attempt }, { correct, run }) {
 /** @param {string} hint its code is in backticks */
 function hintLine(hint) {
   const line = document.createElement("p");
-  line.append(...hint.split(/`([^`]+)`/).map((part, index) => (index % 2 ? textElement("code", part) : part)));
+  line.append(...withCode(hint));
   return line;
 }
 

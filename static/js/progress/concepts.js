@@ -21,7 +21,7 @@ import { counted, measureRow } from "./rows.js";
  */
 
 /** The score of a concept that was only met, claimed or implied is no measurement. @param {Mastery} own */
-function valueOf({ score, level, dispute, implied_by }) {
+function standing({ score, level, dispute, implied_by }) {
   if (dispute) return "Your word";
   if (implied_by) return "Implied";
   return level === "met" ? "" : `${Math.round(score * 100)}%`;
@@ -52,7 +52,7 @@ function returnTo(concept) {
 /** @param {Mastery} own @param {Mastery[]} all @param {Library} library @param {() => Promise<void>} reload */
 function conceptRow(own, all, library, reload) {
   const { concept, title, score, level, dispute } = own;
-  const row = measureRow("concept-template", { label: title, value: valueOf(own), share: score });
+  const row = measureRow("concept-template", { label: title, value: standing(own), share: score });
   Object.assign(row.root.dataset, { level, concept });
   row.note.textContent = noteOn(own, all, library);
   row.links.append(...own.evidence.map((evidence) => evidenceItem(evidence, library)));

@@ -121,15 +121,17 @@ def task_in(problem: Problem, members: Sequence[Exchange]) -> Task:
     return Task(turns, before, after, code, result)
 
 
+def _indented(lines: list[str], margin: str) -> list[str]:
+    return [*takewhile(lambda one: one.removeprefix(margin)[:1] in ("", " ", "\t"), lines)]
+
+
 def _functions(code: str) -> dict[str, str]:
     """Each definition that holds no other, by name."""
     lines, found = code.splitlines(), {}
     for place, line in enumerate(lines):
         if names := defined_in(line):
             inner = line[: len(line) - len(line.lstrip())]
-            body = [
-                *takewhile(lambda one: one.removeprefix(inner)[:1] in ("", " ", "\t"), lines[place + 1 :])
-            ]
+            body = _indented(lines[place + 1 :], inner)
             closing = [one for one in lines[place + 1 + len(body) :][:1] if one.strip().startswith("}")]
             if not defined_in("\n".join(body)):
                 found[names[0]] = dedent("\n".join([line, *body, *closing])).strip("\n")
@@ -175,7 +177,7 @@ def _words(task: Task) -> tuple[Sequence[str], Sequence[str]]:
 
 
 def front_of(task: Task, answer: str, written: str = "") -> str | None:
-    """None if it would not stand alone. A question that a model has `written` takes the place of the learner's words."""
+    """None if it would not stand alone. A question that a model has `written` replaces the learner's words."""
     code = _needed(task, answer)
     if code is None or not (written or _stands_alone(task, answer)):
         return None

@@ -47,7 +47,8 @@ _FIELDS = tuple(field.name for field in fields(Attempt))
 def _from_row(row: Row[*tuple[Any, ...]]) -> Attempt:
     values = row._asdict()
     values.update({name: tuple(values[name]) for name in ("concepts", "misconceptions")})
-    return Attempt(**values | {"run": Run(**run) if (run := values.get("run")) else None})
+    values["run"] = Run(**run) if (run := values.get("run")) else None
+    return Attempt(**values)
 
 
 def latest(

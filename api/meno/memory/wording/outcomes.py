@@ -19,7 +19,8 @@ _SUCCESS = _phrases(
     # Not "nto working", "stopped working" or "working on it".
     r"|(^|(is|are|it'?s|it|that's|they're|now|all|finally|started|got( \w+){1,3}) )working(?! on)|working now"
     r"|(now it|it now|it) runs|runs now|passes|passing|pass now|all (\w+ ){0,2}pass(ed)?"
-    r"|fixed(?! .* (it|i) (now )?(prints|gives|gets?|says))|solved|figured it out|that (did|was) it|(is|are|'s) gone|went away|all good|i found it"
+    r"|fixed(?! .* (it|i) (now )?(prints|gives|gets?|says))"
+    r"|solved|figured it out|that (did|was) it|(is|are|'s) gone|went away|all good|i found it"
     r"|(no( more)?|don't (get|see) \w+) \w*errors?|got rid of (the|that) \w*error"
     r"|got it|get it now|now i (get|understand|see)|makes sense"
     r"|funciona|funcionou|funziona|funktioniert|klappt|marche|(за)?работает|заработало"

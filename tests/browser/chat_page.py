@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 class ChatPage:
     def __init__(self, page, url):
         self.page = page
-        self.url = url
+        self.url = url.partition("/?")[0]
         self.box = page.get_by_role("textbox", name="Your message")
         self.welcome = page.get_by_role("heading", name="What are you working on?")
         self.banner = page.locator("#banner")

@@ -1,14 +1,12 @@
 """A learner over weeks: hints, reminders, review and progress."""
 
 import re
-import sqlite3
-from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 from playwright.sync_api import expect
 
-from meno.ledger.sqlite.files import LEDGER_FILE
 from meno.web.routes.runner import CHECKOUT
+from tests.browser.days import let_days_pass
 from tests.browser.scratchpad import Scratchpad
 from tests.support.needs import missing
 
@@ -21,23 +19,6 @@ HINTS = [
     "Positions in a list start at zero.",
     "Look at where your range ends.",
 ]
-TIMES = {
-    "exchanges": ["created_at", "last_recalled_at"],
-    "conversations": ["created_at", "updated_at"],
-    "problems": ["created_at", "updated_at"],
-    "cards": ["due"],
-    "reviews": ["reviewed_at"],
-}
-
-
-def let_days_pass(server, days):
-    """Moves all that is stored into the past, which is the same to the learner."""
-    shift = timedelta(days=days) // timedelta(microseconds=1)
-    with closing(sqlite3.connect(server.data_dir / LEDGER_FILE, timeout=30)) as ledger, ledger:
-        for table, columns in TIMES.items():
-            for column in columns:
-                ledger.execute(f"UPDATE {table} SET {column} = {column} - ?", [shift])
-        ledger.execute("UPDATE learners SET revision = revision + 1, rewrites = rewrites + 1")
 
 
 def link(chat, name):

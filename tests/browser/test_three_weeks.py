@@ -19,10 +19,8 @@ def test_a_learner_who_is_weak_in_recursion_becomes_solid_with_a_rematch_on_the_
     server, catalogue = start_server(), Catalogue(Curriculum.load())
     chat = open_chat(server.url, lambda page: page.add_init_script(RUN_CODE))
     exercise, other = ExercisePage(chat.page), chat.page.context.new_page()
-    marks, recursion = (
-        chat.page.locator(".asked-run .run-mark"),
-        other.locator("#mastery li[data-level]", has_text="Recursion"),
-    )
+    marks = chat.page.locator(".asked-run .run-mark")
+    recursion = other.locator("#mastery [data-concept=recursion]")
 
     def today():
         for card in chat.api("GET", "cards")["cards"]:

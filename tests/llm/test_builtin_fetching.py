@@ -27,7 +27,7 @@ class HubHandler(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.server.asked.append(f"{self.command} {self.path}")
         content = self.server.files.get(self.path)
-        if self.command == "GET" and self.server.cuts:
+        if self.command == "GET" and content and self.server.cuts:
             content = content[: self.server.cuts.pop()]
         self.send_response(403 if content is None else 200)
         self.send_header("Content-Length", str(len(content or b"")))

@@ -51,7 +51,7 @@ def test_an_exercise_names_a_misconception_and_shows_its_reference_only_once_sol
     check(ada, exercise.id, wrong.answer, failed)
     [kept] = ada.get("/api/export")["attempts"]
     assert (kept["outcome"], kept["failures"], kept["misconceptions"]) == ("solved", 1, [wrong.misconception])
-    assert outsider.get(address)["reference"] is None and llm.requests == []
+    assert outsider.get(address)["reference"] is None and not llm.requests
     assert service.practice.item(ada.id, exercise.id, in_days(1)).attempt is None
 
 

@@ -8,6 +8,7 @@ import pytest
 from meno.practice.catalogue import BUILT_IN, exercises_in
 from meno.search.subject import defined_in
 from meno.tutor.guard.reference import Code, Output
+from meno.tutor.reflection.checking import passes_guard
 
 STORY = "Return the lowest reading, or return None if there is none."
 THEIRS = """def coldest(readings):
@@ -119,7 +120,10 @@ def test_no_shipped_reference_passes_and_every_starter_and_hint_does():
         # In a sentence, lines have no indentation.
         if sorted(one.reference.split()) == sorted(one.starter.split()) and one.kind == "fix":
             del leaks[2]
-        leaked += [(one.id, at) for at, leak in enumerate(leaks) if not kept.is_in(leak)]
+        # A copy with a single name changed may be left to the guard's other rules.
+        theirs = f"{one.story}\n```\n{one.starter}\n```"
+        missed = [at for at, leak in enumerate(leaks) if not kept.is_in(leak)]
+        leaked += [(one.id, at) for at in missed if at < 3 or passes_guard(f"```\n{leaks[at]}\n```", theirs)]
         if kept.is_in(f"Look again:\n```\n{one.starter}\n```"):
             refused.append(one.id)
         for wrong in one.wrong[:1] if one.kind != "predict" else ():

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from math import exp
-from typing import Literal, get_args
+from typing import Literal
 
 from sqlalchemy import Connection
 
-from meno.core.vocabulary import DIFFICULTIES, Difficulty, Rating
+from meno.core.vocabulary import DIFFICULTIES, Difficulty
 from meno.learning.evidence import Evidence, What, evidence_by_concept
 from meno.ledger import tables
 from meno.ledger.queries import attempts, cards, disputes, problems, timeline
@@ -42,7 +42,6 @@ _SOLID_FOR: dict[Difficulty, int] = {"advanced": 12, "intermediate": 4}
 
 # Months of daily lessons, read on every turn.
 EXCHANGES, ATTEMPTS = 600, 1000
-_RATINGS = get_args(Rating)
 
 
 @dataclass(frozen=True)
@@ -110,8 +109,8 @@ def _is_earned(counted: Sequence[Evidence]) -> bool:
 
 
 def _is_enough(counted: Sequence[Evidence], now: datetime) -> bool:
-    # Meeting an error and mending it is one piece of work. A repeat, or another day's review, is another.
-    pieces = {(item.source, item.at if item.attempt or item.what in _RATINGS else None) for item in counted}
+    # Meeting an error, mending it and finding its card easy are one piece of work. A repeat or a lapse is another.
+    pieces = {(item.source, item.at if item.attempt or item.what == "again" else None) for item in counted}
     weight = sum(abs(item.weight) * _kept(now - item.at, 2 * _HALF_LIFE) for item in counted)
     return len(pieces) > 1 and weight >= _ENOUGH
 

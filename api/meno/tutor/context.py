@@ -59,7 +59,8 @@ class Ask:
             raise InvalidError("history", "is only for incognito messages; send a conversation_id")
 
     def repeats(self, exchange: Exchange) -> bool:
-        choices = ("agent_type", "language", "conversation_id")
+        # An exercise has its own language, whichever was chosen.
+        choices = ("agent_type", "conversation_id", *(() if self.exercise_id else ("language",)))
         same = all(getattr(self, name) in (None, getattr(exchange, name)) for name in choices)
         return same and self.message == exchange.question
 

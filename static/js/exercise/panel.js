@@ -21,9 +21,10 @@ import { showVerdict } from "./verdict.js";
  * @typedef {import("../checks/types.js").Run} Run
  */
 
-// The chat rewrites the address, so the tab remembers which exercise is open.
+// The chat rewrites the address, perhaps before this runs. So the page tells which exercise a link named, and
+// the tab remembers which is open.
 const OPEN = "exercise";
-const linked = new URLSearchParams(location.search).get("exercise");
+const { linked } = byId("exercise").dataset;
 const TASKS = {
   write: "Write the code",
   fix: "Fix the bug",

@@ -62,6 +62,10 @@ def _agrees(answer: str) -> bool:
     return opening.casefold() == "yes" or is_praise(opening)
 
 
+def _has_passed(turn: Exchange) -> bool:
+    return any(check.outcome == "passed" for check in turn.checks)
+
+
 def _is_no_better(turn: Exchange, task: Task) -> bool:
     """The same error again, or a complaint that names nothing new."""
     if turn.mistake:
@@ -84,7 +88,7 @@ def standing_answer(task: Task, later: Sequence[Exchange]) -> Exchange | None:
         is_report = is_trouble or not (is_question(said) or is_aside(turn) or turn.kind == "small_talk")
         if (
             owns_up(turn.answer)
-            or (is_report and (is_new_version or any(check.outcome == "passed" for check in turn.checks)))
+            or (is_report and (is_new_version or _has_passed(turn)))
             or (_is_no_better(turn, task) and (has_block or not is_question(said)))
             or (is_doubt and has_block and not turn.mistake)
         ):
@@ -92,7 +96,7 @@ def standing_answer(task: Task, later: Sequence[Exchange]) -> Exchange | None:
         elif is_trouble or concedes(turn.answer) or (is_new_version and task.code):
             # The earlier answer may have been wrong, or only the first step.
             standing = turn if concedes(turn.answer) and is_new_version else None
-        elif is_report and not _agrees(turn.answer):
+        elif is_report and not (_agrees(turn.answer) or (standing and _has_passed(standing))):
             standing = None
     return standing
 

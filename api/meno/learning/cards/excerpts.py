@@ -30,6 +30,8 @@ _OPENING_CLAUSE = re.compile(r"[^`]{1,60}?(?:[,:;]| [-–]|\s?—)\s*(?:but )?")
 _OF_ITSELF = re.compile(r"\b(?:I|me)\b")
 # Meno's notices are a whole line in italics.
 _NOTICE = re.compile(r"\*[^*]+\*")
+# "On Jan 12. What is…", unlike the number of an item in a list.
+_ENDS_IN_A_NUMBER = re.compile(r"(\w \d+\.) +")
 _CLAUSE_START = re.compile(r"(?<=[,;] )|(?<= and )|(?<= but )|(?<= so )")
 
 
@@ -62,7 +64,7 @@ def whole_sentences(prose: str) -> list[str]:
     found: list[str] = []
     for line in prose.splitlines():
         is_open = False
-        for sentence in sentences(line):
+        for sentence in sentences(_ENDS_IN_A_NUMBER.sub("\\1\n", line)):
             found.append(f"{found.pop()} {sentence}" if is_open else sentence)
             is_open = bool(found[-1].count("`") % 2 or re.search(r"\w\([^)]*$", found[-1][-200:]))
     return found

@@ -25,7 +25,7 @@ _GIVE = (
 )
 _SOME = r"(?:(?:an?|another|some|any|one|more|few|new|next|the next) )"
 _EXERCISE = r"(?:exercises?|challenges?|quiz|practice(?: (?:problem|question|exercise|task)s?)?)"
-_SUBJECT = r"(?: (?P<link>on|about|in|with|using|over|for|to|before|so|because) (?P<subject>.+?))?"
+_SUBJECT = r"(?: (?P<link>on|about|in|with|using|over|for|to|before|so|because)(?: (?P<subject>.+?))?)?"
 _FORMS = (
     rf"(?:quiz|test|drill|challenge) me(?: (?:again|more|a bit))?{_SUBJECT}",
     rf"{_GIVE} {_SOME}*(?P<kind>(?:\S+ ){{0,3}}?){_EXERCISE}{_SUBJECT}",
@@ -36,7 +36,8 @@ _FORMS = (
 )
 # With no verb it may as well be the heading of their homework, so every word has to be understood.
 _BARE = (
-    rf"{_SOME}*(?P<kind>(?:\S+ ){{0,3}}?){_EXERCISE}(?P<bare>)(?: (?P<link>on|about|in) (?P<subject>.+?))?"
+    rf"(?!good practice){_SOME}*(?P<kind>(?:\S+ ){{0,3}}?){_EXERCISE}(?P<bare>)"
+    r"(?: (?P<link>on|about|in) (?P<subject>.+?))?"
 )
 _REQUESTS = [
     re.compile(
@@ -87,10 +88,12 @@ def _wish(found: dict[str, str | None], curriculum: Curriculum, language: str) -
     named = [word for words in said.values() for word in words if normalise_language(word) in LABELS]
     language = normalise_language(named[0]) if named else language
     kind, subject = (_MANNER.sub("", " ".join(w for w in words if w not in named)) for words in said.values())
-    about = _concepts(f"{kind} {subject}", curriculum, language)
+    # "Programming" tells no subject, but "dynamic programming" does.
+    readings = (f"{kind} {subject}", " ".join(said["subject"]) if subject.strip() else "")
+    about = next(filter(None, (_concepts(words, curriculum, language) for words in readings)), ())
     # In "give me a hint for the loops exercise", the words before "exercise" are no kind of one.
-    certain = f"{kind} {subject}" if "bare" in found else kind
-    if len(content_terms(certain)) > 2 * len(about) or re.search(r"\b(?:the|this|that|my|for|to)\b", kind):
+    certain = f"{kind} {subject}".split() if "bare" in found else content_terms(kind)
+    if len(certain) > 2 * len(about) or re.search(r"\b(?:the|this|that|my|for|to)\b", kind):
         return None
     is_a_reason = found["link"] in ("for", "to", "before", "so", "because")
     if not about and (kind.strip() or (content_terms(subject) and not is_a_reason)):

@@ -100,6 +100,7 @@ def test_a_solved_bug_comes_back_on_schedule_with_its_examples_and_goes_with_its
 
     shown = ada.get(f"/api/exercises/{item}")
     assert (shown["kind"], shown["starter"], shown["reference"]) == ("rematch", BROKEN, None)
+    assert shown["failure"]["actual"] == "5"
     assert [(one["call"], one["expected"]) for one in shown["program"]["examples"]] == [
         ("total([1, 2, 3])", "6")
     ]
@@ -134,3 +135,25 @@ def test_todays_list_takes_about_ten_minutes_and_ends(ada, service):
     assert left == [] and today["more"]["id"] not in [step["id"] for step in today["steps"]]
     assert ada.get("/api/practice")["language"] == "javascript"
     assert not any(step.done for step in steps_on(service, ada, 2))
+
+
+@pytest.mark.sqlite_only
+def test_a_rematch_with_no_examples_is_not_won_by_deleting_it_and_shows_the_code_that_worked(ada, llm):
+    crash, askew, right = (f"marks = [70, 55]\nprint(marks[{at}])" for at in (2, 0, 1))
+    asked = ada.chat(f"i want the last mark\n{crash}", run={"outcome": "error", "error": "IndexError: no"})
+    same = {"conversation_id": asked["conversation_id"]}
+    llm.script(f"The last is at 1.\n\n```python\n{right}\n```")
+    ada.chat(f"now its the wrong mark\n{askew}", run={"outcome": "ran"}, **same)
+    ada.chat("thanks, works", **same)
+    item = f"rematch:{asked['id']}"
+    check(ada, item, "pass", {"outcome": "ran"}, 400)
+    assert check(ada, item, right, {"outcome": "ran"})["exercise"]["reference"] == right
+
+
+@pytest.mark.sqlite_only
+def test_practice_alone_is_a_history_and_can_be_read_in_the_export(ada, service):
+    exercise = first(service, "predict")
+    check(ada, exercise.id, "my guess")
+    assert ada.get("/api/me")["has_history"]
+    written = ada.request("GET", "/api/export?format=markdown").text
+    assert exercise.id in written and "```text\nmy guess\n```" in written

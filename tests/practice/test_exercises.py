@@ -54,6 +54,7 @@ def test_every_concept_that_can_be_run_every_kind_and_every_level_is_covered(shi
 
 CASES = {
     "python": [
+        ("import asyncio\nasync def f(): return 1\nprint(asyncio.run(f()))", {"prints": "1"}, None),
         # The learner's own assertions and prints are no tests, and a renamed function passes none.
         ("def f(): return 1\nassert f() == 1\nprint('hi')", {"call": "f()", "gives": "2"}, "1"),
         ("def g(): return 1", {"call": "f()", "gives": "1"}, "NameError"),

@@ -162,3 +162,14 @@ def test_asking_for_an_exercise_offers_a_real_one_which_is_kept(ada, llm):
     asked = len(llm.requests)
     assert ada.post("/api/chat/offer")["offer"]["reason"]
     assert (ada.post("/api/chat/offer", language="rust"), len(llm.requests)) == ({"offer": None}, asked)
+
+
+@pytest.mark.sqlite_only
+def test_help_is_counted_once_and_giving_up_leaves_nothing_hanging(ada, llm):
+    asked = ada.chat(HELP, exercise_id="chill", run=FAILED)
+    ada.chat("im so lost", conversation_id=asked["conversation_id"])
+    ada.post("/api/exercises/chill/give-up")
+    searching = next(own for own in ada.get("/api/progress")["mastery"] if own["concept"] == "searching")
+    assert (searching["level"], len(searching["evidence"])) == ("met", 1)
+    ada.chat("how do i print a word twice")
+    assert "A cold week" not in told(llm)

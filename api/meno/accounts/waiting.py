@@ -11,7 +11,7 @@ from datetime import datetime
 from meno.accounts.secrets import hash_token
 from meno.core.errors import NotFoundError
 from meno.ledger.database import Ledger
-from meno.ledger.queries import conversations, credentials, exchanges, notes
+from meno.ledger.queries import attempts, conversations, credentials, exchanges, notes
 from meno.ledger.queries.credentials import Credential
 
 MAX_LISTED = 20
@@ -25,6 +25,7 @@ class WaitingGuest:
     exchanges: int
     notes: int
     latest_title: str | None
+    attempts: int
 
 
 class WaitingGuests:
@@ -76,10 +77,11 @@ class WaitingGuests:
                     len(exchanges.keys_where(connection, guest)),
                     len(notes.every(connection, guest)),
                 )
-                if said or noted:
+                tried = attempts.count(connection, guest)
+                if said or noted or tried:
                     latest, _ = conversations.latest(connection, guest, 1, None, None, [])
                     title = latest[0].title if latest else None
-                    found.append(WaitingGuest(guest, session.created_at, said, noted, title))
+                    found.append(WaitingGuest(guest, session.created_at, said, noted, title, tried))
                 if len(found) == MAX_LISTED:
                     break
         return found

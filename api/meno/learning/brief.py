@@ -95,13 +95,15 @@ def brief_for(
         problem for problem in latest if not conversation_id or problem.conversation_id != conversation_id
     ]
     remarked_in = [p for p in others if p.remarks and now - p.updated_at < _PROJECT_FOR][:_REMARKED]
+    given_up = {attempt.conversation_id for attempt in tried if attempt.outcome == "given_up"} - {None}
+    hanging = [p for p in others if p.is_left_hanging and p.conversation_id not in given_up]
     return Brief(
         [
             ConceptLevel(name, memory.curriculum.concepts[name].title, found.level)
             for name, found in sorted(known.items(), key=lambda item: item[1].score)
         ],
         recurring(steps),
-        [p for p in others if p.is_left_hanging and now - p.updated_at < _OPEN_FOR],
+        [p for p in hanging if now - p.updated_at < _OPEN_FOR],
         current_project([problem for problem in latest if now - problem.updated_at < _PROJECT_FOR]),
         _last_sitting(others, now),
         remarked_in,

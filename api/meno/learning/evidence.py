@@ -152,7 +152,7 @@ def _concepts_of(step: Step) -> Sequence[str]:
 def evidence_by_concept(
     steps: Sequence[Step],
     cards: Iterable[Card],
-    attempts: Iterable[Attempt] = (),
+    attempts: Sequence[Attempt] = (),
     disputes: Iterable[Dispute] = (),
     passed: Set[str] = frozenset(),
 ) -> dict[str, list[Evidence]]:
@@ -162,8 +162,11 @@ def evidence_by_concept(
         list, {c: [] for named in concepts.values() for c in named}
     )
     problems: dict[str, list[Step]] = defaultdict(list)
+    # Help with an exercise is already counted in its attempt.
+    helped_in = {attempt.conversation_id for attempt in attempts} - {None}
     for step in steps:
-        problems[step.problem].append(step)
+        if step.conversation_id not in helped_in:
+            problems[step.problem].append(step)
     for own in problems.values():
         for item in _of_problem(own, passed):
             for concept in dict.fromkeys(concept for step in own for concept in concepts[step.id]):

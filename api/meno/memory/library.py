@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import get_args
 
 from meno.ledger.database import Ledger
-from meno.ledger.queries import conversations, counts, exchanges, learners, notes
+from meno.ledger.queries import attempts, conversations, counts, exchanges, learners, notes
 from meno.ledger.queries.filters import Filter, Tier, Tiers
 from meno.ledger.queries.paging import Page, page
 from meno.ledger.records import Conversation, Exchange
@@ -45,7 +45,8 @@ class Library:
 
     def has_any(self, learner: str) -> bool:
         with self._ledger.read() as connection:
-            return bool(page(connection, learner, limit=1).exchanges or notes.every(connection, learner))
+            said = page(connection, learner, limit=1).exchanges
+            return bool(said or notes.every(connection, learner) or attempts.count(connection, learner))
 
     def retention(self, learner: str) -> int | None:
         with self._ledger.read() as connection:

@@ -1,5 +1,6 @@
 """What the browser is to run, whether its answer is right, and which misconception a wrong one shows."""
 
+import re
 from dataclasses import asdict
 from typing import Any
 
@@ -31,6 +32,7 @@ def program_of(item: Exercise | Rematch) -> dict[str, Any] | None:
 def _words(output: str) -> list[list[str]]:
     """Phones curl quotation marks, and nobody is wrong for the spaces in `[1,2]` or for the kind of quote."""
     plain = output.translate(str.maketrans('‘’“”"', "'''''")).replace(", ", ",").replace(": ", ":")
+    plain = re.sub(r"(?<=[\[{(]) | (?=[\]})])", "", plain)
     return [line.split() for line in plain.splitlines() if line.strip()]
 
 
@@ -46,7 +48,7 @@ def behaviour(run: Run) -> str:
 
 
 def shows(exercise: Exercise, wrong: Wrong, answer: str, run: Run | None) -> bool:
-    if wrong.test is None or run is None:
+    if exercise.kind == "predict" or wrong.test is None or run is None:
         return exercise.kind == "predict" and is_same_output(answer, wrong.answer)
     # A program that does not parse fails at once.
     failed = run.call or exercise.tests[0].label
@@ -59,13 +61,23 @@ def misconception_in(item: Exercise | Rematch, answer: str, run: Run | None) -> 
     return next((wrong for wrong in item.wrong if shows(item, wrong, answer, run)), None)
 
 
+def _mends(rematch: Rematch, answer: str, run: Run) -> bool:
+    if run.outcome != "ran" or rematch.failure.total:
+        return run.outcome == "passed"
+    # With no examples, an empty program would run to its end too.
+    words, kept = ({*re.findall(r"\w+", code)} for code in (rematch.starter, answer))
+    if 2 * len(words & kept) < len(words):
+        raise InvalidError("answer", "most of the program is gone; mend it instead of deleting it")
+    return True
+
+
 def is_right(item: Exercise | Rematch, answer: str, run: Run | None) -> bool:
     if item.kind == "predict":
         return is_same_output(answer, item.reference)
     if run is None or run.outcome == "skipped":
         raise InvalidError("run", "this answer has to be run before it can be checked")
     if isinstance(item, Rematch):
-        return run.outcome == "passed" or (run.outcome == "ran" and not item.failure.total)
+        return _mends(item, answer, run)
     if not run.is_failure and (run.passed, run.total) != (len(item.tests), len(item.tests)):
         raise ConflictError("This exercise has other tests than those that were run. Reload it.")
     return not run.is_failure

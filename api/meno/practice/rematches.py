@@ -68,9 +68,16 @@ def due_at(solved_at: datetime, since: Sequence[Attempt]) -> datetime:
 
 
 def _what_worked(fix: Exchange) -> str:
-    if fix.run and not fix.run.is_failure:
-        return parts_of(fix.question).code
-    return parts_of(without_failed_code(fix, "").answer).code if fix.agent_type == "normal" else ""
+    """Code that merely ran may be what the tutor's answer went on to mend."""
+    outcome = fix.run.outcome if fix.run else None
+    own = parts_of(fix.question).code if outcome in ("passed", "ran") else ""
+    told = parts_of(without_failed_code(fix, "").answer).code if fix.agent_type == "normal" else ""
+    return (own or told) if outcome == "passed" else (told or own)
+
+
+def _has_examples(program: Program) -> bool:
+    texts = (program.code, *program.earlier, *program.files.values())
+    return bool(program.examples) or any("assert" in text or ">>>" in text for text in texts)
 
 
 def _can_be_checked(failure: Run, later: Sequence[Exchange]) -> bool:
@@ -96,6 +103,9 @@ def _rematch(connection: Connection, learner: str, problem: Problem, broken: Exc
         return None
     program = program_for(broken.question, broken.language, _said_before(connection, learner, broken))
     if program is None or not 0 < len(program.code) <= MAX_WORK_CHARS // 2:
+        return None
+    # The message that gave them may have been deleted since.
+    if broken.run.total and not _has_examples(program):
         return None
     fix = next((exchange for exchange in later if exchange.id == problem.fix_id), None)
     return Rematch(

@@ -6,7 +6,8 @@ from itertools import takewhile
 
 from meno.core.languages import language_label
 from meno.ledger.database import Ledger
-from meno.ledger.queries import cards, conversations, notes
+from meno.ledger.queries import attempts, cards, conversations, notes
+from meno.ledger.queries.attempts import Attempt
 from meno.ledger.records import Exchange
 from meno.ledger.tables import exchanges
 from meno.memory.failed_code import failed_fix
@@ -66,10 +67,17 @@ def _exchanges(found: Iterable[Exchange]) -> Iterator[str]:
             yield "\n*Its fix failed when it was run.*\n"
 
 
+def _attempt(attempt: Attempt) -> str:
+    about = (f"{attempt.updated_at:%Y-%m-%d}", attempt.item, attempt.outcome.replace("_", " "))
+    effort = f"Failed checks: {attempt.failures}. Hints: {attempt.hints}."
+    answer = f"\n{_as_typed(attempt.answer)}\n" if attempt.answer else ""
+    return f"\n### {_plain(' · '.join(about))}\n\n{effort}\n{answer}"
+
+
 def export_markdown(ledger: Ledger, learner: str) -> Iterator[str]:
     with ledger.read() as connection:
         notebook, talks = notes.every(connection, learner), conversations.every(connection, learner)
-        deck = cards.where(connection, learner)
+        deck, tried = cards.where(connection, learner), attempts.latest(connection, learner, with_work=True)
     yield "# Your lessons with Meno\n"
     if notebook:
         yield "\n## Notes\n\n" + "".join(f"- {_plain(note.text)}\n" for note in notebook)
@@ -77,6 +85,9 @@ def export_markdown(ledger: Ledger, learner: str) -> Iterator[str]:
         yield "\n## Reviews\n\n" + "".join(
             f"- {at:%Y-%m-%d}, {rating}: {_plain(text)}\n" for at, rating, text in sorted(answers)
         )
+    if tried:
+        yield "\n## Practice\n"
+        yield from map(_attempt, tried)
     for talk in talks:
         yield f"\n## {_plain(talk.title)}\n"
         yield from _exchanges(every_exchange(ledger, learner, exchanges.c.conversation_id == talk.id))

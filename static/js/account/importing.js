@@ -6,7 +6,7 @@ import { readEvents } from "../event-stream.js";
 import { signal } from "../signals.js";
 import { offerRetention } from "./imported-retention.js";
 
-/** @typedef {{imported: number, skipped: number, conflicts?: string[], notes: number, cards: number, file_retention_days: number | null}} Outcome */
+/** @typedef {{imported: number, skipped: number, conflicts?: string[], notes: number, cards: number, attempts: number, file_retention_days: number | null}} Outcome */
 
 const MIB = 2 ** 20;
 const CONFLICTS_LISTED = 200;
@@ -95,8 +95,8 @@ function showProgress({ done, total }) {
 }
 
 /** @param {Outcome} outcome */
-function showOutcome({ imported, skipped, notes, cards, conflicts = [] }) {
-  const added = countedList([imported, "exchange"], [notes, "note"], [cards, "review card"]) || exchanges(0);
+function showOutcome({ imported, skipped, notes, cards, attempts, conflicts = [] }) {
+  const added = countedList([imported, "exchange"], [notes, "note"], [cards, "review card"], [attempts, "attempt"]) || exchanges(0);
   parts.progress.hidden = true;
   parts.browse.hidden = false;
   parts.status.ariaLive = "polite";

@@ -158,6 +158,10 @@ class ExercisePanel {
     if (attempt && (attempt.outcome === "solved" || (attempt.outcome === "open" && attempt.failures))) {
       showVerdict(parts.verdict, exercise, { correct: attempt.outcome === "solved", run: attempt.run });
     }
+    if (exercise.failure && !attempt?.answer && !isOver(exercise)) {
+      this.#checked = { answer: exercise.starter, run: exercise.failure };
+      showVerdict(parts.verdict, exercise, { correct: false, run: exercise.failure });
+    }
     this.#update(exercise);
     parts.story.parentElement.scrollTop = 0;
   }
@@ -176,7 +180,8 @@ class ExercisePanel {
     parts.next.hidden = !over;
     parts.check.hidden = isPrediction && over;
     parts.check.classList.toggle("button-primary", !over);
-    parts.solution.hidden = !(exercise.reference_html || exercise.explanation_html);
+    parts.solution.hidden = !over;
+    parts.noSolution.hidden = Boolean(exercise.reference_html || exercise.explanation_html);
     parts.solutionTitle.textContent = isPrediction ? "Its output" : exercise.kind === "rematch" ? "What worked before" : "One solution";
     parts.reference.innerHTML = exercise.reference_html ?? "";
     parts.explanation.innerHTML = exercise.explanation_html ?? "";
@@ -256,12 +261,12 @@ class ExercisePanel {
   async #giveUp() {
     const text = "You will see a solution, and this will count as not solved. The tutor can give you a hint instead.";
     if (this.#isBusy || !(await confirmAction({ title: "Give up?", text, action: "Show the solution" }))) return;
-    const { next, solution, solutionTitle, verdict } = this.#parts;
+    const { solution, solutionTitle, verdict } = this.#parts;
     const request = (/** @type {Exercise} */ { id }) => send("POST", `${pathOf(id)}/give-up`);
     return this.#attempt("The solution could not be fetched", request, (exercise) => {
       verdict.hidden = true;
       this.#update(exercise);
-      (solution.hidden ? next : solutionTitle).focus();
+      solutionTitle.focus();
       solution.scrollIntoView({ block: "nearest" });
     });
   }

@@ -20,6 +20,7 @@
  * @property {string} starter_html
  * @property {Record<string, string>} files
  * @property {import("../checks/types.js").Program | null} program null if the answer is a prediction
+ * @property {import("../checks/types.js").Run | null} failure how the starter of a rematch failed
  * @property {Attempt | null} attempt
  * @property {string | null} reference_html
  * @property {string | null} explanation_html

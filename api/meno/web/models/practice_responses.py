@@ -61,6 +61,7 @@ class ExerciseDetail(ExerciseSummary):
     starter_html: str
     files: dict[str, str]
     program: ExerciseProgram | None = Field(description="What the browser runs. Null for `predict`.")
+    failure: Run | None = Field(description="How the starter of a rematch failed at the time.")
     attempt: CurrentAttempt | None
     reference: str | None = Field(description="Null, like the next two, until it is solved or given up.")
     reference_html: str | None

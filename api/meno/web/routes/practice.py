@@ -12,6 +12,7 @@ from meno.core.vocabulary import MAX_WORK_CHARS
 from meno.memory.documents import Document, plain, record_document
 from meno.practice.desk import Item, Opened
 from meno.practice.marking import program_of
+from meno.practice.rematches import Rematch
 from meno.practice.today import Plan, plan
 from meno.web.context import accepts, learner, returns, service
 from meno.web.models.practice_responses import Checked, CurrentAttempt, ExerciseDetail, Exercises
@@ -63,6 +64,7 @@ def _detail(opened: Opened) -> Document:
         "starter_html": _code_html(item.starter, item.language),
         "files": dict(item.files),
         "program": program_of(item),
+        **plain({"failure": item.failure if isinstance(item, Rematch) else None}),
         "attempt": attempt and plain({name: getattr(attempt, name) for name in CurrentAttempt.model_fields}),
         **(_solution(item) if opened.is_over else hidden),
     }

@@ -1,6 +1,7 @@
 """Holds a program to an exercise's tests, and to nothing else. Each test runs the program afresh."""
 
 import ast
+import asyncio
 import contextlib
 import json
 import math
@@ -52,7 +53,9 @@ class _Test:
                 ast.Assign([ast.Name("__value__", ast.Store())], last.value), last
             )
         exec(compiled(statements, name, counts_asserts=False, noted=()), names)
-        value = names.pop("__value__", None)
+        return self._awaited(names.pop("__value__", None))
+
+    def _awaited(self, value: Any) -> Any:
         while isinstance(value, Coroutine):
             try:
                 self._watch.tick()
@@ -63,8 +66,13 @@ class _Test:
 
     def _act(self) -> Any:
         self._execute(self._case["before"], _TEST)
-        with contextlib.suppress(SystemExit):
-            self._execute(self._code, PROGRAM)
+        # No event loop can run here, but a learner may well try their coroutine out.
+        real, vars(asyncio)["run"] = asyncio.run, self._awaited
+        try:
+            with contextlib.suppress(SystemExit):
+                self._execute(self._code, PROGRAM)
+        finally:
+            vars(asyncio)["run"] = real
         if self._case["call"]:
             self._screen.take()
         return self._execute(self._case["call"], _TEST)

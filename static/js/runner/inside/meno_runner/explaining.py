@@ -47,6 +47,8 @@ def _note(error, program):
         return _why_missing(error.name or "", program)
     if isinstance(error, FileNotFoundError):
         names = ", ".join(file["name"] for file in program["files"])
+        if program["entry"] == "__test__.py":
+            return f"This exercise has only these files: {names.removesuffix(', __test__.py')}."
         return f"A program sees only the workspace's files: {names}. Add any other with the paperclip."
     if isinstance(error, OSError | RuntimeError) and not isinstance(error, RecursionError):
         *_, (frame, _) = traceback.walk_tb(error.__traceback__)

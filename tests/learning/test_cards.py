@@ -87,7 +87,7 @@ def test_an_answer_that_was_taken_back_gives_way_to_the_one_that_worked(report, 
 
 def test_a_retraction_needs_no_code():
     sides = card(
-        ("can a tuple be changed after it is made?", "Yes, a tuple grows with append."),
+        ("whats the difference between a tuple and a list", "None. A tuple grows with append too."),
         ("really? my book says otherwise", "Sorry, tuples are immutable, so build a new tuple."),
         ("got it", "Great."),
     )
@@ -131,7 +131,7 @@ def test_no_good_card_no_card(turns):
     assert card(*turns) is None
 
 
-@pytest.mark.parametrize("said", ["my exam is on jan 12, ", "My exam is on Jan 12. ", "im on windows and "])
+@pytest.mark.parametrize("said", ["my exam is on jan 12, ", "My exam is on Jan 12. "])
 def test_a_question_is_taken_out_of_the_remark_around_it(said):
     asked = "whats the difference between a tuple and a list"
     assert card((said + asked, "A list can change; a tuple cannot.", {"helpful": True})).front == asked

@@ -39,13 +39,13 @@ _LEVELS: dict[Difficulty, tuple[float, float]] = {
     "advanced": (0.7, 1.35),
 }
 # Setbacks in one attempt share a cause, so each says less than the one before.
-_NEXT_SETBACK = 0.6
-_SETBACKS_IN_A_HINT, _SETBACKS_IN_GIVING_UP = 0.5, 1.5
+_NEXT_SETBACK = 0.7
+_SETBACKS_IN_A_HINT, _SETBACKS_IN_GIVING_UP = 0.5, 2
 _KEPT_AFTER_A_HINT = 0.6
 # What a pass is worth once the reference has been seen: at once, and when that is long ago.
 _REPEAT_SOON, _REPEAT_LATE, _LONG_AGO = 0.2, 0.8, timedelta(days=21)
 # For the concepts that an exercise uses but does not test. A pass needs them all, but a failure only one.
-_SIDE_CREDIT, _SIDE_BLAME = 0.4, 0.2
+_SIDE_CREDIT, _SIDE_BLAME = 0.3, 0.2
 
 _WORTH: dict[What, float] = {
     "own_code": 0.6,

@@ -27,7 +27,7 @@ _STRUGGLING_BELOW, _SOLID_FROM = 0.3, 0.85
 # Nothing is ever certain, so that a few attempts can always turn a score around.
 _LEAST, _MOST = 0.02, 0.99
 # The chance that solving an exercise teaches its concept to someone who did not know it.
-_LEARNS = 0.08
+_LEARNS = 0.03
 # Each further day with a checked pass adds as much again.
 _HALF_LIFE = timedelta(days=90)
 # What is not checked by a run cannot raise a score beyond these.

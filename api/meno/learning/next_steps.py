@@ -9,8 +9,12 @@ from meno.memory.curriculum import Concept
 _SUGGESTIONS = 3
 
 # How much each case calls for work. Trouble lies from `_TROUBLE` up, the more so the lower the score.
-_DISPUTED, _TROUBLE, _FADED, _UNCHECKED, _UNDER_WAY = 2.0, 0.7, 0.68, 0.65, 0.5
+_DISPUTED, _MENDING, _UNCHECKED, _TROUBLE, _FADED = 2.0, 1.9, 0.85, 0.7, 0.68
+# Less the score.
+_UNDER_WAY = 1.2
 _NEW, _NEW_AND_BASIC, _SOLID, _NOT_READY = 0.45, 0.3, 0.1, 0.05
+# What a low score adds to trouble, before and after there is enough to tell.
+_SUSPECTED, _CONFIRMED = 0.45, 0.6
 # A concept lies this many prerequisites below the learner's deepest solid one, and so is likely known.
 _FAR_BELOW = 2
 
@@ -48,13 +52,14 @@ def _of_met(concept: Concept, own: Mastery) -> Need:
         return Need(concept, _FADED, f"You were solid on {title}, but that was a while ago.")
     # An error that was met and mended is no trouble, unless it keeps happening.
     if own.setbacks and (own.level != "met" or own.score < PRIOR - 0.05):
-        urgency = _TROUBLE + 0.6 * (1 - own.score)
-        if own.score > PRIOR and own.attempts and own.attempts[0].weight > 0:
-            return Need(concept, urgency, f"You are gaining on {title}, but it is not solid yet.")
+        # A pass after trouble is luck or the turning point, and the next exercise tells which.
+        if own.attempts and own.attempts[0].weight > 0:
+            return Need(concept, _MENDING, f"You are gaining on {title}, but it is not solid yet.")
+        urgency = _TROUBLE + (_SUSPECTED if own.level == "met" else _CONFIRMED) * (1 - own.score)
         return Need(concept, urgency, f"{title} has tripped you up {_times(own.setbacks)}.")
     if not own.attempts:
         return Need(concept, _UNCHECKED, f"{title} has come up, but no exercise has tested it yet.", False)
-    return Need(concept, _UNDER_WAY, f"You have made a start on {title}, but it is not solid yet.")
+    return Need(concept, _UNDER_WAY - own.score, f"You have made a start on {title}, but it is not solid yet.")
 
 
 def _of_new(

@@ -9,6 +9,7 @@ from meno.ledger.queries.conversations import TITLE_CHARS
 from meno.memory.notes.extraction import notes_in
 from meno.memory.wording.asides import said_in_passing
 from meno.memory.wording.outcomes import outcome_in
+from meno.memory.wording.practice import exercise_named_in
 from meno.memory.wording.questions import refers_back
 from meno.search.parts import FILE_NAME, parts_of, sentences
 from meno.search.subject import content_terms, defined_in, subject_terms
@@ -69,6 +70,8 @@ def _is_preamble(sentence: str) -> bool:
 
 def title_of(task: str, mistake: str | None) -> str:
     """The learner's own sentence if it says what this is about, and else what went wrong where."""
+    if exercise := exercise_named_in(task):
+        return _fitted(f"Exercise: {exercise}")
     parts = parts_of(task)
     error = mistake.partition(":")[0] if mistake else ""
     said = [_GREETING.sub("", text, count=1).rstrip(" :.") for text in sentences(parts.prose)]

@@ -10,7 +10,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from meno.core.errors import SetupError
-from meno.core.fields import DifficultyName, Lowered, NotBlank, Printable, first_fault, length
+from meno.core.fields import Cleaned, DifficultyName, Lowered, NotBlank, Printable, first_fault, length
 from meno.core.runs import MAX_EXAMPLES, MAX_VALUE_CHARS
 from meno.core.vocabulary import DIFFICULTIES, MAX_WORK_CHARS, ExerciseKind
 from meno.ledger.learner_data.attempts import MAX_MISCONCEPTION_CHARS, MAX_MISCONCEPTIONS
@@ -75,7 +75,7 @@ class Exercise(_Table):
     id: Annotated[str, Field(max_length=64, pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$")]
     language: str
     kind: Annotated[ExerciseKind, Lowered]
-    title: Annotated[str, length(80, 1), Printable]
+    title: Annotated[str, length(80, 1), Cleaned]
     level: DifficultyName
     # The first is what it tests.
     concepts: Annotated[tuple[Annotated[str, Lowered], ...], Field(min_length=1, max_length=MOST_TOPICS)]

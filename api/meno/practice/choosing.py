@@ -14,7 +14,7 @@ from meno.practice.catalogue import Exercise
 # An attempt that has lain open for longer was abandoned.
 _RESUMED_WITHIN = timedelta(days=7)
 # A concept that was just practised gives way to others, which spaces it out. This is that rest's half-life.
-_REST = timedelta(days=2)
+_REST = timedelta(days=4)
 # An exercise that was seen is worth at most this share of a new one, once this long has passed.
 _SEEN, _SOLVED_RETURNS, _GIVEN_UP_RETURNS = 0.7, timedelta(days=21), timedelta(days=5)
 # Until then it is offered only if there is nothing else.

@@ -59,7 +59,9 @@ def _of_met(concept: Concept, own: Mastery) -> Need:
         return Need(concept, urgency, f"{title} has tripped you up {_times(own.setbacks)}.")
     if not own.attempts:
         return Need(concept, _UNCHECKED, f"{title} has come up, but no exercise has tested it yet.", False)
-    return Need(concept, _UNDER_WAY - own.score, f"You have made a start on {title}, but it is not solid yet.")
+    return Need(
+        concept, _UNDER_WAY - own.score, f"You have made a start on {title}, but it is not solid yet."
+    )
 
 
 def _of_new(

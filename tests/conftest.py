@@ -21,6 +21,8 @@ from tests.support.once import compile_once, migrate_once
 from tests.support.scripted_llm import ScriptedLLM
 from tests.support.server import Server, clean_environment
 
+ABOUT_STORAGE = ("tests/ledger/", "tests/indexes/", "tests/release/", "tests/test_either_ledger.py")
+
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
@@ -59,7 +61,21 @@ def pytest_generate_tests(metafunc):
         )
 
 
+def _once_on_postgres(items):
+    """A test's cases mostly differ in their wording, which one database is enough for."""
+    seen = set()
+    for item in items:
+        is_on_postgres = hasattr(item, "callspec") and item.callspec.params.get("stores") == "postgres"
+        if is_on_postgres and not item.nodeid.startswith(ABOUT_STORAGE):
+            if item.function in seen:
+                continue
+            seen.add(item.function)
+        yield item
+
+
 def pytest_collection_modifyitems(config, items):
+    if config.getoption("ledger") == "both":
+        items[:] = list(_once_on_postgres(items))
     if config.getoption("ledger") == "postgres":
         items[:] = [item for item in items if _suits_postgres(item, item.fixturenames)]
     items.sort(key=lambda item: scheduling.rank(item.nodeid))

@@ -124,7 +124,8 @@ def test_no_route_shows_or_changes_another_learners_data(app, ada, llm):
         {"question": f"Old {SECRET} KeyError", "answer": "a", "created_at": "2020-01-01", "tags": [SECRET]}
     )
     owner.post("/api/notes", 201, text=f"My name is {SECRET}")
-    item = f"rematch:{owner.chat(f'def {SECRET}(): return 1', run=FAILED)['id']}"
+    broken = owner.chat(f"def {SECRET}(): return 1\nassert {SECRET}() == 2", run=FAILED)
+    item = f"rematch:{broken['id']}"
     assert SECRET in owner.get(f"/api/exercises/{item}")["starter"]
     ids = {
         "item_id": item,

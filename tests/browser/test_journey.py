@@ -105,7 +105,7 @@ def test_a_learner_is_hinted_to_a_fix_reminded_of_it_and_reviews_it(open_chat, s
     review_the_card(chat, "The range went one too far", "4")
     expect(page.locator("#card-front")).to_contain_text("How do I print the last name?")
     link(chat, "Progress").click()
-    expect(loops).to_have_attribute("data-level", "learning")
+    expect(loops).to_have_attribute("data-level", "met")
     loops.locator("summary").click()
     expect(loops.get_by_role("link")).to_contain_text(["easy", "good", "Solved a problem", "Struggled"])
     link(chat, "Where you solved it").click()

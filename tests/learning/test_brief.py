@@ -8,6 +8,8 @@ from meno.llm.tokens import estimate_tokens
 from meno.web.app import create_app
 from tests.support.learner import Learner
 
+pytestmark = pytest.mark.sqlite_only
+
 SHOP = """this is my term project, a shop till. pay crashes
 
 till.py

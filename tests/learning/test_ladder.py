@@ -16,6 +16,8 @@ from meno.memory.wording.small_talk import SmallTalk
 from meno.memory.wording.traits import with_traits
 from tests.learning.test_journey import converse, told
 
+pytestmark = pytest.mark.sqlite_only
+
 CODE = "```python\ndef total(xs):\n    s = 0\n    for i in range(1, len(xs)):\n        s += xs[i]\n    return s\n```"
 TASK = f"my total is wrong\n{CODE}"
 HINT = "It's all right to be stumped. Which position does your loop visit first?"
@@ -96,7 +98,6 @@ def test_the_rung_never_falls_and_never_skips(messages):
     assert rungs[0] == 1 and rungs[-1] <= TOP_HINT
 
 
-@pytest.mark.sqlite_only
 def test_a_messy_dialogue_climbs_alike_when_stored_and_incognito_and_ends_with_a_check(ada, llm):
     llm.default = HINT
     dialogue = [
@@ -118,7 +119,6 @@ def test_a_messy_dialogue_climbs_alike_when_stored_and_incognito_and_ends_with_a
         assert ada.chat(message, agent_type="strict", incognito=True, history=history)["hint_level"] == rung
 
 
-@pytest.mark.sqlite_only
 def test_regenerating_or_editing_a_turn_neither_climbs_again_nor_falls(ada):
     last = converse(ada, TASK, "idk", agent_type="strict")[-1]
     for message in ("idk", "zero", "idk"):
@@ -126,13 +126,11 @@ def test_regenerating_or_editing_a_turn_neither_climbs_again_nor_falls(ada):
         assert last["hint_level"] == 2
 
 
-@pytest.mark.sqlite_only
 def test_the_normal_tutor_closes_with_a_check_too(ada, llm):
     converse(ada, TASK, "fixed it thanks")
     assert "checks their understanding" in told(llm)
 
 
-@pytest.mark.sqlite_only
 def test_answering_the_closing_question_leaves_the_problem_solved(ada, llm):
     llm.default = HINT
     first = converse(ada, TASK, "fixed it thanks", "because it doesnt start at 1")[0]

@@ -7,6 +7,8 @@ from meno.programs.files import Files
 from meno.web.app import create_app
 from tests.support.learner import Learner
 
+pytestmark = pytest.mark.sqlite_only
+
 BUDGETS = pytest.mark.parametrize("budget", [24_000, 2800, 1024])
 TASK = "my assignment: write parking_fee(hours). first hour is free, then 3 euros an hour, capped at 17 euros a day"
 ANSWER = "Think about what happens at the boundary, and try it with a small number first. " * 3

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
+from meno.core.fences import fenced
 from meno.core.languages import language_label
 from meno.ledger.database import Ledger
 from meno.ledger.queries import attempts, cards, conversations, notes
@@ -29,11 +30,6 @@ def _plain(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>#|!&]", lambda found: _escaped(found[0]), " ".join(text.split()))
 
 
-def _as_typed(text: str, language: str = "text") -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}{language}\n{text}\n{fence}"
-
-
 def _without_html(answer: str) -> Iterator[str]:
     """Emphasis, lists and code stay. Tags, links and images become text.
 
@@ -44,7 +40,7 @@ def _without_html(answer: str) -> Iterator[str]:
         if fence := _FENCE.fullmatch(line):
             indent, marks = fence[1], fence[2]
             code = takewhile(lambda inner: set(inner.strip()) != {marks[0]} or marks not in inner, lines)  # noqa: B023
-            yield _as_typed("\n".join(inner.removeprefix(indent) for inner in code), fence[3] or "text")
+            yield fenced("\n".join(inner.removeprefix(indent) for inner in code), fence[3] or "text")
         else:
             yield _CODE_OR_MARKUP.sub(lambda found: found[1] or _escaped(found[0]), line)
 
@@ -61,7 +57,7 @@ def _exchanges(found: Iterable[Exchange]) -> Iterator[str]:
             *exchange.tags,
         )
         speaker = f"The {exchange.agent_type} tutor" + (" (stopped)" if exchange.stopped else "")
-        yield f"\n### {_plain(' · '.join(about))}\n\n**You**\n\n{_as_typed(exchange.question)}\n"
+        yield f"\n### {_plain(' · '.join(about))}\n\n**You**\n\n{fenced(exchange.question)}\n"
         yield f"\n**{speaker}**\n\n{_quoted(exchange.answer)}\n"
         if failed_fix(exchange):
             yield "\n*Its fix failed when it was run.*\n"
@@ -70,7 +66,7 @@ def _exchanges(found: Iterable[Exchange]) -> Iterator[str]:
 def _attempt(attempt: Attempt) -> str:
     about = (f"{attempt.updated_at:%Y-%m-%d}", attempt.item, attempt.outcome.replace("_", " "))
     effort = f"Failed checks: {attempt.failures}. Hints: {attempt.hints}."
-    answer = f"\n{_as_typed(attempt.answer)}\n" if attempt.answer else ""
+    answer = f"\n{fenced(attempt.answer)}\n" if attempt.answer else ""
     return f"\n### {_plain(' · '.join(about))}\n\n{effort}\n{answer}"
 
 

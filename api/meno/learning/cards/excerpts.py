@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from textwrap import dedent
 
+from meno.core.fences import fenced
 from meno.learning.grouping import asks, is_question
 from meno.memory.notes.extraction import notes_in
 from meno.memory.wording.asides import said_in_passing
@@ -51,8 +52,7 @@ class Piece:
     def markdown(self) -> str:
         if self.label is None:
             return self.text
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", self.text))])
-        return f"{fence}{self.label.replace('`', '')}\n{self.text}\n{fence}"
+        return fenced(self.text, self.label.replace("`", ""))
 
 
 def joined(pieces: Sequence[Piece]) -> str:

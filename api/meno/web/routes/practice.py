@@ -1,11 +1,11 @@
 """Exercises, rematches and today's practice."""
 
-import re
 from typing import Annotated
 
 from flask import Blueprint, Response, jsonify
 
 from meno.core import fields
+from meno.core.fences import fenced
 from meno.core.fields import Cleaned, NotBlank, length, now
 from meno.core.runs import Run
 from meno.core.vocabulary import MAX_WORK_CHARS
@@ -41,8 +41,7 @@ def _summary(item: Item, state: str) -> Document:
 
 
 def _code_html(code: str, language: str) -> str:
-    fence = "`" * max([3, *(len(marks) + 1 for marks in re.findall("`+", code))])
-    return render_answer(f"{fence}{language}\n{code}\n{fence}") if code else ""
+    return render_answer(fenced(code, language)) if code else ""
 
 
 def _solution(item: Item) -> Document:

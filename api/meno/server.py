@@ -2,58 +2,55 @@
 
 import gc
 import logging
+import mmap
 import resource
-import signal
 import sys
-import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 
-from meno.core.errors import SetupError
+from meno.core.errors import SetupError, StorageError
 from meno.ops.deployment import require_fit_to_serve
 from meno.runtime import allocator, data_directory
+from meno.runtime.background import Background
 from meno.settings import Settings
+from meno.web.front.worker import FrontWorker, Served
 
 if TYPE_CHECKING:
     from meno.service import Service
+    from meno.web.front.bridge import Bridge
 
 log = logging.getLogger(__name__)
 
-# Threads beyond those for replies, so that health checks and pages never queue behind them.
-_SPARE_THREADS = 32
 # After draining: to store the replies that were cut off, snapshot the ledger and seal the index.
 _CLOSING_SECONDS = 9
-# The part of that which stopped replies get. A client that stalls is not waited for any longer.
-_STOPPING_SECONDS = 3
 _OPEN_FILES = 16384
+# Between a worker's attempts to reach PostgreSQL.
+_RETRY_SECONDS = 1
 
 
 class _Server(BaseApplication):  # type: ignore[misc]
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._service: Service | None = None
+        self._retrying: Background | None = None
+        # One byte that the master and all its workers share: whether any of them has ever served.
+        self._has_served = mmap.mmap(-1, 1)
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         self._address = f"{host}:{settings.port}"
         super().__init__()
 
     def load_config(self) -> None:
-        threads = self._settings.max_streams + _SPARE_THREADS
         options = {
             "bind": self._address,
             # Stated, so that WEB_CONCURRENCY has no say.
             "workers": self._settings.workers,
-            "worker_class": "gthread",
-            "threads": threads,
-            "worker_connections": threads + 1000,
+            "worker_class": FrontWorker,
             # It also covers starting up, which may download the embedding model.
             "timeout": 300,
             "graceful_timeout": self._settings.drain_seconds + _CLOSING_SECONDS,
-            "post_worker_init": self._drain_on_sigterm,
-            # Longer than a proxy keeps an idle connection, so that the proxy is the one to close it.
-            "keepalive": 75,
             "worker_tmp_dir": "/dev/shm" if Path("/dev/shm").is_dir() else None,
             "control_socket_disable": True,
             "loglevel": "warning",
@@ -62,47 +59,53 @@ class _Server(BaseApplication):  # type: ignore[misc]
         for name, value in options.items():
             self.cfg.set(name, value)
 
-    def load(self) -> Any:
+    def load(self) -> Served:
         # Starting makes millions of objects that last, and each collection would walk through them again.
         gc.disable()
         # Imported after the fork, which native runtimes do not survive.
+        from meno.web.front.bridge import Bridge
+
+        bridge = Bridge(self._settings)
+        try:
+            self._open(bridge)
+        except (SetupError, StorageError) as error:
+            if not (self._settings.database_url and self._has_served[0]):
+                print(f"Error: {error}", file=sys.stderr)
+                # Gunicorn then ends the whole server.
+                sys.exit(Arbiter.WORKER_BOOT_ERROR)
+            # These settings have worked, so the fault is an outage, which the other workers outlast too.
+            self._retrying = Background("opening", lambda: self._retry(bridge), _RETRY_SECONDS)
+            self._retrying.start()
+        gc.freeze()
+        gc.enable()
+        return Served(bridge, self._settings, self._stop_replies)
+
+    def _open(self, bridge: "Bridge") -> None:
         from meno.service import Service
         from meno.web.app import create_app
 
-        try:
-            self._service = Service(self._settings)
-            app = create_app(self._service)
-        except SetupError as error:
-            print(f"Error: {error}", file=sys.stderr)
-            sys.exit(Arbiter.WORKER_BOOT_ERROR)
-        gc.freeze()
-        gc.enable()
+        self._service = Service(self._settings)
+        bridge.app = create_app(self._service)
         self._service.start_upkeep()
+        self._has_served[0] = 1
         log.info("Meno is serving at http://%s", self._address)
-        return app
 
-    def _drain_on_sigterm(self, worker: Any) -> None:
-        """Gunicorn lets replies finish. Those still running when time is up are stored as stopped."""
+    def _retry(self, bridge: "Bridge") -> bool:
+        try:
+            if self._service is None:
+                self._open(bridge)
+        except (SetupError, StorageError) as error:
+            log.error("Answering 503 until this worker can start. %s", error)
+        return False
 
-        # The worker's own copy: it gives up on connections while the master still allows time to close.
-        worker.cfg.set("graceful_timeout", self._settings.drain_seconds + _STOPPING_SECONDS)
-
-        def expire_unused_connections() -> None:
-            # Gunicorn hurries kept-alive connections, but not those that have yet to send a request.
-            for connection in worker.pending_conns:
-                connection.timeout = 0
-
-        def drain(number: int, frame: object) -> None:
-            if self._service is not None:
-                timer = threading.Timer(self._settings.drain_seconds, self._service.tutor.running.stop_all)
-                timer.daemon = True
-                timer.start()
-            worker.handle_exit(number, frame)
-            worker.method_queue.defer(expire_unused_connections)
-
-        signal.signal(signal.SIGTERM, drain)
+    def _stop_replies(self) -> None:
+        """They are stored as stopped."""
+        if self._service is not None:
+            self._service.tutor.running.stop_all()
 
     def _close(self, arbiter: Any, worker: Any) -> None:
+        if self._retrying is not None:
+            self._retrying.stop()
         if self._service is not None:
             self._service.close()
 

@@ -46,6 +46,8 @@ class Settings(StoreSettings):
     strict_only: bool = False
     guests: bool = True
     max_import_mb: int = Field(64, ge=1, le=4096)
+    client_timeout: float = Field(30, gt=0, le=3600)
+    max_spool_mb: int = Field(1024, ge=1, le=1_000_000)
     trust_proxy: bool = False
     disposable_data: bool = False
     run_as: str | None = None
@@ -80,7 +82,7 @@ class Settings(StoreSettings):
     # Failed attempts at one account: from one address, and from anywhere.
     password_rate: Rate = "5/minute;30/hour"
     account_password_rate: Rate = "100/hour"
-    max_streams: int = Field(128, ge=1, le=2000)
+    max_streams: int = Field(512, ge=1, le=2000)
 
     @model_validator(mode="before")
     @classmethod

@@ -16,6 +16,8 @@ from meno.llm.protocol import ModelError
 # A stopped turn ends at its next tick, then stores what it has.
 _STOP_WAIT_SECONDS = 10
 LISTEN_SECONDS = 0.05
+# Hundreds of replies may end together. Let loose, they would queue for the ledger ahead of every other route.
+_STORING_AT_ONCE = 8
 
 
 # What a turn's exchange depends on. Deleting any of them cancels the turn.
@@ -32,6 +34,8 @@ class RunningTurn:
     starts: str | None = None
     _cancelled: bool = False
     _storing: threading.Lock = field(default_factory=threading.Lock)
+    # Shared by all turns. One waits for it in its own seat, which no other request needs.
+    _stores: threading.Semaphore = field(default_factory=threading.Semaphore)
 
     def cancel(self) -> None:
         """Once this returns, the exchange is stored already or never will be."""
@@ -41,10 +45,14 @@ class RunningTurn:
 
     @contextmanager
     def storing(self) -> Iterator[None]:
-        with self._storing:
+        with self._stores, self._storing:
             if self._cancelled:
                 raise NotFoundError("What this reply belonged to has been deleted, so it was not kept.")
             yield
+
+
+def no_seat() -> ModelError:
+    return ModelError("busy", "The tutor is answering too many learners. Try again shortly.", 5)
 
 
 def _name(learner: str, subject: Subject, subject_id: str = "") -> str:
@@ -56,6 +64,7 @@ class RunningTurns:
         self._capacity, self._peers = capacity, peers
         self._lock = threading.Lock()
         self._turns: dict[str, RunningTurn] = {}
+        self._stores = threading.Semaphore(_STORING_AT_ONCE)
         self._last_ended = -math.inf
         self.count = 0
 
@@ -68,7 +77,7 @@ class RunningTurns:
         """Each turn holds a server thread. Refusing early keeps some free for every other route."""
         with self._lock:
             if self.count >= self._capacity:
-                raise ModelError("busy", "The tutor is answering too many learners. Try again shortly.", 5)
+                raise no_seat()
             self.count += 1
         try:
             yield
@@ -79,7 +88,7 @@ class RunningTurns:
 
     def claim(self, learner: str, request_id: str) -> RunningTurn | None:
         """None while an earlier attempt at the same request is still running."""
-        name, turn = opaque(learner, request_id), RunningTurn()
+        name, turn = opaque(learner, request_id), RunningTurn(_stores=self._stores)
         with self._lock:
             if self._turns.setdefault(name, turn) is not turn:
                 return None
@@ -170,6 +179,8 @@ class RunningTurns:
         return False
 
     def stop_all(self) -> None:
+        """For a server that is closing. Turns that are still queued get no seat."""
         with self._lock:
+            self._capacity = 0
             for turn in self._turns.values():
                 turn.stop.set()

@@ -7,7 +7,8 @@ from werkzeug.routing import PathConverter
 
 from meno.service import Service
 from meno.web import openapi, protection, request_log
-from meno.web.context import MAX_BODY_BYTES, require_learner, require_named_learner
+from meno.web.admission import limit_body
+from meno.web.context import require_learner, require_named_learner
 from meno.web.failures import respond_to
 from meno.web.limits import limit_rates
 from meno.web.proxy import behind_proxy
@@ -45,7 +46,6 @@ class _IdConverter(PathConverter):
 
 def create_app(service: Service) -> Flask:
     app = Flask("meno.web", static_folder=PAGES / "static", template_folder=PAGES / "templates")
-    app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
     app.extensions["meno"] = service
     app.url_map.converters["id"] = _IdConverter
     app.url_map.merge_slashes = False
@@ -60,6 +60,7 @@ def create_app(service: Service) -> Flask:
     limit_rates(app, service.settings)
     app.before_request(require_named_learner)
     app.before_request(require_learner)
+    app.before_request(limit_body)
     for routes in (
         account,
         backups,

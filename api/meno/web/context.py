@@ -12,10 +12,10 @@ from werkzeug.exceptions import Forbidden, RequestEntityTooLarge, Unauthorized, 
 
 from meno.core.errors import LearnerChangedError
 from meno.core.fields import first_fault
-from meno.core.json_input import parse_json
 from meno.ledger.queries.credentials import Credential
 from meno.service import Service
 from meno.web.cookies import SESSION
+from meno.web.json_values import parse_body
 
 # Where guests are turned off, an earlier guest may still take their data or sign up.
 _FOR_FORMER_GUESTS = ("me.me", "me.erase", "transfer.export")
@@ -77,16 +77,22 @@ def require_admin() -> None:
         raise Unauthorized("This needs the server's MENO_ADMIN_TOKEN, sent as a bearer token.")
 
 
-def raw_body(most: int = MAX_BODY_BYTES) -> bytes:
+def too_large(most: int) -> RequestEntityTooLarge:
+    limit = f"{most >> 20} MiB" if most >= 1 << 20 else f"{most >> 10} KiB"
+    return RequestEntityTooLarge(f"body: is larger than the limit of {limit}.")
+
+
+def raw_body(most: int | None = None) -> bytes:
+    """By default, up to the route's limit in `admission.py`."""
+    most = most or g.body_bytes
     # One byte more, because a chunked body is cut at the limit without an error.
     request.max_content_length = most + 1
-    too_large = RequestEntityTooLarge(f"body: is larger than the limit of {most >> 20} MiB.")
     try:
         data = request.get_data(cache=False)
     except RequestEntityTooLarge:
-        raise too_large from None
+        raise too_large(most) from None
     if len(data) > most:
-        raise too_large
+        raise too_large(most)
     return data
 
 
@@ -120,7 +126,7 @@ def accepts(model: type[BaseModel], *, optional: bool = False) -> Callable[[View
             return {}
         if not request.is_json:
             raise UnsupportedMediaType("body: send it as JSON, with Content-Type: application/json.")
-        return parse_json(data)
+        return parse_body(data)
 
     def decorate(view: View) -> View:
         @wraps(view)

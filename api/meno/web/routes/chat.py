@@ -1,11 +1,10 @@
 """Asking the tutor."""
 
-import select
-import socket
+from collections.abc import Generator
 from contextlib import closing
 from functools import partial
 
-from flask import Blueprint, Response, jsonify, request
+from flask import Blueprint, Response, jsonify
 from werkzeug.exceptions import ClientDisconnected
 
 from meno.core.fields import now
@@ -19,7 +18,8 @@ from meno.search.code_language import language_to_offer
 from meno.tutor.context import Ask
 from meno.tutor.offers import Offer
 from meno.tutor.practising import tested_program
-from meno.tutor.turn import Done, Started
+from meno.tutor.turn import Done, Started, TurnEvent
+from meno.web.client import Client, client
 from meno.web.context import accepts, learner, open_to_all, prefers, returns, service
 from meno.web.event_stream import event_response
 from meno.web.models.requests import ChatBody, LanguageBody, OfferBody, ProgramBody, StopBody, TriedReplyBody
@@ -33,17 +33,13 @@ blueprint = Blueprint("chat", __name__, url_prefix="/api")
 _DECLINED_TURNS = 100
 
 
-def _client_left() -> bool:
-    """A plain JSON reply writes nothing until the end, so a hang-up has to be looked for."""
-    connection = request.environ.get("gunicorn.socket")
-    if connection is None:
-        return False
-    watch = select.poll()
-    watch.register(connection, select.POLLIN)
-    try:
-        return bool(watch.poll(0)) and not connection.recv(1, socket.MSG_PEEK)
-    except OSError:
-        return True
+def _stepping_aside(events: Generator[TurnEvent], asker: Client) -> Generator[TurnEvent]:
+    """By its first event a turn has its prompt, and only waits for the model."""
+    with closing(events):
+        first = next(events)
+        asker.step_aside()
+        yield first
+        yield from events
 
 
 @blueprint.post("/chat")
@@ -58,6 +54,7 @@ def send(given: ChatBody) -> Response:
     events = service().tutor.answer(
         learner(), Ask(**choices, request_id=given.request_id or new_id(), zone=given.zone, watched=streamed)
     )
+    events = _stepping_aside(events, asker := client())
     problems_of = partial(service().casebook.of, learner())
     if streamed:
         return event_response(turn_frames(given.message, events, problems_of))
@@ -68,7 +65,8 @@ def send(given: ChatBody) -> Response:
                 seen = notes_seen(happened)
             if isinstance(happened, Done):
                 return jsonify(turn_document(happened, problems_of) | seen)
-            if _client_left():
+            # A plain JSON reply writes nothing until the end, so a hang-up has to be looked for.
+            if asker.left.is_set():
                 break
     raise ClientDisconnected
 

@@ -1,4 +1,4 @@
-"""100 learners stream at once and each sees only their own; one more than there is room for gets a 503."""
+"""Every seat has a learner streaming, within the memory cap. Each sees only their own, and one more gets a 503."""
 
 import json
 import re
@@ -7,20 +7,20 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-import requests
-
+from benchmarks.faults.health_probe import SILENT_SECONDS, probing
+from benchmarks.faults.memory_cap import CappedServer
 from benchmarks.faults.stage import Stage, report
+from meno.settings import Settings
 from tests.support.learner import Learner, events_of
 from tests.support.scripted_llm import Reply
 from tests.support.server import eventually
 
-LEARNERS = 100
 _MARK = re.compile(r"mark\d+z")
 
 
 def _echo(everyone_in: threading.Event, body: object) -> Reply:
     """Repeats every learner's mark in the prompt, so that a crossed prompt shows like a crossed reply."""
-    everyone_in.wait(120)
+    everyone_in.wait(180)
     marks = " ".join(sorted(set(_MARK.findall(json.dumps(body)))))
     return Reply(f"Look at {marks} again. " * 10, delay=0.02)
 
@@ -34,37 +34,53 @@ def _turn(learner: Learner, number: int) -> None:
     assert mark in events[-1][1]["reply"] and set(_MARK.findall(text)) == {mark}, "learners crossed"
 
 
+def _fill_every_seat(stage: Stage, learners: list[Learner], latecomer: Learner) -> float:
+    """Returns how long the latecomer waited for a refusal."""
+    everyone_in = threading.Event()
+    stage.llm.reset()
+    stage.llm.default = partial(_echo, everyone_in)
+    with ThreadPoolExecutor(len(learners)) as pool:
+        turns = [pool.submit(_turn, learner, number) for number, learner in enumerate(learners)]
+        try:
+            eventually(lambda: len(stage.llm.requests) == len(learners) or any(t.done() for t in turns), 180)
+            began = time.monotonic()
+            refused = latecomer.open_stream("Is there room for me?", stream=True)
+            waited = time.monotonic() - began
+        finally:
+            everyone_in.set()
+    for turn in turns:
+        turn.result()
+    assert refused.status_code == 503 and int(refused.headers["Retry-After"]) > 0
+    return waited
+
+
+def _baseline(stage: Stage, seats: int) -> None:
+    capped = CappedServer(stage, PYTHONPATH=stage.options.checkout.resolve() / "api", MENO_MAX_STREAMS=seats)
+    *learners, latecomer = (Learner(capped.server.url) for _ in range(seats + 1))
+    with probing(capped.server.port) as health:
+        try:
+            _fill_every_seat(stage, learners, latecomer)
+        except (AssertionError, OSError) as error:
+            report("baseline failed", repr(error)[:200])
+    report("baseline's slowest /healthz", f"{1000 * max(health):.0f} ms")
+    report("baseline's peak", "killed" if capped.was_killed() else f"{capped.peak_mb()} MB")
+
+
 def run(stage: Stage) -> None:
-    server = stage.server(MENO_MAX_STREAMS=LEARNERS).start()
-    *learners, latecomer = (Learner(server.url) for _ in range(LEARNERS + 1))
-    rounds, health, refusals = 1 if stage.short else 5, [], []
-
-    def healthy() -> bool:
-        response = requests.get(f"{server.url}/healthz", timeout=60)
-        response.raise_for_status()
-        health.append(response.elapsed.total_seconds())
-        return True
-
-    for _ in range(rounds):
-        everyone_in = threading.Event()
-        stage.llm.reset()
-        stage.llm.default = partial(_echo, everyone_in)
-        with ThreadPoolExecutor(LEARNERS) as pool:
-            turns = [pool.submit(_turn, learner, number) for number, learner in enumerate(learners)]
-            try:
-                eventually(lambda: healthy() and len(stage.llm.requests) == LEARNERS)
-                began = time.monotonic()
-                refused = latecomer.open_stream("Is there room for me?")
-                refusals.append(time.monotonic() - began)
-                assert refused.status_code == 503 and int(refused.headers["Retry-After"]) > 0
-            finally:
-                everyone_in.set()
-            eventually(lambda turns=turns: healthy() and all(turn.done() for turn in turns), 180)
-        for turn in turns:
-            turn.result()
+    seats, rounds = (30, 1) if stage.short else (Settings.model_fields["max_streams"].default, 3)
+    if stage.options.checkout:
+        with stage.part("baseline") as part:
+            _baseline(part, seats)
+    capped = CappedServer(stage, forked=stage.short, MENO_MAX_STREAMS=seats if stage.short else None)
+    *learners, latecomer = (Learner(capped.server.url) for _ in range(seats + 1))
+    capped.check("peak before")
+    with probing(capped.server.port) as health:
+        refusals = [_fill_every_seat(stage, learners, latecomer) for _ in range(rounds)]
     for number, learner in enumerate(learners):
         stored = learner.exchanges()
         assert len(stored) == rounds and set(_MARK.findall(json.dumps(stored))) == {f"mark{number}z"}
-    report("streams, none failed or crossed", rounds * LEARNERS)
+    report("streams, none failed or crossed", f"{rounds} times {seats}")
     report("slowest /healthz", f"{1000 * max(health):.0f} ms of {len(health)} checks")
     report("slowest 503", f"{1000 * max(refusals):.0f} ms")
+    capped.check()
+    assert max(health) < SILENT_SECONDS

@@ -65,16 +65,21 @@ def _capped_group(stage: Stage) -> tuple[Path, _Files]:
 class CappedServer:
     """`server` has started. Call `check` after the load."""
 
-    def __init__(self, stage: Stage, **env: object) -> None:
-        # Never forked: a group is not charged for the memory that a process brings into it.
-        command, self._events = COLD_START, None
+    def __init__(self, stage: Stage, *, forked: bool = False, **env: object) -> None:
+        """One that is `forked` starts sooner, but its group is not charged for what it has already imported."""
+        start: dict[str, object] = {"command": None if forked else COLD_START}
+        self._events = None
         try:
             group, files = _capped_group(stage)
-            command = ("sh", "-c", 'echo $$ > "$0" && exec "$@"', str(group / "cgroup.procs"), *COLD_START)
+            members = str(group / "cgroup.procs")
+            if forked:
+                start["prelude"] = f"import pathlib; pathlib.Path({members!r}).write_text('0')"
+            else:
+                start["command"] = ("sh", "-c", 'echo $$ > "$0" && exec "$@"', members, *COLD_START)
             self._events = group / files.events
         except OSError as error:
             report("no real cap here, so the measured peak is held to it", error)
-        self.server: Server = stage.server(command=command, **env).start()
+        self.server: Server = stage.server(**start, **env).start()
         self._worker = worker_of(self.server)
 
     def peak_mb(self) -> int:

@@ -56,7 +56,8 @@ class AppCall:
         """On a thread, which never waits for the client."""
         environ |= {ENVIRON_KEY: self._client, "wsgi.file_wrapper": self._wrap_file}
         pieces = ClosingIterator(app(environ, self._start_response))
-        if self._is_file:
+        # One of unknown length was made for this request, so the room that it takes has to be counted.
+        if self._is_file and not self._is_stream:
             self._file = pieces
             return
         with closing(pieces):

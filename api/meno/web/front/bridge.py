@@ -57,16 +57,17 @@ class Bridge:
         except HTTPException as error:
             await dialogue.refuse(error, close=True)
             return
-        with Spool(self._room) as response:
-            try:
+        try:
+            with Spool(self._room) as response:
                 call, running = await self._start(dialogue, environ, response)
-            except ClientDisconnected:
-                return
-            except (HTTPException, ModelError, StorageError) as error:
-                log.info("Refused before reaching a route: %s", error)
+                await call.relay(running, dialogue)
+        except ClientDisconnected:
+            return
+        except (HTTPException, ModelError, StorageError) as error:
+            log.info("%s: %s", "Cut off" if dialogue.has_started else "Refused", error)
+            # Uvicorn closes the connection of a response that is left unfinished.
+            if not dialogue.has_started:
                 await dialogue.refuse(error)
-                return
-            await call.relay(running, dialogue)
 
     async def _start(
         self, dialogue: Dialogue, environ: WSGIEnvironment, response: Spool
@@ -76,13 +77,12 @@ class Bridge:
         allowance = allowance_for(_endpoint(app, environ), self._settings)
         with ExitStack() as held:
             body = held.enter_context(Spool(self._room))
+            parsed = 0
             if await self._wants_body(app, environ, dialogue.length, allowance):
                 size = await dialogue.read_body(body, allowance.body_bytes)
                 environ.pop("HTTP_TRANSFER_ENCODING", None)
                 environ |= {"CONTENT_LENGTH": str(size), "wsgi.input": BufferedReader(body)}
                 parsed = 0 if allowance.is_upload or size > allowance.body_bytes else size
-            else:
-                parsed = 0
             place = await self._lanes[allowance.lane].enter()
             held.callback(place.leave)
             held.enter_context(self._parsing(parsed))

@@ -30,14 +30,15 @@ class Dialogue:
         headers = dict(scope["headers"])
         # None for a chunked body.
         self.length = None if b"transfer-encoding" in headers else int(headers.get(b"content-length", 0))
-        self._unread = self.length != 0
+        self.has_unread_body = self.length != 0
+        self.has_started = False
 
     async def read_body(self, spool: Spool, most: int) -> int:
         """Returns how much was read, which is more than `most` if it stopped there."""
         size = due = 0
         try:
             async with asyncio.timeout(None) as deadline:
-                while self._unread and size <= most:
+                while self.has_unread_body and size <= most:
                     # A head start earns no credit: each stretch has the same time.
                     if size >= due:
                         due = size + int(_LEAST_BYTES_A_SECOND * self._timeout)
@@ -45,7 +46,7 @@ class Dialogue:
                     message = await self._receive()
                     if message["type"] == "http.disconnect":
                         raise ClientDisconnected
-                    self._unread = message["more_body"]
+                    self.has_unread_body = message["more_body"]
                     size += len(message["body"])
                     spool.put(message.pop("body"))
         except TimeoutError:
@@ -54,15 +55,12 @@ class Dialogue:
         return size
 
     async def until_client_leaves(self) -> None:
-        while (message := await self._receive())["type"] != "http.disconnect":
-            self._unread = message["more_body"]
-
-    @property
-    def has_unread_body(self) -> bool:
-        return self._unread
+        while (await self._receive())["type"] != "http.disconnect":
+            pass
 
     async def start(self, status: int, headers: Headers, *, close: bool = False) -> None:
-        closing = [(b"Connection", b"close")] if close or self._unread else []
+        self.has_started = True
+        closing = [(b"Connection", b"close")] if close or self.has_unread_body else []
         await self._send({"type": "http.response.start", "status": status, "headers": headers + closing})
 
     async def write(self, data: bytes) -> None:
@@ -73,9 +71,9 @@ class Dialogue:
         # Closing on a client that is still sending would reset the connection before it read the refusal.
         with suppress(TimeoutError):
             async with asyncio.timeout(self._timeout):
-                while self._unread:
+                while self.has_unread_body:
                     async with asyncio.timeout(_LINGER_SECONDS):
-                        self._unread = (await self._receive()).get("more_body", False)
+                        self.has_unread_body = (await self._receive()).get("more_body", False)
         await self._send({"type": "http.response.body"})
 
     async def refuse(self, error: Exception, *, close: bool = False) -> None:

@@ -65,6 +65,7 @@ def open_lanes(max_streams: int) -> dict[LaneName, Lane]:
         "feedback": Lane(40, 128, 30, no_seat),
         # As many as `accounts/secrets.py` hashes at once.
         "passwords": Lane(2, 128, 10),
-        "imports": Lane(2, 64, 2),
+        # The route has slots of its own, by size and by learner, and refuses at once when they are taken.
+        "imports": Lane(16, 64, 2),
         "exports": Lane(2, 64, 30),
     }

@@ -68,7 +68,7 @@ class Spool(RawIOBase):
 
     def __init__(self, room: Room) -> None:
         self.opened_at = time.monotonic()
-        # A body that has reached the app is not dropped to make room.
+        # A body that has reached the app is not dropped to make room, and frees its own once it is read.
         self.in_use = False
         self._room = room
         self._lock = threading.Lock()
@@ -134,6 +134,8 @@ class Spool(RawIOBase):
             else:
                 data = os.pread(self._file.fileno(), most, self._file_read)
                 self._file_read += len(data)
+                if self.in_use and not data:
+                    self._let_go()
             return data
 
     def readable(self) -> bool:

@@ -8,9 +8,10 @@ from contextlib import closing
 import pytest
 from sqlalchemy import func, select
 
-from meno.ledger import tables
+from meno.ledger import erasure_log, tables
 from meno.ledger.learner_data import DECLARED, EXEMPT
 from meno.ledger.sqlite.ledger import SqliteLedger
+from meno.ledger.sqlite.snapshot_keeping import SnapshotKeeper
 from meno.transfer.exporting import export_json
 from meno.transfer.merging import merge
 from tests.support.learner import Learner
@@ -129,6 +130,17 @@ def test_every_turn_that_the_model_answered_during_a_merge_is_kept(ada, outsider
     assert answered < {exchange["id"] for exchange in outsider.exchanges()}
 
 
+def log_erasures_instead(monkeypatch):
+    """From here on, as release ad5a50f did: the snapshot falls behind, and deletions are logged beside it."""
+
+    def commit(keeper, connection, rows, before, after):
+        log = keeper._directory / erasure_log.ERASURES_FILE
+        erasure_log.append(log, after, erasure_log.take_noted(connection))
+        connection.commit()
+
+    monkeypatch.setattr(SnapshotKeeper, "commit", commit)
+
+
 def recovered_export(service, learner, folder):
     (torn := folder / "torn").mkdir()
     for name in ("ledger.snapshot", "ledger.erasures"):
@@ -139,23 +151,25 @@ def recovered_export(service, learner, folder):
 
 
 @pytest.mark.sqlite_only
-def test_a_recovery_from_a_snapshot_older_than_a_merge_merges_again(ada, app, service, tmp_path):
+def test_a_recovery_from_a_snapshot_older_than_a_merge_merges_again(ada, app, service, tmp_path, monkeypatch):
     fill(ada)
-    service.ledger.refresh_snapshot()
+    log_erasures_instead(monkeypatch)
     before, account = export_of(ada), Learner(app)
     merge(service.memory.store, ada.id, account.id)
     assert recovered_export(service, account, tmp_path) == before
 
 
 @pytest.mark.sqlite_only
-def test_a_repeated_merge_brings_back_no_note_that_was_replaced_or_deleted(ada, outsider, service, tmp_path):
+def test_a_repeated_merge_brings_back_no_note_that_was_replaced_or_deleted(
+    ada, outsider, service, tmp_path, monkeypatch
+):
     def hold(learner, day, *texts):
         notes = [{"id": str(n), "text": text, "created_at": day} for n, text in enumerate(texts)]
         learner.post("/api/import", exchanges=[{"id": "1", "question": day, "answer": "a"}], notes=notes)
 
     hold(ada, "2024-01-01", "My editor is vim.", "I'm on Windows.")
     hold(outsider, "2025-01-01", "My exam is on Friday.", "I switched to Linux.")
-    service.ledger.refresh_snapshot()
+    log_erasures_instead(monkeypatch)
     merge(service.memory.store, ada.id, outsider.id)
     [editor] = [note for note in export_of(outsider)["notes"] if "vim" in note["text"]]
     outsider.delete(f"/api/notes/{editor['id']}")

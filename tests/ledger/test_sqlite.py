@@ -53,6 +53,7 @@ def test_a_crashed_log_is_not_replayed_into_a_restored_ledger(live, tmp_path, st
     put(ledger, "backed up")
     ledger.close() if stopped else ledger.checkpoint()
     backup = shutil.copy(live / "ledger.sqlite3", tmp_path / "backup")
+    its_snapshot = shutil.copy(live / "ledger.snapshot", tmp_path / "snapshot")
     if stopped:
         ledger = SqliteLedger(live, keep=live.parent)
     else:
@@ -62,6 +63,7 @@ def test_a_crashed_log_is_not_replayed_into_a_restored_ledger(live, tmp_path, st
     crashed = shutil.copytree(live, tmp_path / "crashed")
     ledger.close()
     shutil.copy(backup, crashed / "ledger.sqlite3")
+    shutil.copy(its_snapshot, crashed / "ledger.snapshot")
     assert state_in(crashed) == "backed up"
 
 

@@ -66,8 +66,8 @@ def test_a_copy_that_missed_a_checkpoint_does_not_bring_back_what_was_deleted(
     read_early = shutil.copy(service.ledger.path, tmp_path / "early")
     ada.delete("/api/memories/a")
     service.ledger.refresh_snapshot()
-    ada.remember({"question": "What is c?", "answer": "That."})
+    ada.remember({"id": "c", "question": "What is c?", "answer": "That."})
     copy = shutil.copytree(service.settings.data_dir, tmp_path / "copy")
     shutil.copy(read_early, copy / "ledger.sqlite3")
     restored = Learner(create_app(open_service(data_dir=copy)), ada.token)
-    assert [exchange["id"] for exchange in restored.exchanges()] == ["b"]
+    assert {exchange["id"] for exchange in restored.exchanges()} == {"b", "c"}

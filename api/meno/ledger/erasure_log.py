@@ -1,6 +1,7 @@
-"""What was deleted since the snapshot, so that a recovery from it does not bring that back.
+"""Marks deletions for PostgreSQL's scrub, and reads the erasure log of an earlier release's directory.
 
-Entries hold keys and ids, never text. They are written before the deletion commits.
+That log names what was deleted since the snapshot, so that a recovery from it does not bring that back.
+Its entries hold keys and ids, never text. Today's snapshot has every commit, so the file stays empty.
 """
 
 import json

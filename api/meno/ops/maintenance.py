@@ -1,11 +1,11 @@
-"""What a server does by itself: snapshots, retention, compaction and scheduled backups."""
+"""What a server does by itself: erasing, retention, compaction and scheduled backups."""
 
 import logging
 import shutil
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from meno.core.errors import SetupError, StorageError
@@ -13,7 +13,7 @@ from meno.core.fields import now
 from meno.indexes.chroma.files import ChromaFiles
 from meno.ledger.archive import BACKUP_SCRATCH
 from meno.ledger.database import Ledger
-from meno.ledger.queries import holdings
+from meno.ledger.queries import facts, holdings
 from meno.ledger.sqlite.ledger import SqliteLedger
 from meno.memory.forgetting import apply_retention
 from meno.ops import clock_watch
@@ -26,9 +26,10 @@ from meno.settings import Settings
 log = logging.getLogger(__name__)
 
 PASS_SECONDS = 3600
-# Snapshots take at most a twentieth of the time, within these bounds. The upper one keeps the
-# promises that are stated as five minutes.
-_SNAPSHOT_SECONDS = (20, 150)
+# Erasing takes at most a twentieth of the time, within these bounds. The upper one keeps the
+# promise of five minutes even if a long reader holds up a pass or two.
+_SNAPSHOT_SECONDS = (20, 60)
+_DAILY_PASS_AT = "daily_pass_at"
 _RETRY_SECONDS = 60
 # Far longer than any backup or restore that is still running.
 _ABANDONED_AFTER = timedelta(hours=6)
@@ -66,6 +67,7 @@ class Maintenance:
             self._belief_at_start = clock_watch.last_belief(connection, now())
 
     def snapshot(self) -> float:
+        """Erase what was deleted or replaced from a SQLite ledger and its snapshot."""
         started = time.monotonic()
         try:
             self._ledger.scrub()
@@ -87,10 +89,28 @@ class Maintenance:
             expire_backups(settings, clock)
             back_up_if_due(settings, ledger, clock)
         finally:
-            # SQLite's is done with each snapshot.
+            # SQLite's is done by `snapshot`.
             if settings.database_url is not None:
                 ledger.scrub()
+            if self._begin_day(clock.shown):
+                self.daily_pass()
         return PASS_SECONDS
+
+    def _begin_day(self, moment: datetime) -> bool:
+        """Whether the daily pass is due. It counts as done from here, so that no failure repeats it sooner."""
+        with self._ledger.write() as connection:
+            recorded = facts.get_time(connection, _DAILY_PASS_AT)
+            # The first day begins with the last scheduled backup, so that by default the two go together.
+            last = recorded or facts.get_time(connection, facts.BACKUP_SCHEDULED) or moment
+            due = not last <= moment < last + timedelta(days=1)
+            if due or not recorded:
+                facts.put_time(connection, _DAILY_PASS_AT, moment if due else last)
+        return due
+
+    def daily_pass(self) -> None:
+        """The work that costs as much as the ledger is large."""
+        if isinstance(self._ledger, SqliteLedger):
+            self._ledger.renew()
 
     def _remove_abandoned(self, clock: Time) -> None:
         """A backup or restore that was killed leaves a whole ledger behind, which no erasure would reach."""

@@ -12,6 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CLOSED = 0
+# The count of commits starts again from 0 here.
+_COMMIT_COUNTS = 2**31
+_BUFFER_BYTES = 1 << 18
 _FILE_MAGIC = b"SQLite format 3\0"
 _LOG_HEADER = struct.Struct(">8xI4x8s8x")
 _FRAME_HEADER = struct.Struct(">I4x8s8x")
@@ -40,8 +43,19 @@ def read_stamp(ledger: Path) -> Stamp | None:
     return Stamp(*_STAMP.unpack(page))
 
 
-def _logged_stamps(log: Path) -> Iterator[Stamp]:
-    with log.open("rb") as file:
+def next_commit(commit: int) -> int:
+    return (commit + 1) % _COMMIT_COUNTS
+
+
+def is_later(commit: int, other: int) -> bool:
+    return 0 < (commit - other) % _COMMIT_COUNTS < _COMMIT_COUNTS // 2
+
+
+def _frames(log: Path) -> Iterator[tuple[int, Stamp | None]]:
+    """Each page in the log, and the first page with its stamp."""
+    if not log.exists():
+        return
+    with log.open("rb", buffering=_BUFFER_BYTES) as file:
         header = file.read(_LOG_HEADER.size)
         if len(header) < _LOG_HEADER.size:
             return
@@ -50,16 +64,24 @@ def _logged_stamps(log: Path) -> Iterator[Stamp]:
             return
         frame_size = _FRAME_HEADER.size + page_size
         while len(frame := file.read(frame_size)) == frame_size:
-            page_number, salt = _FRAME_HEADER.unpack_from(frame)
+            number, salt = _FRAME_HEADER.unpack_from(frame)
             if salt != log_salt:
                 return
-            if page_number == 1:
-                yield Stamp(*_STAMP.unpack_from(frame, _FRAME_HEADER.size))
+            yield number, Stamp(*_STAMP.unpack_from(frame, _FRAME_HEADER.size)) if number == 1 else None
+
+
+def logged_pages(log: Path) -> tuple[set[int], set[int]]:
+    """The pages that the log changes, and the commits that it holds."""
+    pages, commits = set(), set()
+    for number, stamp in _frames(log):
+        pages.add(number)
+        if stamp:
+            commits.add(stamp.commits)
+    return pages, commits
 
 
 def log_is_foreign(ledger: Path) -> bool:
-    log = log_of(ledger)
-    stamps = list(_logged_stamps(log)) if log.exists() else []
+    stamps = [stamp for _, stamp in _frames(log_of(ledger)) if stamp]
     if not stamps:
         return False
     own = read_stamp(ledger)

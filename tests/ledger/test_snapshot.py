@@ -1,0 +1,264 @@
+"""Whatever is copied from a running ledger, however slowly, opens as a moment after the copy began."""
+
+import errno
+import os
+import shutil
+import sqlite3
+from contextlib import closing, suppress
+
+import pytest
+from sqlalchemy import Connection
+
+from meno.core.errors import SetupError, StorageError
+from meno.ledger import tables
+from meno.ledger.sqlite import snapshot, snapshot_keeping
+from meno.ledger.sqlite.connections import Connections
+from meno.ledger.sqlite.ledger import SqliteLedger
+from meno.ledger.sqlite.snapshot_file import SnapshotFile
+from meno.web.app import create_app
+from tests.support.churn import Churn, markers_in_files, markers_in_rows, rows_of
+from tests.support.learner import Learner
+
+RECOVERED = "RECOVERED FROM ITS SNAPSHOT"
+
+
+@pytest.fixture
+def live(tmp_path):
+    (tmp_path / "live").mkdir()
+    return tmp_path / "live"
+
+
+@pytest.fixture
+def ledger(live):
+    with closing(SqliteLedger(live, keep=live.parent)) as opened:
+        yield opened
+
+
+@pytest.fixture
+def churn(ledger):
+    made = Churn(0)
+    for _ in range(20):
+        made.change(ledger)
+    return made
+
+
+def rows_in(directory):
+    with closing(SqliteLedger(directory, keep=directory.parent)) as opened:
+        return rows_of(opened)
+
+
+def rows_in_snapshot(directory):
+    (alone := directory.with_name(f"alone-{os.urandom(4).hex()}")).mkdir()
+    shutil.copy(directory / "ledger.snapshot", alone)
+    (alone / "ledger.sqlite3").touch()
+    return rows_in(alone)
+
+
+def header_of(directory):
+    with closing(SnapshotFile(directory / "ledger.snapshot")) as file:
+        return file.header
+
+
+def slow_copy(source, target, chance):
+    """As tar reads: one listing, then each file front to back, up to the size that it had when opened."""
+    target.mkdir()
+    paths, step = sorted(source.iterdir()), chance.choice((2_000, 10_000, 60_000))
+    for path in chance.sample(paths, len(paths)):
+        with suppress(FileNotFoundError), path.open("rb", buffering=0) as file:
+            size, copied = os.fstat(file.fileno()).st_size, b""
+            while len(copied) < size:
+                wanted = min(size - len(copied), chance.randint(1, step))
+                copied += file.read(wanted).ljust(wanted, b"\0")
+                yield from range(chance.choice([1] * 30 + [60]))
+            (target / path.name).write_bytes(copied)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SNAPSHOT_SEEDS", "3"))))
+def test_a_slow_copy_opens_as_a_moment_after_it_began(live, tmp_path, monkeypatch, caplog, seed):
+    monkeypatch.setattr(snapshot, "LEAST_ROOM_BYTES", 30_000)
+    monkeypatch.setattr(snapshot_keeping, "SLICE_SECONDS", 0.0001)
+    churn, moments, copying, copies = Churn(seed), [], {}, []
+    ledger, command = (SqliteLedger(live, keep=tmp_path) for _ in range(2))
+    chance, pwrite = churn.chance, os.pwrite
+
+    def copy_on():
+        for target, (copy, began) in list(copying.items()):
+            if next(copy, None) is None:
+                del copying[target]
+                copies.append((target, began, len(moments)))
+
+    def change():
+        churn.change(chance.choice((ledger, ledger, command)))
+        moments.append(rows_of(ledger))
+
+    def write_in_two_halves(descriptor, data, offset):
+        copy_on()
+        return pwrite(descriptor, data[: len(data) // 2 if len(data) > 64 else None], offset)
+
+    with monkeypatch.context() as patch:
+        # So the copies also advance in the middle of appending and zeroing, and writes come between slices.
+        patch.setattr(os, "pwrite", write_in_two_halves)
+        patch.setattr(Connections, "pause", lambda _: chance.random() < 0.2 and change())
+        while len(copies) < 8:
+            change()
+            if len(copying) < 4 and chance.random() < 0.2:
+                target = tmp_path / f"copy-{len(moments)}"
+                copying[target] = slow_copy(live, target, chance), len(moments) - 1
+            if (draw := chance.random()) < 0.25:
+                ledger.refresh_snapshot(always=draw < 0.01)
+    command.close(), ledger.close()
+    for target, began, ended in copies:
+        meanwhile = moments[began : ended + 1]
+        assert rows_in_snapshot(target) in meanwhile
+        caplog.clear()
+        if (rows := rows_in(target)) not in meanwhile:
+            # A ledger that is newer than its snapshot, and passes every check, may be of several moments.
+            assert RECOVERED not in caplog.text
+            assert frozenset.intersection(*meanwhile) <= rows <= frozenset.union(*meanwhile)
+    assert markers_in_files(live) == {m for m in markers_in_files(live) if m.decode() in repr(moments[-1])}
+
+
+def test_a_stalled_copy_keeps_an_edited_row_though_the_room_runs_out(ledger, live, churn, tmp_path):
+    before = rows_of(ledger)
+    with (live / "ledger.snapshot").open("rb", buffering=0) as file:
+        size = header_of(live).size
+        with ledger.write() as connection:
+            churn.add(connection, learner := churn.join(connection), 1)
+            connection.execute(tables.notes.update().values(text="x" * size))
+            churn.edit(connection, learner)
+        ledger.refresh_snapshot()
+        (tmp_path / "ledger.snapshot").write_bytes(file.read(size))
+    shutil.move(tmp_path / "ledger.snapshot", (stalled := tmp_path / "stalled").mkdir() or stalled)
+    assert rows_in_snapshot(stalled) == before
+    assert markers_in_files(live) == markers_in_rows(ledger)
+
+
+def test_one_older_page_in_a_copy_is_noticed(ledger, live, churn, tmp_path, caplog):
+    def set_passwords(password):
+        with ledger.write() as connection:
+            connection.execute(tables.learners.update().values(password_hash=password))
+        ledger.checkpoint()
+
+    set_passwords("the old one")
+    set_passwords("the new one")
+    torn = shutil.copytree(live, tmp_path / "copy") / "ledger.sqlite3"
+    torn.write_bytes(torn.read_bytes().replace(b"the new one", b"the old one"))
+    assert rows_in(torn.parent) == rows_of(ledger) and RECOVERED in caplog.text
+
+
+def test_a_ledger_that_was_put_in_by_hand_is_believed(live, tmp_path):
+    with closing(SqliteLedger(live, keep=tmp_path)) as ledger:
+        (churn := Churn(0)).change(ledger)
+        earlier = rows_of(ledger)
+        with (
+            closing(sqlite3.connect(ledger.path)) as source,
+            closing(sqlite3.connect(tmp_path / "own")) as own,
+        ):
+            source.backup(own)
+        for _ in range(5):
+            churn.change(ledger)
+    shutil.copy(tmp_path / "own", live / "ledger.sqlite3")
+    assert rows_in(live) == rows_in_snapshot(live) == earlier
+
+
+@pytest.mark.parametrize("failing", ["records", "commit"])
+def test_a_write_that_fails_leaves_nothing_in_the_snapshot(ledger, live, churn, monkeypatch, failing):
+    before, pwrite = rows_of(ledger), os.pwrite
+
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def nearly_full(descriptor, data, offset):
+        pwrite(descriptor, data[:-100], offset)
+        full()
+
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            *((os, "pwrite", nearly_full) if failing == "records" else (Connection, "commit", full))
+        )
+        with pytest.raises(StorageError, match="No space"), ledger.write() as connection:
+            connection.execute(tables.notes.delete())
+            churn.add(connection, churn.join(connection), 20)
+    assert markers_in_files(live) > markers_in_rows(ledger)
+    ledger.refresh_snapshot()
+    assert rows_of(ledger) == rows_in_snapshot(live) == before
+    assert markers_in_files(live) == markers_in_rows(ledger)
+
+
+@pytest.mark.parametrize("name", ["ledger.snapshot", "ledger.places", "ledger.swept"])
+@pytest.mark.parametrize("harm", ["deleted", "overwritten"])
+def test_a_file_that_is_lost_under_a_server_is_made_again(ledger, live, churn, name, harm):
+    ledger.refresh_snapshot()
+    (live / name).unlink() if harm == "deleted" else (live / name).write_bytes(b"?" * 5000)
+    for _ in range(10):
+        churn.change(ledger)
+    ledger.refresh_snapshot()
+    assert rows_in_snapshot(live) == rows_of(ledger)
+    assert markers_in_files(live) == markers_in_rows(ledger)
+
+
+@pytest.mark.parametrize("harm", ["cut short", "one byte changed"])
+def test_a_damaged_snapshot_is_refused_rather_than_half_read(ledger, live, churn, tmp_path, harm):
+    ledger.refresh_snapshot(always=True)
+    path = shutil.copytree(live, tmp_path / "copy") / "ledger.snapshot"
+    data = path.read_bytes()
+    path.write_bytes(
+        data[: header_of(live).base_end - 1] if harm == "cut short" else data.replace(b"><", b"<<", 1)
+    )
+    with pytest.raises(SetupError, match="so is its snapshot"):
+        rows_in_snapshot(path.parent)
+
+
+def test_compacting_keeps_the_rowids_that_the_snapshot_knows_rows_by(ledger, live, churn):
+    with ledger.read() as connection:
+        for name in tables.metadata.tables:
+            # VACUUM renumbers only a table that has neither an index nor an integer key.
+            indexed = connection.exec_driver_sql(f"PRAGMA index_list({name})").all()
+            keys = connection.exec_driver_sql(f"SELECT type FROM pragma_table_info('{name}') WHERE pk").all()
+            assert indexed or keys == [("INTEGER",)], name
+    with closing(sqlite3.connect(ledger.path)) as database:
+        database.execute("VACUUM")
+    for _ in range(20):
+        churn.change(ledger)
+    assert rows_in_snapshot(live) == rows_of(ledger)
+
+
+def test_a_stop_gives_up_a_rewrite_and_loses_nothing(ledger, live, churn, monkeypatch):
+    monkeypatch.setattr(snapshot_keeping, "SLICE_SECONDS", 0)
+    ledger.hurry()
+    with pytest.raises(StorageError, match="stopping"):
+        ledger.refresh_snapshot(always=True)
+    assert not list(live.glob("*.draft")) and rows_in_snapshot(live) == rows_of(ledger)
+
+
+@pytest.mark.sqlite_only
+def test_a_recovery_brings_back_no_replaced_words_or_rights(service, app, llm, open_service, tmp_path):
+    old, new = (
+        {"name": "ada", "password": "the old password"},
+        {"name": "ada", "password": "the new password"},
+    )
+    ada = Learner(app, Learner(app).post("/api/account", 201, **old)["token"])
+    token = ada.post("/api/account/tokens", 201, label="script")
+    ada.remember({"id": "reworded", "question": "What is oldquux?", "answer": "This."})
+    note = ada.post("/api/notes", 201, text="I use oldquux")
+    llm.script(lambda _: "It is oldquux.")
+    said = ada.chat("What is a tuple?")
+    service.ledger.refresh_snapshot(always=True)
+
+    ada.patch("/api/memories/reworded", question="What is a list?")
+    ada.patch(f"/api/notes/{note['id']}", text="I use Linux")
+    ada.chat("What is a tuple?", replaces=said["id"])
+    ada.delete(f"/api/account/tokens/{token['id']}")
+    changed = ada.post("/api/account/password", current_password=old["password"], password=new["password"])
+    service.memory.close()
+    copy = shutil.copytree(service.settings.data_dir, tmp_path / "copy")
+    (copy / "ledger.sqlite3").write_bytes(b"torn" * 5000)
+
+    again = create_app(open_service(data_dir=copy))
+    export = Learner(again, changed["token"]).get("/api/export")
+    assert (len(export["exchanges"]), [note["text"] for note in export["notes"]]) == (2, ["I use Linux"])
+    assert not [path for path in copy.glob("ledger*") if b"oldquux" in path.read_bytes()]
+    for revoked in (ada.token, token["token"]):
+        Learner(again, revoked).get("/api/export", 401)
+    Learner(again, "").post("/api/account/sign-in", 403, **old)
+    Learner(again, "").post("/api/account/sign-in", **new)

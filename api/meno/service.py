@@ -106,10 +106,12 @@ class Service:
         if settings.database_url:
             self._keep_doing("stops", running.listen, LISTEN_SECONDS)
 
-    def _keep_doing(self, name: str, step: Callable[[], bool], rest_seconds: float = 0.5) -> None:
+    def _keep_doing(
+        self, name: str, step: Callable[[], bool], rest_seconds: float = 0.5, patience: float = 20
+    ) -> None:
         background = Background(name, step, rest_seconds)
         background.start()
-        self._opened.callback(background.stop)
+        self._opened.callback(background.stop, patience)
 
     def start_upkeep(self) -> None:
         """For a process that is a server, and may be restarted."""
@@ -120,10 +122,12 @@ class Service:
             self._keep_doing("reflection", self.reflector.step, POLL_SECONDS)
         self._opened.callback(self.reflector.stop)
         self._keep_doing("allocator", allocator.give_back)
-        self._keep_doing("maintenance", lambda: self.memory.indexing.leads() and full_pass.step())
+        # A stop does not wait for a backup to be checked and packed, which can take minutes.
+        self._keep_doing("maintenance", lambda: self.memory.indexing.leads() and full_pass.step(), patience=1)
         if isinstance(self.ledger, SqliteLedger):
             self._keep_doing("watchdog", partial(restart_if_replaced, self.ledger))
             self._keep_doing("snapshot", Schedule(maintenance.snapshot, first_in=5).step)
+            self._opened.callback(self.ledger.hurry)
 
     def close(self) -> None:
         self._opened.close()

@@ -17,6 +17,7 @@ from meno.ledger.opening import left_behind, open_ledger, require_own_directory,
 from meno.ledger.queries import counts, outbox
 from meno.ledger.schema import known_formats, require_known_format
 from meno.ledger.sqlite.files import LEDGER_FILE, format_of, holds_learners
+from meno.ledger.sqlite.seal import ask_for_check
 from meno.ledger.sqlite.soundness import fault_in
 from meno.ledger.sqlite.write_ahead_log import log_is_foreign
 from meno.llm.builtin import choice as built_in
@@ -124,6 +125,7 @@ def _sqlite(settings: Settings, *, serving: bool) -> Result:
     if not serving and log_is_foreign(path):
         return "warning", "A backup was untarred over a crashed directory. The next start puts that in order."
     if fault := fault_in(path):
+        ask_for_check(settings.data_dir)
         return (
             "problem",
             f"It is damaged ({fault}). Restart to recover from the snapshot, or use `meno restore`.",

@@ -1,6 +1,7 @@
 """Recall@5 through Meno's own search, what each ingredient adds, and what chat's choosing costs.
 
-python -m benchmarks.recall_quality DATA/recall [--model NAME] [--brief]
+python -m benchmarks.recall_quality DATA/recall [--model NAME] [--brief] [--precision fp32] [--stored fp32]
+    [--vectors FOLDER]
 """
 
 import argparse
@@ -10,19 +11,19 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from statistics import mean
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from benchmarks.stores import learner_with, open_memory
 from meno.learning.recalling import recall_for
 from meno.ledger.queries.filters import Filter
-from meno.ledger.records import Exchange, Vectors
+from meno.ledger.records import Exchange, Vectors, opaque
 from meno.memory.recall.ranking import Weights
 from meno.memory.recall.search import Query
 from meno.memory.system import Memory
 from meno.memory.wording.small_talk import SmallTalk
-from meno.search.embedding import Embedder, open_embedder
+from meno.search.embedding import Precision, open_embedder
 from meno.settings import DEFAULT_EMBEDDING_MODEL, Settings
 
 WRITTEN = Path(__file__).parent / "data"
@@ -35,11 +36,24 @@ WITHOUT = {
 
 
 class Remembering:
-    """Each query is asked once for every row of the table, but embedded only once."""
+    """Each query is asked once for every row of the table, but embedded only once: with a folder, in any run."""
 
-    def __init__(self, embedder: Embedder) -> None:
-        self.model = embedder.model
-        self._one = cache(lambda text: embedder.embed([text])[0])
+    def __init__(self, model: str, precision: Precision, folder: Path | None) -> None:
+        self._folder = folder
+        self.use(model, precision)
+
+    def use(self, model: str, precision: Precision) -> None:
+        self._embedder = open_embedder(Settings(embedding_model=model, embedding_precision=precision))
+        self.model, self._precision = self._embedder.model, precision
+        self._one = cache(self._kept)
+
+    def _kept(self, text: str) -> Vectors:
+        if self._folder is None:
+            return self._embedder.embed([text])[0]
+        path = self._folder / f"{opaque(self.model, self._precision, text)}.npy"
+        if not path.exists():
+            np.save(path, self._embedder.embed([text])[0])
+        return np.load(path)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         return np.stack([self._one(text) for text in texts])
@@ -104,16 +118,20 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--model", default=DEFAULT_EMBEDDING_MODEL)
     parser.add_argument("--brief", action="store_true", help="leave out the ingredients")
+    parser.add_argument("--precision", choices=get_args(Precision), default="int8")
+    parser.add_argument("--stored", choices=get_args(Precision), help="if the exchanges had another precision")
+    parser.add_argument("--vectors", type=Path, help="an existing folder that keeps them for the next run")
     arguments = parser.parse_args()
-    with open_memory(Remembering(open_embedder(Settings(embedding_model=arguments.model)))) as memory:
+    embedder = Remembering(arguments.model, arguments.stored or arguments.precision, arguments.vectors)
+    with open_memory(embedder) as memory:
         suites = {
             p.stem: load(memory, json.loads(p.read_text())) for p in sorted(arguments.folder.glob("*.json"))
         }
+        if arguments.stored:
+            embedder.use(arguments.model, arguments.precision)
 
         def show(label: str, scores: Sequence[float]) -> None:
-            print(
-                f"| {label} | " + " | ".join(f"{s:.1f}" for s in [*scores, mean(scores)]) + " |", flush=True
-            )
+            print(f"| {label} | {' | '.join(f'{s:.1f}' for s in scores)} | {mean(scores):.2f} |", flush=True)
 
         def row(label: str, **changes: Any) -> None:
             show(label, [recall_at_five(memory, cases, **changes) for cases in suites.values()])

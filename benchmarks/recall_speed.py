@@ -88,7 +88,11 @@ class Run:
 
     def warm(self) -> dict[str, list[float]]:
         """In turns, so that a change in the machine's speed touches every row alike."""
-        contenders = self.stores | {"embedding": (lambda _, text: self.embedder.embed([text]), [""])}
+        exact = OnnxEmbedder("fp32")
+        contenders = self.stores | {
+            "int8": (lambda _, text: self.embedder.embed([text]), [""]),
+            "fp32": (lambda _, text: exact.embed([text]), [""]),
+        }
         times: dict[str, list[float]] = {label: [] for label in contenders}
         for start in range(0, len(self.pool.queries), 40):
             for label, (search, learners) in contenders.items():
@@ -101,7 +105,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10_000, 100_000])
     arguments = parser.parse_args()
-    embedder = OnnxEmbedder()
+    embedder = OnnxEmbedder("int8")
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
         run = Run(Path(scratch), embedder, Pool.load(arguments.folder, embedder), stack)
         for size in sorted(arguments.sizes):
@@ -114,12 +118,13 @@ def main() -> None:
     for label in run.stores:
         columns = (warm, run.cold, run.plain_warm, run.plain_cold)
         print(f"| {label} | " + " | ".join(cell(c[label]) if label in c else "" for c in columns) + " |")
-    print(f"| the embedding call alone | {cell(warm['embedding'])} | | | |")
+    for precision in ("int8", "fp32"):
+        print(f"| the {precision} embedding call alone | {cell(warm[precision])} | | | |")
     *_, smaller, largest, large_learner = run.stores
     for label, slow, fast in (
         (f"Plain design / Meno at {largest}", run.plain_warm[largest], warm[largest]),
         (f"Meno at {largest} / at {smaller}", warm[largest], warm[smaller]),
-        (f"Meno at {largest} / embedding alone", warm[largest], warm["embedding"]),
+        (f"Meno at {largest} / the fp32 embedding call", warm[largest], warm["fp32"]),
         (f"{large_learner} / with {EACH}", warm[large_learner], warm[smaller]),
     ):
         print(f"{label}: {np.median(slow) / np.median(fast):.2f}")

@@ -97,7 +97,7 @@ def pytest_xdist_make_scheduler(config, log):
 
 @pytest.fixture(scope="session")
 def embedder():
-    return OnnxEmbedder()
+    return OnnxEmbedder("int8")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -6,7 +6,7 @@ import pytest
 
 from meno.core.vocabulary import MAX_NOTE_CHARS, MAX_NOTES, MAX_REPLACED_NOTES
 from meno.ledger.queries import exchanges
-from meno.memory.notes.notebook import add_drawn_from
+from meno.memory.notes.changes import NoteChanges
 from meno.transfer.merging import merge
 
 ASKED = "I'm on Windows. Why does open('data.csv') give a FileNotFoundError?"
@@ -125,9 +125,8 @@ def test_notes_drawn_afterwards_bring_nothing_back(ada, service):
     ada.patch(f"/api/notes/{name['id']}", text="Known as Bo")
     ada.chat("I moved to 3.13")
     proposed = ["Is on Windows", "I use Python 3.9", "My name is Al", "Usa ventanas", "I work night shifts"]
-    with service.ledger.write() as connection:
-        source = exchanges.require(connection, ada.id, said["id"])[1]
-        added = add_drawn_from(connection, ada.id, source, proposed * 2)
+    source = service.memory.store.get(ada.id, said["id"])
+    added = NoteChanges(service.ledger.read, ada.id).draw_from(source, proposed * 2)
     assert [(note.text, note.source_id) for note in added] == [("I work night shifts", said["id"])]
 
 

@@ -1,6 +1,7 @@
 """What every forked server has done already. Only the process that they are forked from imports this."""
 
 import gc
+from functools import cache
 from importlib import import_module
 
 # Only imported: a runtime with threads of its own does not survive a fork once it has been started.
@@ -29,8 +30,8 @@ def _preload():
     once.compile_routes_when_called(setattr)
     vectors.embed_once(setattr)
     # It has no threads: it runs on its caller's.
-    embedder = embedding.OnnxEmbedder()
-    embedding.OnnxEmbedder = lambda: embedder
+    embedding.OnnxEmbedder = cache(embedding.OnnxEmbedder)
+    embedding.OnnxEmbedder("int8")
 
 
 gc.disable()

@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from sqlalchemy import ColumnElement, Connection
 
+from meno.search.once import reusing_results
 from meno.core.errors import StorageError
 from meno.core.fields import now
 from meno.learning.grouping import TURNS_READ, problem_continued
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 BATCH = 50
 
 
+@reusing_results()
 def _grouped(memory: Memory, learner: str, waiting: Mapping[int, Exchange]) -> list[Exchange]:
     """For exchanges that were imported, or stored before problems had summaries."""
     decided: dict[str, Exchange] = {}
@@ -74,6 +76,7 @@ def _reflect_now(connection: Connection, learner: str, before: Problem, last: Ex
     unreflected.hasten(connection, problems.member_keys(connection, learner, before.id), now())
 
 
+@reusing_results()
 def _summary(memory: Memory, members: Sequence[Exchange]) -> Problem | None:
     """Every turn empties the queue first, so one problem that cannot be read must not block it."""
     try:

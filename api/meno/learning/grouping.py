@@ -13,7 +13,7 @@ from meno.ledger.records import Exchange
 from meno.memory.wording.asides import said_in_passing
 from meno.memory.wording.outcomes import is_closed_by, outcome_in
 from meno.memory.wording.questions import points_back, search_text
-from meno.search.embedding import Embedder
+from meno.search.embedding import Embedder, vector_of
 from meno.search.parts import Parts, parts_of
 from meno.search.subject import content_terms, defined_in, foreign_stop_words, subject_terms
 from meno.search.terms import terms
@@ -148,12 +148,13 @@ class _SoFar:
             or _share(subject_terms(new.code), self.terms) >= _SAME_NAMES
         )
 
-    def cosine(self, embedder: Embedder, message: str) -> float:
+    def is_alike(self, embedder: Embedder, message: str, cosine: float) -> bool:
         # A learner who answers the tutor's question uses the tutor's words more than their own first ones.
         first = next(turn for turn in self.turns if turn.kind != "small_talk")
         said = (search_text(first.question), self.turns[-1].answer[-400:])
-        vectors = embedder.embed([search_text(message), *said])
-        return float((vectors[1:] @ vectors[0]).max())
+        vector = vector_of(embedder, search_text(message))
+        # The shorter first, since the other need not be embedded if that one is near enough.
+        return any(vector_of(embedder, text) @ vector >= cosine for text in sorted(said, key=len))
 
 
 def _program_continues(embedder: Embedder, draft: Exchange, new: Parts, so_far: _SoFar) -> bool:
@@ -168,7 +169,7 @@ def _program_continues(embedder: Embedder, draft: Exchange, new: Parts, so_far: 
         return is_short and not defined_in(new.code) and not _REQUEST.search(new.prose)
     return (
         bool(_WANTS_CODE.search(so_far.turns[-1].answer))
-        or so_far.cosine(embedder, draft.question) >= _ALIKE_OPEN
+        or so_far.is_alike(embedder, draft.question, _ALIKE_OPEN)
     )
 
 
@@ -198,7 +199,7 @@ def _words_continue(embedder: Embedder, draft: Exchange, new: Parts, so_far: _So
     if foreign_stop_words(draft.question) is not None:
         return not so_far.solved and (novel <= 2 or _share(words, so_far.terms) > 0)
     alike = _ALIKE_SOLVED if so_far.solved else _ALIKE_AWAITED if so_far.awaits_an_answer else _ALIKE_OPEN
-    return so_far.cosine(embedder, draft.question) >= alike
+    return so_far.is_alike(embedder, draft.question, alike)
 
 
 def problem_continued(embedder: Embedder, draft: Exchange, history: Sequence[Exchange]) -> str | None:

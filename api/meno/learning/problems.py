@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from meno.search.embedding import vector_of
 from meno.learning.grouping import is_vague
 from meno.learning.ladder import Move, is_about_the_lessons, is_solved, is_upset, move_of, rung_after
 from meno.ledger.queries import timeline
@@ -39,9 +40,9 @@ def _asked_again(memory: Memory, draft: Exchange, recalled: Sequence[Recalled]) 
     ]
     if not same_code:
         return None
-    vectors = memory.embedder.embed([search_text(one.question) for one in (draft, *same_code)])
-    cosines = vectors[1:] @ vectors[0]
-    return same_code[int(cosines.argmax())].problem if cosines.max() >= _ASKED_AGAIN else None
+    asked, *others = (vector_of(memory.embedder, search_text(one.question)) for one in (draft, *same_code))
+    cosines = [float(other @ asked) for other in others]
+    return same_code[cosines.index(max(cosines))].problem if max(cosines) >= _ASKED_AGAIN else None
 
 
 def _is_a_plea(draft: Exchange, rung: int) -> bool:

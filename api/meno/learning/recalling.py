@@ -8,7 +8,7 @@ from datetime import datetime
 from meno.learning.grouping import is_program, is_vague, task_of
 from meno.learning.likeness import Likeness
 from meno.learning.steps import done_in
-from meno.ledger.queries import problems
+from meno.ledger.queries import exchanges, problems
 from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Exchange, Problem
 from meno.memory.recall.ranking import duplicate_key
@@ -67,12 +67,28 @@ def _for_a_task(
     return alike or [found for found in candidates if _has_same_mistake(found, draft)][:1]
 
 
+def _is_new_error(draft: Exchange, so_far: Sequence[Exchange]) -> bool:
+    met = (turn.mistake for turn in so_far if turn.mistake)
+    return draft.mistake is not None and not any(same_mistake(draft.mistake, earlier) for earlier in met)
+
+
+def _needs_no_search(
+    memory: Memory, learner: str, draft: Exchange, so_far: Sequence[Exchange], query: Query
+) -> bool:
+    """Most follow-ups give `_for_a_follow_up` no reason to keep anything, so they are not even embedded."""
+    if query.names or _is_new_error(draft, so_far) or not set(query.keep_ids) <= set(query.exclude_ids):
+        return False
+    with memory.ledger.read() as connection:
+        own = problems.member_keys(connection, learner, draft.problem)
+        return set(own) <= set(exchanges.keys_of(connection, learner, query.exclude_ids))
+
+
 def _for_a_follow_up(
     candidates: Sequence[Recalled], draft: Exchange, so_far: Sequence[Exchange]
 ) -> list[Recalled]:
     """What the problem has drawn on stays in view. Another problem needs a new error, or a new name."""
     kept = {source.id for turn in so_far for source in turn.sources}
-    is_new_error = not any(same_mistake(draft.mistake or "", turn.mistake) for turn in so_far if turn.mistake)
+    is_new_error = _is_new_error(draft, so_far)
     same_error = [found for found in candidates if is_new_error and _has_same_mistake(found, draft)][:1]
     return [
         found
@@ -188,6 +204,8 @@ def recall_for(
     # "Like last time?" asks about the past, but only its problem says about what.
     if not brings_the_task and not (looks_back and subject_terms(draft.question)):
         query = _following_up(query, so_far)
+        if not looks_back and _needs_no_search(memory, learner, draft, so_far, query):
+            return []
     candidates = [
         _with_name_checked(f, draft, query.names or ()) for f in memory.recall.search(learner, query)
     ]

@@ -125,16 +125,22 @@ class Reviewing:
         with self._ledger.read() as connection:
             return cards.next_due(connection, learner, now)
 
+    def _shown(self, learner: str, card: Card, exchange: Exchange) -> Face:
+        """After the transaction that changed it, since drawing its text is slow."""
+        with self._ledger.read() as connection:
+            return _face(connection, learner, card, exchange)
+
     def rate(self, learner: str, card_id: str, rating: Rating, answer: str, now: datetime) -> Face:
+        with self._ledger.read() as connection:
+            earlier = _require(connection, learner, card_id)[2].reviews
+        reviews = (*earlier, Review(now, rating, answer))[-MAX_REVIEWS:]
+        due = due_after(reviews)
         with self._ledger.write() as connection:
             key, exchange, card = _require(connection, learner, card_id)
-            if card.reviews and _due(card, exchange) > now:
+            if card.reviews != earlier or (card.reviews and _due(card, exchange) > now):
                 raise ConflictError("That card has been reviewed, and is not due yet.")
-            reviews = (*card.reviews, Review(now, rating, answer))[-MAX_REVIEWS:]
-            cards.put(
-                connection, learner, key, card := replace(card, reviews=reviews, due=due_after(reviews))
-            )
-            return _face(connection, learner, card, exchange)
+            cards.put(connection, learner, key, card := replace(card, reviews=reviews, due=due))
+        return self._shown(learner, card, exchange)
 
     def edit(self, learner: str, card_id: str, front: str | None, back: str | None) -> Face:
         with self._ledger.write() as connection:
@@ -142,7 +148,7 @@ class Reviewing:
             card = replace(card, front=front or card.front, back=back or card.back, due=_due(card, exchange))
             cards.put(connection, learner, key, card)
             note_overwrite(connection)
-            return _face(connection, learner, card, exchange)
+        return self._shown(learner, card, exchange)
 
     def drop(self, learner: str, card_id: str) -> None:
         """Its ratings still count toward mastery, and the exchange stays. The learner's wording goes."""

@@ -26,6 +26,14 @@ class MeasuredModel:
     def stream(self, messages: Sequence[Message]) -> Generator[ModelEvent, None, None]:
         started = time.monotonic()
         pieces: list[str] = []
+        finished: Finished | None = None
+
+        def count(usage: Finished) -> None:
+            # Not every server reports its usage, and none does for a reply that is broken off.
+            read = usage.prompt_tokens or sum(self.count_tokens(message.content) for message in messages)
+            written = usage.reply_tokens or self.count_tokens("".join(pieces))
+            self._measurements.replied(time.monotonic() - started, read, written)
+
         try:
             with closing(self._model.stream(messages)) as events:
                 for event in events:
@@ -34,11 +42,13 @@ class MeasuredModel:
                             self._measurements.first_token.add(time.monotonic() - started)
                         pieces.append(event.text)
                     elif isinstance(event, Finished):
-                        # Not every server reports its usage.
-                        read = event.prompt_tokens or sum(self.count_tokens(m.content) for m in messages)
-                        written = event.reply_tokens or self.count_tokens("".join(pieces))
-                        self._measurements.replied(time.monotonic() - started, read, written)
+                        count(finished := event)
                     yield event
+        except GeneratorExit:
+            # The guard or the learner has stopped it. Its tokens are spent all the same.
+            if finished is None:
+                count(Finished())
+            raise
         except ModelError as error:
             self._measurements.model_failed(error.kind)
             raise

@@ -6,7 +6,6 @@ from typing import Any, Self
 from urllib.parse import urlsplit
 
 import openai
-from openai.types.chat import ChatCompletionChunk
 
 from meno.llm.protocol import Finished, Message, Text, Waiting
 from meno.llm.provider import AttemptError, Reasoning, classify
@@ -62,46 +61,47 @@ class OpenAIProvider:
         try:
             async with await self._open(messages) as chunks:
                 async for chunk in chunks:
-                    usage = getattr(chunk, "usage", None) or usage
+                    usage = chunk.get("usage") or usage
                     # Only llama.cpp sends this, and only when asked to.
-                    if progress := getattr(chunk, "prompt_progress", None):
+                    if progress := chunk.get("prompt_progress"):
                         new = progress["total"] - progress["cache"]
                         yield Waiting(read=(progress["processed"] - progress["cache"]) / max(new, 1))
                     # The usage chunk and Azure's first have no choices, and Azure's may have no delta.
-                    for choice in (getattr(chunk, "choices", None) or [])[:1]:
-                        if getattr(choice.delta, "refusal", None):
+                    for choice in (chunk.get("choices") or [])[:1]:
+                        delta = choice.get("delta") or {}
+                        if delta.get("refusal"):
                             raise AttemptError("refused", "refusal")
-                        if text := _text_of(getattr(choice.delta, "content", None)):
+                        if text := _text_of(delta.get("content")):
                             yield Text(text)
-                        elif any(getattr(choice.delta, f, None) for f in ("reasoning_content", "reasoning")):
+                        elif delta.get("reasoning_content") or delta.get("reasoning"):
                             yield Reasoning()
-                        finish = choice.finish_reason or finish
+                        finish = choice.get("finish_reason") or finish
         except openai.APIStatusError as error:
             raise classify(error.status_code, (error.code, error.type), error.response.headers) from None
         except openai.APIConnectionError:
             raise AttemptError("unreachable", "connection", transient=True) from None
         except openai.APIError as error:
             raise classify(None, (error.code, error.type), {}) from None
-        yield _outcome(finish, usage)
+        yield _outcome(finish, usage or {})
 
     async def close(self) -> None:
         await self._client.close()
 
-    async def _open(self, messages: Sequence[Message]) -> openai.AsyncStream[ChatCompletionChunk]:
+    async def _open(self, messages: Sequence[Message]) -> openai.AsyncStream[Any]:
         """Servers differ in the options they take. One that is refused by name is not sent again."""
-        turns: list[Any] = [{"role": message.role, "content": message.content} for message in messages]
+        turns = [{"role": message.role, "content": message.content} for message in messages]
         while True:
             options = dict(self._options)
             try:
-                chunks: openai.AsyncStream[ChatCompletionChunk] = await self._client.chat.completions.create(
-                    model=self._model,
-                    messages=turns,
+                # As plain JSON, because building the SDK's model of each chunk costs more than all else does.
+                return await self._client.post(
+                    "/chat/completions",
+                    body={"model": self._model, "messages": turns, "stream": True} | options | self._extra_options,
+                    options={"headers": self._headers, "security": {"bearer_auth": True}},
+                    cast_to=object,
                     stream=True,
-                    extra_headers=self._headers,
-                    extra_body=self._extra_options,
-                    **options,
+                    stream_cls=openai.AsyncStream[object],
                 )
-                return chunks
             except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
                 complaint = str(error.body)
                 wants_new_name = error.code == "unsupported_parameter" and "max_tokens" in complaint
@@ -121,7 +121,7 @@ def _text_of(content: object) -> str:
     return content if isinstance(content, str) else ""
 
 
-def _outcome(finish: str | None, usage: object) -> Finished:
+def _outcome(finish: str | None, usage: Mapping[str, Any]) -> Finished:
     if finish == "content_filter":
         raise AttemptError("refused", finish)
     # The SDK takes a stream that merely stops for a complete one, and that is how Ollama fails.
@@ -129,7 +129,7 @@ def _outcome(finish: str | None, usage: object) -> Finished:
         raise AttemptError("bad_reply", "unfinished", transient=True)
     return Finished(
         truncated=finish in ("length", "model_length"),
-        prompt_tokens=getattr(usage, "prompt_tokens", None),
-        reply_tokens=getattr(usage, "completion_tokens", None),
-        cached_tokens=getattr(getattr(usage, "prompt_tokens_details", None), "cached_tokens", None),
+        prompt_tokens=usage.get("prompt_tokens"),
+        reply_tokens=usage.get("completion_tokens"),
+        cached_tokens=(usage.get("prompt_tokens_details") or {}).get("cached_tokens"),
     )

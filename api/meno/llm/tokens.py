@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 
 from meno.llm.protocol import Budget
 from meno.settings.models import ModelSettings
@@ -14,12 +15,10 @@ LETTERS_PER_TOKEN = 3.5
 
 def estimate_tokens(text: str) -> int:
     """High for prose and code. Other scripts count a token a byte, which no tokenizer exceeds."""
-    return sum(
-        math.ceil(max(len(piece) - 1, 1) / LETTERS_PER_TOKEN)
-        if piece.isascii()
-        else len(piece.encode(errors="replace"))
-        for piece in _PIECES.findall(text)
-    )
+    sizes = Counter(map(len, _PIECES.findall(text)))
+    tokens = sum(times * math.ceil(max(size - 1, 1) / LETTERS_PER_TOKEN) for size, times in sizes.items())
+    # A character outside ASCII is a piece of its own, so only its further bytes are left to count.
+    return tokens + len(text.encode(errors="replace")) - len(text)
 
 
 def choose_budget(default: Budget, settings: ModelSettings) -> Budget:

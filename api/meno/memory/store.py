@@ -21,13 +21,15 @@ from meno.ledger.records import Conversation, Encoding, Exchange
 from meno.memory.curriculum import Curriculum
 from meno.memory.encoding import encode
 from meno.memory.lifecycle import consolidated, used
-from meno.memory.notes.notebook import take_notes
+from meno.memory.notes.changes import NoteChanges
+from meno.search.once import reusing_results
 from meno.memory.wording.questions import asks_only_for_a_time
 from meno.memory.wording.small_talk import SmallTalk
 from meno.memory.wording.traits import with_traits
 from meno.search.embedding import Embedder
 
 _REEMBED_BATCH = 20
+_EDITED_MEANWHILE = "This memory was edited from somewhere else meanwhile. Try again."
 
 
 def _insert(connection: Connection, learner: str, exchange: Exchange, encoding: Encoding | None) -> None:
@@ -52,14 +54,17 @@ def _retagged(before: Exchange, read_before: Sequence[str], read_now: Sequence[s
     return tuple(dict.fromkeys((*own, *read)))[:MAX_TAGS]
 
 
-def _inheriting(new: Exchange, old: Exchange) -> Exchange:
+def _as_read(exchange: Exchange) -> Exchange:
+    """With the traits that its words give. Whatever differs from them was set by the learner."""
+    return with_traits(exchange, small_talk=exchange.kind == "small_talk")
+
+
+def _inheriting(new: Exchange, old: Exchange, read: Exchange) -> Exchange:
     """With all that the learner set on the old one, except their verdict on its answer."""
     new = replace(new, created_at=old.created_at, pinned=old.pinned)
     if old.question == new.question:
         new = replace(new, recall_count=old.recall_count, last_recalled_at=old.last_recalled_at)
         return replace(new, tags=old.tags, importance=old.importance)
-    # Whatever differs from what its words give was set by the learner.
-    read = with_traits(old, small_talk=old.kind == "small_talk")
     importance = new.importance if old.importance == read.importance else old.importance
     return replace(new, tags=_retagged(old, read.tags, new.tags), importance=importance)
 
@@ -70,20 +75,17 @@ def _replace(
     earlier: tuple[int, Exchange],
     new: Exchange,
     encoding: Encoding | None,
-) -> Exchange:
-    """It takes the old one's place, and its card. Notes are taken afresh only if the question changed."""
+) -> None:
+    """It takes the old one's place, and its card."""
     key, old = earlier
-    new, card = consolidated(_inheriting(new, old)), cards.of_exchange(connection, learner, key)
+    card = cards.of_exchange(connection, learner, key)
     exchanges.remove(connection, learner, [key])
     _insert(connection, learner, new, encoding)
     relink(connection, learner, old.id, new.id)
     forget_derived(connection, learner, [replace(old, id=new.id)])
-    if old.question != new.question:
-        take_notes(connection, learner, new)
     if card:
         cards.put(connection, learner, exchanges.require(connection, learner, new.id)[0], card)
     _count_uses(connection, learner, list({s.id for s in new.sources} - {s.id for s in old.sources}))
-    return new
 
 
 class Store:
@@ -102,11 +104,13 @@ class Store:
         self._small_talk = small_talk
         self._curriculum = curriculum
 
-    def described(self, exchange: Exchange) -> Exchange:
-        # A recap is not worth recalling in its turn.
-        small_talk = self._small_talk.matches(exchange.question) or asks_only_for_a_time(
-            exchange.question, now()
-        )
+    @reusing_results()
+    def described(self, exchange: Exchange, *, small_talk: bool | None = None) -> Exchange:
+        """Pass `small_talk` if it is known, since telling may take an embedding."""
+        if small_talk is None:
+            # A recap is not worth recalling in its turn.
+            said = exchange.question
+            small_talk = self._small_talk.matches(said) or asks_only_for_a_time(said, now())
         topics = (
             ()
             if small_talk
@@ -115,8 +119,10 @@ class Store:
         return with_traits(replace(exchange, topics=topics), small_talk=small_talk)
 
     def encode(self, exchange: Exchange) -> Encoding | None:
+        """Every text that a learner stores is cut into pieces and embedded here."""
         return encode(self._embedder, exchange)
 
+    @reusing_results()
     def add(
         self,
         learner: str,
@@ -133,7 +139,13 @@ class Store:
         been deleted meanwhile. `latest` puts it after the learner's others, even if the clock stepped back.
         `reflect_in` queues it for reflection, once its problem has been quiet for that long.
         """
-        encoding = self.encode(exchange)
+        encoding, noted = self.encode(exchange), NoteChanges(self.ledger.read, learner, without=replacing)
+        replaced = self._find(learner, replacing) if replacing else None
+        read = replaced and _as_read(replaced)
+        if replaced is None:
+            noted.take_from(exchange, latest=latest)
+        elif replaced.question != exchange.question:
+            noted.take_from(replace(exchange, created_at=replaced.created_at))
         with self.ledger.write() as connection:
             learners.state(connection, learner)
             if continuing and exchange.conversation_id:
@@ -149,7 +161,10 @@ class Store:
                 old = earlier[1]
                 if exchange.stopped and (not old.stopped or len(exchange.answer) <= len(old.answer)):
                     return old
-                exchange = _replace(connection, learner, earlier, exchange, encoding)
+                exchange = consolidated(_inheriting(exchange, old, read or old))
+                _replace(connection, learner, earlier, exchange, encoding)
+                if old.question != exchange.question:
+                    noted.write(connection)
             else:
                 if latest:
                     moment = clock.next_time(
@@ -157,7 +172,7 @@ class Store:
                     )
                     exchange = replace(exchange, created_at=moment)
                 _insert(connection, learner, exchange, encoding)
-                take_notes(connection, learner, exchange, latest=latest)
+                noted.write(connection)
                 _count_uses(connection, learner, [source.id for source in exchange.sources])
             if reflect_in is not None:
                 unreflected.add(
@@ -182,10 +197,15 @@ class Store:
         with self.ledger.read() as connection:
             return renamed if exchanges.keys_of(connection, account, [renamed]) else exchange_id
 
+    def _find(self, learner: str, exchange_id: str) -> Exchange | None:
+        with self.ledger.read() as connection:
+            return exchanges.by_ids(connection, learner, [exchange_id]).get(exchange_id)
+
     def get(self, learner: str, exchange_id: str) -> Exchange:
         with self.ledger.read() as connection:
             return exchanges.require(connection, learner, exchange_id)[1]
 
+    @reusing_results()
     def edit(self, learner: str, exchange_id: str, changes: Mapping[str, Any]) -> Exchange:
         before = self.get(learner, exchange_id)
         # A run belongs to the code that ran.
@@ -205,10 +225,13 @@ class Store:
                 **changes,
             }
         encoding = self.encode(draft) if reworded else None
+        noted = NoteChanges(self.ledger.read, learner, without=exchange_id)
+        if draft.question != before.question:
+            noted.take_from(draft)
         with self.ledger.write() as connection:
             key, current = exchanges.require(connection, learner, exchange_id)
             if reworded and current.digest != before.digest:
-                raise ConflictError("This memory was edited from somewhere else meanwhile. Try again.")
+                raise ConflictError(_EDITED_MEANWHILE)
             edited = consolidated(replace(current, **changes))
             exchanges.rewrite(connection, learner, key, edited)
             if reworded or set(current.tags) - set(edited.tags):
@@ -218,8 +241,7 @@ class Store:
                 encodings.add(connection, learner, {key: encoding})
             if reworded:
                 forget_derived(connection, learner, [current])
-            if edited.question != current.question:
-                take_notes(connection, learner, edited)
+            noted.write(connection)
         self.changed()
         return edited
 
@@ -227,11 +249,13 @@ class Store:
         self, learner: str, exchange_id: str, run: Run | None, checks: Sequence[Check]
     ) -> Exchange:
         """They come after the exchange, since the answer must be complete before its code can run."""
+        read = run and _as_read(replace(self.get(learner, exchange_id), run=run))
         with self.ledger.write() as connection:
             key, exchange = exchanges.require(connection, learner, exchange_id)
             exchange = replace(exchange, run=run or exchange.run, checks=tuple(checks) or exchange.checks)
-            if run:
-                read = with_traits(exchange, small_talk=exchange.kind == "small_talk")
+            if read:
+                if read.question != exchange.question:
+                    raise ConflictError(_EDITED_MEANWHILE)
                 exchange = replace(exchange, kind=read.kind, mistake=read.mistake)
             exchanges.rewrite(connection, learner, key, exchange)
         self.changed()

@@ -4,10 +4,11 @@ import logging
 import os
 import threading
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 
+from meno.search.once import once
 from meno.core.errors import SetupError
 from meno.ledger.records import Vectors
 from meno.settings import DEFAULT_EMBEDDING_MODEL, Settings
@@ -15,6 +16,10 @@ from meno.settings import DEFAULT_EMBEDDING_MODEL, Settings
 log = logging.getLogger(__name__)
 
 ONNX_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+# Pinned, so that a new upload cannot change what a question's vector means beside the stored ones.
+_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+Precision = Literal["int8", "fp32"]
+_FILES: dict[Precision, str] = {"int8": "onnx/model_quantized.onnx", "fp32": "onnx/model.onnx"}
 # What the model was trained to read; sentence-transformers cuts at the same length.
 _MAX_TOKENS = 256
 # More at once would only share the same cores, and each holds its own activations.
@@ -29,15 +34,29 @@ class Embedder(Protocol):
         """One unit-length row for each text."""
 
 
-def _fetch(filename: str) -> str:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+@once
+def vector_of(embedder: Embedder, text: str) -> Vectors:
+    """For a text that a turn may need more than once."""
+    vector: Vectors = embedder.embed([text])[0]
+    return vector
 
-    cached = try_to_load_from_cache(ONNX_REPOSITORY, filename)
-    if isinstance(cached, str):
+
+def _cached(filename: str) -> str | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    # The first release fetched from `main`, and a machine that is offline may have nothing else.
+    found = (try_to_load_from_cache(ONNX_REPOSITORY, filename, revision=name) for name in (_REVISION, "main"))
+    return next((path for path in found if isinstance(path, str)), None)
+
+
+def _fetch(filename: str) -> str:
+    from huggingface_hub import hf_hub_download
+
+    if cached := _cached(filename):
         return cached
     log.info("Downloading %s of the embedding model %s", filename, ONNX_REPOSITORY)
     try:
-        return hf_hub_download(ONNX_REPOSITORY, filename)
+        return hf_hub_download(ONNX_REPOSITORY, filename, revision=_REVISION)
     except Exception as error:
         raise SetupError(
             f"The embedding model {ONNX_REPOSITORY} could not be downloaded ({type(error).__name__}). "
@@ -45,12 +64,28 @@ def _fetch(filename: str) -> str:
         ) from error
 
 
+def _weights(wanted: Precision) -> tuple[Precision, str]:
+    """An installation that has only the fp32 file, and cannot download the other, runs on that."""
+    try:
+        return wanted, _fetch(_FILES[wanted])
+    except SetupError as error:
+        if (exact := _cached(_FILES["fp32"])) is None:
+            raise
+        log.warning(
+            "The int8 embedding model could not be downloaded (%s), so the slower fp32 one is used. "
+            "Run `meno prepare` with a network, or set MENO_EMBEDDING_PRECISION=fp32.",
+            type(error.__cause__).__name__,
+        )
+        return "fp32", exact
+
+
 class OnnxEmbedder:
     """The default model without PyTorch: a third of the memory, and a second to start."""
 
     model = DEFAULT_EMBEDDING_MODEL
 
-    def __init__(self) -> None:
+    def __init__(self, precision: Precision = "fp32") -> None:
+        """The vectors of both precisions are near enough to be compared, so they have one name."""
         # Otherwise its import starts a thread that reports to Microsoft.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
@@ -63,9 +98,8 @@ class OnnxEmbedder:
         # Requests run side by side, and idle pool threads would spin on the chat model's cores.
         options.intra_op_num_threads = 1
         options.enable_cpu_mem_arena = False
-        self._session = onnxruntime.InferenceSession(
-            _fetch("onnx/model.onnx"), options, providers=["CPUExecutionProvider"]
-        )
+        self.precision, path = _weights(precision)
+        self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
         self._turns = threading.Semaphore(_AT_ONCE)
 
     def _embed_one(self, text: str) -> Vectors:
@@ -112,7 +146,7 @@ class SentenceTransformerEmbedder:
 def open_embedder(settings: Settings) -> Embedder:
     is_default = settings.embedding_model in (DEFAULT_EMBEDDING_MODEL, "all-MiniLM-L6-v2")
     if is_default and settings.embedding_engine != "sentence-transformers":
-        return OnnxEmbedder()
+        return OnnxEmbedder(settings.embedding_precision)
     if settings.embedding_engine == "onnx":
         raise SetupError("MENO_EMBEDDING_ENGINE: onnx runs only the default model. Unset it.")
     return SentenceTransformerEmbedder(DEFAULT_EMBEDDING_MODEL if is_default else settings.embedding_model)

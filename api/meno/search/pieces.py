@@ -1,9 +1,10 @@
 """Cuts an exchange into the pieces that get embedded. The model reads about 1,000 characters of each."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from meno.search.once import once
 from meno.search.parts import without_boilerplate
 from meno.search.terms import split_identifiers
 
@@ -15,6 +16,8 @@ _PASSAGE_CHARS = 800
 _PARAGRAPHS_CHARS = 350
 # Shorter blocks join the next one: alone they would match everything a little.
 _LEAST_PASSAGE_CHARS = 80
+# For one exchange, with its gist. That many hold about the longest message, and take two seconds to embed.
+MOST_PIECES = 64
 
 _FENCED = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1[`~]*[ \t]*\r?$|\Z)", re.S | re.M)
 _CODE_LINE = re.compile(
@@ -42,12 +45,14 @@ def whole_text(question: str, answer: str) -> str:
     return f"{question}\n{answer}"
 
 
+@once
 def prose_of(text: str) -> str:
     """The learner's own sentences: no fenced code, and no lines that look like code."""
     lines = _FENCED.sub("", text).splitlines()
     return "\n".join(line for line in lines if line.strip() and not _CODE_LINE.search(line[:300]))
 
 
+@once
 def asked(question: str) -> str:
     """What is being asked: a short question whole, a long one without its paste."""
     question = without_boilerplate(question) or question
@@ -81,6 +86,26 @@ def passages(text: str) -> Iterator[tuple[int, int]]:
         yield start, position
 
 
+def _joined(spans: Sequence[tuple[int, int]], most_chars: int) -> list[tuple[int, int]]:
+    """With neighbours as one span, up to that size."""
+    joined: list[tuple[int, int]] = []
+    for start, end in spans:
+        if joined and joined[-1][1] == start and end - joined[-1][0] <= most_chars:
+            start = joined.pop()[0]
+        joined.append((start, end))
+    return joined
+
+
+def _at_most(count: int, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Short neighbours are joined, as far as the model reads. If too many are left, they are sampled evenly."""
+    for most_chars in (_GIST_CHARS // 4, _GIST_CHARS // 2, _GIST_CHARS):
+        if len(spans) > count:
+            spans = _joined(spans, most_chars)
+    if len(spans) <= count:
+        return spans
+    return [spans[place * (len(spans) - 1) // (count - 1)] for place in range(count)]
+
+
 def pieces(question: str, answer: str) -> list[Piece]:
     """First the gist (what was asked, and how the answer begins), then whatever that leaves out."""
     whole, ask = whole_text(question, answer), asked(question)
@@ -89,11 +114,15 @@ def pieces(question: str, answer: str) -> list[Piece]:
     if len(answer) > room:
         offset = len(question) + 1
         spans += [(offset + start, offset + end) for start, end in passages(answer) if end > room]
+    spans = [
+        (start, end)
+        for start, end in spans
+        if without_boilerplate(whole[start:end]).strip("`~ \t\r\n") not in ("", ask.strip())
+    ]
     return [
         Piece(whole_text(ask, answer[:room]), 0, 0),
         *(
             Piece(split_identifiers(without_boilerplate(whole[start:end])), start, end)
-            for start, end in spans
-            if without_boilerplate(whole[start:end]).strip("`~ \t\r\n") not in ("", ask.strip())
+            for start, end in _at_most(MOST_PIECES - 1, spans)
         ),
     ]

@@ -2,11 +2,13 @@
 
 import re
 import tomllib
+from collections import Counter
 from functools import cache
 from pathlib import Path
 
 import stop_words
 
+from meno.search.once import once
 from meno.search.parts import FILE_NAME, parts_of, without_boilerplate
 from meno.search.pieces import DEFINITION
 from meno.search.terms import STOP_WORDS, fold, is_name, terms
@@ -33,29 +35,43 @@ def _stop_words(language: str) -> frozenset[str]:
 
 
 @cache
+def _languages_of() -> dict[str, list[str]]:
+    """For each stop word, the languages that have it."""
+    found: dict[str, list[str]] = {}
+    for language in _LANGUAGES:
+        for word in _stop_words(language):
+            found.setdefault(word, []).append(language)
+    return found
+
+
+@cache
 def _english() -> frozenset[str]:
     return STOP_WORDS | frozenset(" ".join(_WORDS.values()).split())
 
 
+@once
 def foreign_stop_words(text: str) -> frozenset[str] | None:
     """Those of the language that the text is written in, or None for English."""
     words = _WORD.findall(fold(_CODE.sub(" ", text[:_READ_CHARS])).casefold())
     others = [word for word in words if word not in _english()]
-    hits = {language: sum(word in _stop_words(language) for word in others) for language in _LANGUAGES}
-    best = max(hits, key=hits.__getitem__)
+    hits = Counter(language for word in others for language in _languages_of().get(word, ()))
+    best = max(_LANGUAGES, key=hits.__getitem__)
     english = sum(word in STOP_WORDS for word in words)
     if hits[best] > max(english, 1) or (hits[best] and not english and not text.isascii()):
         return _stop_words(best)
     return frozenset() if sum(not word.isascii() for word in words) > english else None
 
 
+@once
 def content_terms(text: str) -> list[str]:
     """Without what anyone says about anything, in whatever language. Each once, in order."""
     text = without_boilerplate(text)[:_READ_CHARS]
-    found = dict.fromkeys(terms(text, STOP_WORDS | (foreign_stop_words(text) or frozenset())))
+    foreign = foreign_stop_words(text)
+    found = dict.fromkeys(terms(text, STOP_WORDS | foreign) if foreign else terms(text))
     return [t for t in found if t not in _IDLE and len(t) > 1 and not t.isdigit() and not _HIRAGANA.search(t)]
 
 
+@once
 def subject_terms(text: str) -> list[str]:
     """Also without the words of every program."""
     return [term for term in content_terms(text) if term not in _PROGRAMMING]
@@ -66,6 +82,7 @@ def defined_in(text: str) -> list[str]:
     return list(dict.fromkeys(next(filter(None, found.groups())) for found in DEFINITION.finditer(text)))
 
 
+@once
 def names_in(text: str) -> list[str]:
     """The terms for the learner's own things: functions, files, and compound names in their sentences."""
     text = text[: 4 * _READ_CHARS]
@@ -77,5 +94,5 @@ def names_in(text: str) -> list[str]:
     return [
         t
         for t in dict.fromkeys(found)
-        if t not in _IDLE | _PROGRAMMING and len(t) > 2 and not _NOT_OWN.fullmatch(t)
+        if t not in _IDLE and t not in _PROGRAMMING and len(t) > 2 and not _NOT_OWN.fullmatch(t)
     ]

@@ -4,8 +4,10 @@ import re
 import threading
 import unicodedata
 import zlib
+from collections.abc import Callable
 
 import Stemmer
+from meno.search.once import once
 
 # Scripts written without spaces between words (Thai, Lao, Myanmar, Khmer, kana, Han), and Hangul,
 # whose particles attach to the word. They are matched by pairs of characters.
@@ -33,13 +35,12 @@ def split_identifiers(text: str) -> str:
     return _CAMEL_HUMP.sub(" ", text).replace("_", " ")
 
 
-def _stem(word: str) -> str:
-    if not word.isascii():
-        return word[:_FOREIGN_STEM_CHARS]
-    if not hasattr(_per_thread, "stemmer"):
+def _stemmer() -> Callable[[str], str]:
+    if not hasattr(_per_thread, "stem"):
         # No cache: it would keep learners' words, once for each thread.
-        _per_thread.stemmer = Stemmer.Stemmer("english", 0)
-    return str(_per_thread.stemmer.stemWord(word))
+        _per_thread.stem = Stemmer.Stemmer("english", 0).stemWord
+    stem: Callable[[str], str] = _per_thread.stem
+    return stem
 
 
 def _fold_run(text: str) -> str:
@@ -54,17 +55,23 @@ def fold(text: str) -> str:
     return _RUN.sub(lambda run: _fold_run(run[0]), text)
 
 
+@once
 def terms(text: str, stop_words: frozenset[str] = STOP_WORDS) -> list[str]:
     """Stemmed words in order. A compound name gives its parts, and itself whole, marked by `=`."""
     found: list[str] = []
+    stem = _stemmer()
     for unspaced, word in _WORD.findall(fold(_FENCE_LABEL.sub(" ", text))):
         if unspaced:
             found += [unspaced[i : i + 2] for i in range(max(1, len(unspaced) - 1))]
-            continue
-        parts = split_identifiers(word).casefold().split()
-        if len(parts) > 1:
-            found.append("=" + "".join(parts))
-        found += [_stem(part) for part in parts if part not in stop_words]
+        elif word.isascii() and word.isalpha() and (word.islower() or word.istitle()):
+            # Nine words in ten are plain, and need no splitting.
+            if (word := word.lower()) not in stop_words:
+                found.append(stem(word))
+        else:
+            parts = split_identifiers(word).casefold().split()
+            if len(parts) > 1:
+                found.append("=" + "".join(parts))
+            found += [stem(p) if p.isascii() else p[:_FOREIGN_STEM_CHARS] for p in parts if p not in stop_words]
     return found
 
 

@@ -57,6 +57,7 @@ class Settings(StoreSettings):
 
     embedding_model: str = Field(DEFAULT_EMBEDDING_MODEL, max_length=200)
     embedding_engine: Annotated[Literal["auto", "onnx", "sentence-transformers"], Lowered] = "auto"
+    embedding_precision: Annotated[Literal["int8", "fp32"], Lowered] = "int8"
 
     pyodide_dir: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
     curriculum: Path | None = None

@@ -14,6 +14,8 @@ class Unmarking:
         self._depth = 0
 
     def feed(self, text: str) -> str:
+        if not (self._held or self._depth or "[" in text):
+            return text
         shown = ""
         for character in text:
             if self._depth:

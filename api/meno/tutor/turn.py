@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
+from meno.search.once import reusing_results
 from meno.core.errors import ConflictError, NotFoundError, NotSavedError, StorageError
 from meno.core.fields import now
 from meno.core.vocabulary import AgentType
@@ -104,12 +105,13 @@ class Tutor:
                 self.running.release(learner, ask.request_id)
 
     def _take_turn(self, learner: str, ask: Ask, running: RunningTurn) -> Generator[TurnEvent]:
-        builder = PromptBuilder(SECTIONS, self.model.budget, self.model.count_tokens)
-        context = self._gather(learner, ask, builder)
-        self.running.attach(
-            running, learner, context.draft.conversation_id, new=not context.continuing, replaces=ask.replaces
-        )
-        prompt = builder.build(context)
+        with reusing_results():
+            builder = PromptBuilder(SECTIONS, self.model.budget, self.model.count_tokens)
+            context = self._gather(learner, ask, builder)
+            self.running.attach(
+                running, learner, context.draft.conversation_id, new=not context.continuing, replaces=ask.replaces
+            )
+            prompt = builder.build(context)
         if self.model.status().built_in:
             prompt = replace(prompt, messages=with_origin(self.memory, learner, ask, context, prompt))
         reply = Reply(
@@ -177,6 +179,7 @@ class Tutor:
         )
         return recalled
 
+    @reusing_results()
     def brief(self, learner: str, language: str | None, moment: datetime) -> tuple[str, Problem | None]:
         """As a capable model reads it when a conversation begins, and the problem to resume."""
         catch_up(self.memory, learner)
@@ -194,6 +197,7 @@ class Tutor:
         context = corrected(context, self.memory.notebook.corrections(learner))
         return write_brief(context, MOST_TOKENS, estimate_tokens).text, brief.to_resume
 
+    @reusing_results()
     def _store(self, learner: str, ask: Ask, context: TurnContext, prompt: Prompt, reply: Reply) -> Turn:
         exchange = replace(
             context.draft,
@@ -212,7 +216,7 @@ class Tutor:
         try:
             stored = store.add(
                 learner,
-                practising.as_practice(context, store.described(exchange)),
+                practising.as_practice(context, store.described(exchange, small_talk=context.draft.kind == "small_talk")),
                 replacing=ask.replaces,
                 continuing=context.continuing,
                 latest=True,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, func, insert, select, update
 
 from meno.core.runs import Run
 from meno.core.vocabulary import AttemptKind, AttemptOutcome, Difficulty
@@ -42,6 +42,12 @@ class Attempt:
 
 
 _FIELDS = tuple(field.name for field in fields(Attempt))
+_WITH_WORK, _WITHOUT_WORK = (
+    select(*attempts.c[names])
+    .where(attempts.c.learner_id == bindparam("learner"))
+    .order_by(attempts.c.updated_at.desc(), attempts.c.id.desc())
+    for names in (_FIELDS, _FIELDS[:-2])
+)
 
 
 def _from_row(row: Row[*tuple[Any, ...]]) -> Attempt:
@@ -59,11 +65,8 @@ def latest(
     with_work: bool = False,
 ) -> list[Attempt]:
     """Oldest first. Their `answer` and `run` are read only `with_work`."""
-    query = select(*attempts.c[_FIELDS if with_work else _FIELDS[:-2]]).where(
-        attempts.c.learner_id == learner, *conditions
-    )
-    newest_first = query.order_by(attempts.c.updated_at.desc(), attempts.c.id.desc()).limit(limit)
-    return [_from_row(row) for row in reversed(connection.execute(newest_first).all())]
+    query = (_WITH_WORK if with_work else _WITHOUT_WORK).where(*conditions).limit(limit)
+    return [_from_row(row) for row in reversed(connection.execute(query, {"learner": learner}).all())]
 
 
 def last(connection: Connection, learner: str, condition: ColumnElement[bool]) -> Attempt | None:

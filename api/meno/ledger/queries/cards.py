@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, Select, delete, exists, func, insert, select
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, exists, func, insert, select
 
 from meno.core.vocabulary import Rating
 from meno.ledger.tables import cards, exchanges, reviews
@@ -34,19 +34,26 @@ class Card:
 
 
 UNTOUCHED = ~exists().where(cards.c.key == exchanges.c.key)
+_IS_LEARNERS = cards.c.learner_id == bindparam("learner")
+_CARDS = (
+    select(cards.c.key, exchanges.c.id, *cards.c["front", "back", "dropped", "due"])
+    .join(exchanges)
+    .where(_IS_LEARNERS)
+    .order_by(cards.c.key)
+)
+_REVIEWS = (
+    select(*reviews.c["key", "reviewed_at", "rating", "answer"])
+    .select_from(reviews.join(cards).join(exchanges))
+    .where(_IS_LEARNERS)
+    .order_by(*reviews.c["reviewed_at", "rating", "answer"])
+)
 
 
 def where(connection: Connection, learner: str, *conditions: ColumnElement[bool]) -> list[Card]:
-    chosen = (cards.c.learner_id == learner, *conditions)
-    given = select(*reviews.c["key", "reviewed_at", "rating", "answer"]).select_from(
-        reviews.join(cards).join(exchanges)
-    )
+    rows = connection.execute(_CARDS.where(*conditions), {"learner": learner}).all()
     history = defaultdict(list)
-    in_order = given.where(*chosen).order_by(*reviews.c["reviewed_at", "rating", "answer"])
-    for key, *review in connection.execute(in_order):
+    for key, *review in connection.execute(_REVIEWS.where(*conditions), {"learner": learner}) if rows else ():
         history[key].append(Review(*review))
-    query = select(cards.c.key, exchanges.c.id, *cards.c["front", "back", "dropped", "due"]).join(exchanges)
-    rows = connection.execute(query.where(*chosen).order_by(cards.c.key))
     return [replace(Card(*values), reviews=tuple(history[key])) for key, *values in rows]
 
 

@@ -2,29 +2,30 @@
 
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from meno.ledger.tables import conversations, exchanges, notes
 
 TICK = timedelta(microseconds=1)
 # The widest gap between time zones. A later time is taken for a wrong one, which new rows must not inherit.
 _LONGEST_STEP = timedelta(hours=26)
+_LATEST = select(
+    *(
+        select(func.max(table.c.created_at))
+        .where(table.c.learner_id == bindparam("learner"), table.c.created_at < bindparam("before"))
+        .scalar_subquery()
+        for table in (exchanges, notes)
+    ),
+    select(conversations.c.updated_at)
+    .where(conversations.c.learner_id == bindparam("learner"), conversations.c.id == bindparam("conversation"))
+    .scalar_subquery(),
+)
 
 
 def next_time(
     connection: Connection, learner: str, now: datetime, conversation_id: str | None = None
 ) -> datetime:
     """`now`, or just after the learner's latest row. In a conversation: after its last turn, however late."""
-    latest = [
-        select(func.max(table.c.created_at)).where(
-            table.c.learner_id == learner, table.c.created_at < now + _LONGEST_STEP
-        )
-        for table in (exchanges, notes)
-    ]
-    latest.append(
-        select(conversations.c.updated_at).where(
-            conversations.c.learner_id == learner, conversations.c.id == conversation_id
-        )
-    )
-    times = connection.execute(select(*(query.scalar_subquery() for query in latest))).one()
+    chosen = {"learner": learner, "before": now + _LONGEST_STEP, "conversation": conversation_id}
+    times = connection.execute(_LATEST, chosen).one()
     return max([now, *(time + TICK for time in times if time)])

@@ -8,6 +8,7 @@ from sqlalchemy import (
     BigInteger,
     ColumnElement,
     Connection,
+    bindparam,
     delete,
     exists,
     insert,
@@ -25,6 +26,7 @@ from meno.ledger.tables import conversations, exchanges, microseconds
 
 TITLE_CHARS = 60
 _WHOLE = select(*conversations.c[tuple(field.name for field in fields(Conversation))])
+_FIND = _WHOLE.where(conversations.c.learner_id == bindparam("learner"), conversations.c.id == bindparam("id"))
 
 
 def _is(learner: str, conversation_id: str) -> ColumnElement[bool]:
@@ -38,7 +40,7 @@ def title_from(question: str) -> str:
 
 
 def find(connection: Connection, learner: str, conversation_id: str) -> Conversation | None:
-    row = connection.execute(_WHOLE.where(_is(learner, conversation_id))).first()
+    row = connection.execute(_FIND, {"learner": learner, "id": conversation_id}).first()
     return Conversation(*row) if row else None
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from meno.core.errors import ConflictError
 from meno.ledger.tables import disputes
@@ -22,10 +22,15 @@ class Dispute:
     created_at: datetime
 
 
+_EVERY = (
+    select(*disputes.c["language", "concept", "stance", "created_at"])
+    .where(disputes.c.learner_id == bindparam("learner"))
+    .order_by(*disputes.c["language", "concept"])
+)
+
+
 def every(connection: Connection, learner: str) -> list[Dispute]:
-    query = select(*disputes.c["language", "concept", "stance", "created_at"])
-    own = query.where(disputes.c.learner_id == learner).order_by(*disputes.c["language", "concept"])
-    return [Dispute(*row) for row in connection.execute(own)]
+    return [Dispute(*row) for row in connection.execute(_EVERY, {"learner": learner})]
 
 
 def remove(connection: Connection, learner: str, language: str, concept: str) -> None:

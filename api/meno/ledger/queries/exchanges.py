@@ -19,6 +19,11 @@ IS_LEARNERS = exchanges.c.learner_id == bindparam("learner")
 WHOLE = select(*exchanges.c[_FIELDS], exchanges.c.key).where(IS_LEARNERS)
 _HAS_KEY = exchanges.c.key.in_(bindparam("keys", expanding=True))
 _BY_KEYS = WHOLE.where(_HAS_KEY).order_by(exchanges.c.key)
+# Building a statement costs more than running it, so those of every turn are built once.
+_HAS_ID = exchanges.c.id.in_(bindparam("ids", expanding=True))
+_BY_IDS = WHOLE.where(_HAS_ID)
+_KEYS_OF = select(exchanges.c.key).where(IS_LEARNERS, _HAS_ID)
+_BY_REQUEST = WHOLE.where(exchanges.c.request_id == bindparam("request"))
 
 
 def from_row(row: Row[*tuple[Any, ...]]) -> Exchange:
@@ -91,9 +96,8 @@ def keys_where(connection: Connection, learner: str, *conditions: ColumnElement[
 
 
 def keys_of(connection: Connection, learner: str, ids: Sequence[str]) -> list[int]:
-    return [
-        key for batch in batches(ids) for key in keys_where(connection, learner, exchanges.c.id.in_(batch))
-    ]
+    found = (connection.scalars(_KEYS_OF, {"learner": learner, "ids": batch}) for batch in batches(ids))
+    return sorted(key for keys in found for key in keys)
 
 
 def by_keys(connection: Connection, learner: str, keys: Sequence[int]) -> Mapping[int, Exchange]:
@@ -105,7 +109,9 @@ def by_keys(connection: Connection, learner: str, keys: Sequence[int]) -> Mappin
 
 
 def by_ids(connection: Connection, learner: str, ids: Sequence[str]) -> dict[str, Exchange]:
-    return {e.id: e for e in by_keys(connection, learner, keys_of(connection, learner, ids)).values()}
+    found = (connection.execute(_BY_IDS, {"learner": learner, "ids": batch}) for batch in batches(ids))
+    rows = sorted((row for some in found for row in some), key=lambda row: row.key)
+    return {row.id: from_row(row) for row in rows}
 
 
 def require(connection: Connection, learner: str, exchange_id: str) -> tuple[int, Exchange]:
@@ -121,7 +127,7 @@ def owner_of(connection: Connection, key: int) -> str | None:
 
 
 def by_request(connection: Connection, learner: str, request_id: str) -> tuple[int, Exchange] | None:
-    row = connection.execute(WHOLE.where(exchanges.c.request_id == request_id), {"learner": learner}).first()
+    row = connection.execute(_BY_REQUEST, {"learner": learner, "request": request_id}).first()
     return (row.key, from_row(row)) if row else None
 
 

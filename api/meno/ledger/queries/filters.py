@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import ColumnElement, Connection, Text, cast, or_, select
+from sqlalchemy import ColumnElement, Connection, Text, bindparam, cast, or_, select
 
 from meno.ledger.records import Exchange
 from meno.ledger.tables import exchanges
@@ -16,6 +16,12 @@ Tier = Literal["conversation", "short_term", "long_term", "archive"]
 
 CONVERSATION_TURNS = 10
 SHORT_TERM_EXCHANGES = 50
+_NEWEST = (
+    select(exchanges.c.id, exchanges.c.conversation_id)
+    .where(exchanges.c.learner_id == bindparam("learner"))
+    .order_by(exchanges.c.created_at.desc(), exchanges.c.key.desc())
+    .limit(SHORT_TERM_EXCHANGES)
+)
 
 
 @dataclass(frozen=True)
@@ -27,12 +33,7 @@ class Tiers:
 
     @classmethod
     def of(cls, connection: Connection, learner: str) -> "Tiers":
-        newest = (
-            select(exchanges.c.id, exchanges.c.conversation_id)
-            .where(exchanges.c.learner_id == learner)
-            .order_by(exchanges.c.created_at.desc(), exchanges.c.key.desc())
-        )
-        return cls.among(connection.execute(newest.limit(SHORT_TERM_EXCHANGES)).all())
+        return cls.among(connection.execute(_NEWEST, {"learner": learner}).all())
 
     @classmethod
     def among(cls, latest: Sequence[tuple[str, str | None]]) -> "Tiers":

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import fields
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from meno.core.vocabulary import MAX_FORMER_NOTES, MAX_REPLACED_NOTES
 from meno.ledger.database import batches
@@ -11,13 +11,16 @@ from meno.ledger.erasure_log import note_erasure
 from meno.ledger.records import FormerNote
 from meno.ledger.tables import former_notes as table
 
+_EVERY = (
+    select(*(table.c[field.name] for field in fields(FormerNote)))
+    .where(table.c.learner_id == bindparam("learner"))
+    .order_by("ended_at", "created_at", "id")
+)
+
 
 def every(connection: Connection, learner: str) -> list[FormerNote]:
     """In the order in which they ended."""
-    query = select(*(table.c[field.name] for field in fields(FormerNote))).where(
-        table.c.learner_id == learner
-    )
-    return [FormerNote(*row) for row in connection.execute(query.order_by("ended_at", "created_at", "id"))]
+    return [FormerNote(*row) for row in connection.execute(_EVERY, {"learner": learner})]
 
 
 def add(connection: Connection, learner: str, ended: Sequence[FormerNote]) -> int:

@@ -2,17 +2,22 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from meno.ledger.erasure_log import note_erasure
 from meno.ledger.records import Note
 from meno.ledger.tables import notes
 
+_EVERY = (
+    select(*notes.c["id", "text", "source_id", "created_at"])
+    .where(notes.c.learner_id == bindparam("learner"))
+    .order_by("created_at", "id")
+)
+
 
 def every(connection: Connection, learner: str) -> list[Note]:
     """Oldest first."""
-    query = select(*notes.c["id", "text", "source_id", "created_at"]).where(notes.c.learner_id == learner)
-    return [Note(*row) for row in connection.execute(query.order_by("created_at", "id"))]
+    return [Note(*row) for row in connection.execute(_EVERY, {"learner": learner})]
 
 
 def add(connection: Connection, learner: str, note: Note) -> None:

@@ -11,6 +11,8 @@ from sqlalchemy import (
     Connection,
     Row,
     Text,
+    bindparam,
+    union,
     cast,
     delete,
     func,
@@ -30,10 +32,32 @@ _FIELDS = tuple(field.name for field in fields(Problem))
 _ORDER = (type_coerce(problems.c.updated_at, BigInteger), problems.c.id)
 _OWNER = func.coalesce(exchange_rows.c.problem_id, exchange_rows.c.id)
 SAYS_DONE = cast(problems.c.done, Text) != "[]"
+_IS_LEARNERS = problems.c.learner_id == bindparam("learner")
+_EVERY = select(*problems.c[_FIELDS]).where(_IS_LEARNERS).order_by(*(column.desc() for column in _ORDER))
+_LATEST = _EVERY.limit(bindparam("limit"))
+_BY_IDS = _EVERY.where(problems.c.id.in_(bindparam("ids", expanding=True)))
+_REMOVE = delete(problems).where(_IS_LEARNERS, problems.c.id == bindparam("problem"))
+_ADD = insert(problems)
+# A union, so that each half has its index.
+_MEMBERS = union(
+    *(
+        select(*exchange_rows.c["key", "id"]).where(exchanges.IS_LEARNERS, column == bindparam("problem"))
+        for column in exchange_rows.c["id", "problem_id"]
+    )
+)
+_PASSED_FIXES = (
+    select(exchange_rows.c.id)
+    .join_from(problems, exchange_rows, exchanges.IS_LEARNERS & (exchange_rows.c.id == problems.c.fix_id))
+    .where(
+        _IS_LEARNERS,
+        problems.c.updated_at >= bindparam("since"),
+        exchange_rows.c.run["outcome"].as_string() == "passed",
+    )
+)
 
 
 def _from_row(row: Row[*tuple[Any, ...]]) -> Problem:
-    values = row._asdict()
+    values = dict(zip(_FIELDS, row, strict=True))
     values.update({name: tuple(values[name]) for name in ("concepts", "to_do", "done", "plans", "remarks")})
     return Problem(**values)
 
@@ -42,16 +66,13 @@ def latest(
     connection: Connection, learner: str, *conditions: ColumnElement[bool], limit: int | None = None
 ) -> list[Problem]:
     """The one that was last worked on comes first."""
-    query = select(*problems.c[_FIELDS]).where(problems.c.learner_id == learner, *conditions)
-    return list(map(_from_row, connection.execute(query.order_by(*(c.desc() for c in _ORDER)).limit(limit))))
+    query = _EVERY.where(*conditions).limit(limit) if conditions or limit is None else _LATEST
+    return list(map(_from_row, connection.execute(query, {"learner": learner, "limit": limit})))
 
 
 def by_ids(connection: Connection, learner: str, ids: Sequence[str]) -> dict[str, Problem]:
-    return (
-        {problem.id: problem for problem in latest(connection, learner, problems.c.id.in_(ids))}
-        if ids
-        else {}
-    )
+    rows = connection.execute(_BY_IDS, {"learner": learner, "ids": ids}).all() if ids else []
+    return {row.id: _from_row(row) for row in rows}
 
 
 def find(connection: Connection, learner: str, problem_id: str) -> Problem | None:
@@ -83,11 +104,7 @@ def with_an_exchange(learner: str, *conditions: ColumnElement[bool]) -> ColumnEl
 
 def fixes_that_passed(connection: Connection, learner: str, since: datetime) -> set[str]:
     """The exchanges that solved a problem with code of the learner's which passed its examples."""
-    rows = exchange_rows.c
-    fixes = problems.join(exchange_rows, (rows.learner_id == learner) & (rows.id == problems.c.fix_id))
-    query = select(rows.id).select_from(fixes)
-    recent = (problems.c.learner_id == learner, problems.c.updated_at >= since)
-    return set(connection.scalars(query.where(*recent, rows.run["outcome"].as_string() == "passed")))
+    return set(connection.scalars(_PASSED_FIXES, {"learner": learner, "since": since}))
 
 
 def in_conversations(
@@ -110,26 +127,23 @@ def in_conversations(
 
 
 def remove(connection: Connection, learner: str, problem_id: str) -> None:
-    connection.execute(delete(problems).where(problems.c.learner_id == learner, problems.c.id == problem_id))
+    connection.execute(_REMOVE, {"learner": learner, "problem": problem_id})
 
 
 def put(connection: Connection, learner: str, problem: Problem) -> None:
     remove(connection, learner, problem.id)
-    connection.execute(insert(problems).values(learner_id=learner, **vars(problem)))
+    connection.execute(_ADD, {"learner_id": learner, **vars(problem)})
 
 
 def member_keys(connection: Connection, learner: str, problem_id: str) -> list[int]:
-    # Two queries, so that each has its index.
-    opening = exchanges.keys_where(connection, learner, exchange_rows.c.id == problem_id)
-    return sorted(
-        {*opening, *exchanges.keys_where(connection, learner, exchange_rows.c.problem_id == problem_id)}
-    )
+    return sorted(connection.scalars(_MEMBERS, {"learner": learner, "problem": problem_id}))
 
 
 def members(connection: Connection, learner: str, problem_id: str, ends: int = 40) -> list[Exchange]:
     """Oldest first. Of a very long problem, this many from either end, and always the first."""
-    keys = member_keys(connection, learner, problem_id)
-    keys = [*keys[:ends], *keys[ends:][-ends:], *exchanges.keys_of(connection, learner, [problem_id])]
+    every = dict(connection.execute(_MEMBERS, {"learner": learner, "problem": problem_id}).all())
+    keys = sorted(every)
+    keys = [*keys[:ends], *keys[ends:][-ends:], *(key for key in keys if every[key] == problem_id)]
     return sorted(exchanges.by_keys(connection, learner, keys).values(), key=lambda found: found.created_at)
 
 

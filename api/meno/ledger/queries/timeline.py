@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select
 
 from meno.ledger.tables import exchanges, problems
 
@@ -32,22 +32,27 @@ class Step(NamedTuple):
         return self.problem_id or self.id
 
 
+_OWN_PROBLEM = (problems.c.learner_id == bindparam("learner")) & (
+    problems.c.id == func.coalesce(exchanges.c.problem_id, exchanges.c.id)
+)
+_LATEST = (
+    select(*exchanges.c[Step._fields[:-3]], *problems.c[Step._fields[-3:]])
+    .select_from(exchanges.outerjoin(problems, _OWN_PROBLEM))
+    .where(exchanges.c.learner_id == bindparam("learner"))
+    .order_by(exchanges.c.created_at.desc(), exchanges.c.key.desc())
+    .limit(bindparam("limit"))
+)
+# Two queries, so that each has its index.
+_OF_PROBLEM = [_LATEST.where(column == bindparam("problem")) for column in exchanges.c["id", "problem_id"]]
+
+
 def steps(connection: Connection, learner: str, *conditions: ColumnElement[bool], limit: int) -> list[Step]:
     """The latest ones, oldest first."""
-    own = (problems.c.learner_id == learner) & (
-        problems.c.id == func.coalesce(exchanges.c.problem_id, exchanges.c.id)
-    )
-    columns = (*exchanges.c[Step._fields[:-3]], *problems.c[Step._fields[-3:]])
-    query = (
-        select(*columns)
-        .select_from(exchanges.outerjoin(problems, own))
-        .where(exchanges.c.learner_id == learner, *conditions)
-    )
-    latest = query.order_by(exchanges.c.created_at.desc(), exchanges.c.key.desc()).limit(limit)
-    return [Step._make(row) for row in reversed(connection.execute(latest).all())]
+    query = _LATEST.where(*conditions) if conditions else _LATEST
+    rows = connection.execute(query, {"learner": learner, "limit": limit}).all()
+    return [Step._make(row) for row in reversed(rows)]
 
 
 def of_problem(connection: Connection, learner: str, problem: str) -> list[Step]:
-    # Two queries, so that each has its index.
-    opening = steps(connection, learner, exchanges.c.id == problem, limit=1)
-    return opening + steps(connection, learner, exchanges.c.problem_id == problem, limit=100)
+    chosen = {"learner": learner, "problem": problem, "limit": 100}
+    return [Step._make(row) for query in _OF_PROBLEM for row in reversed(connection.execute(query, chosen).all())]

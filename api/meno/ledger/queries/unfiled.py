@@ -2,9 +2,17 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, insert, literal, select
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, insert, literal, select
 
 from meno.ledger.tables import exchanges, unfiled
+
+_OLDEST = (
+    select(unfiled.c.key, unfiled.c.grouped)
+    .join(exchanges)
+    .where(unfiled.c.learner_id == bindparam("learner"))
+    .order_by(unfiled.c.key)
+    .limit(bindparam("limit"))
+)
 
 
 def add(
@@ -21,12 +29,8 @@ def oldest(
     connection: Connection, learner: str, limit: int, *conditions: ColumnElement[bool]
 ) -> dict[int, bool]:
     """Whether each is grouped, by key."""
-    query = (
-        select(unfiled.c.key, unfiled.c.grouped)
-        .join(exchanges)
-        .where(unfiled.c.learner_id == learner, *conditions)
-    )
-    return dict(connection.execute(query.order_by(unfiled.c.key).limit(limit)).all())
+    query = _OLDEST.where(*conditions) if conditions else _OLDEST
+    return dict(connection.execute(query, {"learner": learner, "limit": limit}).all())
 
 
 def remove(connection: Connection, keys: Sequence[int]) -> None:

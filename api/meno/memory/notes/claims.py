@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
+from meno.search.once import once
 from meno.core.vocabulary import MAX_NOTE_CHARS
 from meno.memory.notes.clauses import (
     EXAMS,
@@ -78,6 +79,7 @@ class _Claim:
     standing: Standing | None = None
 
 
+@once
 def _words(text: str) -> frozenset[str]:
     found = (word.rstrip(".") for word in _WORD.findall(_NEGATION.sub(" ", text)))
     kept = (_SAME_MATTER.get(word, word) for word in found if word and word not in _IDLE_WORDS)
@@ -99,7 +101,8 @@ def _facet(thing: str, value: str, names: Collection[str]) -> str | None:
     return "number" if value[0].isdigit() else None
 
 
-def _claim(clause: str, names: Collection[str]) -> _Claim:
+@once
+def _claim(clause: str, names: frozenset[str]) -> _Claim:
     if standing := standing_in(clause):
         return _Claim(_words(clause), standing=standing)
     for pattern, words in _REPHRASED:
@@ -118,15 +121,20 @@ def _claim(clause: str, names: Collection[str]) -> _Claim:
     return _Claim(_words(f"{thing} {value}"), attribute, setup)
 
 
+@once
+def _clauses_of(sentence: str) -> list[str]:
+    sentence = after_lead(spelt_out(fold(sentence)).casefold())
+    if request := request_in(sentence):
+        sentence = sentence[request.end() :]
+    return [clause.strip(" .!") for _, clause in clauses(sentence)]
+
+
 def _claims(note: str) -> Iterator[_Claim]:
     if note.startswith(TUTORS_WORDS):
         return
-    names = {name.casefold() for name in re.findall(r"\b[A-Z][a-z+#]+(?: [A-Z][a-z]+)*", note)}
+    names = frozenset(name.casefold() for name in re.findall(r"\b[A-Z][a-z+#]+(?: [A-Z][a-z]+)*", note))
     for sentence in SENTENCE_END.split(" ".join(note[:MAX_NOTE_CHARS].split())):
-        sentence = after_lead(spelt_out(fold(sentence)).casefold())
-        if request := request_in(sentence):
-            sentence = sentence[request.end() :]
-        found = (_claim(clause.strip(" .!"), names) for _, clause in clauses(sentence))
+        found = (_claim(clause, names) for clause in _clauses_of(sentence))
         yield from (claim for claim in found if claim.words)
 
 
@@ -160,12 +168,14 @@ def _is_outdated(old: _Claim, news: list[_Claim]) -> bool:
     return old.setup is not None and _setup_is_outdated(old.setup, [new.setup for new in news if new.setup])
 
 
-def _wording(note: str) -> list[str]:
-    return re.findall(r"[\w+#]+", spelt_out(note).casefold()) or note.split()
+@once
+def wording(note: str) -> tuple[str, ...]:
+    """The same for notes that repeat each other."""
+    return tuple(re.findall(r"[\w+#]+", spelt_out(note).casefold()) or note.split())
 
 
 def repeats(new: str, old: str) -> bool:
-    return _wording(new) == _wording(old)
+    return wording(new) == wording(old)
 
 
 def replaced_by(new: str, olds: Iterable[str]) -> list[str]:

@@ -31,7 +31,8 @@ from meno.memory.wording.periods import Period, find_period
 from meno.memory.wording.questions import asks_only_for_a_time, is_about_us, search_text, substance
 from meno.memory.wording.small_talk import SmallTalk
 from meno.search import keywords
-from meno.search.embedding import Embedder
+from meno.search.embedding import Embedder, vector_of
+from meno.search.once import reusing_results
 from meno.search.subject import foreign_stop_words, subject_terms
 from meno.search.terms import terms
 
@@ -100,15 +101,14 @@ class Recall:
         self._small_talk = small_talk
         self._catalogues = Catalogues(embedder.model)
 
+    @reusing_results()
     def search(self, learner: str, query: Query) -> list[Recalled]:
+        by_time = asks_only_for_a_time(query.text, query.now)
+        if query.floor and not by_time and self._small_talk.matches(query.text):
+            return []
         text = search_text(query.text, query.earlier)
         text = f"{text}\n{query.about}" if query.about else text
-        vector = self._embedder.embed([text])[0]
-        period = find_period(query.text, query.now)
-        by_time = asks_only_for_a_time(query.text, query.now)
-        own_vector = vector if text == query.text else None
-        if query.floor and not by_time and self._small_talk.matches(query.text, own_vector):
-            return []
+        vector, period = vector_of(self._embedder, text), find_period(query.text, query.now)
         with self._ledger.read() as connection:
             state = learners.state(connection, learner)
             catalogue = self._catalogues.current(connection, learner, state)

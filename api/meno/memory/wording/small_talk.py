@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from meno.ledger.records import Vectors
-from meno.search.embedding import Embedder
+from meno.search.embedding import Embedder, vector_of
 from meno.search.terms import terms
 
 _DATA = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
@@ -48,5 +48,5 @@ class SmallTalk:
             return True
         if len(other) > _MOST_OTHER_WORDS:
             return False
-        likeness = self._examples @ (self._embedder.embed([text])[0] if vector is None else vector)
+        likeness = self._examples @ (vector_of(self._embedder, text) if vector is None else vector)
         return bool(likeness.max() >= _LEAST_LIKENESS and likeness.argmax() < len(_DATA["examples"]))

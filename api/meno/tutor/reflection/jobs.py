@@ -16,7 +16,7 @@ from meno.core.fields import now
 from meno.learning.filing import catch_up
 from meno.ledger.queries import exchanges, problems, unfiled, unreflected
 from meno.ledger.records import Exchange, Problem, new_id
-from meno.memory.notes.notebook import add_drawn_from
+from meno.memory.notes.changes import NoteChanges
 from meno.memory.system import Memory
 from meno.tutor.quotas import Quotas
 
@@ -170,19 +170,23 @@ class Jobs:
         notes: Mapping[str, Sequence[str]],
     ) -> int | None:
         """Returns how many notes were new. None if nothing was written, because what the model read is outdated."""
+        with self._ledger.read() as connection:
+            if (before := _as_it_is_now(connection, job)) is None:
+                return None
+        learner, _, members = before
+        # By the ids that they had when they were read.
+        read = {old.id: members[key] for key, old in job.members.items()}
+        noted = NoteChanges(self._ledger.read, learner)
+        added = sum(len(noted.draw_from(read[old], new)) for old, new in notes.items())
         with self._ledger.write() as connection:
             held, current = _held(connection, job), _as_it_is_now(connection, job)
-            if not held or current is None:
+            if not held or current is None or current[0] != learner:
                 return None
-            learner, problem, members = current
-            # By the ids that they had when they were read.
-            read = {old.id: members[key] for key, old in job.members.items()}
+            problem = current[1]
             reflected = {**summary, "sources": [read[exchange.id].id for exchange in shown]}
             problems.put(connection, learner, replace(problem, reflected=reflected))
             unfiled.add(connection, learner, exchanges.has_id(problem.id))
             unreflected.remove(connection, held)
-            added = sum(
-                len(add_drawn_from(connection, learner, read[old], new)) for old, new in notes.items()
-            )
+            noted.write(connection)
         catch_up(self._memory, learner, exchanges.has_id(problem.id))
         return added

@@ -1,95 +1,80 @@
-"""Turns' worth of ledger writes in a second: the quota's count, then the exchange, already encoded.
+"""Turns' worth of ledger writes in a second, by many learners at once. `ledger_writer.py` says what a turn does.
 
-python -m benchmarks.ledger_writes [--seconds 5]. It starts its own PostgreSQL, so `initdb` must be on PATH.
+python -m benchmarks.ledger_writes [--checkout DIR] [--seconds 15] [--writers 16] [--processes 1 2] [--delay-ms 2]
+
+It starts its own PostgreSQL, so `initdb` must be on PATH. The writers are threads, shared out among the processes.
 """
 
 import argparse
-import multiprocessing
+import json
+import subprocess
+import sys
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack
 from pathlib import Path
-from threading import Barrier
-from typing import Any
 
-import numpy as np
-
-from meno.accounts.sessions import Sessions
-from meno.core.fields import now
-from meno.ledger.opening import open_ledger
-from meno.ledger.queries import holdings
-from meno.ledger.records import TERM, Encoding, Exchange, Source, new_id
-from meno.memory.store import Store
-from meno.settings import Settings
-from meno.tutor.quotas import Quotas
 from tests.support.daemons import Postgres
+from tests.support.delay_proxy import delayed
+from tests.support.server import clean_environment
 
-_LEARNERS = 20
-_PIECES, _DIMENSIONS, _TERMS = 3, 384, 100
-_RECALLED = 3
-
-
-class PreparedStore(Store):
-    """Its one encoding stands for every exchange's."""
-
-    def __init__(self, ledger: Any) -> None:
-        self.ledger, self.changed = ledger, lambda: None
-        vectors = np.random.default_rng(0).standard_normal((_PIECES, _DIMENSIONS), np.float32)
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-        self._encoding = Encoding("none", vectors, np.zeros((_PIECES, 2), np.int32), np.zeros(_TERMS, TERM))
-
-    def encode(self, exchange: Exchange) -> Encoding:
-        return self._encoding
+_HERE = Path(__file__).parents[1]
 
 
-def take_turns(settings: Settings, seconds: float, start: Barrier) -> float:
-    with closing(open_ledger(settings)) as ledger:
-        store, quotas = PreparedStore(ledger), Quotas(ledger, 10**9, 10**9)
-        pasts: dict[str, list[str]] = {Sessions(ledger).new_guest().learner_id: [] for _ in range(_LEARNERS)}
-        start.wait(60)
-        began, turns = time.perf_counter(), 0
-        while (took := time.perf_counter() - began) < seconds:
-            learner, past = list(pasts.items())[turns % _LEARNERS]
-            exchange = Exchange(
-                id=new_id(),
-                request_id=new_id(),
-                conversation_id="talk",
-                question="Why does this loop skip every other item? " * 4,
-                answer="Removing from a list shifts the rest to the left. " * 25,
-                agent_type="normal",
-                language="python",
-                difficulty="beginner",
-                created_at=now(),
-                sources=tuple(Source(one, 0.8, 0.8) for one in past[-_RECALLED:]),
-            )
-            with quotas.turn(learner, now()):
-                past.append(store.add(learner, exchange).id)
-            turns += 1
-        return turns / took
+class DurablePostgres(Postgres):
+    """It waits for the disk at each commit, as a real one does."""
+
+    def command(self) -> list[str]:
+        return [*super().command(), "--fsync=on", "--full_page_writes=on"]
 
 
-def measure(url: str | None, processes: int, seconds: float) -> float:
-    spawning = multiprocessing.get_context("spawn")
-    with tempfile.TemporaryDirectory() as folder, spawning.Manager() as shared:
-        settings = Settings(_env_file=None, data_dir=Path(folder), database_url=url)
-        with closing(open_ledger(settings)) as ledger, ProcessPoolExecutor(processes, spawning) as pool:
-            with ledger.write() as connection:
-                holdings.enrol(connection, "index", "none", local=False)
-            start = shared.Barrier(processes)
-            runs = [pool.submit(take_turns, settings, seconds, start) for _ in range(processes)]
-            return sum(run.result() for run in runs)
+def measure(
+    checkout: Path, url: str | None, writers: int, processes: int, seconds: float
+) -> tuple[float, float]:
+    """Turns a second, and the milliseconds of Meno's own CPU for each."""
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        env = clean_environment(
+            PYTHONPATH=checkout.resolve() / "api", MENO_DATA_DIR=folder, MENO_DATABASE_URL=url
+        )
+        command = [sys.executable, "-m", "benchmarks.ledger_writer", str(writers // processes), str(seconds)]
+        started = []
+        for _ in range(processes):
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+            started.append(stack.enter_context(subprocess.Popen(command, env=env, cwd=_HERE, **pipes)))
+            assert started[-1].stdout.readline() == "ready\n"
+        for process in started:
+            print(file=process.stdin, flush=True)
+        turns, cpu = map(sum, zip(*(json.loads(process.stdout.read()) for process in started), strict=True))
+    return turns / seconds, 1000 * cpu / turns
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=5)
-    seconds = parser.parse_args().seconds
-    print("| Ledger | Processes | Turns a second |\n| --- | --- | --- |")
-    with Postgres() as server:
-        for name, new_url in (("SQLite", lambda: None), ("PostgreSQL", server.new_database)):
-            for processes in (1, 2):
-                print(f"| {name} | {processes} | {measure(new_url(), processes, seconds):.0f} |", flush=True)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--checkout", type=Path, help="another Meno to compare with")
+    parser.add_argument("--seconds", type=float, default=15)
+    parser.add_argument("--writers", type=int, default=16)
+    parser.add_argument("--processes", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--delay-ms", type=float, default=2, help="added to each round trip")
+    parser.add_argument("--sqlite", action="store_true", help="measure SQLite too")
+    given = parser.parse_args()
+    if any(count < 1 or given.writers % count for count in given.processes):
+        parser.error("--processes: each must divide --writers")
+    checkouts = [_HERE, *filter(None, [given.checkout])]
+    heads = ["Ledger", "Processes", "Turns a second", "CPU for each, ms"]
+    heads += ["The checkout's", "Its CPU, ms", "Ratio"] if given.checkout else []
+    print(f"| {' | '.join(heads)} |\n{'| --- ' * len(heads)}|")
+    with DurablePostgres() as server, delayed(server.port, given.delay_ms / 1000) as port:
+        cases = [("PostgreSQL", count) for count in given.processes] + [("SQLite", 1)] * given.sqlite
+        for name, processes in cases:
+            results = []
+            for checkout in checkouts:
+                url = server.new_database().replace(f":{server.port}/", f":{port}/")
+                chosen = url if name == "PostgreSQL" else None
+                results.append(measure(checkout, chosen, given.writers, processes, given.seconds))
+            cells = [f"{figure:.1f}" for result in results for figure in result]
+            cells += [f"{results[0][0] / results[1][0]:.2f}"] if given.checkout else []
+            print(f"| {name} | {processes} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -7,13 +7,18 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from datetime import timedelta
 
 import chromadb
 import pytest
 from chromadb.utils import embedding_functions
+from sqlalchemy import delete, select
 
+from meno.core.fields import now
+from meno.ledger import tables
 from meno.ops.adopting import accounts
 from meno.ops.adopting.password_sheet import add_row
+from meno.ops.adopting.taken import KEPT
 from meno.ops.adopting.texts import question_and_answer
 from meno.web.app import create_app
 from tests.support.learner import Learner
@@ -208,6 +213,51 @@ def test_an_erased_learner_comes_back_only_when_asked_for(run, source, sheet, ap
     assert "1 left out, their account was erased" in run()
     run("--include-erased")
     assert len(signed_in(app, sheet()["bob"]).exchanges()) == 1
+
+
+def test_a_deleted_memory_comes_back_only_when_asked_for(run, source, sheet, app):
+    write(source, TWO_USERS)
+    run()
+    ada = signed_in(app, sheet()["ada"])
+    ada.delete(f"/api/memories/{ada.exchanges()[0]['id']}")
+    write(source, {"a3": ("An old one, found later", {"user_id": "ada", "timestamp": "2020-01-01"})})
+    output = run("--include-erased")
+    assert "1 left out, deleted since an earlier import (see --include-deleted): a1" in output
+    assert questions(ada) == ["An old one, found later", "What is a promise?"]
+    assert "1 imported, 3 already here" in run("--include-deleted")
+
+
+def test_what_is_kept_of_a_deleted_memory_cannot_be_guessed_and_goes_with_the_account(
+    run, source, sheet, app, service, tmp_path
+):
+    def marks():
+        with service.ledger.read() as connection:
+            return set(connection.scalars(select(tables.adoptions.c.mark))) - {KEPT}
+
+    # The same record, whose id is its words, leaves another mark when it comes from another collection.
+    for place in (source, tmp_path / "twin"):
+        write(place, {"my secret": ("my secret", {"user_id": "ada"})})
+        run(source=place)
+    assert len(marks()) == 2
+    signed_in(app, sheet()["ada"]).delete("/api/me")
+    assert len(marks()) == 1
+
+
+def test_what_was_deleted_after_an_import_by_the_first_release_stays_deleted(
+    run, source, sheet, app, service
+):
+    write(source, TWO_USERS)
+    run()
+    with service.ledger.write() as connection:
+        connection.execute(delete(tables.adoptions))
+    ada = signed_in(app, sheet()["ada"])
+    ada.delete(f"/api/memories/{ada.exchanges()[1]['id']}")
+    later = (now() + timedelta(seconds=1)).isoformat()
+    write(source, {"a3": ("Asked since", {"user_id": "ada", "timestamp": later})})
+    assert "1 imported, 2 already here, 1 left out" in run()
+    ada.delete(f"/api/memories/{ada.exchanges()[0]['id']}")
+    assert "0 imported, 2 already here, 2 left out" in run()
+    assert questions(ada) == ["Asked since"]
 
 
 def test_a_crash_while_making_an_account_locks_nobody_out(run, source, sheet, app, monkeypatch):

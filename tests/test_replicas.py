@@ -1,10 +1,13 @@
 """Several processes on one PostgreSQL ledger. `benchmarks/faults/replicas.py` kills some under load."""
 
+import os
 import secrets
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import psutil
+import psycopg
 import pytest
 
 from meno.core.errors import SetupError
@@ -20,7 +23,7 @@ from meno.web.app import create_app
 from tests.support.daemons import Redis
 from tests.support.learner import Learner
 from tests.support.scripted_llm import Reply
-from tests.support.server import eventually
+from tests.support.server import Server, eventually
 
 QUESTION = "Why does my loop raise IndexError?"
 
@@ -181,6 +184,54 @@ def test_two_workers_start_together_on_an_empty_database_and_serve_any_learner(s
         assert ada.finds(QUESTION) == [first]
         worker.resume()
     assert "Traceback" not in server.log
+
+
+def test_a_frozen_leader_loses_the_lead_and_serves_again_when_it_wakes(tmp_path, llm, open_service, shared):
+    def backlog():
+        return other.statistics.full()["index"]["backlog"]
+
+    hasty = "from meno.ledger.postgres import peers; peers._SILENCE_SECONDS, peers._BEAT_SECONDS = 2, 0.1"
+    env = {f"MENO_{name.upper()}": value for name, value in shared.items()}
+    leader = Server(tmp_path, llm, prelude=hasty, **env)
+    try:
+        leader.start()
+        other = open_service(**shared)
+        ada = Learner(create_app(other))
+        assert not other.memory.indexing.leads()
+        os.killpg(leader.process.pid, signal.SIGSTOP)
+        first = ada.chat(QUESTION)["id"]
+        eventually(lambda: not backlog())
+        os.killpg(leader.process.pid, signal.SIGCONT)
+        woken = Learner(leader.url, ada.token)
+        eventually(lambda: woken.request("POST", "/api/chat", json={"message": "What is a closure?"}).ok)
+        eventually(lambda: not backlog())
+        assert woken.finds(QUESTION)[0] == first and other.memory.indexing.leads()
+    finally:
+        leader.kill()
+
+
+@pytest.mark.parametrize("scope", ["DATABASE {}", "ROLE meno IN DATABASE {}"])
+def test_a_read_only_database_fails_the_health_check_until_it_is_writable(open_service, shared, scope):
+    visitor, url = Learner(create_app(open_service(**shared)), ""), shared["database_url"]
+    altering = f"ALTER {scope.format(url.rpartition('/')[2])}"
+    with psycopg.connect(url, autocommit=True) as operator:
+        operator.execute(f"{altering} SET default_transaction_read_only = on")
+        assert "read-only" in visitor.get("/healthz", 503)["detail"]
+        operator.execute(
+            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
+            "WHERE datname = current_database() AND pid <> pg_backend_pid()"
+        )
+        assert "read-only" in visitor.get("/healthz", 503)["detail"]
+        visitor.post("/api/session", 503)
+        operator.execute(f"{altering} RESET default_transaction_read_only")
+    visitor.get("/healthz")
+    visitor.post("/api/session")
+
+
+def test_the_health_check_waits_for_no_writer(open_service, shared):
+    service = open_service(**shared)
+    with service.ledger.write():
+        assert Learner(create_app(service), "").get("/healthz") == {"status": "ok"}
 
 
 def test_a_replica_does_not_rely_on_a_namespace_that_the_leader_does_not_feed(open_service, shared):

@@ -1,4 +1,5 @@
 import signal
+import time
 
 import psycopg
 import pytest
@@ -54,6 +55,19 @@ def test_what_was_held_is_lost_with_the_connection_and_attendance_comes_back(pos
         one.take("job")
     one._paused_until = 0
     assert not one.take("job") and other.others_attend()
+
+
+def test_a_process_keeps_what_it_holds_while_idle_and_loses_it_when_frozen(pair, monkeypatch):
+    monkeypatch.setattr("meno.ledger.postgres.peers._SILENCE_SECONDS", 1)
+    monkeypatch.setattr("meno.ledger.postgres.peers._BEAT_SECONDS", 0.05)
+    one, other = pair
+    one.attend(alone=False)
+    assert one.take("job")
+    time.sleep(1.2)
+    assert not other.take("job")
+    with one._lock:
+        # What it is told meanwhile is no sign of life.
+        assert eventually(lambda: other.tell("stop") or other.take("job"))
 
 
 def test_a_server_that_hangs_is_given_up_on(postgres):

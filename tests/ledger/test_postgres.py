@@ -17,7 +17,8 @@ from meno.core.fields import now
 from meno.ledger import erasure, tables
 from meno.ledger.opening import open_ledger
 from meno.ledger.postgres.ledger import WRITING, PostgresLedger
-from meno.ledger.queries import facts, learners
+from meno.ledger.queries import database_state, facts, learners
+from meno.ops.health import require_healthy
 from meno.settings import Settings
 from tests.support.daemons import Postgres
 
@@ -89,7 +90,7 @@ def test_processes_that_start_together_migrate_once(opened, url):
     assert len(sql(url, "SELECT * FROM alembic_version")) == 1
 
 
-def test_writers_take_turns_across_processes_whatever_the_servers_defaults(opened, url):
+def test_writers_with_no_owner_take_turns_across_processes_whatever_the_servers_defaults(opened, url):
     name = url.rpartition("/")[2]
     sql(url, f"ALTER DATABASE {name} SET default_transaction_isolation = 'repeatable read'")
     sql(url, f"ALTER DATABASE {name} SET synchronous_commit = off")
@@ -173,6 +174,29 @@ def test_it_fails_while_the_database_is_down_or_hung_and_recovers_by_itself(open
         server.start()
         assert state(ledger) == "restarted"
         put(ledger, "again")
+
+
+def test_a_standby_is_unhealthy_until_it_is_promoted_also_for_an_ordinary_user(opened):
+    with Postgres() as server:
+        admin = server.url_of("postgres")
+        sql(admin, "CREATE ROLE tutor LOGIN")
+        sql(admin, "CREATE DATABASE own OWNER tutor")
+        ledger = opened(url := server.url_of("own").replace("meno@", "tutor@"))
+        require_healthy(ledger)
+        with ledger.read() as connection:
+            assert database_state.home(connection)
+        with pytest.raises(StorageError, match="read-only"):
+            require_healthy(opened(f"{url}?options=-cdefault_transaction_read_only%3Don"))
+        server.kill()
+        (server.folder / "data/standby.signal").touch()
+        server.start()
+        with pytest.raises(StorageError, match="read-only"):
+            require_healthy(ledger)
+        with pytest.raises(StorageError, match="read only"):
+            put(ledger, "refused")
+        sql(admin, "SELECT pg_promote()")
+        require_healthy(ledger)
+        put(ledger, "promoted")
 
 
 def test_waiting_writers_leave_the_readers_their_connections(opened, url):

@@ -39,11 +39,11 @@ class Logins:
         """A guest becomes the account, and so keeps everything. Returns a session and the recovery code."""
         code, learner = secrets.new_recovery_code(), guest or new_id()
         login = Login(learner, name, secrets.hash_password(password), secrets.hash_recovery_code(code))
-        with self._ledger.write() as connection:
+        with self._ledger.write(learner) as connection:
             if credentials.login_of(connection, learner):
                 raise ConflictError("You already have an account.")
             if credentials.login_named(connection, name_key(name)):
-                raise ConflictError("That name is taken.")
+                raise ConflictError(credentials.NAME_TAKEN)
             if guest is None:
                 learners.create(connection, learner, now())
             learners.state(connection, learner)
@@ -54,7 +54,7 @@ class Logins:
         login = self.find(name)
         if not secrets.password_matches(login.password_hash if login else None, password) or login is None:
             raise WrongSecretError("The name or the password is wrong.")
-        with self._ledger.write() as connection:
+        with self._ledger.write(login.learner_id) as connection:
             _require_unchanged(connection, login)
             return open_session(connection, login.learner_id)
 
@@ -67,7 +67,7 @@ class Logins:
     def change_password(self, login: Login, password: str) -> Session:
         """Ends every other session. API tokens stay."""
         changed = replace(login, password_hash=secrets.hash_password(password))
-        with self._ledger.write() as connection:
+        with self._ledger.write(login.learner_id) as connection:
             _require_unchanged(connection, login)
             credentials.set_login(connection, changed, name_key(login.name))
             revoke_all(connection, login.learner_id, "session")
@@ -77,7 +77,7 @@ class Logins:
         """The old code stops working. Sessions and tokens stay."""
         code = secrets.new_recovery_code()
         renewed = replace(login, recovery_hash=secrets.hash_recovery_code(code))
-        with self._ledger.write() as connection:
+        with self._ledger.write(login.learner_id) as connection:
             _require_unchanged(connection, login)
             credentials.set_login(connection, renewed, name_key(login.name))
         return code
@@ -88,7 +88,7 @@ class Logins:
         fresh = Login(
             login.learner_id, login.name, secrets.hash_password(password), secrets.hash_recovery_code(code)
         )
-        with self._ledger.write() as connection:
+        with self._ledger.write(login.learner_id) as connection:
             _require_unchanged(connection, login)
             credentials.set_login(connection, fresh, name_key(login.name))
             revoke_all(connection, login.learner_id)

@@ -48,8 +48,8 @@ class Sessions:
         self._ledger = ledger
 
     def new_guest(self) -> Session:
-        with self._ledger.write() as connection:
-            learners.create(connection, learner := new_id(), now())
+        with self._ledger.write(learner := new_id()) as connection:
+            learners.create(connection, learner, now())
             return open_session(connection, learner)
 
     def identify(self, token: str) -> Credential | None:
@@ -57,7 +57,7 @@ class Sessions:
             return credentials.by_hash(connection, hash_token(token))
 
     def revoke(self, learner: str, credential_id: str) -> None:
-        with self._ledger.write() as connection:
+        with self._ledger.write(learner) as connection:
             if not credentials.revoke(connection, learner, [credential_id]):
                 raise NotFoundError("There is no such token.")
 
@@ -66,7 +66,7 @@ class Sessions:
             self.revoke(found.learner_id, found.id)
 
     def sign_out_everywhere(self, learner: str) -> None:
-        with self._ledger.write() as connection:
+        with self._ledger.write(learner) as connection:
             revoke_all(connection, learner, "session")
 
     def tokens(self, learner: str) -> list[Credential]:
@@ -74,7 +74,7 @@ class Sessions:
             return credentials.of_learner(connection, learner, "token")
 
     def new_token(self, learner: str, label: str) -> tuple[Credential, str]:
-        with self._ledger.write() as connection:
+        with self._ledger.write(learner) as connection:
             learners.state(connection, learner)
             if len(credentials.of_learner(connection, learner, "token")) >= MAX_TOKENS:
                 raise ConflictError(f"You have {MAX_TOKENS} tokens, which is the limit. Revoke one first.")

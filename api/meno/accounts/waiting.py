@@ -38,7 +38,7 @@ class WaitingGuests:
         return found if found and found.name is None else None
 
     def _label(self, session: Credential, account: str) -> None:
-        with self._ledger.write() as connection:
+        with self._ledger.write(session.learner_id) as connection:
             credentials.relabel(connection, session, account)
 
     def leave(self, token: str, account: str) -> None:

@@ -56,6 +56,7 @@ def _say(lines: Iterable[str]) -> None:
 @click.option("--unowned", metavar="NAME", help="Put the records that name no user in one new account.")
 @click.option("--skip-unowned", is_flag=True, help="Leave out the records that name no user.")
 @click.option("--include-erased", is_flag=True, help="Bring back learners erased since an earlier run.")
+@click.option("--include-deleted", is_flag=True, help="Bring back memories deleted since an earlier run.")
 @click.option(
     "--read-as",
     multiple=True,
@@ -73,13 +74,14 @@ def import_chroma(
     unowned: str | None,
     skip_unowned: bool,
     include_erased: bool,
+    include_deleted: bool,
     read_as: dict[str, str],
     **keys: str | None,
 ) -> None:
     """Adopt another app's Chroma collection.
 
     SOURCE is the directory that holds its chroma.sqlite3, and is only read. Each of its users gets an
-    account. Running this again adds only what is missing.
+    account. Running this again adds only what is new.
     """
     from meno.ledger.opening import open_ledger
     from meno.ops.adopting import report
@@ -116,7 +118,14 @@ def import_chroma(
         lock.release()
     with closing(open_ledger(settings)) as ledger, progress_bars() as progress:
         accounts = Accounts(ledger, found.id, passwords, include_erased=include_erased)
-        outcome = adopt(plan, open_store(settings, ledger), accounts, unowned or "", progress)
+        outcome = adopt(
+            plan,
+            open_store(settings, ledger),
+            accounts,
+            unowned or "",
+            progress,
+            include_deleted=include_deleted,
+        )
     _say(report.result(plan, outcome, passwords))
 
 

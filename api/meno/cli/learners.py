@@ -59,7 +59,7 @@ def erase(learner: str) -> None:
             keys = exchanges.keys_where(connection, learner)
         done = 0
         for batch in batches(keys):
-            with ledger.write() as connection:
+            with ledger.write(learner) as connection:
                 exchanges.remove(connection, learner, batch)
             progress("Erasing", done := done + len(batch), len(keys))
         guests = WaitingGuests(ledger).ids(learner)

@@ -92,7 +92,7 @@ class Casebook:
         ]:
             raise InvalidError("concepts", f"“{unknown[0]}” is not in the curriculum")
         catch_up(self._memory, learner)
-        with self._ledger.write() as connection:
+        with self._ledger.write(learner) as connection:
             problem = problems.require(connection, learner, problem_id)
             problems.put(connection, learner, replace(problem, corrected={**problem.corrected, **changes}))
             unfiled.add(connection, learner, exchanges.has_id(problem_id))
@@ -109,7 +109,7 @@ class Casebook:
 
     def delete(self, learner: str, problem_id: str) -> None:
         catch_up(self._memory, learner)
-        with self._ledger.write() as connection:
+        with self._ledger.write(learner) as connection:
             problems.require(connection, learner, problem_id)
             remove_exchanges(connection, learner, problems.member_keys(connection, learner, problem_id))
         self._memory.store.changed()

@@ -14,7 +14,7 @@ def dispute(
     """It replaces the one before. No stance only withdraws that."""
     if stance and concept not in memory.curriculum.concepts:
         raise InvalidError("concept", "the curriculum has none with this id.")
-    with memory.ledger.write() as connection:
+    with memory.ledger.write(learner) as connection:
         learners.state(connection, learner)
         disputes.remove(connection, learner, language, concept)
         if stance:

@@ -125,7 +125,7 @@ def _file(memory: Memory, learner: str, queued: Mapping[int, bool]) -> None:
     regrouped = _grouped(memory, learner, {key: e for key, e in waiting.items() if not queued[key]})
     ids = {exchange.problem for key, exchange in waiting.items() if queued[key]}
     if regrouped or any(name not in openers or openers[name].problem_id for name in ids):
-        with ledger.write() as connection:
+        with ledger.write(learner) as connection:
             current = {e.id: e for e in exchanges.by_keys(connection, learner, list(queued)).values()}
             for new in regrouped:
                 old = current.get(new.id)
@@ -145,8 +145,8 @@ def _file(memory: Memory, learner: str, queued: Mapping[int, bool]) -> None:
         members = {name: problems.members(connection, learner, name) for name in ids}
     # Reading is slow, so it is done while nobody waits for the ledger.
     extracted = {name: _summary(memory, found) for name, found in members.items()}
-    with ledger.write() as connection:
-        unfiled.remove(connection, list(queued))
+    with ledger.write(learner) as connection:
+        unfiled.remove(connection, learner, list(queued))
         for name, problem in extracted.items():
             if (held := problems.members(connection, learner, name)) != members[name]:
                 unfiled.add(connection, learner, exchanges.has_id(*(exchange.id for exchange in held[:1])))

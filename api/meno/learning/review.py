@@ -135,7 +135,7 @@ class Reviewing:
             earlier = _require(connection, learner, card_id)[2].reviews
         reviews = (*earlier, Review(now, rating, answer))[-MAX_REVIEWS:]
         due = due_after(reviews)
-        with self._ledger.write() as connection:
+        with self._ledger.write(learner) as connection:
             key, exchange, card = _require(connection, learner, card_id)
             if card.reviews != earlier or (card.reviews and _due(card, exchange) > now):
                 raise ConflictError("That card has been reviewed, and is not due yet.")
@@ -143,7 +143,7 @@ class Reviewing:
         return self._shown(learner, card, exchange)
 
     def edit(self, learner: str, card_id: str, front: str | None, back: str | None) -> Face:
-        with self._ledger.write() as connection:
+        with self._ledger.write(learner) as connection:
             key, exchange, card = _require(connection, learner, card_id)
             card = replace(card, front=front or card.front, back=back or card.back, due=_due(card, exchange))
             cards.put(connection, learner, key, card)
@@ -152,7 +152,7 @@ class Reviewing:
 
     def drop(self, learner: str, card_id: str) -> None:
         """Its ratings still count toward mastery, and the exchange stays. The learner's wording goes."""
-        with self._ledger.write() as connection:
+        with self._ledger.write(learner) as connection:
             key, _, card = _require(connection, learner, card_id)
             ratings = tuple(replace(review, answer="") for review in card.reviews)
             cards.put(

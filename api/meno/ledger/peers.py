@@ -6,7 +6,7 @@ from meno.settings import Settings
 
 
 class Peers(Protocol):
-    """Whatever a process holds is freed when it dies. Any call may raise `StorageError`."""
+    """Whatever a process holds is freed when it dies or stays frozen. Any call may raise `StorageError`."""
 
     def attend(self, *, alone: bool) -> bool:
         """Announce this process until it closes. False if it, or one already there, has to be alone."""

@@ -81,6 +81,8 @@ indexes = Table(
     # It lives in the data directory.
     Column("local", Boolean, nullable=False),
     Column("refilling", Boolean, nullable=False),
+    # A token of the process that last took charge of it.
+    Column("term", _text(32)),
 )
 
 # One index's copy of one partition.
@@ -245,6 +247,14 @@ former_notes = Table(
     Column("successor_id", _text(128)),
     Column("start", Integer, nullable=False),
     Column("length", Integer, nullable=False),
+)
+
+# The records that `meno import-chroma` has given to a learner, so that a deleted one is not given again.
+adoptions = Table(
+    "adoptions",
+    metadata,
+    _owner(primary_key=True),
+    Column("mark", _text(32), primary_key=True),
 )
 
 # Turns taken on a UTC day, by one learner or (with an empty id) by all.

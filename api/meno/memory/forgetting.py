@@ -57,7 +57,7 @@ def forget(ledger: Ledger, learner: str, rule: Rule, now: datetime, *, preview: 
     examples: list[Exchange] = []
     taken: list[Note] = []
     for keys in batches(candidates):
-        with ledger.read() if preview else ledger.write() as connection:
+        with ledger.read() if preview else ledger.write(learner) as connection:
             doomed = _doomed(connection, learner, list(keys), rule, now)
             ids = {exchange.id for exchange in doomed.values()}
             taken += [note for note in notes.every(connection, learner) if note.source_id in ids]
@@ -74,6 +74,6 @@ def apply_retention(ledger: Ledger, operator_days: int | None, now: datetime) ->
         periods = learners.retention_periods(connection, everyone=operator_days is not None)
     for learner, own_days in periods:
         days = min(filter(None, (own_days, operator_days)))
-        with ledger.write() as connection:
+        with ledger.write(learner) as connection:
             attempts.drop_work(connection, learner, now - timedelta(days=days))
         yield forget(ledger, learner, Rule(days, None), now, preview=False).count

@@ -146,7 +146,7 @@ class Store:
             noted.take_from(exchange, latest=latest)
         elif replaced.question != exchange.question:
             noted.take_from(replace(exchange, created_at=replaced.created_at))
-        with self.ledger.write() as connection:
+        with self.ledger.write(learner) as connection:
             learners.state(connection, learner)
             if continuing and exchange.conversation_id:
                 conversations.require(connection, learner, exchange.conversation_id)
@@ -228,7 +228,7 @@ class Store:
         noted = NoteChanges(self.ledger.read, learner, without=exchange_id)
         if draft.question != before.question:
             noted.take_from(draft)
-        with self.ledger.write() as connection:
+        with self.ledger.write(learner) as connection:
             key, current = exchanges.require(connection, learner, exchange_id)
             if reworded and current.digest != before.digest:
                 raise ConflictError(_EDITED_MEANWHILE)
@@ -250,7 +250,7 @@ class Store:
     ) -> Exchange:
         """They come after the exchange, since the answer must be complete before its code can run."""
         read = run and _as_read(replace(self.get(learner, exchange_id), run=run))
-        with self.ledger.write() as connection:
+        with self.ledger.write(learner) as connection:
             key, exchange = exchanges.require(connection, learner, exchange_id)
             exchange = replace(exchange, run=run or exchange.run, checks=tuple(checks) or exchange.checks)
             if read:
@@ -262,28 +262,28 @@ class Store:
         return exchange
 
     def delete(self, learner: str, exchange_id: str) -> None:
-        with self.ledger.write() as connection:
+        with self.ledger.write(learner) as connection:
             remove_exchanges(connection, learner, [exchanges.require(connection, learner, exchange_id)[0]])
         self.changed()
 
     def rename_conversation(self, learner: str, conversation_id: str, title: str) -> Conversation:
-        with self.ledger.write() as connection:
+        with self.ledger.write(learner) as connection:
             conversations.rename(connection, learner, conversation_id, title)
             return conversations.require(connection, learner, conversation_id)
 
     def delete_conversation(self, learner: str, conversation_id: str) -> None:
-        with self.ledger.write() as connection:
+        with self.ledger.write(learner) as connection:
             conversations.require(connection, learner, conversation_id)
             within = Filter(conversation_id=conversation_id).conditions(connection, learner)
             remove_exchanges(connection, learner, exchanges.keys_where(connection, learner, *within))
         self.changed()
 
     def set_retention(self, learner: str, days: int | None) -> None:
-        with self.ledger.write() as connection:
+        with self.ledger.write(learner) as connection:
             learners.set_retention(connection, learner, days)
 
     def erase(self, learner: str) -> None:
-        with self.ledger.write() as connection:
+        with self.ledger.write(learner) as connection:
             remove_learner(connection, learner)
         self.changed()
 
@@ -295,8 +295,8 @@ class Store:
         if not texts:
             return False
         encoded = {place: self.encode(exchange) for place, exchange in texts.items()}
-        with self.ledger.write() as connection:
-            for (learner, key), encoding in encoded.items():
+        for (learner, key), encoding in encoded.items():
+            with self.ledger.write(learner) as connection:
                 current = exchanges.by_keys(connection, learner, [key]).get(key)
                 if encoding and current and current.digest == texts[learner, key].digest:
                     encodings.remove(connection, learner, [key])

@@ -118,7 +118,7 @@ class Practice:
         verdict = Verdict(correct, wrong, opened)
         if is_untouched and not correct:
             return verdict
-        with self._ledger.write() as connection:
+        with self._ledger.write(learner) as connection:
             attempt = _begun(connection, learner, item, now)
             if attempt.outcome == "open" and (correct or answer.strip() != attempt.answer.strip()):
                 attempts.put(connection, learner, attempt := _after_check(attempt, answer, run, verdict, now))
@@ -126,7 +126,7 @@ class Practice:
 
     def give_up(self, learner: str, item_id: str, now: datetime) -> Opened:
         item = self.item(learner, item_id, now).item
-        with self._ledger.write() as connection:
+        with self._ledger.write(learner) as connection:
             if (attempt := _begun(connection, learner, item, now)).outcome == "open":
                 attempts.put(
                     connection, learner, attempt := replace(attempt, outcome="given_up", updated_at=now)
@@ -138,7 +138,7 @@ class Practice:
     ) -> None:
         """Once it is over, talking about it is no hint. One that does not count only links the conversation."""
         item = self.item(learner, item_id, now).item
-        with self._ledger.write() as connection:
+        with self._ledger.write(learner) as connection:
             attempt = _begun(connection, learner, item, now)
             attempt = replace(attempt, conversation_id=conversation_id or attempt.conversation_id)
             if counts and attempt.outcome == "open":

@@ -81,7 +81,7 @@ def _begin(
     with ledger.read() as connection:
         own = notes.every(connection, learner)
     outdated = outdated_by_meeting(own, [note_from(record, moment) for record in getattr(file, NOTES.name)])
-    with ledger.write() as connection:
+    with ledger.write(learner) as connection:
         # A period that came with a file must not start deleting what the learner already had here.
         is_new = learners.state(connection, learner).revision == 0 and not learners.retention(
             connection, learner
@@ -137,7 +137,7 @@ def import_file(
             batch = _unseen(connection, learner, batch)
         batch = [(record, _described(store, record, bare)) for record, bare in batch]
         encoded = {exchange.id: (encode or store.encode)(exchange) for _, exchange in batch}
-        with store.ledger.write() as connection:
+        with store.ledger.write(learner) as connection:
             learners.state(connection, learner)
             # Again, because the same file may be arriving twice at once.
             new = [exchange for _, exchange in _unseen(connection, learner, batch)]

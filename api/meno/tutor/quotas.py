@@ -14,6 +14,12 @@ from meno.llm.protocol import ModelError
 
 # Background calls leave one part in this many of each limit, so that they never use up the last messages.
 _KEPT_FOR_CHATS = 10
+_SERVICE_IS_FULL = "This server has reached its limit of messages for today."
+
+
+def _until_midnight(reason: str, now: datetime) -> QuotaError:
+    wait = now.replace(hour=0, minute=0, second=0) + timedelta(days=1) - now
+    return QuotaError(f"{reason} It starts again at midnight UTC.", wait.total_seconds())
 
 
 @dataclass(frozen=True)
@@ -25,20 +31,20 @@ class Quotas:
     whole_service: int
 
     def require_room(self, connection: Connection, learner: str, now: datetime, *, background: bool) -> None:
-        wait = now.replace(hour=0, minute=0, second=0) + timedelta(days=1) - now
         limits = (
             (learner, self.each_learner, f"You have reached today's limit of {self.each_learner} messages."),
-            (usage.EVERYONE, self.whole_service, "This server has reached its limit of messages for today."),
+            (usage.EVERYONE, self.whole_service, _SERVICE_IS_FULL),
         )
         for who, limit, refusal in limits:
             kept = limit // _KEPT_FOR_CHATS if background else 0
             if limit and usage.turns(connection, now.date().isoformat(), who) >= limit - kept:
                 reason = "What is left of today's limit is kept for messages." if kept else refusal
-                raise QuotaError(f"{reason} It starts again at midnight UTC.", wait.total_seconds())
+                raise _until_midnight(reason, now)
 
     def take(self, connection: Connection, learner: str, now: datetime, *, background: bool = False) -> None:
         self.require_room(connection, learner, now, background=background)
-        usage.count(connection, now.date().isoformat(), learner, 1)
+        refusal = _until_midnight(_SERVICE_IS_FULL, now)
+        usage.count(connection, now.date().isoformat(), learner, 1, self.whole_service, refusal)
 
     def give_back(self, connection: Connection, learner: str, taken_at: datetime) -> None:
         usage.count(connection, taken_at.date().isoformat(), learner, -1)
@@ -47,13 +53,13 @@ class Quotas:
     def turn(self, learner: str, now: datetime, *, background: bool = False) -> Iterator[None]:
         """Counted before the model is asked, so that turns at once cannot overshoot; returned if it fails."""
         try:
-            with self.ledger.write() as connection:
+            with self.ledger.write(learner) as connection:
                 self.take(connection, learner, now, background=background)
         except StorageError as error:
             raise NotSavedError("") from error
         try:
             yield
         except ModelError:
-            with suppress(StorageError), self.ledger.write() as connection:
+            with suppress(StorageError), self.ledger.write(learner) as connection:
                 self.give_back(connection, learner, now)
             raise

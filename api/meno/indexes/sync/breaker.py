@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 
+from meno.core.errors import SetupError
 from meno.indexes.protocol import Hit, Index, IndexBusyError, IndexDamagedError, Scope
 from meno.ledger.records import Vectors
 
@@ -13,6 +14,8 @@ log = logging.getLogger(__name__)
 _LONGEST_PAUSE_SECONDS = 30
 # Some services charge for each call.
 _REMOTE_CHECK_SECONDS = 3
+# Files that fail two searches within this time are taken for damaged, even if they work in between.
+_SUSPECT_SECONDS = 3600
 
 
 class Breaker:
@@ -26,6 +29,8 @@ class Breaker:
         self._retry_at = 0.0
         self._check_at = 0.0
         self._failed_search: tuple[int, int] | None = None
+        self._failed_again = False
+        self._suspect_until = 0.0
 
     @property
     def usable(self) -> bool:
@@ -36,10 +41,23 @@ class Breaker:
         return time.monotonic() < self._retry_at
 
     @property
+    def failed_partition(self) -> int | None:
+        return self._failed_search[0] if self._failed_search else None
+
+    @property
+    def may_pass(self) -> bool:
+        """Whether the failure may have been one of a kind: it shows no damage, and no retry has failed."""
+        if self._failed_again or isinstance(self.failure, IndexDamagedError | SetupError | None):
+            return False
+        # A write to files that fails may leave them torn, which a search cannot.
+        only_searched = self._failed_search is not None and time.monotonic() >= self._suspect_until
+        return bool(self.index.place) or only_searched
+
+    @property
     def spoilt(self) -> bool:
         """Whether to empty and refill it. A failing server may only be away; failing files are damaged."""
         return isinstance(self.failure, IndexDamagedError) or (
-            self.failure is not None and not self.index.place
+            self.failure is not None and not self.index.place and not self.may_pass
         )
 
     def search(self, partition: int, vector: Vectors, scope: Scope | None, limit: int) -> list[Hit] | None:
@@ -59,6 +77,7 @@ class Breaker:
     def trip(self, error: BaseException) -> None:
         where = f" at {self.index.place}" if self.index.place else ""
         log.error("The index %s%s failed, and recall does without it: %r", self.index.name, where, error)
+        self._failed_again = self.failure is not None
         self.failure = error
         self._retry_at = time.monotonic() + min(_LONGEST_PAUSE_SECONDS, 2**self._failures)
         self._failures = min(self._failures + 1, 10)
@@ -66,7 +85,7 @@ class Breaker:
     def connect(self, *, emptied: bool) -> None:
         if emptied:
             self.index.reset()
-        else:
+        elif self.index.place or not self.may_pass:
             if self.failure is not None:
                 self.index.close()
             self.index.open()
@@ -74,6 +93,7 @@ class Breaker:
             # A server can answer its heartbeat and still fail every search.
             partition, size = self._failed_search
             self.index.search(partition, np.full(size, size**-0.5, np.float32), None, 1)
+            self._suspect_until = time.monotonic() + _SUSPECT_SECONDS
         if self.failure is not None:
             log.info("The index %s answers again", self.index.name)
         self._opened, self.failure, self._failed_search = True, None, None

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,6 +13,8 @@ from meno.core.fields import now
 from meno.indexes.protocol import Index, IndexBusyError
 from meno.indexes.sync.breaker import Breaker
 from meno.indexes.sync.feeder import Feeder
+from meno.indexes.sync.ownership import Ownership
+from meno.indexes.sync.term import Term, TermOverError
 from meno.ledger.database import Ledger
 from meno.ledger.queries import holdings, outbox, partitions
 from meno.ledger.queries.holdings import Enrolment
@@ -40,10 +42,13 @@ def identity(index: Index) -> str:
 class Follower:
     """Every process searches the index. The one that leads also feeds it."""
 
-    def __init__(self, ledger: Ledger, index: Index, model: str, chosen: Collection[str]) -> None:
+    def __init__(
+        self, ledger: Ledger, index: Index, model: str, chosen: Collection[str], leads: Callable[[], bool]
+    ) -> None:
         """`chosen` identifies all indexes in use. A leader stops the queues of any others."""
         self.index, self.id, self.breaker = index, identity(index), Breaker(index)
-        self._ledger, self._model, self._chosen = ledger, model, chosen
+        self._ledger, self._model, self._chosen, self._leads = ledger, model, chosen, leads
+        self._term: Term | None = None
         self._feeder: Feeder | None = None
         self._refilling = False
         self._work = threading.Lock()
@@ -70,12 +75,16 @@ class Follower:
     def step(self, *, leading: bool) -> bool:
         """A bounded piece of work. True if there may be more."""
         with self._work:
-            if not leading:
-                self._feeder = None
-            if self.breaker.resting:
-                return False
             try:
+                if not leading:
+                    self._resign()
+                if self.breaker.resting:
+                    return False
                 busy = self._lead() if leading else self._watch()
+            except TermOverError:
+                log.warning("Another process feeds the index %s now", self.index.name)
+                self._feeder = None
+                return False
             except StorageError as error:
                 log.warning("The index waits for the ledger: %s", error)
                 return False
@@ -96,34 +105,64 @@ class Follower:
         self.breaker.check()
         return False
 
+    def _resign(self) -> None:
+        self._feeder = None
+        if self._term:
+            self._term.end()
+            self._term = None
+
     def _lead(self) -> bool:
-        if self._feeder is None or not self.breaker.usable:
+        if self._feeder and self.breaker.may_pass:
+            self._feeder.suspect(self.breaker.failed_partition)
+            self.breaker.connect(emptied=False)
+        if self._feeder is None or not self.breaker.usable or self._feeder.finds_loss():
             self._feeder = None
             self._feeder = self._take_charge()
         self.breaker.check()
         busy = self._feeder.step()
         refilling = busy and (self._refilling or self._feeder.found_gap)
         if refilling != self._refilling:
-            self._note_refilling(refilling)
+            self._note_refilling(self._feeder.term, refilling)
         self._feeder.found_gap = False
         return busy
 
     def _take_charge(self) -> Feeder:
         """Nothing is known of what befell the index meanwhile, so all of it is doubted until compared."""
+        term = Term(self._ledger, self.id)
         with self._ledger.write() as connection:
+            # Asked again under the lock, since this process may have been frozen since it last asked.
+            if not self._leads():
+                raise TermOverError
             holdings.keep_only(connection, self._chosen)
             if (known := holdings.enrolled(connection).get(self.id)) is None:
                 holdings.enrol(connection, self.id, self._model, local=not self.index.place)
+                holdings.note_state(connection, self.id, Enrolment(self._model, refilling=True))
+            term.begin(connection)
             holdings.doubt_all(connection, self.id)
-            unfilled = known.refilling if known else bool(partitions.numbers(connection))
+            unfilled = (known is None or known.refilling) and bool(partitions.numbers(connection))
+        self._term = term
         emptied = self.breaker.spoilt or (known is not None and known.model != self._model)
         self._refilling = unfilled or emptied
-        if emptied or not self.breaker.usable:
-            self.breaker.connect(emptied=emptied)
-        self._note_refilling(self._refilling)
-        return Feeder(self._ledger, self.index, self.id, self._model)
+        filled_before = known is not None and not known.refilling
+        ownership = Ownership(self.index, term, self._model, filled_before=filled_before)
+        self._connect(term, ownership, emptied=emptied)
+        self._note_refilling(term, self._refilling)
+        return Feeder(term, self.index, self._model, ownership)
 
-    def _note_refilling(self, refilling: bool) -> None:
-        with self._ledger.write() as connection:
+    def _connect(self, term: Term, ownership: Ownership, *, emptied: bool) -> None:
+        if emptied:
+            if self.index.place:
+                self.index.open()
+                ownership.require()
+            term.before_changing(outbox.EVERY_PARTITION)
+            self.breaker.connect(emptied=True)
+            ownership.unmark()
+        else:
+            if not self.breaker.usable:
+                self.breaker.connect(emptied=False)
+            ownership.require()
+
+    def _note_refilling(self, term: Term, refilling: bool) -> None:
+        with term.write() as connection:
             holdings.note_state(connection, self.id, Enrolment(self._model, refilling))
         self._refilling = refilling

@@ -12,7 +12,7 @@ from meno.indexes.protocol import Index
 from meno.indexes.sync.follower import Follower, identity
 from meno.ledger.database import Ledger
 from meno.ledger.peers import Peers
-from meno.ledger.queries import encodings, outbox, partitions
+from meno.ledger.queries import encodings, learners, outbox, partitions
 from meno.runtime.background import Background
 
 log = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ class Indexing:
         """`indexes` are the primary, then any mirror."""
         self._ledger, self._peers = ledger, peers
         chosen = [identity(index) for index in indexes]
-        self.followers = [Follower(ledger, index, model, chosen) for index in indexes]
+        self.followers = [Follower(ledger, index, model, chosen, self.leads) for index in indexes]
         self._threads = [
             Background(f"{role}-index", partial(self._step, follower), rest_seconds=1)
             for (role, _), follower in zip(_ROLES, self.followers, strict=False)
@@ -60,13 +60,22 @@ class Indexing:
             number = None if outbox.oldest(connection, primary.id, 1) else partitions.overgrown(connection)
         if number is None:
             return False
-        with self._ledger.write() as connection:
-            room = partitions.size(connection, number) // 2
+        with self._ledger.write(primary.id) as connection:
+            room, residents = (
+                partitions.size(connection, number) // 2,
+                partitions.residents(connection, number),
+            )
             target = partitions.open_new(connection)
-            for learner, vector_count in partitions.residents(connection, number)[:-1]:
-                encodings.move(connection, learner, target)
-                if (room := room - vector_count) <= 0:
-                    break
+        # A write for each learner, so that the others go on. Each may have left or been erased meanwhile.
+        for learner, vector_count in residents[:-1]:
+            with self._ledger.write(learner) as connection:
+                if (
+                    learners.exists(connection, learner)
+                    and learners.state(connection, learner).partition == number
+                ):
+                    encodings.move(connection, learner, target)
+            if (room := room - vector_count) <= 0:
+                break
         return True
 
     def report(self, connection: Connection) -> dict[str, Any]:

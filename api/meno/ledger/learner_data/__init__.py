@@ -31,6 +31,7 @@ EXEMPT = {
     tables.outbox: "Work for an index. It holds no text, and must outlive what it deletes.",
     tables.unfiled: "Work that is waiting. It holds no text, and goes with its exchange.",
     tables.unreflected: "Work that is waiting. It holds no text, and goes with its exchange.",
+    tables.adoptions: "What an operator's import brought. It outlives the exchanges, but not their learner.",
     tables.facts: "About the whole store.",
     tables.partitions: "About the indexes.",
     tables.indexes: "About the indexes.",

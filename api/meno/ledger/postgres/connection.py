@@ -1,6 +1,7 @@
 """Connections to PostgreSQL that never wait without end."""
 
 import re
+from collections.abc import Mapping
 from math import ceil
 from typing import Any, cast
 
@@ -43,6 +44,18 @@ def place_of(url: str) -> str:
     except psycopg.Error:
         return "an unreadable URL"
     return f"{parts.get('host', 'localhost')}:{parts.get('port', 5432)}/{parts.get('dbname', '')}"
+
+
+def configure(connection: PatientConnection, settings: Mapping[str, str]) -> None:
+    """Those that the server is too old to know are skipped, and a stricter `synchronous_commit` stays."""
+    connection.execute(
+        """
+        SELECT set_config(name, wanted, false)
+        FROM unnest(%s::text[], %s::text[]) AS given (name, wanted) JOIN pg_settings USING (name)
+        WHERE name <> 'synchronous_commit' OR setting = 'off'
+        """,
+        [list(settings), list(settings.values())],
+    )
 
 
 def connect(url: str, *, patience: float, autocommit: bool = False) -> PatientConnection:

@@ -1,20 +1,35 @@
 """The ledger in PostgreSQL, which any number of processes on any machines may share."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
+from psycopg.errors import NotNullViolation, ReadOnlySqlTransaction
 from psycopg.pq import TransactionStatus
-from sqlalchemy import Connection, Engine, MetaData, NullPool, QueuePool, create_engine, exc, inspect, text
+from sqlalchemy import (
+    Connection,
+    Engine,
+    MetaData,
+    NullPool,
+    QueuePool,
+    create_engine,
+    event,
+    exc,
+    inspect,
+    text,
+)
+from sqlalchemy.engine import ExceptionContext
 
 from meno.core.errors import StorageError
-from meno.ledger import erasure_log
+from meno.ledger import erasure_log, shared_rows
 from meno.ledger.copying import copy_ledger
-from meno.ledger.postgres.connection import PatientConnection, connect, driver_of
+from meno.ledger.postgres.connection import PatientConnection, configure, connect, driver_of
 from meno.ledger.postgres.failures import as_storage_errors
+from meno.ledger.postgres.peers import lock_number
 from meno.ledger.postgres.rows import EVERY_TABLE, PostgresRows
 from meno.ledger.queries import facts
 from meno.ledger.schema import VERSIONS_TABLE, known_formats, stored_format
@@ -23,13 +38,15 @@ from meno.ledger.tables import metadata
 from meno.runtime.reporting import Progress
 
 _READERS = 8
+# With 2 ms to the database, this many keep one Python process busy, so more would only use up connections.
+_WRITERS = 8
 _WAIT_SECONDS = 30
 # A live server answers a bare BEGIN at once, so a hung one need not cost a whole statement's time.
 _BEGIN_SECONDS = 5
 _WRITERS_LOCK = int.from_bytes(b"meno.wri")
 _BEGIN_READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-# Not REPEATABLE READ: its view would date from before the wait for the lock.
-_BEGIN_WRITING = f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
+# Not REPEATABLE READ: its view would date from before the wait for the locks.
+_BEGIN_WRITING = "BEGIN ISOLATION LEVEL READ COMMITTED"
 _SIZE = text("SELECT sum(pg_total_relation_size(to_regclass(name))) FROM unnest(CAST(:names AS text[])) name")
 
 
@@ -44,7 +61,7 @@ class Timeouts(NamedTuple):
 
 
 READING = Timeouts(30, 25, 60, 600)
-# A frozen process loses the lock before those who wait for it give up.
+# A frozen process loses its locks before those who wait for them give up.
 WRITING = Timeouts(30, 25, 15, 120)
 LONG_WORK = Timeouts(6 * 3600, 600, 600, 24 * 3600)
 
@@ -54,17 +71,7 @@ def _connect(url: str, timeouts: Timeouts) -> PatientConnection:
     connection = connect(url, patience=_BEGIN_SECONDS, autocommit=True)
     wanted = {name: str(round(1000 * seconds)) for name, seconds in timeouts._asdict().items()}
     try:
-        connection.execute(
-            """
-            SELECT set_config(name, wanted, false)
-            FROM unnest(%s::text[], %s::text[]) AS given (name, wanted) JOIN pg_settings USING (name)
-            WHERE name <> 'synchronous_commit' OR setting = 'off'
-            """,
-            [
-                [*wanted, "synchronous_commit", "jit", "extra_float_digits"],
-                [*wanted.values(), "on", "off", "3"],
-            ],
-        )
+        configure(connection, wanted | {"synchronous_commit": "on", "jit": "off", "extra_float_digits": "3"})
     except BaseException:
         connection.close()
         raise
@@ -95,8 +102,33 @@ def _begin(connection: Connection, statement: str) -> None:
         driver.patience = usual
 
 
+def _begin_writing(owner: str | None) -> str:
+    if owner is None:
+        return f"{_BEGIN_WRITING}; SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
+    # The owner's lock first, so that a write which waits for it holds nothing that others need.
+    return (
+        f"{_BEGIN_WRITING}; SELECT pg_advisory_xact_lock({lock_number(f'writing {owner}')}); "
+        f"SELECT pg_advisory_xact_lock_shared({_WRITERS_LOCK})"
+    )
+
+
+def _commit_with(connection: Connection, changes: Sequence[shared_rows.Change]) -> None:
+    """In one message, which can have no parameters."""
+    statements = (
+        str(change.statement.compile(connection, compile_kwargs={"literal_binds": True}))
+        for change in sorted(changes, key=lambda change: change.rank)
+    )
+    try:
+        connection.exec_driver_sql("; ".join([*statements, "COMMIT"]))
+    except exc.IntegrityError as error:
+        refusals = [change.refusal for change in changes if change.refusal]
+        if refusals and isinstance(error.orig, NotNullViolation):
+            raise refusals[0] from None
+        raise
+
+
 @contextmanager
-def _transaction(engine: Engine, begin: str) -> Iterator[Connection]:
+def _transaction(engine: Engine, begin: str, *, beside_others: bool = False) -> Iterator[Connection]:
     with as_storage_errors(), engine.connect() as connection:
         try:
             _begin(connection, begin)
@@ -106,20 +138,31 @@ def _transaction(engine: Engine, begin: str) -> Iterator[Connection]:
                 raise
             connection.rollback()
             _begin(connection, begin)
-        # Only SQLite's recovery needs them, and they would pile up on a pooled connection.
         noted = connection.info
+        if beside_others:
+            noted[shared_rows.WAITING] = []
         try:
             yield connection
         finally:
+            changes = noted.pop(shared_rows.WAITING, None)
+            # Only SQLite's recovery needs them, and they would pile up on a pooled connection.
             erasure_log.discard_noted(noted)
         # PostgreSQL would answer the COMMIT by rolling back, without an error.
         if (
             connection.invalidated
-            or driver_of(connection).info.transaction_status != TransactionStatus.INTRANS
+            or driver_of(connection).pgconn.transaction_status != TransactionStatus.INTRANS
         ):
             raise StorageError("The ledger failed: a statement of the transaction had failed.")
+        if changes:
+            _commit_with(connection, changes)
         # Readers too: a rollback makes psycopg drop its prepared statements.
         connection.commit()
+
+
+def _reconnect_if_read_only(context: ExceptionContext) -> None:
+    """A connection stays read-only for life, but a new one may reach a primary, or get other settings."""
+    if isinstance(context.original_exception, ReadOnlySqlTransaction):
+        context.is_disconnect = True
 
 
 def copy_to_file(connection: Connection, target: Path, progress: Progress) -> dict[str, int]:
@@ -139,12 +182,14 @@ def copy_to_file(connection: Connection, target: Path, progress: Progress) -> di
 
 
 class PostgresLedger:
-    """Writers take turns, across all processes, as they do in SQLite. It connects when first used."""
+    """Each owner's writes take turns across all processes, beside other owners'. It connects when first used."""
 
     def __init__(self, url: str, writing: Timeouts = WRITING) -> None:
-        self._readers, self._writer = _engine(url, READING, _READERS), _engine(url, writing, 1)
+        self._readers, self._writers = _engine(url, READING, _READERS), _engine(url, writing, _WRITERS)
+        event.listen(self._writers, "handle_error", _reconnect_if_read_only)
         self._long_work = _engine(url, LONG_WORK)
-        self._writing = threading.Lock()
+        self._queues: WeakValueDictionary[str | None, threading.Lock] = WeakValueDictionary()
+        self._finding_queue = threading.Lock()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -152,16 +197,19 @@ class PostgresLedger:
             yield connection
 
     @contextmanager
-    def write(self, *, long: bool = False) -> Iterator[Connection]:
+    def write(self, owner: str | None = None, *, long: bool = False) -> Iterator[Connection]:
         """With `long`, it may take hours, on a connection of its own."""
-        # Threads queue here, so that each process has one connection waiting for the lock.
-        if not self._writing.acquire(timeout=_WAIT_SECONDS):
+        # One owner's threads queue here, so that they take up one connection between them.
+        with self._finding_queue:
+            queue = self._queues.setdefault(owner, threading.Lock())
+        if not queue.acquire(timeout=_WAIT_SECONDS):
             raise StorageError("The ledger is overloaded.")
+        engine = self._long_work if long else self._writers
         try:
-            with _transaction(self._long_work if long else self._writer, _BEGIN_WRITING) as connection:
+            with _transaction(engine, _begin_writing(owner), beside_others=owner is not None) as connection:
                 yield connection
         finally:
-            self._writing.release()
+            queue.release()
 
     def size(self) -> int:
         with self.read() as connection:
@@ -189,4 +237,4 @@ class PostgresLedger:
 
     def close(self) -> None:
         self._readers.dispose()
-        self._writer.dispose()
+        self._writers.dispose()

@@ -17,7 +17,9 @@ _LATEST = select(
         for table in (exchanges, notes)
     ),
     select(conversations.c.updated_at)
-    .where(conversations.c.learner_id == bindparam("learner"), conversations.c.id == bindparam("conversation"))
+    .where(
+        conversations.c.learner_id == bindparam("learner"), conversations.c.id == bindparam("conversation")
+    )
     .scalar_subquery(),
 )
 
@@ -26,6 +28,5 @@ def next_time(
     connection: Connection, learner: str, now: datetime, conversation_id: str | None = None
 ) -> datetime:
     """`now`, or just after the learner's latest row. In a conversation: after its last turn, however late."""
-    chosen = {"learner": learner, "before": now + _LONGEST_STEP, "conversation": conversation_id}
-    times = connection.execute(_LATEST, chosen).one()
-    return max([now, *(time + TICK for time in times if time)])
+    given = {"learner": learner, "before": now + _LONGEST_STEP, "conversation": conversation_id}
+    return max([now, *(time + TICK for time in connection.execute(_LATEST, given).one() if time)])

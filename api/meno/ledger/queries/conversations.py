@@ -26,7 +26,12 @@ from meno.ledger.tables import conversations, exchanges, microseconds
 
 TITLE_CHARS = 60
 _WHOLE = select(*conversations.c[tuple(field.name for field in fields(Conversation))])
-_FIND = _WHOLE.where(conversations.c.learner_id == bindparam("learner"), conversations.c.id == bindparam("id"))
+_IS_NAMED = (conversations.c.learner_id == bindparam("learner")) & (
+    conversations.c.id == bindparam("conversation")
+)
+_FIND = _WHOLE.where(_IS_NAMED)
+_ADVANCE = update(conversations).where(_IS_NAMED, conversations.c.updated_at < bindparam("moment"))
+_INSERT = insert(conversations)
 
 
 def _is(learner: str, conversation_id: str) -> ColumnElement[bool]:
@@ -40,7 +45,7 @@ def title_from(question: str) -> str:
 
 
 def find(connection: Connection, learner: str, conversation_id: str) -> Conversation | None:
-    row = connection.execute(_FIND, {"learner": learner, "id": conversation_id}).first()
+    row = connection.execute(_FIND, {"learner": learner, "conversation": conversation_id}).first()
     return Conversation(*row) if row else None
 
 
@@ -83,17 +88,16 @@ def rename(connection: Connection, learner: str, conversation_id: str, title: st
 
 
 def add(connection: Connection, learner: str, conversation: Conversation) -> None:
-    connection.execute(insert(conversations).values(learner_id=learner, **vars(conversation)))
+    connection.execute(_INSERT, {"learner_id": learner, **vars(conversation)})
 
 
 def add_or_advance(connection: Connection, learner: str, conversation: Conversation) -> None:
     """One that is there already keeps its title and tutor."""
-    found = find(connection, learner, conversation.id)
-    if found is None:
+    latest = {name: getattr(conversation, name) for name in ("language", "difficulty", "updated_at")}
+    chosen = {"learner": learner, "conversation": conversation.id, "moment": conversation.updated_at}
+    advanced = connection.execute(_ADVANCE, chosen | latest).rowcount
+    if not advanced and find(connection, learner, conversation.id) is None:
         add(connection, learner, conversation)
-    elif conversation.updated_at > found.updated_at:
-        latest = {name: getattr(conversation, name) for name in ("language", "difficulty", "updated_at")}
-        connection.execute(update(conversations).where(_is(learner, found.id)).values(latest))
 
 
 def extend(connection: Connection, learner: str, exchange: Exchange) -> None:

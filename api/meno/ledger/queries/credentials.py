@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exc, insert, select, update
 
+from meno.core.errors import ConflictError
 from meno.ledger.erasure_log import note_erasure
 from meno.ledger.tables import credentials, learners
 
 CredentialKind = Literal["session", "token"]
+NAME_TAKEN = "That name is taken."
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,9 @@ def login_of(connection: Connection, learner: str) -> Login | None:
 
 def set_login(connection: Connection, login: Login, name_key: str) -> None:
     values = {name: value for name, value in vars(login).items() if name != "learner_id"}
-    connection.execute(
-        update(learners).where(learners.c.id == login.learner_id).values(name_key=name_key, **values)
-    )
+    named = update(learners).where(learners.c.id == login.learner_id).values(name_key=name_key, **values)
+    try:
+        connection.execute(named)
+    except exc.IntegrityError:
+        # Only the unique index sees a name that another write is taking at this moment.
+        raise ConflictError(NAME_TAKEN) from None

@@ -48,6 +48,7 @@ _IS_LEARNERS = encodings.c.learner_id == bindparam("learner")
 _HAS_KEY = encodings.c.key.in_(bindparam("keys", expanding=True))
 _ROW = (learners.c.partition, encodings.c.key, encodings.c.salt, encodings.c.vector_count)
 _ROWS = select(*_ROW).join(learners, learners.c.id == encodings.c.learner_id)
+_INSERT = insert(encodings)
 _OUTLINES = (
     select(
         encodings.c.key,
@@ -67,7 +68,9 @@ _VECTORS = select(*encodings.c["key", "vectors", "spans"]).where(
 def add(connection: Connection, learner: str, by_key: Mapping[int, Encoding]) -> None:
     if not by_key:
         return
-    partition = partitions.place(connection, learner)
+    count = sum(len(encoding.vectors) for encoding in by_key.values())
+    placed = learner_rows.note_change(connection, learner, rewrite=False, vectors=count)
+    partition = placed or partitions.place(connection, learner)
     rows = [IndexRow(partition, key, secrets.token_hex(4), len(e.vectors)) for key, e in by_key.items()]
     values = [
         {
@@ -82,9 +85,9 @@ def add(connection: Connection, learner: str, by_key: Mapping[int, Encoding]) ->
         }
         for row, encoding in zip(rows, by_key.values(), strict=True)
     ]
-    connection.execute(insert(encodings), values)
-    _count_and_queue(connection, "add", learner, rows)
-    learner_rows.note_change(connection, learner, rewrite=False)
+    connection.execute(_INSERT, values)
+    partitions.resize(connection, partition, count)
+    outbox.enqueue(connection, "add", learner, rows)
 
 
 def remove(connection: Connection, learner: str, keys: Sequence[int]) -> None:

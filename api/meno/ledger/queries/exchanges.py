@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, insert, select, update
@@ -19,11 +20,13 @@ IS_LEARNERS = exchanges.c.learner_id == bindparam("learner")
 WHOLE = select(*exchanges.c[_FIELDS], exchanges.c.key).where(IS_LEARNERS)
 _HAS_KEY = exchanges.c.key.in_(bindparam("keys", expanding=True))
 _BY_KEYS = WHOLE.where(_HAS_KEY).order_by(exchanges.c.key)
-# Building a statement costs more than running it, so those of every turn are built once.
+# Every turn runs these. Building a statement costs more than running one, so they are built once.
 _HAS_ID = exchanges.c.id.in_(bindparam("ids", expanding=True))
-_BY_IDS = WHOLE.where(_HAS_ID)
 _KEYS_OF = select(exchanges.c.key).where(IS_LEARNERS, _HAS_ID)
+_BY_IDS = WHOLE.where(_HAS_ID)
 _BY_REQUEST = WHOLE.where(exchanges.c.request_id == bindparam("request"))
+_INSERT = insert(exchanges).returning(exchanges.c.key, sort_by_parameter_order=True)
+_UPDATE = update(exchanges).where(exchanges.c.key == bindparam("chosen"))
 
 
 def from_row(row: Row[*tuple[Any, ...]]) -> Exchange:
@@ -56,12 +59,8 @@ def add(
     """`grouped` says that one which names no problem is known to open its own."""
     if not new:
         return
-    keys = connection.scalars(
-        insert(exchanges).returning(exchanges.c.key, sort_by_parameter_order=True),
-        [{**_columns(exchange), "learner_id": learner} for exchange, _ in new],
-    ).all()
-    for batch in batches(keys):
-        unfiled.add(connection, learner, exchanges.c.key.in_(batch), grouped=grouped)
+    keys = connection.scalars(_INSERT, [{**_columns(one), "learner_id": learner} for one, _ in new]).all()
+    unfiled.add_new(connection, learner, keys, grouped=grouped)
     encodings.add(connection, learner, {key: e for key, (_, e) in zip(keys, new, strict=True) if e})
 
 
@@ -96,8 +95,11 @@ def keys_where(connection: Connection, learner: str, *conditions: ColumnElement[
 
 
 def keys_of(connection: Connection, learner: str, ids: Sequence[str]) -> list[int]:
-    found = (connection.scalars(_KEYS_OF, {"learner": learner, "ids": batch}) for batch in batches(ids))
-    return sorted(key for keys in found for key in keys)
+    return [
+        key
+        for batch in batches(ids)
+        for key in sorted(connection.scalars(_KEYS_OF, {"learner": learner, "ids": batch}))
+    ]
 
 
 def by_keys(connection: Connection, learner: str, keys: Sequence[int]) -> Mapping[int, Exchange]:
@@ -109,9 +111,13 @@ def by_keys(connection: Connection, learner: str, keys: Sequence[int]) -> Mappin
 
 
 def by_ids(connection: Connection, learner: str, ids: Sequence[str]) -> dict[str, Exchange]:
-    found = (connection.execute(_BY_IDS, {"learner": learner, "ids": batch}) for batch in batches(ids))
-    rows = sorted((row for some in found for row in some), key=lambda row: row.key)
-    return {row.id: from_row(row) for row in rows}
+    return {
+        row.id: from_row(row)
+        for batch in batches(ids)
+        for row in sorted(
+            connection.execute(_BY_IDS, {"learner": learner, "ids": batch}), key=attrgetter("key")
+        )
+    }
 
 
 def require(connection: Connection, learner: str, exchange_id: str) -> tuple[int, Exchange]:
@@ -139,7 +145,7 @@ def known(connection: Connection, learner: str, column: str, values: Sequence[st
 
 def record_use(connection: Connection, key: int, exchange: Exchange) -> None:
     use = {name: getattr(exchange, name) for name in ("recall_count", "last_recalled_at", "long_term")}
-    connection.execute(update(exchanges).where(exchanges.c.key == key).values(use))
+    connection.execute(_UPDATE, {"chosen": key, **use})
 
 
 def rename_problem(connection: Connection, learner: str, old: str, new: str) -> None:

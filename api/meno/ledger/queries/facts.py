@@ -2,8 +2,9 @@
 
 from datetime import datetime
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, bindparam, select, text
 
+from meno.ledger import shared_rows
 from meno.ledger.tables import facts
 
 # Not empty while the database's files may hold traces of deleted text.
@@ -12,6 +13,13 @@ BACKED_UP = "backed_up_at"
 BACKUP_SCHEDULED = "backup_scheduled_at"
 CLOCK_BELIEVED = "clock_believed_at"
 CLOCK_JUMPED_TO = "clock_jumped_to"
+# Random. It tells an index on a server which ledger it follows.
+LEDGER_ID = "ledger_id"
+
+_PUT = text(
+    "INSERT INTO facts (name, value) VALUES (:name, :value) "
+    "ON CONFLICT (name) DO UPDATE SET value = excluded.value"
+).bindparams(*(bindparam(column.name, type_=column.type) for column in facts.c))
 
 
 def get(connection: Connection, name: str) -> str | None:
@@ -19,8 +27,7 @@ def get(connection: Connection, name: str) -> str | None:
 
 
 def put(connection: Connection, name: str, value: str) -> None:
-    connection.execute(delete(facts).where(facts.c.name == name))
-    connection.execute(insert(facts).values(name=name, value=value))
+    shared_rows.apply(connection, shared_rows.Change(facts, name, _PUT.bindparams(name=name, value=value)))
 
 
 def get_time(connection: Connection, name: str) -> datetime | None:

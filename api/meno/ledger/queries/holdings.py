@@ -3,8 +3,9 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, literal, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, literal, select, update
 
+from meno.ledger import shared_rows
 from meno.ledger.tables import holdings, indexes, outbox, partitions
 
 # Chroma only marks deleted rows, and with many marked it stops returning some live ones.
@@ -27,11 +28,13 @@ _VOUCHES = (
         indexes.c.model == bindparam("model"),
     )
 )
+_TERM = select(indexes.c.term).where(indexes.c.id == bindparam("index"))
 _COLUMNS = ("index_id", "partition", "doubted", "stale", "deleted_count")
 
 
-def _one(index: str, partition: int) -> tuple[ColumnElement[bool], ...]:
-    return holdings.c.index_id == index, holdings.c.partition == partition
+def _change_one(connection: Connection, index: str, partition: int, **values: int) -> None:
+    chosen = update(holdings).where(holdings.c.index_id == index, holdings.c.partition == partition)
+    shared_rows.apply(connection, shared_rows.Change(holdings, partition, chosen.values(values)))
 
 
 def enrolled(connection: Connection) -> dict[str, Enrolment]:
@@ -55,6 +58,14 @@ def note_state(connection: Connection, index: str, state: Enrolment) -> None:
     connection.execute(update(indexes).where(indexes.c.id == index).values(vars(state)))
 
 
+def term(connection: Connection, index: str) -> str | None:
+    return connection.scalar(_TERM, {"index": index})
+
+
+def set_term(connection: Connection, index: str, token: str) -> None:
+    connection.execute(update(indexes).where(indexes.c.id == index).values(term=token))
+
+
 def open_partition(connection: Connection, partition: int) -> None:
     rows = select(indexes.c.id, literal(partition), literal(False), literal(False), literal(0))
     connection.execute(insert(holdings).from_select(_COLUMNS, rows))
@@ -71,7 +82,7 @@ def doubt_all(connection: Connection, index: str) -> None:
 
 
 def set_doubted(connection: Connection, index: str, partition: int, doubted: bool) -> None:
-    connection.execute(update(holdings).where(*_one(index, partition)).values(doubted=doubted))
+    _change_one(connection, index, partition, doubted=doubted)
 
 
 def unverified(connection: Connection, index: str) -> int:
@@ -82,7 +93,8 @@ def unverified(connection: Connection, index: str) -> int:
 
 def count_deleted(connection: Connection, partition: int, count: int) -> None:
     copies = update(holdings).where(holdings.c.partition == partition)
-    connection.execute(copies.values(deleted_count=holdings.c.deleted_count + count))
+    counted = copies.values(deleted_count=holdings.c.deleted_count + count)
+    shared_rows.apply(connection, shared_rows.Change(holdings, partition, counted))
 
 
 def mark_stale(connection: Connection, *, only_with_deletions: bool) -> None:
@@ -108,12 +120,11 @@ def to_rebuild(connection: Connection, index: str, *, marks_deleted: bool) -> li
 
 def note_emptying(connection: Connection, index: str, partition: int) -> None:
     """It stays stale until it is whole again, so that a rebuild that is cut short is repeated."""
-    emptied = update(holdings).where(*_one(index, partition))
-    connection.execute(emptied.values(doubted=True, stale=True, deleted_count=0))
+    _change_one(connection, index, partition, doubted=True, stale=True, deleted_count=0)
 
 
 def note_rebuilt(connection: Connection, index: str, partition: int) -> None:
-    connection.execute(update(holdings).where(*_one(index, partition)).values(stale=False))
+    _change_one(connection, index, partition, stale=False)
 
 
 def work_left(connection: Connection) -> int:

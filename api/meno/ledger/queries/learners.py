@@ -23,6 +23,16 @@ class LearnerState:
 _STATE = select(
     learners.c.partition, learners.c.vector_count, learners.c.revision, learners.c.rewrites
 ).where(learners.c.id == bindparam("learner"))
+_COUNT = (
+    update(learners)
+    .where(learners.c.id == bindparam("learner"))
+    .values(
+        vector_count=learners.c.vector_count + bindparam("vectors"),
+        revision=learners.c.revision + bindparam("changes"),
+        rewrites=learners.c.rewrites + bindparam("rewritten"),
+    )
+)
+_NOTE_CHANGE = _COUNT.returning(learners.c.partition)
 
 
 def create(connection: Connection, learner: str, now: datetime) -> None:
@@ -36,19 +46,24 @@ def state(connection: Connection, learner: str) -> LearnerState:
     return LearnerState(*row)
 
 
-def note_change(connection: Connection, learner: str, *, rewrite: bool) -> None:
-    """Tell every process's cache that the learner's memories changed."""
-    connection.execute(
-        update(learners)
-        .where(learners.c.id == learner)
-        .values(revision=learners.c.revision + 1, rewrites=learners.c.rewrites + int(rewrite))
-    )
+def count_vectors(connection: Connection, learner: str, change: int) -> None:
+    connection.execute(_COUNT, {"learner": learner, "vectors": change, "changes": 0, "rewritten": 0})
+
+
+def note_change(connection: Connection, learner: str, *, rewrite: bool, vectors: int = 0) -> int | None:
+    """Tell every process's cache that the learner's memories changed. Returns their partition, if they have one."""
+    values = {"learner": learner, "vectors": vectors, "changes": 1, "rewritten": int(rewrite)}
+    return connection.scalar(_NOTE_CHANGE, values)
 
 
 def remove(connection: Connection, learner: str) -> None:
     """Everything that the learner owns goes with this row."""
     note_erasure(connection, "learner", learner)
     connection.execute(delete(learners).where(learners.c.id == learner))
+
+
+def created_at(connection: Connection, learner: str) -> datetime | None:
+    return connection.scalar(select(learners.c.created_at).where(learners.c.id == learner))
 
 
 def exists(connection: Connection, learner: str) -> bool:

@@ -1,7 +1,11 @@
-"""Changes that an index has yet to confirm. Each index has a queue of its own."""
+"""Changes that an index has yet to confirm. Each index has a queue of its own.
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+One learner's jobs commit in the order of their numbers, but different learners' do not. So nothing may remember
+how far it has read: a job waits until it is confirmed by its own number.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
@@ -11,7 +15,9 @@ from meno.core.fields import now
 from meno.ledger.records import IndexRow
 from meno.ledger.tables import indexes, outbox
 
-Action = Literal["add", "delete"]
+Action = Literal["add", "delete", "compare"]
+# In a job to compare, in place of a partition's number.
+EVERY_PARTITION = -1
 
 
 @dataclass(frozen=True)
@@ -22,7 +28,12 @@ class Job:
     queued_at: datetime
 
 
-_INDEXES = select(indexes.c.id)
+_GIVEN = ("queued_at", "action", "learner_id", "partition", "key", "salt", "vector_count")
+_FOR_EACH_INDEX = select(indexes.c.id, *(bindparam(name, type_=outbox.c[name].type) for name in _GIVEN))
+_ENQUEUE = insert(outbox).from_select(("index_id", *_GIVEN), _FOR_EACH_INDEX)
+_ENQUEUE_FOR_ONE = insert(outbox).from_select(
+    ("index_id", *_GIVEN), _FOR_EACH_INDEX.where(indexes.c.id == bindparam("index"))
+)
 _OF_LEARNER = select(outbox.c.key).where(
     outbox.c.learner_id == bindparam("learner"), outbox.c.index_id == bindparam("index")
 )
@@ -30,9 +41,14 @@ _OF_LEARNER = select(outbox.c.key).where(
 
 def enqueue(connection: Connection, action: Action, learner: str, rows: Sequence[IndexRow]) -> None:
     shared = {"action": action, "learner_id": learner, "queued_at": now()}
-    followers = connection.scalars(_INDEXES).all()
-    if jobs := [{"index_id": index, **shared, **asdict(row)} for index in followers for row in rows]:
-        connection.execute(insert(outbox), jobs)
+    if rows:
+        connection.execute(_ENQUEUE, [shared | vars(row) for row in rows])
+
+
+def ask_to_compare(connection: Connection, index: str, partitions: Iterable[int]) -> None:
+    """Has whichever process feeds the index compare these with the ledger."""
+    shared = {"index": index, "action": "compare", "learner_id": "", "queued_at": now()}
+    connection.execute(_ENQUEUE_FOR_ONE, [shared | vars(IndexRow(number, 0, "", 0)) for number in partitions])
 
 
 def oldest(connection: Connection, index: str, limit: int) -> list[Job]:

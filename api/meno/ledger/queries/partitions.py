@@ -1,7 +1,8 @@
 """Which part of the index holds each learner's vectors."""
 
-from sqlalchemy import Connection, bindparam, func, insert, select, update
+from sqlalchemy import Connection, bindparam, func, select, text, update
 
+from meno.ledger import shared_rows
 from meno.ledger.queries import holdings
 from meno.ledger.queries import learners as learner_rows
 from meno.ledger.tables import learners, partitions
@@ -12,6 +13,10 @@ FULL_AT = 4000
 OVERGROWN_AT = 2 * FULL_AT
 
 _SIZE = select(partitions.c.vector_count).where(partitions.c.number == bindparam("number"))
+_OPEN = text(
+    "INSERT INTO partitions (number, vector_count) VALUES (:number, 0) ON CONFLICT DO NOTHING RETURNING number"
+)
+_RESIZE = text("UPDATE partitions SET vector_count = vector_count + :change WHERE number = :number")
 
 
 def numbers(connection: Connection) -> list[int]:
@@ -23,9 +28,10 @@ def size(connection: Connection, number: int) -> int:
 
 
 def open_new(connection: Connection) -> int:
+    """Writes that open one at the same moment get the same one."""
     number: int = (connection.scalar(select(func.max(partitions.c.number))) or 0) + 1
-    connection.execute(insert(partitions).values(number=number, vector_count=0))
-    holdings.open_partition(connection, number)
+    if connection.scalar(_OPEN, {"number": number}):
+        holdings.open_partition(connection, number)
     return number
 
 
@@ -44,14 +50,13 @@ def place(connection: Connection, learner: str) -> int:
 
 
 def count_vectors(connection: Connection, learner: str, number: int, change: int) -> None:
-    connection.execute(
-        update(learners).where(learners.c.id == learner).values(vector_count=learners.c.vector_count + change)
-    )
-    connection.execute(
-        update(partitions)
-        .where(partitions.c.number == number)
-        .values(vector_count=partitions.c.vector_count + change)
-    )
+    learner_rows.count_vectors(connection, learner, change)
+    resize(connection, number, change)
+
+
+def resize(connection: Connection, number: int, change: int) -> None:
+    resized = _RESIZE.bindparams(number=number, change=change)
+    shared_rows.apply(connection, shared_rows.Change(partitions, number, resized))
     if change < 0:
         holdings.count_deleted(connection, number, -change)
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import (
@@ -12,7 +13,6 @@ from sqlalchemy import (
     Row,
     Text,
     bindparam,
-    union,
     cast,
     delete,
     func,
@@ -20,6 +20,9 @@ from sqlalchemy import (
     select,
     tuple_,
     type_coerce,
+    union,
+    union_all,
+    update,
 )
 
 from meno.core.errors import NotFoundError
@@ -37,14 +40,6 @@ _EVERY = select(*problems.c[_FIELDS]).where(_IS_LEARNERS).order_by(*(column.desc
 _LATEST = _EVERY.limit(bindparam("limit"))
 _BY_IDS = _EVERY.where(problems.c.id.in_(bindparam("ids", expanding=True)))
 _REMOVE = delete(problems).where(_IS_LEARNERS, problems.c.id == bindparam("problem"))
-_ADD = insert(problems)
-# A union, so that each half has its index.
-_MEMBERS = union(
-    *(
-        select(*exchange_rows.c["key", "id"]).where(exchanges.IS_LEARNERS, column == bindparam("problem"))
-        for column in exchange_rows.c["id", "problem_id"]
-    )
-)
 _PASSED_FIXES = (
     select(exchange_rows.c.id)
     .join_from(problems, exchange_rows, exchanges.IS_LEARNERS & (exchange_rows.c.id == problems.c.fix_id))
@@ -53,6 +48,26 @@ _PASSED_FIXES = (
         problems.c.updated_at >= bindparam("since"),
         exchange_rows.c.run["outcome"].as_string() == "passed",
     )
+)
+
+# Every turn runs these. Building a statement costs more than running one, so they are built once.
+_IS_NAMED = (problems.c.learner_id == bindparam("learner")) & (problems.c.id == bindparam("problem"))
+_FIND = select(*problems.c[_FIELDS]).where(_IS_NAMED)
+_UPDATE, _INSERT = update(problems).where(_IS_NAMED), insert(problems)
+# A union and not an OR, so that each side has its index.
+_OPENING, _CONTINUING = (
+    select(exchange_rows.c.key).where(exchanges.IS_LEARNERS, column == bindparam("problem"))
+    for column in exchange_rows.c["id", "problem_id"]
+)
+_MEMBER_KEYS = union_all(_OPENING, _CONTINUING)
+_ALL_KEYS = _MEMBER_KEYS.cte("members")
+_AT_EITHER_END = (
+    select(_ALL_KEYS).order_by(order).limit(bindparam("ends")).subquery().select()
+    for order in (_ALL_KEYS.c.key, _ALL_KEYS.c.key.desc())
+)
+_CHOSEN_KEYS = union(_OPENING, *_AT_EITHER_END).subquery()
+_MEMBERS = select(*exchanges.WHOLE.selected_columns).join(
+    _CHOSEN_KEYS, _CHOSEN_KEYS.c.key == exchange_rows.c.key
 )
 
 
@@ -76,7 +91,8 @@ def by_ids(connection: Connection, learner: str, ids: Sequence[str]) -> dict[str
 
 
 def find(connection: Connection, learner: str, problem_id: str) -> Problem | None:
-    return by_ids(connection, learner, [problem_id]).get(problem_id)
+    row = connection.execute(_FIND, {"learner": learner, "problem": problem_id}).first()
+    return _from_row(row) if row else None
 
 
 def require(connection: Connection, learner: str, problem_id: str) -> Problem:
@@ -131,20 +147,18 @@ def remove(connection: Connection, learner: str, problem_id: str) -> None:
 
 
 def put(connection: Connection, learner: str, problem: Problem) -> None:
-    remove(connection, learner, problem.id)
-    connection.execute(_ADD, {"learner_id": learner, **vars(problem)})
+    if not connection.execute(_UPDATE, {"learner": learner, "problem": problem.id, **vars(problem)}).rowcount:
+        connection.execute(_INSERT, {"learner_id": learner, **vars(problem)})
 
 
 def member_keys(connection: Connection, learner: str, problem_id: str) -> list[int]:
-    return sorted(connection.scalars(_MEMBERS, {"learner": learner, "problem": problem_id}))
+    return sorted(set(connection.scalars(_MEMBER_KEYS, {"learner": learner, "problem": problem_id})))
 
 
 def members(connection: Connection, learner: str, problem_id: str, ends: int = 40) -> list[Exchange]:
     """Oldest first. Of a very long problem, this many from either end, and always the first."""
-    every = dict(connection.execute(_MEMBERS, {"learner": learner, "problem": problem_id}).all())
-    keys = sorted(every)
-    keys = [*keys[:ends], *keys[ends:][-ends:], *(key for key in keys if every[key] == problem_id)]
-    return sorted(exchanges.by_keys(connection, learner, keys).values(), key=lambda found: found.created_at)
+    rows = connection.execute(_MEMBERS, {"learner": learner, "problem": problem_id, "ends": ends})
+    return [exchanges.from_row(row) for row in sorted(rows, key=attrgetter("created_at", "key"))]
 
 
 def rename(connection: Connection, learner: str, old: str, new: str) -> None:

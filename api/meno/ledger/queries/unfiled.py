@@ -6,12 +6,16 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, ins
 
 from meno.ledger.tables import exchanges, unfiled
 
+_INSERT = insert(unfiled)
+_REMOVE = delete(unfiled).where(
+    unfiled.c.learner_id == bindparam("learner"), unfiled.c.key.in_(bindparam("keys", expanding=True))
+)
 _OLDEST = (
     select(unfiled.c.key, unfiled.c.grouped)
     .join(exchanges)
     .where(unfiled.c.learner_id == bindparam("learner"))
     .order_by(unfiled.c.key)
-    .limit(bindparam("limit"))
+    .limit(bindparam("most"))
 )
 
 
@@ -25,16 +29,20 @@ def add(
     connection.execute(insert(unfiled).from_select(["key", "learner_id", "grouped"], chosen))
 
 
+def add_new(connection: Connection, learner: str, keys: Sequence[int], *, grouped: bool) -> None:
+    connection.execute(_INSERT, [{"key": key, "learner_id": learner, "grouped": grouped} for key in keys])
+
+
 def oldest(
     connection: Connection, learner: str, limit: int, *conditions: ColumnElement[bool]
 ) -> dict[int, bool]:
     """Whether each is grouped, by key."""
-    query = _OLDEST.where(*conditions) if conditions else _OLDEST
-    return dict(connection.execute(query, {"learner": learner, "limit": limit}).all())
+    return dict(connection.execute(_OLDEST.where(*conditions), {"learner": learner, "most": limit}).all())
 
 
-def remove(connection: Connection, keys: Sequence[int]) -> None:
-    connection.execute(delete(unfiled).where(unfiled.c.key.in_(keys)))
+def remove(connection: Connection, learner: str, keys: Sequence[int]) -> None:
+    """Those that a merge has handed to another learner meanwhile stay, to be filed there."""
+    connection.execute(_REMOVE, {"learner": learner, "keys": keys})
 
 
 def next_learner(connection: Connection, after: str = "") -> str | None:

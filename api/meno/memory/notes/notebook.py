@@ -107,7 +107,7 @@ class Notebook:
         """`work_out` runs outside any transaction, and `finish` within the one that writes its changes."""
         for _ in range(_TRIES):
             result = work_out(changes := NoteChanges(self._ledger.read, learner))
-            with suppress(_OvertakenError), self._ledger.write() as connection:
+            with suppress(_OvertakenError), self._ledger.write(learner) as connection:
                 learners.state(connection, learner)
                 if not changes.write(connection):
                     raise _OvertakenError

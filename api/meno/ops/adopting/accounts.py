@@ -11,10 +11,11 @@ from meno.accounts.logins import name_key
 from meno.core.errors import ConflictError
 from meno.core.fields import now
 from meno.ledger.database import Ledger
-from meno.ledger.queries import credentials, facts, learners
+from meno.ledger.queries import adoptions, credentials, facts, learners
 from meno.ledger.queries.credentials import Login
 from meno.ledger.records import content_digest, new_id
 from meno.ops.adopting.password_sheet import add_row
+from meno.ops.adopting.taken import KEPT
 
 # Leaves room for a number within the 60 characters of a name.
 _NAME_CHARS = 52
@@ -45,13 +46,13 @@ class Accounts:
 
     def __init__(self, ledger: Ledger, source_id: str, sheet: Path, *, include_erased: bool) -> None:
         self._ledger = ledger
-        self._source_id = source_id
+        self.source_id = source_id
         self._sheet = sheet
         self._include_erased = include_erased
 
     def of(self, user: str, wanted_name: str) -> Account | None:
         """None if an earlier run made the account and it has been erased since."""
-        fact = f"adopted:{content_digest(repr((self._source_id, user)).encode())}"
+        fact = f"adopted:{content_digest(repr((self.source_id, user)).encode())}"
         with self._ledger.read() as connection:
             earlier = facts.get(connection, fact)
             if earlier and (login := credentials.login_of(connection, earlier)):
@@ -67,6 +68,7 @@ class Accounts:
             learners.create(connection, learner, now())
             credentials.set_login(connection, Login(learner, name, *hashes), name_key(name))
             facts.put(connection, fact, learner)
+            adoptions.add(connection, learner, [KEPT])
             # Before the commit, so that a crash leaves no account without a known password.
             add_row(self._sheet, user, name, password, code)
         return Account(learner, name, is_new=True)

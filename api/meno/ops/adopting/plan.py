@@ -1,7 +1,7 @@
 """Sorts a collection's records into each user's exchanges and those that cannot be used."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -40,9 +40,13 @@ class Plan:
     unusable: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     adjusted: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
-    def leave_out(self, user: str, cause: str) -> None:
+    def leave_out(self, user: str, cause: str, only: Container[str] | None = None) -> None:
+        """All of the user's exchanges, or `only` those with these ids."""
         for exchange in self.exchanges.pop(user, []):
-            self.unusable[cause].append(self.origins[str(exchange.id)])
+            if only is None or exchange.id in only:
+                self.unusable[cause].append(self.origins[str(exchange.id)])
+            else:
+                self.exchanges[user].append(exchange)
 
 
 def _values(record: SourceRecord, keys: Keys) -> dict[str, object]:

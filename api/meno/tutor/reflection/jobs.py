@@ -4,7 +4,8 @@ A claim lapses unless it is renewed, so the job of a process that died is taken 
 holder of the claim can end a job, so its result is written once.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -14,7 +15,7 @@ from sqlalchemy import Connection
 from meno.core.errors import QuotaError
 from meno.core.fields import now
 from meno.learning.filing import catch_up
-from meno.ledger.queries import exchanges, problems, unfiled, unreflected
+from meno.ledger.queries import exchanges, learners, problems, unfiled, unreflected
 from meno.ledger.records import Exchange, Problem, new_id
 from meno.memory.notes.changes import NoteChanges
 from meno.memory.system import Memory
@@ -72,7 +73,7 @@ class Jobs:
     def ask(self, learner: str, problem_id: str) -> None:
         """Asking again while it waits or runs adds nothing."""
         catch_up(self._memory, learner)
-        with self._ledger.write() as connection:
+        with self._ledger.write(learner) as connection:
             problems.require(connection, learner, problem_id)
             keys = problems.member_keys(connection, learner, problem_id)
             if not any(one.claim for one in unreflected.among(connection, keys)):
@@ -92,7 +93,7 @@ class Jobs:
             if due is None:
                 return None
             catch_up(self._memory, due[0])
-            with self._ledger.write() as connection:
+            with self._ledger.write(due[0]) as connection:
                 if job := self._claim(connection, *due):
                     return job
         return None
@@ -134,15 +135,25 @@ class Jobs:
         unreflected.change(connection, keys, claim=job.claim, due=moment + LEASE, attempts=attempts + 1)
         return job
 
+    @contextmanager
+    def _writing(self, job: Job) -> Iterator[Connection]:
+        with self._ledger.write(job.learner) as connection:
+            if learners.exists(connection, job.learner):
+                yield connection
+                return
+        # The guest may have been merged, so that the job's rows are another learner's now.
+        with self._ledger.write() as connection:
+            yield connection
+
     def renew(self, job: Job) -> bool:
         """False if the call is no use any more."""
-        with self._ledger.write() as connection:
+        with self._writing(job) as connection:
             unreflected.change(connection, held := _held(connection, job), due=now() + LEASE)
             return bool(held and _as_it_is_now(connection, job))
 
     def put_back(self, job: Job, *, refund: bool) -> None:
         """Through no fault of its own, so the attempt does not count."""
-        with self._ledger.write() as connection:
+        with self._writing(job) as connection:
             held = _held(connection, job)
             unreflected.change(connection, held, claim=None, due=now(), attempts=job.earlier_attempts)
             if refund:
@@ -150,7 +161,7 @@ class Jobs:
 
     def fail(self, job: Job, at_least: timedelta) -> None:
         """The model gave no answer, which costs nothing of the quota, as in a chat."""
-        with self._ledger.write() as connection:
+        with self._writing(job) as connection:
             self._quotas.give_back(connection, job.learner, job.claimed_at)
             if job.earlier_attempts >= len(RETRY_AFTER):
                 unreflected.remove(connection, _held(connection, job))
@@ -159,7 +170,7 @@ class Jobs:
                 unreflected.change(connection, _held(connection, job), claim=None, due=now() + pause)
 
     def drop(self, job: Job) -> None:
-        with self._ledger.write() as connection:
+        with self._writing(job) as connection:
             unreflected.remove(connection, _held(connection, job))
 
     def finish(
@@ -178,7 +189,7 @@ class Jobs:
         read = {old.id: members[key] for key, old in job.members.items()}
         noted = NoteChanges(self._ledger.read, learner)
         added = sum(len(noted.draw_from(read[old], new)) for old, new in notes.items())
-        with self._ledger.write() as connection:
+        with self._writing(job) as connection:
             held, current = _held(connection, job), _as_it_is_now(connection, job)
             if not held or current is None or current[0] != learner:
                 return None

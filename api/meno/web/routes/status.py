@@ -4,6 +4,7 @@ from flask import Blueprint, Response, jsonify, render_template, request
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from meno.core.languages import LABELS
+from meno.ops.health import require_healthy
 from meno.web.context import is_admin, open_to_all, prefers, require_admin, returns, service
 from meno.web.models.status_responses import FullStats, Health, PublicStats
 
@@ -22,9 +23,8 @@ def _is_local() -> bool:
 @open_to_all
 @returns(Health)
 def health() -> Response:
-    """200 once recall works."""
-    # Recall needs only the ledger, so a damaged index is no reason to restart the server.
-    service().sessions.identify("")
+    """200 once recall works, unless the database is read-only."""
+    require_healthy(service().ledger)
     return jsonify(status="ok")
 
 

@@ -1,83 +1,115 @@
 """Learners who keep asking, retry as a client should, and remember what they were told was stored."""
 
+import math
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import requests
 
-from benchmarks.faults.questions import question
+from benchmarks.faults.questions import markers_in, question
 from tests.support.learner import Learner, events_of
 
 _MOST_ATTEMPTS = 50_000
 _MOST_SECONDS = 3600
+_CHANGES = ("edited", "deleted", "regenerated", "deleted", "asked anew")
 
 
 @dataclass
 class Acknowledged:
+    """One wording of an exchange. An edit or a regeneration ends it as a deletion does, and adds another."""
+
     id: str
     question: str
     at: float
-    deleting_at: float = float("inf")
-    deleted_at: float = float("inf")
+    answer: str = ""
+    deleting_at: float = math.inf
+    deleted_at: float = math.inf
+    successor: "Acknowledged | None" = None
+
+    @property
+    def removed_markers(self) -> set[str]:
+        kept = markers_in(f"{self.successor.question} {self.successor.answer}") if self.successor else set()
+        return markers_in(f"{self.question} {self.answer}") - kept
 
 
 class Writer:
-    def __init__(self, learner: Learner, *, pause: float, delete_every: int = 0) -> None:
+    def __init__(self, learner: Learner, *, pause: float, change_every: int = 0) -> None:
+        """After every so many exchanges, an earlier one is deleted, edited, regenerated or asked anew."""
         self.learner = learner
         self.acknowledged: list[Acknowledged] = []
         self.interrupted = 0
-        self._pause, self._delete_every = pause, delete_every
+        self.changes = Counter[str]()
+        self._pause, self._change_every = pause, change_every
         self._unanswered = False
 
-    def ask(self, number: int) -> str | None:
-        """The stored exchange's id. Every other question is streamed."""
-        choices = {"request_id": f"request-{number}"}
+    def _chat(self, number: int, text: str, **choices: str) -> dict[str, Any] | None:
+        """Every other question is streamed."""
+        choices["request_id"] = f"request-{number}"
         if number % 2:
-            response = self.learner.open_stream(question(number), choices=choices)
+            response = self.learner.open_stream(text, choices=choices)
             done = dict(events_of(response.text)).get("done")
         else:
-            response = self.learner.request(
-                "POST", "/api/chat", json={"message": question(number), **choices}
-            )
+            response = self.learner.request("POST", "/api/chat", json={"message": text, **choices})
             done = response.json() if response.ok else None
         assert response.status_code in (200, 503), response.text
+        return done
+
+    def ask(self, number: int) -> str | None:
+        """The stored exchange's id."""
+        done = self._chat(number, question(number))
         return done["id"] if done else None
 
-    def _attempt(self) -> None:
+    def change(self, old: Acknowledged, how: str) -> None:
+        number, path = len(self.acknowledged), f"/api/memories/{old.id}"
+        old.deleting_at = time.monotonic()
+        if how == "deleted":
+            self.learner.delete(path)
+        elif how == "edited":
+            self.learner.patch(path, question=question(number))
+            old.successor = Acknowledged(old.id, question(number), time.monotonic(), old.answer)
+        else:
+            text = old.question if how == "regenerated" else question(number)
+            done = self._chat(number, text, replaces=old.id)
+            assert done, "a healthy server refused a regeneration"
+            old.successor = Acknowledged(done["id"], text, time.monotonic(), done["reply"])
+        old.deleted_at = time.monotonic()
+        self.acknowledged += filter(None, [old.successor])
+        self.changes[how] += 1
+
+    def attempt(self) -> None:
         number = len(self.acknowledged)
         try:
-            id_ = self.ask(number)
+            done = self._chat(number, question(number))
         except requests.RequestException:
-            id_ = None
-        self.interrupted += id_ is None and not self._unanswered
-        self._unanswered = id_ is None
-        if id_ is None:
+            done = None
+        self.interrupted += done is None and not self._unanswered
+        self._unanswered = done is None
+        if done is None:
             time.sleep(0.2)
             return
-        self.acknowledged.append(Acknowledged(id_, question(number), time.monotonic()))
-        if self._delete_every and number and number % self._delete_every == 0:
+        self.acknowledged.append(Acknowledged(done["id"], question(number), time.monotonic(), done["reply"]))
+        if self._change_every and number and number % self._change_every == 0:
             # From the middle of the history, so that old pages of the ledger change too.
-            doomed = self.acknowledged[number // 2]
-            doomed.deleting_at = time.monotonic()
-            self.learner.delete(f"/api/memories/{doomed.id}")
-            doomed.deleted_at = time.monotonic()
+            standing = [one for one in self.acknowledged if one.deleting_at == math.inf]
+            self.change(standing[(len(standing) - 1) // 2], _CHANGES[self.changes.total() % len(_CHANGES)])
 
     def write_until(self, stop: threading.Event) -> None:
         deadline = time.monotonic() + _MOST_SECONDS
         for _ in range(_MOST_ATTEMPTS):
             if stop.wait(self._pause) or time.monotonic() > deadline:
                 return
-            self._attempt()
+            self.attempt()
 
     def finish(self) -> None:
         """Retry the request that has had no answer, if there is one."""
         if self._unanswered:
-            self._attempt()
+            self.attempt()
         assert not self._unanswered, "a retry failed on a healthy server"
 
 

@@ -41,7 +41,7 @@ def _steady_growth(readings: list[int]) -> float:
 def run(stage: Stage) -> None:
     if not weighing.AVAILABLE:
         raise UnavailableError("weighing a server's memory needs glibc 2.33 or later")
-    server = stage.server(command=weighing.COMMAND).start()
+    server = stage.server(prelude=weighing.PRELUDE).start()
     worker, resident, weights = worker_of(server), [], []
     turns, at_once, turns_each = (70, 1, 5) if stage.short else (20_000, 4, 10)
     batch = at_once * turns_each

@@ -5,12 +5,13 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks.faults.stage import Stage
+from benchmarks.faults.stage import Options, Stage
 from tests.support.scripted_llm import ScriptedLLM
 
 SCENARIOS = (
     "kills",
     "tars",
+    "large_ledger",
     "index_damage",
     "disk_full",
     "read_only",
@@ -22,10 +23,11 @@ SCENARIOS = (
 )
 
 
-def run(name: str, *, short: bool) -> None:
+def run(name: str, *, short: bool, options: Options | None = None) -> None:
     with (
         tempfile.TemporaryDirectory(prefix="meno-faults-") as folder,
         ScriptedLLM() as llm,
         ExitStack() as undo,
     ):
-        importlib.import_module(f"benchmarks.faults.{name}").run(Stage(Path(folder), llm, short, undo))
+        stage = Stage(Path(folder), llm, short, undo, options or Options())
+        importlib.import_module(f"benchmarks.faults.{name}").run(stage)

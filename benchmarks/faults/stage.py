@@ -1,17 +1,32 @@
 """What a scenario is given: a scratch folder, a scripted model, and servers that do not outlive it."""
 
-from contextlib import ExitStack
-from dataclasses import dataclass
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import psutil
 
 from tests.support.scripted_llm import ScriptedLLM
-from tests.support.server import COLD_START, Server
+from tests.support.server import COLD_START, Server, serve_after
 
 
 class UnavailableError(Exception):
     """This machine cannot produce the fault."""
+
+
+@dataclass(frozen=True)
+class Options:
+    """The command line's say in the full forms."""
+
+    kills: int = 1000
+    tars: int = 200
+    megabytes: int = 2000
+    # Where `large_ledger` keeps the directory that it builds.
+    keep: Path | None = None
+    # Another Meno, to measure beside this one.
+    checkout: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -20,11 +35,24 @@ class Stage:
     llm: ScriptedLLM
     short: bool
     undo: ExitStack
+    options: Options = field(default_factory=Options)
 
     def server(self, **env: object) -> Server:
-        server = Server(self.folder, self.llm, **{"command": None if self.short else COLD_START} | env)
+        """Without a `command`, a full form's starts from nothing and a short form's is forked."""
+        if "command" not in env and not self.short:
+            prelude = env.pop("prelude", "")
+            env["command"] = serve_after(prelude) if prelude else COLD_START
+        server = Server(self.folder, self.llm, **env)
         self.undo.callback(_end, server)
         return server
+
+    @contextmanager
+    def part(self, name: str) -> Iterator["Stage"]:
+        """A stage of its own, whose servers and folder are gone afterwards."""
+        with ExitStack() as undo:
+            (folder := self.folder / name).mkdir()
+            undo.callback(shutil.rmtree, folder)
+            yield replace(self, folder=folder, undo=undo)
 
 
 def _end(server: Server) -> None:

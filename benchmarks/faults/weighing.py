@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import psutil
 
-from tests.support.server import eventually, serve_after
+from tests.support.server import eventually
 
-COMMAND = serve_after("from benchmarks.faults import weighing; weighing.listen()")
+PRELUDE = "from benchmarks.faults import weighing; weighing.listen()"
 # Gunicorn leaves this one alone, so the worker inherits its handler.
 _SIGNAL = signal.SIGURG
 # In the server's working directory.

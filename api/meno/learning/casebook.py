@@ -16,6 +16,7 @@ from meno.ledger.queries import exchanges, problems, unfiled
 from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Exchange, Problem
 from meno.memory.recall.search import Query
+from meno.memory.removing import thin_out
 from meno.memory.system import Memory
 
 _COLUMNS = tables.problems.c
@@ -108,8 +109,12 @@ class Casebook:
             self.correct(learner, problem.id, {"outcome": "solved"})
 
     def delete(self, learner: str, problem_id: str) -> None:
-        catch_up(self._memory, learner)
-        with self._ledger.write(learner) as connection:
+        def its_keys(connection: Connection) -> Sequence[int]:
             problems.require(connection, learner, problem_id)
-            remove_exchanges(connection, learner, problems.member_keys(connection, learner, problem_id))
+            return problems.member_keys(connection, learner, problem_id)
+
+        catch_up(self._memory, learner)
+        thin_out(self._ledger, learner, its_keys)
+        with self._ledger.write(learner) as connection:
+            remove_exchanges(connection, learner, its_keys(connection))
         self._memory.store.changed()

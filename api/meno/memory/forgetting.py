@@ -12,6 +12,7 @@ from meno.ledger.queries import attempts, exchanges, learners, notes
 from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Exchange, Note
 from meno.memory.lifecycle import current_importance
+from meno.memory.removing import in_short_writes
 
 # A plain question starts at 4, and so falls below this after five idle weeks.
 UNIMPORTANT_BELOW = 3.0
@@ -56,15 +57,23 @@ def forget(ledger: Ledger, learner: str, rule: Rule, now: datetime, *, preview: 
     count = 0
     examples: list[Exchange] = []
     taken: list[Note] = []
-    for keys in batches(candidates):
-        with ledger.read() if preview else ledger.write(learner) as connection:
-            doomed = _doomed(connection, learner, list(keys), rule, now)
-            ids = {exchange.id for exchange in doomed.values()}
-            taken += [note for note in notes.every(connection, learner) if note.source_id in ids]
-            if doomed and not preview:
-                remove_exchanges(connection, learner, list(doomed))
+
+    def weigh(connection: Connection, learner: str, keys: Sequence[int]) -> None:
+        nonlocal count
+        doomed = _doomed(connection, learner, list(keys), rule, now)
+        ids = {exchange.id for exchange in doomed.values()}
+        taken.extend(note for note in notes.every(connection, learner) if note.source_id in ids)
+        if doomed and not preview:
+            remove_exchanges(connection, learner, list(doomed))
         count += len(doomed)
-        examples = [*examples, *doomed.values()][:_PREVIEWED]
+        examples[:] = [*examples, *doomed.values()][:_PREVIEWED]
+
+    if preview:
+        for keys in batches(candidates):
+            with ledger.read() as connection:
+                weigh(connection, learner, keys)
+    else:
+        in_short_writes(ledger, learner, candidates, weigh)
     return Forgotten(count, examples, taken)
 
 
@@ -74,6 +83,10 @@ def apply_retention(ledger: Ledger, operator_days: int | None, now: datetime) ->
         periods = learners.retention_periods(connection, everyone=operator_days is not None)
     for learner, own_days in periods:
         days = min(filter(None, (own_days, operator_days)))
-        with ledger.write(learner) as connection:
-            attempts.drop_work(connection, learner, now - timedelta(days=days))
+        # A commit for each learner would make the hourly pass write as much as there are learners.
+        with ledger.read() as connection:
+            has_work = attempts.has_work(connection, learner, before := now - timedelta(days=days))
+        if has_work:
+            with ledger.write(learner) as connection:
+                attempts.drop_work(connection, learner, before)
         yield forget(ledger, learner, Rule(days, None), now, preview=False).count

@@ -23,6 +23,7 @@ from meno.memory.encoding import encode
 from meno.memory.lifecycle import consolidated, used
 from meno.memory.notes.changes import NoteChanges
 from meno.search.once import reusing_results
+from meno.memory.removing import thin_out
 from meno.memory.wording.questions import asks_only_for_a_time
 from meno.memory.wording.small_talk import SmallTalk
 from meno.memory.wording.traits import with_traits
@@ -272,10 +273,14 @@ class Store:
             return conversations.require(connection, learner, conversation_id)
 
     def delete_conversation(self, learner: str, conversation_id: str) -> None:
-        with self.ledger.write(learner) as connection:
+        def its_keys(connection: Connection) -> Sequence[int]:
             conversations.require(connection, learner, conversation_id)
             within = Filter(conversation_id=conversation_id).conditions(connection, learner)
-            remove_exchanges(connection, learner, exchanges.keys_where(connection, learner, *within))
+            return exchanges.keys_where(connection, learner, *within)
+
+        thin_out(self.ledger, learner, its_keys)
+        with self.ledger.write(learner) as connection:
+            remove_exchanges(connection, learner, its_keys(connection))
         self.changed()
 
     def set_retention(self, learner: str, days: int | None) -> None:
@@ -283,6 +288,7 @@ class Store:
             learners.set_retention(connection, learner, days)
 
     def erase(self, learner: str) -> None:
+        thin_out(self.ledger, learner, lambda connection: exchanges.keys_where(connection, learner))
         with self.ledger.write(learner) as connection:
             remove_learner(connection, learner)
         self.changed()

@@ -3,14 +3,14 @@
 import logging
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from meno.core.errors import SetupError, StorageError
 from meno.core.fields import now
-from meno.indexes.chroma.files import ChromaFiles
+from meno.indexes.chroma.files import INDEX_ID, ChromaFiles
 from meno.ledger.archive import BACKUP_SCRATCH
 from meno.ledger.database import Ledger
 from meno.ledger.queries import facts, holdings
@@ -35,10 +35,10 @@ _RETRY_SECONDS = 60
 _ABANDONED_AFTER = timedelta(hours=6)
 
 
-def discard_deleted_vectors(ledger: Ledger, data_dir: Path) -> None:
-    """Mark for rebuilding the partitions that hold some."""
+def discard_deleted_vectors(ledger: Ledger, data_dir: Path, sparing: Collection[str] = ()) -> None:
+    """Mark for rebuilding the partitions that hold some, except in the indexes that are spared."""
     with ledger.write() as connection:
-        holdings.mark_stale(connection, only_with_deletions=True)
+        holdings.mark_stale(connection, only_with_deletions=True, sparing=sparing)
     ChromaFiles(data_dir).discard_set_aside()
 
 
@@ -82,7 +82,8 @@ class Maintenance:
             clock = clock_watch.record(connection, now(), self._belief_at_start)
         if forgotten := sum(apply_retention(ledger, settings.retention_days, clock.sure)):
             log.info("Retention removed %d exchanges", forgotten)
-        discard_deleted_vectors(ledger, settings.data_dir)
+        # Embedded Chroma has overwritten each as it was deleted.
+        discard_deleted_vectors(ledger, settings.data_dir, sparing=[INDEX_ID])
         expire(settings.backups, timedelta(days=settings.backup_days), clock)
         self._remove_abandoned(clock)
         try:

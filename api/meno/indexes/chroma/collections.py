@@ -52,19 +52,6 @@ class ChromaCollections:
         found = self.collection(partition).query(vector, n_results=limit, where=where, include=["distances"])
         return layout.hits(found["ids"][0], (found["distances"] or [[]])[0])
 
-    def ids(self, partition: int) -> set[str]:
-        if partition not in self.opened:
-            try:
-                self._client.get_collection(collection_name(partition), embedding_function=None)
-            except NotFoundError:
-                return set()
-        found: list[str] = []
-        while page := self.collection(partition).get(include=[], limit=self._batch_size, offset=len(found))[
-            "ids"
-        ]:
-            found += page
-        return set(found)
-
     def drop(self, partition: int) -> None:
         self.opened.pop(partition, None)
         with suppress(NotFoundError):

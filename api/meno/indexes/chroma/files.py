@@ -1,104 +1,75 @@
-"""Embedded Chroma's files, and whether they are as Chroma left them.
+"""Embedded Chroma's files: one database, and a folder for each collection's segment of vectors."""
 
-Chroma overwrites its index files in place, and its native code can crash on a torn one. So a clean
-stop seals the files with checksums, and files that are unsealed or differ are never opened.
-"""
-
-import json
 import re
 import shutil
-import sqlite3
-import struct
-import zlib
-from collections.abc import Iterator
-from contextlib import closing, suppress
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
+from meno.indexes.chroma.checksums import checksum_of, compare, read_seal, write_seal
+from meno.indexes.protocol import IndexDamagedError
+from meno.ledger.records import opaque
 from meno.runtime.set_aside import SET_ASIDE, set_aside
 
 DATABASE = "chroma.sqlite3"
 SEAL = "chroma.seal"
+# What the ledger calls this index: its name, with no place and no namespace.
+INDEX_ID = opaque("chroma", "", "")
 _SEGMENT = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-# The start of a segment's header.bin: how many vectors it holds, and the bytes that each takes.
-_HEADER = struct.Struct("<20xQQ")
-_LENGTH_BYTES = 4
 
+# Each file's inode, size and time of modification.
 Fingerprint = dict[Path, tuple[int, int, int]]
 
 
-def _checksum(path: Path) -> int:
-    total = 0
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            total = zlib.crc32(block, total)
-    return total
+def fingerprint_of(entry: Path) -> Fingerprint:
+    """Of the database or of one segment. Empty if it is gone, in whole or in part."""
+    with suppress(OSError):
+        paths = entry.iterdir() if entry.is_dir() else [entry]
+        return {path: ((s := path.stat()).st_ino, s.st_size, s.st_mtime_ns) for path in paths}
+    return {}
 
 
 class ChromaFiles:
     def __init__(self, directory: Path) -> None:
         self.directory = directory
+        self.database, self.seal_path = directory / DATABASE, directory / SEAL
 
-    def _segments(self) -> list[Path]:
+    def segments(self) -> list[Path]:
         return [path for path in self.directory.iterdir() if _SEGMENT.fullmatch(path.name) and path.is_dir()]
 
     def entries(self) -> list[Path]:
-        return [*self.directory.glob(f"{DATABASE}*"), *self._segments()]
-
-    def _files(self) -> Iterator[Path]:
-        yield self.directory / DATABASE
-        for segment in self._segments():
-            yield from segment.iterdir()
+        return [*self.directory.glob(f"{DATABASE}*"), *self.segments()]
 
     def fingerprint(self) -> Fingerprint:
-        return {path: ((s := path.stat()).st_ino, s.st_size, s.st_mtime_ns) for path in self._files()}
-
-    def blank_unused(self, since: Fingerprint) -> None:
-        """Chroma fills a new segment's free slots with uncleared memory, which may hold anyone's words."""
-        for segment in {path.parent for path, _ in self.fingerprint().items() - since.items()} - {
-            self.directory
-        }:
-            with suppress(FileNotFoundError, struct.error):
-                count, size = _HEADER.unpack_from((segment / "header.bin").read_bytes())
-                for name, used in (("data_level0.bin", count * size), ("length.bin", count * _LENGTH_BYTES)):
-                    with (segment / name).open("r+b") as file:
-                        file.seek(used)
-                        if (rest := file.read()).strip(b"\0"):
-                            file.seek(used)
-                            file.write(bytes(len(rest)))
+        entries = (self.database, *self.segments())
+        return {path: seen for entry in entries for path, seen in fingerprint_of(entry).items()}
 
     def seal(self) -> None:
-        checksums = {str(path.relative_to(self.directory)): _checksum(path) for path in self._files()}
-        (self.directory / SEAL).write_text(json.dumps(checksums))
+        """Reads every file. An open index has most checksums already, and seals through its `Watch`."""
+        write_seal(self.seal_path, {path: checksum_of(path) for path in self.fingerprint()})
 
     def sealed_files(self) -> set[Path] | None:
         """The files of the last clean stop, if they are all still exactly so."""
-        try:
-            sealed = json.loads((self.directory / SEAL).read_text())
-            found = {str(path.relative_to(self.directory)): path for path in self._files()}
-            if DATABASE in sealed and all(_checksum(found[name]) == sealed[name] for name in sealed):
-                return {found[name] for name in sealed}
-        except (OSError, ValueError, LookupError, TypeError):
-            pass
+        with suppress(IndexDamagedError, OSError):
+            sealed = read_seal(self.seal_path, self.database, self.fingerprint())
+            sum(compare(sealed))
+            return set(sealed)
         return None
 
     def look_whole(self) -> bool:
         """As far as can be seen while another process has them open."""
-        with suppress(OSError), (self.directory / DATABASE).open("rb") as file:
+        with suppress(OSError), self.database.open("rb") as file:
             return file.read(6) == b"SQLite"
         return False
 
-    def unseal(self) -> bool:
-        """Whether the files may be opened. Any others, left under a restore, are removed."""
-        sealed = self.sealed_files()
-        (self.directory / SEAL).unlink(missing_ok=True)
-        if sealed is None:
-            return False
-        for path in {*self._files(), *self.directory.glob(f"{DATABASE}-*")} - sealed:
+    def unseal(self, sealed: Collection[Path]) -> None:
+        """Before they are opened. Files that the seal does not name were left under a restore, and go."""
+        self.seal_path.unlink()
+        for path in {*self.fingerprint(), *self.directory.glob(f"{DATABASE}-*")}.difference(sealed):
             path.unlink()
-        for segment in self._segments():
+        for segment in self.segments():
             if not any(segment.iterdir()):
                 segment.rmdir()
-        return True
 
     def discard_set_aside(self) -> None:
         for earlier in (self.directory / SET_ASIDE).glob("index-*"):
@@ -107,15 +78,6 @@ class ChromaFiles:
     def set_aside(self) -> None:
         """Only the latest copy is kept, until the next maintenance pass: the ledger has all that it held."""
         self.discard_set_aside()
-        (self.directory / SEAL).unlink(missing_ok=True)
+        self.seal_path.unlink(missing_ok=True)
         if entries := self.entries():
             set_aside(self.directory, entries, "index")
-
-    def scrub(self) -> None:
-        """Remove what Chroma leaves of a deleted collection. Chroma must be closed."""
-        with closing(sqlite3.connect(self.directory / DATABASE, isolation_level=None)) as database:
-            live = {segment for (segment,) in database.execute("SELECT id FROM segments")}
-            database.execute("VACUUM")
-        for segment in self._segments():
-            if segment.name not in live:
-                shutil.rmtree(segment)

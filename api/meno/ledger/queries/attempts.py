@@ -99,9 +99,17 @@ def put(connection: Connection, learner: str, attempt: Attempt) -> None:
     add(connection, learner, [attempt])
 
 
+def _work_before(learner: str, before: datetime) -> tuple[ColumnElement[bool], ...]:
+    return attempts.c.learner_id == learner, attempts.c.updated_at < before, attempts.c.answer != ""
+
+
+def has_work(connection: Connection, learner: str, before: datetime) -> bool:
+    return connection.scalar(select(attempts.c.id).where(*_work_before(learner, before)).limit(1)) is not None
+
+
 def drop_work(connection: Connection, learner: str, before: datetime) -> None:
     """The learner's code goes, and the results stay."""
-    old = (attempts.c.learner_id == learner, attempts.c.updated_at < before, attempts.c.answer != "")
+    old = _work_before(learner, before)
     if connection.execute(update(attempts).where(*old).values(answer="", run=None)).rowcount:
         note_overwrite(connection)
 

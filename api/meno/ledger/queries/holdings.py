@@ -97,9 +97,9 @@ def count_deleted(connection: Connection, partition: int, count: int) -> None:
     shared_rows.apply(connection, shared_rows.Change(holdings, partition, counted))
 
 
-def mark_stale(connection: Connection, *, only_with_deletions: bool) -> None:
+def mark_stale(connection: Connection, *, only_with_deletions: bool, sparing: Collection[str] = ()) -> None:
     """Rebuilding erases deleted vectors only from files that Meno owns, so that is not asked of a server."""
-    chosen = update(holdings)
+    chosen = update(holdings).where(holdings.c.index_id.not_in(sparing))
     if only_with_deletions:
         local = select(indexes.c.id).where(indexes.c.local)
         chosen = chosen.where(holdings.c.deleted_count > 0, holdings.c.index_id.in_(local))

@@ -1,0 +1,41 @@
+"""Removes many exchanges in short transactions, so that nobody else's write waits for all of them."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+
+from sqlalchemy import Connection
+
+from meno.ledger.database import Ledger, batches
+from meno.ledger.erasure import remove_exchanges
+
+# Even the longest exchanges go in a fraction of a second, so many at a time.
+_AT_ONCE = 25
+# A transaction ends after the first batch that takes it past this.
+_TRANSACTION_SECONDS = 0.1
+# Locks are not fair: without a pause, the same thread would take the ledger again ahead of those that wait.
+_PAUSE_SECONDS = 0.01
+
+
+def in_short_writes(
+    ledger: Ledger, learner: str, keys: Sequence[int], work: Callable[[Connection, str, Sequence[int]], None]
+) -> None:
+    waiting = deque(batches(keys, _AT_ONCE))
+    while waiting:
+        with ledger.write() as connection:
+            deadline = time.monotonic() + _TRANSACTION_SECONDS
+            work(connection, learner, waiting.popleft())
+            while waiting and time.monotonic() < deadline:
+                work(connection, learner, waiting.popleft())
+        if waiting:
+            time.sleep(_PAUSE_SECONDS)
+
+
+def thin_out(ledger: Ledger, learner: str, keys_of: Callable[[Connection], Sequence[int]]) -> None:
+    """Before a learner, conversation or problem is deleted: removes all but the first few of its exchanges.
+
+    The newest go first, so that an interruption leaves a shorter history with no gap.
+    """
+    with ledger.read() as connection:
+        keys = sorted(keys_of(connection))[_AT_ONCE:]
+    in_short_writes(ledger, learner, keys[::-1], remove_exchanges)

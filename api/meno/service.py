@@ -6,6 +6,8 @@ from datetime import timedelta
 from functools import partial
 
 from meno.accounts.logins import Logins
+from meno.accounts.metering import MeteredEmbedder
+from meno.accounts.quotas import LearnerQuotas
 from meno.accounts.sessions import Sessions
 from meno.accounts.waiting import WaitingGuests
 from meno.indexes.choose import build_index, discard_unused
@@ -60,7 +62,7 @@ class Service:
             peers = open_peers(settings)
             stack.callback(peers.close)
             join(peers, settings)
-            embedder = embedder or open_embedder(settings)
+            embedder = MeteredEmbedder(embedder or open_embedder(settings))
             self.memory = memory = Memory(self.ledger, embedder, indexes, curriculum, peers)
             stack.callback(memory.close)
             memory.start()
@@ -80,7 +82,8 @@ class Service:
                 if settings.rate_limits
                 else (0, 0)
             )
-            quotas = Quotas(self.ledger, *daily)
+            self.learner_quotas = LearnerQuotas(self.ledger, settings)
+            quotas = Quotas(self.ledger, *daily, self.learner_quotas)
             quiet = timedelta(seconds=settings.reflection_quiet_seconds) if background else None
             self.tutor = Tutor(
                 self.model,

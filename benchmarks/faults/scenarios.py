@@ -19,6 +19,7 @@ SCENARIOS = (
     "second_server",
     "crowd",
     "replicas",
+    "large_files",
     "long_run",
 )
 

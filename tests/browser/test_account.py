@@ -87,6 +87,7 @@ def test_a_guest_imports_exports_and_erases(chat):
     choose_file(page, json.dumps([record | {"answer": "Otra cosa."}]).encode())
     expect(page.get_by_text("1 exchange had an id of yours but other text")).to_be_visible()
 
+    expect(page.locator("#quota-storage")).to_contain_text("Under 0.1 of 1,024 MiB")
     assert json.loads(downloaded(page, "Export JSON"))["exchanges"][0]["answer"] == record["answer"]
     assert record["question"] in downloaded(page, "Export Markdown")
 
@@ -98,6 +99,16 @@ def test_a_guest_imports_exports_and_erases(chat):
     expect(page.get_by_text("Everything of yours has been erased.")).to_be_visible()
     assert page.evaluate("localStorage.length + sessionStorage.length") == 0
     assert page.request.get(f"{chat.url}/api/me").status == 401
+
+
+def test_an_import_that_finds_the_server_busy_is_sent_again(chat):
+    page = visit(chat)
+    page.route(
+        "**/api/import?*", lambda route: route.fulfill(status=503, headers={"Retry-After": "1"}), times=1
+    )
+    choose_file(page, b'{"question": "What is a tuple?", "answer": "A sequence."}')
+    expect(page.locator("#import-status")).to_contain_text("busy with other imports")
+    expect(page.get_by_text("Imported 1 exchange.")).to_be_visible()
 
 
 def test_a_closed_server_asks_for_its_code_and_states_its_import_limit(chat, start_server):

@@ -1,6 +1,8 @@
 """Commands about one learner."""
 
+import shutil
 from contextlib import suppress
+from itertools import count
 from typing import IO, TYPE_CHECKING
 
 import click
@@ -28,19 +30,26 @@ def _id_of(ledger: "Ledger", name_or_id: str) -> str:
 
 @click.command()
 @click.argument("learner")
-@click.argument("file", type=click.File("w", encoding="utf-8", atomic=True, lazy=True), default="-")
-def export(learner: str, file: IO[str]) -> None:
-    """Write one learner's data as JSON. LEARNER is their account name or id."""
+@click.argument("file", type=click.File("w", encoding="utf-8", lazy=True), default="-")
+@click.option("--format", "kind", type=click.Choice(["json", "markdown"]), default="json", show_default=True)
+def export(learner: str, file: IO[str], kind: str) -> None:
+    """Write one learner's data, as JSON or Markdown. LEARNER is their account name or id."""
     from meno.ledger.queries import exchanges
+    from meno.transfer.export_markdown import export_markdown
     from meno.transfer.exporting import export_json
 
     with opened() as (_, ledger), progress_bars() as progress:
         learner = _id_of(ledger, learner)
         with ledger.read() as connection:
             total = len(exchanges.keys_where(connection, learner))
-        for done, part in enumerate(export_json(ledger, learner)):
-            file.write(part)
-            progress("Exporting", min(done, total), total)
+        done = count(1)
+        text = (
+            export_json(ledger, learner, lambda: progress("Exporting", min(next(done), total), total))
+            if kind == "json"
+            else export_markdown(ledger, learner)
+        )
+    with text:
+        shutil.copyfileobj(text, file)
 
 
 @click.command()

@@ -266,6 +266,17 @@ usage = Table(
     Column("turns", Integer, nullable=False),
 )
 
+# Against a learner's quotas. `storage` runs ahead of what they hold, and is null until it is counted.
+quota_use = Table(
+    "quota_use",
+    metadata,
+    _owner(primary_key=True),
+    Column("storage", BigInteger),
+    # The UTC day of the other two.
+    Column("day", _text(10), nullable=False),
+    *(Column(name, BigInteger, nullable=False) for name in ("embedding", "import_embedding")),
+)
+
 cards = Table(
     "cards",
     metadata,

@@ -22,7 +22,7 @@ def in_short_writes(
 ) -> None:
     waiting = deque(batches(keys, _AT_ONCE))
     while waiting:
-        with ledger.write() as connection:
+        with ledger.write(learner) as connection:
             deadline = time.monotonic() + _TRANSACTION_SECONDS
             work(connection, learner, waiting.popleft())
             while waiting and time.monotonic() < deadline:

@@ -73,6 +73,9 @@ class Settings(StoreSettings):
 
     learner_daily_turns: int = Field(500, ge=0)
     service_daily_turns: int = Field(20_000, ge=0)
+    learner_storage_mb: int = Field(1024, ge=0)
+    learner_daily_passages: int = Field(20_000, ge=0)
+    learner_daily_import_passages: int = Field(500_000, ge=0)
     rate_limits: bool = True
     chat_rate: Rate = "20/minute"
     learner_rate: Rate = "300/minute"

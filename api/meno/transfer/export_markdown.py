@@ -1,18 +1,22 @@
 """Everything of a learner's as Markdown, for reading."""
 
+import io
 import re
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
+from sqlalchemy import Connection
+
 from meno.core.fences import fenced
 from meno.core.languages import language_label
 from meno.ledger.database import Ledger
-from meno.ledger.queries import attempts, cards, conversations, notes
+from meno.ledger.queries import notes
 from meno.ledger.queries.attempts import Attempt
+from meno.ledger.queries.streaming import every_attempt, every_conversation, every_exchange, every_review
 from meno.ledger.records import Exchange
 from meno.ledger.tables import exchanges
 from meno.memory.failed_code import failed_fix
-from meno.transfer.exporting import every_exchange
+from meno.transfer.spooling import spooled
 
 _FENCE = re.compile(r"(\s*+)(`{3,}+(?!.*`)|~{3,}+)\s*+([\w+#-]{0,24}).*")
 # Inline code is kept only where every viewer sees it alike: a table cuts it at a bar, and a bare address
@@ -70,24 +74,30 @@ def _attempt(attempt: Attempt) -> str:
     return f"\n### {_plain(' · '.join(about))}\n\n{effort}\n{answer}"
 
 
-def export_markdown(ledger: Ledger, learner: str) -> Iterator[str]:
-    with ledger.read() as connection:
-        notebook, talks = notes.every(connection, learner), conversations.every(connection, learner)
-        deck, tried = cards.where(connection, learner), attempts.latest(connection, learner, with_work=True)
+def _section(heading: str, parts: Iterable[str]) -> Iterator[str]:
+    """Nothing, if there are no parts."""
+    for place, part in enumerate(parts):
+        yield part if place else heading + part
+
+
+def _parts(connection: Connection, learner: str) -> Iterator[str]:
     yield "# Your lessons with Meno\n"
-    if notebook:
-        yield "\n## Notes\n\n" + "".join(f"- {_plain(note.text)}\n" for note in notebook)
-    if answers := [(r.reviewed_at, r.rating, r.answer) for card in deck for r in card.reviews]:
-        yield "\n## Reviews\n\n" + "".join(
-            f"- {at:%Y-%m-%d}, {rating}: {_plain(text)}\n" for at, rating, text in sorted(answers)
-        )
-    if tried:
-        yield "\n## Practice\n"
-        yield from map(_attempt, tried)
-    for talk in talks:
+    notebook = (f"- {_plain(note.text)}\n" for note in notes.every(connection, learner))
+    yield from _section("\n## Notes\n\n", notebook)
+    reviews = (
+        f"- {review.reviewed_at:%Y-%m-%d}, {review.rating}: {_plain(review.answer)}\n"
+        for review in every_review(connection, learner)
+    )
+    yield from _section("\n## Reviews\n\n", reviews)
+    yield from _section("\n## Practice\n", map(_attempt, every_attempt(connection, learner)))
+    for talk in every_conversation(connection, learner):
         yield f"\n## {_plain(talk.title)}\n"
-        yield from _exchanges(every_exchange(ledger, learner, exchanges.c.conversation_id == talk.id))
-    for place, part in enumerate(
-        _exchanges(every_exchange(ledger, learner, exchanges.c.conversation_id.is_(None)))
-    ):
-        yield part if place else f"\n## Other memories\n{part}"
+        yield from _exchanges(every_exchange(connection, learner, exchanges.c.conversation_id == talk.id))
+    others = every_exchange(connection, learner, exchanges.c.conversation_id.is_(None))
+    yield from _section("\n## Other memories\n", _exchanges(others))
+
+
+def export_markdown(ledger: Ledger, learner: str) -> io.TextIOWrapper:
+    """Of one moment, like the JSON export."""
+    with ledger.read() as connection:
+        return spooled(_parts(connection, learner))

@@ -1,47 +1,50 @@
-"""Everything of a learner's as one JSON document, written a page at a time."""
+"""Everything of a learner's as one JSON document."""
 
+import io
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from sqlalchemy import ColumnElement
+from sqlalchemy import Connection
 
 from meno.core.fields import now
 from meno.ledger.database import Ledger
 from meno.ledger.learner_data import DECLARED
 from meno.ledger.queries import learners
-from meno.ledger.queries.paging import page
-from meno.ledger.records import Exchange
-from meno.memory.documents import export_document, record_document
+from meno.ledger.queries.streaming import every_exchange
+from meno.memory.documents import Document, export_document, record_document
+from meno.transfer.spooling import spooled
 
 FORMAT = "meno-export"
 VERSION = 1
-_PAGE = 200
 
 
-def every_exchange(ledger: Ledger, learner: str, *conditions: ColumnElement[bool]) -> Iterator[Exchange]:
-    """Oldest first. No transaction stays open while a slow reader takes its time."""
-    cursor = None
-    while True:
-        with ledger.read() as connection:
-            found = page(connection, learner, *conditions, limit=_PAGE, cursor=cursor, newest_first=False)
-        yield from found.exchanges
-        if (cursor := found.cursor) is None:
-            return
+def _listed(documents: Iterable[Document], first: str, later: str) -> Iterator[str]:
+    for position, document in enumerate(documents):
+        yield (later if position else first) + json.dumps(document, ensure_ascii=False)
 
 
-def export_json(ledger: Ledger, learner: str) -> Iterator[str]:
-    with ledger.read() as connection:
-        head = {
-            "format": FORMAT,
-            "version": VERSION,
-            "exported_at": now().isoformat(),
-            "retention_days": learners.retention(connection, learner),
-            **{
-                data.name: [record_document(item) for item in data.export(connection, learner)]
-                for data in DECLARED
-            },
-        }
-    yield json.dumps(head, ensure_ascii=False)[:-1] + ', "exchanges": ['
-    for position, exchange in enumerate(every_exchange(ledger, learner)):
-        yield ("," if position else "") + "\n" + json.dumps(export_document(exchange), ensure_ascii=False)
+def _parts(connection: Connection, learner: str, on_exchange: Callable[[], object]) -> Iterator[str]:
+    head = {
+        "format": FORMAT,
+        "version": VERSION,
+        "exported_at": now().isoformat(),
+        "retention_days": learners.retention(connection, learner),
+    }
+    yield json.dumps(head).removesuffix("}")
+    for data in DECLARED:
+        yield f', "{data.name}": ['
+        yield from _listed(map(record_document, data.export(connection, learner)), "", ", ")
+        yield "]"
+    yield ', "exchanges": ['
+    for part in _listed(map(export_document, every_exchange(connection, learner)), "\n", ",\n"):
+        on_exchange()
+        yield part
     yield "\n]}\n"
+
+
+def export_json(
+    ledger: Ledger, learner: str, on_exchange: Callable[[], object] = lambda: None
+) -> io.TextIOWrapper:
+    """Of one moment. The ledger has been read when this returns, so a slow reader holds nothing of it."""
+    with ledger.read() as connection:
+        return spooled(_parts(connection, learner, on_exchange))

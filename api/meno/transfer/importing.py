@@ -1,15 +1,16 @@
 """Adds a validated file to a learner's memory. Importing it again, or after a crash, adds only what is missing."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from meno.core.fields import now
-from meno.ledger.database import Ledger, batches
+from meno.ledger import tables
+from meno.ledger.database import Ledger
 from meno.ledger.learner_data import DECLARED
 from meno.ledger.learner_data.declaration import Arrival
 from meno.ledger.learner_data.notes import NOTES, note_from
@@ -19,10 +20,12 @@ from meno.ledger.records import Encoding, Exchange, Note, Source, new_id
 from meno.memory.lifecycle import consolidated
 from meno.memory.notes.notebook import outdated_by_meeting, take_notes
 from meno.memory.store import Store
+from meno.transfer.checking import EXCHANGES, CheckedFile
+from meno.transfer.readers import Item
 from meno.transfer.records import ExchangeRecord, ImportFile
 
-# Others' writes wait for at most one batch.
-_BATCH = 100
+# More than this are skipped all the same, but not listed.
+MAX_CONFLICTS = 20_000
 _TRAITS = {"kind", "mood", "importance", "tags", "topics"}
 
 
@@ -74,83 +77,118 @@ def _unseen(
     return unseen
 
 
+def _conflicting(
+    connection: Connection, learner: str, batch: Sequence[tuple[ExchangeRecord, Exchange]]
+) -> list[str]:
+    """The ids under which the learner has other text."""
+    columns, ids = tables.exchanges.c, [exchange.id for _, exchange in batch]
+    query = select(columns.id, columns.digest).where(columns.learner_id == learner, columns.id.in_(ids))
+    held = {row.id: row.digest for row in connection.execute(query)}
+    return [e.id for _, e in batch if e.id in held and held[e.id] != e.digest]
+
+
 def _begin(
-    ledger: Ledger, learner: str, file: ImportFile, moment: datetime, apply_retention: bool
+    ledger: Ledger, learner: str, file: CheckedFile, moment: datetime, apply_retention: bool
 ) -> ImportProgress:
-    """Loads what hangs on no exchange."""
+    """Refuses a file that the learner has no room for, or loads its notes and whatever else is small."""
+    whole = {d.name: list(file.records(d.name)) for d in DECLARED if not (d.arrives_with or d.require_room)}
     with ledger.read() as connection:
         own = notes.every(connection, learner)
-    outdated = outdated_by_meeting(own, [note_from(record, moment) for record in getattr(file, NOTES.name)])
+        for data in DECLARED:
+            if data.require_room:
+                data.require_room(connection, learner, file.ids(data.name))
+    outdated = outdated_by_meeting(own, [note_from(record, moment) for record in whole[NOTES.name]])
+    file_days = file.outline.retention_days
     with ledger.write(learner) as connection:
         # A period that came with a file must not start deleting what the learner already had here.
         is_new = learners.state(connection, learner).revision == 0 and not learners.retention(
             connection, learner
         )
-        if days := file.retention_days if is_new and apply_retention else None:
+        if days := file_days if is_new and apply_retention else None:
             learners.set_retention(connection, learner, days)
         arrival = Arrival(connection, learner, moment, outdated)
-        added = {d.name: 0 if d.arrives_with else d.load(arrival, getattr(file, d.name)) for d in DECLARED}
-    return ImportProgress(0, 0, len(file.exchanges), (), added, file.retention_days, days)
+        added = {d.name: d.load(arrival, whole[d.name]) if d.name in whole else 0 for d in DECLARED}
+    return ImportProgress(0, 0, file.exchange_count, (), added, file_days, days)
 
 
 def import_notes(ledger: Ledger, learner: str, given: Sequence[Note]) -> None:
-    _begin(
-        ledger, learner, ImportFile.model_validate({"exchanges": [], "notes": map(vars, given)}), now(), False
-    )
+    with closing(CheckedFile([(EXCHANGES, []), (NOTES.name, map(Item, map(vars, given)))])) as file:
+        _begin(ledger, learner, file, now(), False)
 
 
-def _load_with(
-    arrival: Arrival, new: Sequence[Exchange], waiting: Mapping[str, dict[str, Any]]
-) -> dict[str, int]:
-    """Loads what hangs on these exchanges, and takes it out of `waiting`."""
-    added = {}
-    for data in DECLARED:
-        if data.arrives_with:
-            found = (waiting[data.name].pop(getattr(exchange, data.arrives_with), None) for exchange in new)
-            added[data.name] = data.load(arrival, [record for record in found if record])
+def _store(
+    store: Store,
+    learner: str,
+    file: CheckedFile,
+    batch: Sequence[tuple[ExchangeRecord, Exchange]],
+    encode: Callable[[Exchange], Encoding | None],
+    moment: datetime,
+) -> Counter[str]:
+    """In one transaction, with all that hangs on them. Returns how many of each kind were added."""
+    # Notes and problems are worked out from the exchanges only if the file has no say on them.
+    is_filed, has_notes = (data.name in file.outline.model_fields_set for data in (PROBLEMS, NOTES))
+    batch = [(record, _described(store, record, bare)) for record, bare in batch]
+    encoded = {exchange.id: encode(exchange) for _, exchange in batch}
+    hanging = {
+        data: {key: file.find(data.name, key) for key in {getattr(e, data.arrives_with) for _, e in batch}}
+        for data in DECLARED
+        if data.arrives_with
+    }
+    with store.ledger.write(learner) as connection:
+        learners.state(connection, learner)
+        # Again, because the same file may be arriving twice at once.
+        new = [exchange for _, exchange in _unseen(connection, learner, batch)]
+        exchanges.add(
+            connection, learner, [(exchange, encoded[exchange.id]) for exchange in new], grouped=is_filed
+        )
+        added, arrival = Counter({EXCHANGES: len(new)}), Arrival(connection, learner, moment)
+        for data, records in hanging.items():
+            found = (records.pop(getattr(exchange, str(data.arrives_with)), None) for exchange in new)
+            added[data.name] = data.load(arrival, list(filter(None, found)))
+        for exchange in new:
+            conversations.extend(connection, learner, exchange)
+            if not has_notes:
+                take_notes(connection, learner, exchange)
+    store.changed()
     return added
 
 
 def import_file(
     store: Store,
     learner: str,
-    file: ImportFile,
+    file: CheckedFile | ImportFile,
     encode: Callable[[Exchange], Encoding | None] | None = None,
     *,
     apply_retention: bool = True,
-) -> Iterator[ImportProgress]:
-    """Yields after each batch, which is then durable and searchable."""
+    require_room: Callable[[], None] = lambda: None,
+) -> Generator[ImportProgress]:
+    """Yields after each batch, which is then durable and searchable. It closes the file.
+
+    `require_room` is called before each batch that adds something, and may end the import by raising.
+    """
     moment, imported, seen = now(), 0, 0
     conflicts: list[str] = []
-    waiting = {
-        d.name: {record.id: record for record in getattr(file, d.name)} for d in DECLARED if d.arrives_with
-    }
-    yield (begun := _begin(store.ledger, learner, file, moment, apply_retention))
-    added = Counter(begun.added)
-    # Notes and problems are worked out from the exchanges only if the file has no say on them.
-    is_filed, has_notes = (data.name in file.model_fields_set for data in (PROBLEMS, NOTES))
-    for records in batches(file.exchanges, _BATCH):
-        with store.ledger.read() as connection:
+    with closing(CheckedFile.of(file) if isinstance(file, ImportFile) else file) as file:
+        yield (begun := _begin(store.ledger, learner, file, moment, apply_retention))
+        added = Counter(begun.added)
+        for data in DECLARED:
+            for records in file.batches(data.name) if data.require_room else ():
+                require_room()
+                with store.ledger.write(learner) as connection:
+                    learners.state(connection, learner)
+                    added[data.name] += data.load(Arrival(connection, learner, moment), records)
+                yield replace(begun, added=dict(added))
+        for records in file.batches(EXCHANGES):
             batch = [(record, _bare(record, moment)) for record in records]
-            held = exchanges.by_ids(connection, learner, [bare.id for _, bare in batch])
-            conflicts += [bare.id for _, bare in batch if held.get(bare.id, bare).digest != bare.digest]
-            batch = _unseen(connection, learner, batch)
-        batch = [(record, _described(store, record, bare)) for record, bare in batch]
-        encoded = {exchange.id: (encode or store.encode)(exchange) for _, exchange in batch}
-        with store.ledger.write(learner) as connection:
-            learners.state(connection, learner)
-            # Again, because the same file may be arriving twice at once.
-            new = [exchange for _, exchange in _unseen(connection, learner, batch)]
-            exchanges.add(
-                connection, learner, [(exchange, encoded[exchange.id]) for exchange in new], grouped=is_filed
+            with store.ledger.read() as connection:
+                conflicts += _conflicting(connection, learner, batch)[: MAX_CONFLICTS - len(conflicts)]
+                batch = _unseen(connection, learner, batch)
+            if batch:
+                require_room()
+                stored = _store(store, learner, file, batch, encode or store.encode, moment)
+                imported += stored.pop(EXCHANGES)
+                added.update(stored)
+            seen += len(records)
+            yield replace(
+                begun, imported=imported, skipped=seen - imported, conflicts=conflicts, added=dict(added)
             )
-            added.update(_load_with(Arrival(connection, learner, moment), new, waiting))
-            for exchange in new:
-                conversations.extend(connection, learner, exchange)
-                if not has_notes:
-                    take_notes(connection, learner, exchange)
-        store.changed()
-        imported, seen = imported + len(new), seen + len(records)
-        yield replace(
-            begun, imported=imported, skipped=seen - imported, conflicts=conflicts, added=dict(added)
-        )

@@ -1,11 +1,10 @@
 """What an imported file may hold."""
 
-from typing import TYPE_CHECKING, Annotated, Self
+from typing import TYPE_CHECKING, Annotated
 
-from pydantic import Field, create_model, field_validator, model_validator
+from pydantic import Field, create_model, field_validator
 
 from meno.core import fields
-from meno.core.errors import InvalidError
 from meno.core.fields import Lowered
 from meno.core.records import MAX_RECORDS, Record, Sentence
 from meno.core.runs import Checks, Run
@@ -79,14 +78,3 @@ class ImportFile(_Declared):
         if version > VERSION:
             raise ValueError(f"this file is from a newer Meno; this server reads up to version {VERSION}")
         return version
-
-    @model_validator(mode="after")
-    def _ids_name_one_exchange(self) -> Self:
-        first: dict[str, tuple[str, str]] = {}
-        for position, record in enumerate(self.exchanges):
-            text = (record.question, record.answer)
-            if record.id and first.setdefault(record.id, text) != text:
-                raise InvalidError(
-                    f"exchanges[{position}].id", "an earlier record has this id and other text"
-                )
-        return self

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
+from meno.accounts.quotas import LearnerQuotas
 from meno.core.errors import NotSavedError, QuotaError, StorageError
 from meno.ledger.database import Ledger
 from meno.ledger.queries import usage
@@ -29,6 +30,14 @@ class Quotas:
     ledger: Ledger
     each_learner: int
     whole_service: int
+    learner_quotas: LearnerQuotas | None = None
+
+    def admit_turn(self, learner: str, *, storing: bool) -> None:
+        """Before any of a turn's work. Nothing refuses it later, so a reply that was written is stored."""
+        if self.learner_quotas:
+            self.learner_quotas.require(learner, "embedding")
+            if storing:
+                self.learner_quotas.require(learner, "storage")
 
     def require_room(self, connection: Connection, learner: str, now: datetime, *, background: bool) -> None:
         limits = (

@@ -105,6 +105,7 @@ class Tutor:
                 self.running.release(learner, ask.request_id)
 
     def _take_turn(self, learner: str, ask: Ask, running: RunningTurn) -> Generator[TurnEvent]:
+        self.quotas.admit_turn(learner, storing=not ask.incognito)
         with reusing_results():
             builder = PromptBuilder(SECTIONS, self.model.budget, self.model.count_tokens)
             context = self._gather(learner, ask, builder)

@@ -12,6 +12,7 @@ from meno.web.context import require_learner, require_named_learner
 from meno.web.failures import respond_to
 from meno.web.limits import limit_rates
 from meno.web.proxy import behind_proxy
+from meno.web.quotas import hold_to_quotas
 from meno.web.routes import (
     account,
     backups,
@@ -61,6 +62,7 @@ def create_app(service: Service) -> Flask:
     app.before_request(require_named_learner)
     app.before_request(require_learner)
     app.before_request(limit_body)
+    hold_to_quotas(app)
     for routes in (
         account,
         backups,

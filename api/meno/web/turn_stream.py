@@ -79,7 +79,8 @@ class _Frames:
 
     def _delta(self, *, now: bool = False) -> str:
         started = time.monotonic()
-        if self._sent == len(self._text) or (started < self._next_delta and not now):
+        is_due = started >= self._next_delta and self._renderer.is_due(self._text)
+        if self._sent == len(self._text) or not (is_due or now):
             return ""
         patch = self._renderer.update(self._text)
         piece, self._sent = self._text[self._sent :], len(self._text)

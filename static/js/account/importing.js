@@ -10,6 +10,7 @@ import { offerRetention } from "./imported-retention.js";
 
 const MIB = 2 ** 20;
 const CONFLICTS_LISTED = 200;
+const TRIES_WHILE_BUSY = 6;
 const RESUMABLE = "What was added is kept; import the file again to add the rest.";
 
 const parts = partsOf(byId("import"));
@@ -69,11 +70,26 @@ async function importFile(file) {
   throw new Problem({ detail: `The connection was lost. ${RESUMABLE}` });
 }
 
-/** The bytes go as they are: the server works out the encoding and the format. @param {File} file */
-function upload(file) {
-  return request("import?retention=skip", { method: "POST", body: file, accept: "text/event-stream" }).catch(({ status, message }) => {
-    throw new Problem({ status, detail: `Nothing was imported from ${file.name}. ${message}` });
-  });
+/**
+ * The bytes go as they are: the server works out the encoding and the format. While it is busy, they are sent again.
+ * @param {File} file @returns {Promise<Response>}
+ */
+async function upload(file) {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await request("import?retention=skip", { method: "POST", body: file, accept: "text/event-stream" });
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      // A 503 with a code is a fault, such as a full disk, which a few seconds will not mend.
+      if (error.status !== 503 || error.code || !error.retryAfter || tries === TRIES_WHILE_BUSY) {
+        throw new Problem({ status: error.status, detail: `Nothing was imported from ${file.name}. ${error.message}` });
+      }
+      const seconds = error.retryAfter * tries;
+      parts.status.textContent = `The server is busy with other imports. Trying again in ${counted(seconds, "second")}. Keep this page open.`;
+      await new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
+      showStart(file);
+    }
+  }
 }
 
 /** @param {File} file */

@@ -6,6 +6,7 @@ import { reloadForAnotherLearner } from "../learner-change.js";
 import { offerEntry, offerGuestHistory } from "./entry.js";
 import { offerErasure } from "./erasure.js";
 import { offerImport } from "./importing.js";
+import { showQuotas } from "./quotas.js";
 import { offerSecurity } from "./security.js";
 import { offerWaitingGuests } from "./waiting-guests.js";
 
@@ -36,7 +37,9 @@ function show(me, access) {
     byId("export").hidden = byId("erase-form").hidden = false;
     if (!me?.name) offerGuestHistory(true);
     addressExports();
+    showQuotas();
   });
+  if (me) showQuotas();
   addressExports();
   offerErasure();
   byId("account").hidden = false;

@@ -28,6 +28,7 @@ EXEMPT = {
     tables.encodings: "Derived from an exchange, and deleted with it.",
     tables.credentials: "Secrets: never exported or merged, and deleted with their learner.",
     tables.usage: "Today's count against the quota, which is the operator's.",
+    tables.quota_use: "Counts against the operator's quotas. They hold no text, and go with their learner.",
     tables.outbox: "Work for an index. It holds no text, and must outlive what it deletes.",
     tables.unfiled: "Work that is waiting. It holds no text, and goes with its exchange.",
     tables.unreflected: "Work that is waiting. It holds no text, and goes with its exchange.",

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Annotated
 
 from pydantic import Field
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from meno.core import fields
 from meno.core.errors import ConflictError
@@ -22,9 +21,10 @@ from meno.core.vocabulary import (
     AttemptOutcome,
 )
 from meno.ledger import tables
+from meno.ledger.database import batches
 from meno.ledger.learner_data.declaration import Arrival, LearnerData
 from meno.ledger.learner_data.notes import without_their_question
-from meno.ledger.queries import attempts
+from meno.ledger.queries import attempts, streaming
 from meno.ledger.queries.attempts import REMATCH, Attempt
 from meno.ledger.records import Exchange
 
@@ -51,17 +51,28 @@ class AttemptRecord(Record):
     run: Run | None = None
 
 
-_every = partial(attempts.latest, with_work=True)
+def _missing(connection: Connection, learner: str, ids: Sequence[str]) -> set[str]:
+    columns, missing = tables.attempts.c, set(ids)
+    for batch in batches(ids):
+        held = select(columns.id).where(columns.learner_id == learner, columns.id.in_(batch))
+        missing.difference_update(connection.scalars(held))
+    return missing
 
 
-def _add(arrival: Arrival, arriving: Sequence[Attempt]) -> int:
-    held = {attempt.id for attempt in attempts.latest(arrival.connection, arrival.learner)}
-    new = {attempt.id: attempt for attempt in arriving if attempt.id not in held}
-    if arrival.limited and new and len(held) + len(new) > MAX_ATTEMPTS:
+def _require_room(connection: Connection, learner: str, ids: Sequence[str]) -> None:
+    new = _missing(connection, learner, ids)
+    if new and attempts.count(connection, learner) + len(new) > MAX_ATTEMPTS:
         raise ConflictError(
             f"attempts: together with those already here, there would be over {MAX_ATTEMPTS}."
         )
-    attempts.add(arrival.connection, arrival.learner, list(new.values()))
+
+
+def _add(arrival: Arrival, arriving: Sequence[Attempt]) -> int:
+    connection, learner, by_id = arrival.connection, arrival.learner, {one.id: one for one in arriving}
+    if arrival.limited:
+        _require_room(connection, learner, list(by_id))
+    new = _missing(connection, learner, list(by_id))
+    attempts.add(connection, learner, [attempt for name, attempt in by_id.items() if name in new])
     return len(new)
 
 
@@ -73,7 +84,7 @@ def _load(arrival: Arrival, records: Sequence[AttemptRecord]) -> int:
 
 
 def _merge(arrival: Arrival, guest: str) -> None:
-    _add(arrival, _every(arrival.connection, guest))
+    _add(arrival, attempts.latest(arrival.connection, guest, with_work=True))
 
 
 def _forget(connection: Connection, learner: str, gone: Sequence[Exchange]) -> None:
@@ -84,11 +95,12 @@ def _forget(connection: Connection, learner: str, gone: Sequence[Exchange]) -> N
 ATTEMPTS = LearnerData(
     name="attempts",
     tables=(tables.attempts,),
-    export=_every,
+    export=streaming.every_attempt,
     record=AttemptRecord,
     most=MAX_ATTEMPTS,
     arrives_with=None,
     load=_load,
+    require_room=_require_room,
     merge=_merge,
     relink=attempts.relink,
     forget=_forget,

@@ -11,7 +11,7 @@ from meno.core.records import MAX_RECORDS, Record
 from meno.core.vocabulary import MAX_REVIEWS, Rating
 from meno.ledger import tables
 from meno.ledger.learner_data.declaration import Arrival, LearnerData
-from meno.ledger.queries import cards, exchanges
+from meno.ledger.queries import cards, exchanges, streaming
 from meno.ledger.queries.cards import Card, Review
 
 
@@ -58,7 +58,7 @@ def _merge(arrival: Arrival, guest: str) -> None:
 CARDS = LearnerData(
     name="cards",
     tables=(tables.cards, tables.reviews),
-    export=cards.where,
+    export=streaming.every_card,
     record=CardRecord,
     most=MAX_RECORDS,
     arrives_with="id",

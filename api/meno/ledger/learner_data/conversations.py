@@ -7,7 +7,7 @@ from meno.core.records import MAX_RECORDS, Record, Sentence
 from meno.core.vocabulary import DEFAULT_AGENT_TYPE, DEFAULT_DIFFICULTY, DEFAULT_LANGUAGE
 from meno.ledger import tables
 from meno.ledger.learner_data.declaration import Arrival, LearnerData
-from meno.ledger.queries import conversations
+from meno.ledger.queries import conversations, streaming
 from meno.ledger.records import Conversation
 
 
@@ -36,7 +36,7 @@ def _merge(arrival: Arrival, guest: str) -> None:
 CONVERSATIONS = LearnerData(
     name="conversations",
     tables=(tables.conversations,),
-    export=conversations.every,
+    export=streaming.every_conversation,
     record=ConversationRecord,
     most=MAX_RECORDS,
     arrives_with="conversation_id",

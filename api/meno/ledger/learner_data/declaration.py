@@ -1,6 +1,6 @@
 """How a feature says what becomes of the data that it keeps for a learner."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Generic, Literal, TypeVar
@@ -39,8 +39,8 @@ class LearnerData(Generic[R]):
     name: str
     tables: tuple[Table, ...]
 
-    # All of a learner's, as dataclasses.
-    export: Callable[[Connection, str], Sequence[Any]]
+    # All of a learner's, as dataclasses. If they can be many, it holds only a few at a time.
+    export: Callable[[Connection, str], Iterable[Any]]
 
     # What an imported item may hold, and how many of them a file may.
     record: type[R]
@@ -50,6 +50,9 @@ class LearnerData(Generic[R]):
     arrives_with: Literal["id", "conversation_id"] | None
     # Adds those that are missing, and returns how many.
     load: Callable[[Arrival, Sequence[R]], int]
+    # For items that arrive with no exchange, and are too many for one transaction: refuses these ids if the
+    # learner has no room for them. They are then loaded in batches.
+    require_room: Callable[[Connection, str, Sequence[str]], None] | None = None
 
     # Hands a guest's rows over. Their exchanges move afterwards, except those that the learner has too.
     merge: Callable[[Arrival, str], None]

@@ -13,7 +13,7 @@ from meno.core.records import MAX_RECORDS, Record
 from meno.core.vocabulary import Outcome
 from meno.ledger import tables
 from meno.ledger.learner_data.declaration import Arrival, LearnerData
-from meno.ledger.queries import conversations, exchanges, problems, unfiled
+from meno.ledger.queries import conversations, exchanges, problems, streaming, unfiled
 from meno.ledger.records import Exchange, Problem
 
 MAX_TITLE_CHARS, MAX_PART_CHARS, MAX_TO_DO = 200, 2000, 20
@@ -119,7 +119,7 @@ def _forget(connection: Connection, learner: str, gone: Sequence[Exchange]) -> N
 PROBLEMS = LearnerData(
     name="problems",
     tables=(tables.problems,),
-    export=problems.latest,
+    export=streaming.every_problem,
     record=ProblemRecord,
     most=MAX_RECORDS,
     arrives_with="id",

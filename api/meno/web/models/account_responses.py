@@ -24,6 +24,17 @@ class Retention(BaseModel):
     operator_days: int | None
 
 
+class Use(BaseModel):
+    used: int
+    limit: int | None
+
+
+class QuotaUse(BaseModel):
+    storage: Use = Field(description="In bytes.")
+    embedding: Use = Field(description="Passages embedded on this UTC day, apart from imports.")
+    import_embedding: Use = Field(description="Passages embedded for imports on this UTC day.")
+
+
 class NewSession(BaseModel):
     learner_id: str
     token: str

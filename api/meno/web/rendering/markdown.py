@@ -1,7 +1,7 @@
 """Questions and answers as HTML that is safe to put into the page, whoever wrote them."""
 
+import math
 import re
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
@@ -13,17 +13,27 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markdown_it.utils import EnvType, OptionsDict
 
+from meno.web.rendering.budget import Budget, OutOfTimeError, Share, request_budget
 from meno.web.rendering.highlighting import Highlighter
 
-# Far above what an honest answer needs; 200,000 brackets or asterisks would take longer.
-PARSING_SECONDS = 1.0
+# For one text. Far above what an honest answer needs; 200,000 brackets or asterisks would take longer.
+PARSING_SECONDS = 0.4
 # A list takes two levels, so this allows lists fifteen deep.
 MAX_NESTING = 32
 # Short rows are padded to the header's width, so a small text can ask for a vast table.
 MAX_TOKENS = 60_000
 # A half-written line can still join the block before it: "2" becomes "2." and continues a list.
 OPEN_BLOCKS = 2
+# For all the updates of one streamed reply: its Markdown, and again its highlighting.
+STREAM_SECONDS = 1.0
 
+# The parser reads plain prose no faster than this.
+_MOST_CHARS_A_SECOND = 1_000_000
+# An open block is parsed and sent again at each update. Beyond a paragraph's length, an update waits until
+# the block has grown by one part in this many, so that all its updates together are a multiple of its size.
+_SHORT_BLOCK_CHARS, _GROWTH_PARTS = 500, 16
+# After a blank line, a line that begins like this cannot turn out to continue the block before it.
+_JOINS_NO_LIST = re.compile(r"[^\s\d*+-]")
 _ALLOWED_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _DUNDER = re.compile(r"__[a-z][a-z0-9_]{0,40}__")
 _OPENING_FENCE = re.compile(r" {0,3}(`{3,}+(?=[^`]*$)|~{3,}+)(.*)")
@@ -40,7 +50,8 @@ class Patch:
 def render_answer(text: str) -> str:
     """Markdown without raw HTML or images. Text too tangled to parse in time is shown as typed."""
     source = _normalise(text).removesuffix("\n") + "\n"
-    return "".join(block.html for block in _render_blocks(source, Highlighter()))
+    share = Share(request_budget("markdown"), PARSING_SECONDS)
+    return "".join(block.html for block in _render_blocks(source, share, Highlighter()))
 
 
 def render_question(text: str) -> str:
@@ -60,13 +71,20 @@ def render_question(text: str) -> str:
 
 
 class StreamRenderer:
-    """Renders one growing answer, working only on the blocks that can still change."""
+    """Renders one growing answer, working only on the blocks that can still change. It has one budget in all."""
 
     def __init__(self) -> None:
         self._shown: list[str] = []
         self._settled_source = ""
         self._settled_count = 0
-        self._highlighter = Highlighter()
+        self._parsing = Share(Budget(STREAM_SECONDS), STREAM_SECONDS)
+        self._lexing = Share(Budget(STREAM_SECONDS), STREAM_SECONDS)
+        self._highlighter = Highlighter(share=self._lexing)
+        self._due_at = 0
+
+    def is_due(self, text_so_far: str) -> bool:
+        """Whether enough is new to be worth an update. Asking keeps a reply's work linear in its length."""
+        return len(text_so_far) >= self._due_at
 
     def update(self, text_so_far: str) -> Patch:
         """What turns the previous rendering into that of `text_so_far`, which need not extend it."""
@@ -74,8 +92,8 @@ class StreamRenderer:
         if not source.startswith(self._settled_source):
             self._settled_source, self._settled_count = "", 0
         tail = source[len(self._settled_source) :]
-        self._highlighter = Highlighter(self._highlighter)
-        blocks = _render_blocks(tail, self._highlighter)
+        self._highlighter = Highlighter(self._highlighter, self._lexing)
+        blocks = _render_blocks(tail, self._parsing, self._highlighter, growing=True)
 
         current = self._shown[: self._settled_count] + [block.html for block in blocks]
         keep = self._settled_count
@@ -83,11 +101,17 @@ class StreamRenderer:
             keep += 1
         self._shown = current
 
-        if len(blocks) > OPEN_BLOCKS:
-            settled_lines = tail.split("\n")[: blocks[-OPEN_BLOCKS].first_line]
-            self._settled_source += "".join(line + "\n" for line in settled_lines)
-            self._settled_count += len(blocks) - OPEN_BLOCKS
+        self._settle(tail.split("\n"), blocks)
+        open_chars = len(source) - len(self._settled_source)
+        self._due_at = len(text_so_far) + max(0, open_chars - _SHORT_BLOCK_CHARS) // _GROWTH_PARTS
         return Patch(keep, current[keep:])
+
+    def _settle(self, lines: list[str], blocks: Sequence["_Block"]) -> None:
+        last = blocks[-1].first_line if blocks else 0
+        stands_alone = last > 0 and not lines[last - 1] and _JOINS_NO_LIST.match(lines[last])
+        if len(blocks) > (still_open := 1 if stands_alone else OPEN_BLOCKS):
+            self._settled_source += "".join(line + "\n" for line in lines[: blocks[-still_open].first_line])
+            self._settled_count += len(blocks) - still_open
 
 
 @dataclass(frozen=True)
@@ -100,12 +124,21 @@ class _TooTangledError(Exception):
     pass
 
 
-def _render_blocks(source: str, highlighter: Highlighter) -> list[_Block]:
-    env = {"highlighter": highlighter, "deadline": time.thread_time() + PARSING_SECONDS}
-    try:
-        tokens = _MARKDOWN.parse(source, env)
-    except _TooTangledError:
+def _render_blocks(
+    source: str, share: Share, highlighter: Highlighter, *, growing: bool = False
+) -> list[_Block]:
+    # Some of the parser's passes over a text cannot be interrupted, so a hopeless one is not begun.
+    if len(source) > share.seconds * _MOST_CHARS_A_SECOND:
         return [_Block(0, _as_typed(source))]
+    env: EnvType = {"share": share}
+    try:
+        with share.spending():
+            tokens = _MARKDOWN.parse(source, env)
+            if sum(1 + len(token.children or ()) for token in tokens) > MAX_TOKENS:
+                raise _TooTangledError
+    except (_TooTangledError, OutOfTimeError):
+        return [_Block(0, _as_typed(source))]
+    env = {"highlighter": highlighter, "growing": _open_fence(tokens, source) if growing else None}
     blocks = []
     start = 0
     for end, token in enumerate(tokens, 1):
@@ -114,6 +147,12 @@ def _render_blocks(source: str, highlighter: Highlighter) -> list[_Block]:
             blocks.append(_Block((tokens[start].map or [0])[0], html))
             start = end
     return blocks
+
+
+def _open_fence(tokens: Sequence[Token], source: str) -> Token | None:
+    """The code block that the text ends in, if it has no closing fence yet."""
+    last = next((token for token in reversed(tokens) if token.nesting >= 0), None)
+    return last if last and last.type == "fence" and not source.rstrip().endswith(last.markup) else None
 
 
 def _normalise(text: str) -> str:
@@ -139,18 +178,13 @@ def _check_block_limits(state: StateBlock, start: int, end: int, silent: bool) -
     # At its own nesting limit markdown-it drops the rest of the text, so stop just short of it.
     if state.level >= MAX_NESTING - 2 or len(state.tokens) > MAX_TOKENS:
         raise _TooTangledError
-    _check_deadline(state.env)
+    state.env["share"].check()
     return False
 
 
 def _check_inline_limits(state: StateInline, silent: bool) -> bool:
-    _check_deadline(state.env)
+    state.env["share"].check()
     return False
-
-
-def _check_deadline(env: EnvType) -> None:
-    if time.thread_time() > env["deadline"]:
-        raise _TooTangledError
 
 
 def _keep_dunder(state: StateInline, silent: bool) -> bool:
@@ -167,7 +201,7 @@ def _keep_dunder(state: StateInline, silent: bool) -> bool:
 class _Renderer(RendererHTML):
     def fence(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
         highlighter: Highlighter = env["highlighter"]
-        return highlighter.block(tokens[idx].content, tokens[idx].info)
+        return highlighter.block(tokens[idx].content, tokens[idx].info, growing=tokens[idx] is env["growing"])
 
     code_block = fence
 
@@ -202,7 +236,8 @@ def _build_markdown() -> MarkdownIt:
     markdown.inline.ruler.before("text", "limits", _check_inline_limits)
     markdown.inline.ruler.before("emphasis", "dunder", _keep_dunder)
     # The rule chains are compiled at first use, which two threads must not do at once.
-    markdown.parse("*a*", {"deadline": float("inf")})
+    with (share := Share(Budget(math.inf), math.inf)).spending():
+        markdown.parse("*a*", {"share": share})
     return markdown
 
 

@@ -3,10 +3,9 @@
 from flask import Blueprint, Response, jsonify, request
 
 from meno.accounts.sessions import Session
-from meno.core.errors import ConflictError, NotFoundError
+from meno.core.errors import ConflictError, NotFoundError, QuotaError
 from meno.ledger.queries.credentials import Credential, Login
 from meno.memory.documents import Document
-from meno.transfer.merging import merge
 from meno.web.context import (
     accepts,
     account_name,
@@ -31,6 +30,7 @@ from meno.web.models.account_requests import (
 )
 from meno.web.models.account_responses import NewLogin, NewSession, NewToken, RecoveryCode, SignedIn, Tokens
 from meno.web.routes.me import require_access_code
+from meno.web.routes.waiting_guests import merge_within_quota
 
 blueprint = Blueprint("account", __name__, url_prefix="/api/account")
 
@@ -81,8 +81,8 @@ def sign_in(given: SignInBody) -> Response:
         session = service().logins.sign_in(given.name, given.password)
     guest = _guest()
     try:
-        merged = merge(service().memory.store, guest, session.learner_id) if guest and given.merge else 0
-    except (ConflictError, NotFoundError):
+        merged = merge_within_quota(guest, session.learner_id) if guest and given.merge else 0
+    except (ConflictError, NotFoundError, QuotaError):
         # Nobody gets this session, and it would count toward the limit that ends the oldest.
         service().sessions.end(session)
         raise

@@ -18,7 +18,7 @@ from meno.web.context import (
 )
 from meno.web.cookies import SESSION, WAITING_GUEST, with_cookie
 from meno.web.models.account_requests import AccessBody
-from meno.web.models.account_responses import Access, Me, NewSession, Retention
+from meno.web.models.account_responses import Access, Me, NewSession, QuotaUse, Retention
 from meno.web.models.requests import RetentionBody
 
 blueprint = Blueprint("me", __name__, url_prefix="/api")
@@ -85,6 +85,14 @@ def erase() -> Response:
     for erased in (*service().waiting_guests.ids(learner()), learner()):
         erase_learner(erased)
     return with_cookie(with_cookie(Response(status=204), None), None, WAITING_GUEST)
+
+
+@blueprint.get("/me/quotas")
+@returns(QuotaUse)
+def quotas() -> Response:
+    """What the learner has used of each quota."""
+    limits, used = service().learner_quotas.limits, service().learner_quotas.use(learner())
+    return jsonify({quota: {"used": used[quota], "limit": limit or None} for quota, limit in limits.items()})
 
 
 @blueprint.get("/me/retention")

@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from flask import Blueprint, Response, jsonify
 
+from meno.core.errors import QuotaError
 from meno.core.fields import now
 from meno.ledger.records import Exchange
 from meno.memory.documents import Document, memory_document, record_document, result_document
@@ -38,6 +39,15 @@ def _documents(found: Sequence[Exchange | Recalled]) -> list[Document]:
             }
         )
     return documents
+
+
+def _related(exchange: Exchange) -> Sequence[Recalled]:
+    """Finding them takes embedding, but a memory can still be read when that quota is used up."""
+    try:
+        service().learner_quotas.require(learner(), "embedding")
+    except QuotaError:
+        return ()
+    return service().memory.library.related(learner(), exchange)
 
 
 @blueprint.post("/search")
@@ -96,9 +106,8 @@ def forget_old(given: ForgetBody) -> Response:
 @returns(MemoryDetail)
 def read(memory_id: str) -> Response:
     """One memory, with those related to it."""
-    memory = service().memory
-    exchange = memory.store.get(learner(), memory_id)
-    own, *related = _documents([exchange, *memory.library.related(learner(), exchange)])
+    exchange = service().memory.store.get(learner(), memory_id)
+    own, *related = _documents([exchange, *_related(exchange)])
     shown = {
         "question_html": render_question(exchange.question),
         "answer_html": render_answer(exchange.answer),

@@ -1,28 +1,35 @@
 """Export and import."""
 
-import threading
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
+from contextlib import ExitStack, closing
+from typing import IO
 
 from flask import Blueprint, Response, jsonify, request
-from werkzeug.exceptions import ServiceUnavailable
+from werkzeug.exceptions import RequestEntityTooLarge
+from werkzeug.wsgi import wrap_file
 
+from meno.core.errors import QuotaError
 from meno.learning.filing import catch_up, file_some
 from meno.memory.documents import Document
+from meno.service import Service
 from meno.transfer.export_markdown import export_markdown
 from meno.transfer.exporting import export_json
 from meno.transfer.importing import ImportProgress, import_file
 from meno.transfer.readers.meno_json import read_import
 from meno.transfer.records import ImportFile
-from meno.web.context import accepts, described_by, learner, prefers, raw_body, returns, service, validated
-from meno.web.event_stream import event, event_response
+from meno.transfer.spooling import CHUNK, Spool
+from meno.web.context import accepts, described_by, learner, prefers, returns, service, validated
+from meno.web.event_stream import HEARTBEAT, event, event_response
 from meno.web.models.requests import ExportArguments, ImportArguments
 from meno.web.models.responses import Export, Imported
+from meno.web.slots import Slots
 
 blueprint = Blueprint("transfer", __name__, url_prefix="/api")
 
-# A file takes several times its size in memory until it is imported.
-_importing = threading.Semaphore(2)
-_WAIT_SECONDS = 120
+# A large import can take an hour, and 40 MB. Small ones have slots of their own, so that they still get in.
+_LARGE_IMPORTS = Slots("imports", total=3, each=2)
+_SMALL_IMPORTS = Slots("imports", total=12, each=4)
+_SMALL_BYTES = 64 << 10
 
 
 @blueprint.get("/export")
@@ -30,13 +37,49 @@ _WAIT_SECONDS = 120
 @returns(Export, also="text/markdown")
 def export(given: ExportArguments) -> Response:
     """Everything of the learner's, but no credentials."""
+    is_json = given.format == "json"
     catch_up(service().memory, learner())
-    write, mimetype, ending = {
-        "json": (export_json, "application/json", "json"),
-        "markdown": (export_markdown, "text/markdown", "md"),
-    }[given.format]
+    text = (export_json if is_json else export_markdown)(service().ledger, learner())
+    mimetype, ending = ("application/json", "json") if is_json else ("text/markdown", "md")
     headers = {"Content-Disposition": f'attachment; filename="meno-export.{ending}"'}
-    return Response(write(service().ledger, learner()), mimetype=mimetype, headers=headers)
+    return Response(wrap_file(request.environ, text.detach(), CHUNK), mimetype=mimetype, headers=headers)
+
+
+def _received(most: int) -> IO[bytes]:
+    """The whole body. It needs no slot, so an upload that stalls keeps nobody else from importing."""
+    # One byte more, because a chunked body is cut at the limit without an error.
+    request.max_content_length = most + 1
+    too_large = RequestEntityTooLarge(f"body: is larger than the limit of {most >> 20} MiB.")
+    if (request.content_length or 0) > most:
+        raise too_large
+    with ExitStack() as on_failure:
+        upload = on_failure.enter_context(Spool())
+        while chunk := request.stream.read(CHUNK):
+            if upload.tell() + len(chunk) > most:
+                raise too_large
+            upload.write(chunk)
+        on_failure.pop_all()
+    return upload
+
+
+def _steps(parts: Service, who: str, upload: IO[bytes], apply_retention: bool) -> Generator[ImportProgress]:
+    """The last is repeated while the new exchanges are filed."""
+
+    def require_room() -> None:
+        parts.learner_quotas.require_storage(who)
+        parts.learner_quotas.require(who, "import_embedding")
+
+    with upload, (_LARGE_IMPORTS if upload.tell() > _SMALL_BYTES else _SMALL_IMPORTS).held_by(who):
+        file = read_import(upload)
+        upload.close()
+        steps = import_file(
+            parts.memory.store, who, file, apply_retention=apply_retention, require_room=require_room
+        )
+        with closing(steps):
+            for step in steps:
+                yield step
+        while file_some(parts.memory, who):
+            yield step
 
 
 def _outcome(last: ImportProgress) -> Document:
@@ -51,25 +94,25 @@ def _outcome(last: ImportProgress) -> Document:
     }
 
 
-def _frames(steps: Iterator[ImportProgress]) -> Generator[str]:
-    for step in steps:
-        yield event("progress", {"done": step.imported + step.skipped, "total": step.total})
+def _frames(steps: Generator[ImportProgress]) -> Generator[str]:
+    shown = None
+    with closing(steps):
+        for step in steps:
+            done = step.imported + step.skipped
+            yield HEARTBEAT if done == shown else event("progress", {"done": done, "total": step.total})
+            shown = done
     yield event("done", _outcome(step))
 
 
-def _steps() -> Generator[ImportProgress]:
-    # The request is out of reach once the first step has been sent.
-    memory, who = service().memory, learner()
-    given = validated(ImportArguments, request.args.to_dict())
-    if not _importing.acquire(timeout=_WAIT_SECONDS):
-        raise ServiceUnavailable("Other imports are running. Try again in a few minutes.", retry_after=120)
+def _last(steps: Generator[ImportProgress]) -> ImportProgress:
+    step = next(steps)
     try:
-        file = read_import(raw_body(service().settings.max_import_mb << 20))
-        yield from import_file(memory.store, who, file, apply_retention=given.retention == "apply")
-        while file_some(memory, who):
+        for step in steps:  # noqa: B007
             pass
-    finally:
-        _importing.release()
+    except QuotaError as error:
+        kept = f"The {step.imported:,} exchanges added so far are kept, and sending the file again adds the rest."
+        raise QuotaError(f"{error} {kept}", error.retry_after) from None
+    return step
 
 
 @blueprint.post("/import")
@@ -77,7 +120,10 @@ def _steps() -> Generator[ImportProgress]:
 @returns(Imported, also="text/event-stream")
 def import_() -> Response:
     """Add exchanges from an export, a list or JSON Lines. With `Accept: text/event-stream`, progress streams."""
+    given = validated(ImportArguments, request.args.to_dict())
+    service().learner_quotas.require(learner(), "import_embedding")
+    upload = _received(service().settings.max_import_mb << 20)
+    steps = _steps(service(), learner(), upload, given.retention == "apply")
     if prefers("text/event-stream"):
-        return event_response(_frames(_steps()))
-    *_, last = _steps()
-    return jsonify(_outcome(last))
+        return event_response(_frames(steps))
+    return jsonify(_outcome(_last(steps)))

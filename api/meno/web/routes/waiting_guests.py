@@ -11,6 +11,11 @@ from meno.web.routes.me import erase_learner
 blueprint = Blueprint("waiting_guests", __name__, url_prefix="/api/account/guests")
 
 
+def merge_within_quota(guest: str, account: str) -> int:
+    service().learner_quotas.admit_guest(account, guest)
+    return merge(service().memory.store, guest, account)
+
+
 @blueprint.before_app_request
 def claim_unrecorded_guest() -> None:
     """An earlier version set the waiting guest's cookie without recording whom the guest waits for.
@@ -39,7 +44,7 @@ def merge_guest(guest_id: str) -> Response:
     """Move a waiting guest's history into the account."""
     account_name()
     service().waiting_guests.require(learner(), guest_id)
-    return jsonify(merged=merge(service().memory.store, guest_id, learner()))
+    return jsonify(merged=merge_within_quota(guest_id, learner()))
 
 
 @blueprint.delete("/<guest_id>")

@@ -119,7 +119,9 @@ def main() -> None:
     parser.add_argument("--model", default=DEFAULT_EMBEDDING_MODEL)
     parser.add_argument("--brief", action="store_true", help="leave out the ingredients")
     parser.add_argument("--precision", choices=get_args(Precision), default="int8")
-    parser.add_argument("--stored", choices=get_args(Precision), help="if the exchanges had another precision")
+    parser.add_argument(
+        "--stored", choices=get_args(Precision), help="if the exchanges had another precision"
+    )
     parser.add_argument("--vectors", type=Path, help="an existing folder that keeps them for the next run")
     arguments = parser.parse_args()
     embedder = Remembering(arguments.model, arguments.stored or arguments.precision, arguments.vectors)

@@ -60,7 +60,9 @@ class Padding:
     def filled(self, reply: str, dialogue: Dialogue) -> str:
         wanted, more = self._random.randint(*REPLY_CHARS[dialogue.tutor]), []
         if dialogue.tutor == "normal":
-            more.append(self._random.choice(self._functions.get(dialogue.language, self._functions["python"])))
+            more.append(
+                self._random.choice(self._functions.get(dialogue.language, self._functions["python"]))
+            )
         while len(reply) + sum(map(len, more)) < wanted - 100:
             more.insert(0, self._random.choice(self._paragraphs))
         # A question to the learner stays at the end, where Meno looks for it.
@@ -80,7 +82,9 @@ class Contender:
         eventually(lambda: not self.server.stats()["index"]["backlog"])
 
 
-def _converse(learner: Learner, llm: ScriptedLLM, dialogue: Dialogue, turns: Sequence[tuple[str, Reply]]) -> None:
+def _converse(
+    learner: Learner, llm: ScriptedLLM, dialogue: Dialogue, turns: Sequence[tuple[str, Reply]]
+) -> None:
     choices = {"agent_type": dialogue.tutor, "language": dialogue.language}
     for message, reply in turns:
         # Not queued: the strict guard may ask a second time.
@@ -96,7 +100,9 @@ def _in_turns(contenders: Sequence[Contender], step: int) -> Sequence[Contender]
 
 
 class Run:
-    def __init__(self, contenders: Sequence[Contender], llm: ScriptedLLM, histories: Sequence[History]) -> None:
+    def __init__(
+        self, contenders: Sequence[Contender], llm: ScriptedLLM, histories: Sequence[History]
+    ) -> None:
         self.contenders, self._llm, self._histories = contenders, llm, histories
         self._learners = {one.name: [Learner(one.server.url) for _ in histories] for one in contenders}
         self.reply_chars: list[int] = []
@@ -116,7 +122,10 @@ class Run:
         count = sum(steps)
         for one in self.contenders:
             one.settle()
-        return [1000 * (one.cpu_seconds() - then) / count for one, then in zip(self.contenders, before, strict=True)]
+        return [
+            1000 * (one.cpu_seconds() - then) / count
+            for one, then in zip(self.contenders, before, strict=True)
+        ]
 
     def turns(self, reply_to: Callable[[str, Dialogue], Reply]) -> Iterator[int]:
         for place, history in enumerate(self._histories):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from huggingface_hub import constants
 
 from meno.core.errors import SetupError
-from huggingface_hub import constants
 from meno.search import embedding
 from meno.search.embedding import ONNX_REPOSITORY, open_embedder
 from meno.settings import Settings
@@ -37,7 +37,9 @@ def test_the_default_is_int8_and_its_vectors_can_stand_beside_stored_ones(exact)
     assert cosines(default, exact).min() > 0.95
 
 
-def test_an_offline_installation_with_only_the_fp32_file_starts_and_says_so(exact, tmp_path, monkeypatch, caplog):
+def test_an_offline_installation_with_only_the_fp32_file_starts_and_says_so(
+    exact, tmp_path, monkeypatch, caplog
+):
     repository = tmp_path / f"models--{ONNX_REPOSITORY.replace('/', '--')}"
     (repository / "snapshots/older/onnx").mkdir(parents=True)
     (repository / "refs").mkdir()

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from meno.core.vocabulary import MAX_NOTE_CHARS, MAX_NOTES, MAX_REPLACED_NOTES
-from meno.ledger.queries import exchanges
 from meno.memory.notes.changes import NoteChanges
 from meno.transfer.merging import merge
 

@@ -28,7 +28,9 @@ def meanwhile(service, monkeypatch):
 
 def texts(service, learner):
     notebook = service.memory.notebook
-    return [n.text for n in notebook.every(learner.id)], [f.text for f in notebook.former(learner.id) if f.text]
+    return [n.text for n in notebook.every(learner.id)], [
+        f.text for f in notebook.former(learner.id) if f.text
+    ]
 
 
 def test_a_note_written_meanwhile_is_still_replaced_or_not_repeated(ada, service, meanwhile):

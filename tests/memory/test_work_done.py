@@ -135,7 +135,9 @@ def test_the_longest_memory_has_few_vectors_and_all_of_its_keywords(ada, listing
     ada.chat("closures")
     question, answer = program("asked", MAX_MESSAGE_CHARS), program("answered", MAX_ANSWER_CHARS)
     answer = answer.replace("answered_3001(", "zeppelin_3001(")
-    stored, texts = embedded(listing, lambda: ada.post("/api/memories", 201, question=question, answer=answer))
+    stored, texts = embedded(
+        listing, lambda: ada.post("/api/memories", 201, question=question, answer=answer)
+    )
     assert len(texts) == MOST_PIECES
     [found] = ada.search("zeppelin_3001", limit=1)
     assert (found["id"], "name" in found["reasons"]) == (stored["id"], True)

@@ -20,7 +20,9 @@ def embed_once(patch):
     folder, embed = Path(os.environ[FOLDER]), OnnxEmbedder._embed_one
 
     def remembered(embedder, text):
-        kept = folder / hashlib.sha256(f"{embedder.precision} {text}".encode(errors="surrogatepass")).hexdigest()
+        kept = (
+            folder / hashlib.sha256(f"{embedder.precision} {text}".encode(errors="surrogatepass")).hexdigest()
+        )
         with suppress(FileNotFoundError):
             return np.frombuffer(kept.read_bytes(), np.float32)
         vector = embed(embedder, text)

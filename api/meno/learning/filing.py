@@ -11,7 +11,6 @@ from dataclasses import replace
 
 from sqlalchemy import ColumnElement, Connection
 
-from meno.search.once import reusing_results
 from meno.core.errors import StorageError
 from meno.core.fields import now
 from meno.learning.grouping import TURNS_READ, problem_continued
@@ -21,6 +20,7 @@ from meno.ledger.queries.conversations import title_from
 from meno.ledger.records import Exchange, Problem
 from meno.memory.system import Memory
 from meno.memory.wording.traits import mistake_of
+from meno.search.once import reusing_results
 
 log = logging.getLogger(__name__)
 

@@ -167,9 +167,8 @@ def _program_continues(embedder: Embedder, draft: Exchange, new: Parts, so_far: 
         most_lines = _PROGRAM_LINES - 1 if draft.mistake else _TRIED_LINES
         is_short = new.code.count("\n") < most_lines
         return is_short and not defined_in(new.code) and not _REQUEST.search(new.prose)
-    return (
-        bool(_WANTS_CODE.search(so_far.turns[-1].answer))
-        or so_far.is_alike(embedder, draft.question, _ALIKE_OPEN)
+    return bool(_WANTS_CODE.search(so_far.turns[-1].answer)) or so_far.is_alike(
+        embedder, draft.question, _ALIKE_OPEN
     )
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from meno.search.embedding import vector_of
 from meno.learning.grouping import is_vague
 from meno.learning.ladder import Move, is_about_the_lessons, is_solved, is_upset, move_of, rung_after
 from meno.ledger.queries import timeline
@@ -12,6 +11,7 @@ from meno.ledger.records import Exchange
 from meno.memory.recall.search import Recalled
 from meno.memory.system import Memory
 from meno.memory.wording.questions import is_about_us, points_back, search_text
+from meno.search.embedding import vector_of
 from meno.search.parts import parts_of
 from meno.search.subject import content_terms, foreign_stop_words
 

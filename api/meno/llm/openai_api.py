@@ -96,7 +96,9 @@ class OpenAIProvider:
                 # As plain JSON, because building the SDK's model of each chunk costs more than all else does.
                 return await self._client.post(
                     "/chat/completions",
-                    body={"model": self._model, "messages": turns, "stream": True} | options | self._extra_options,
+                    body={"model": self._model, "messages": turns, "stream": True}
+                    | options
+                    | self._extra_options,
                     options={"headers": self._headers, "security": {"bearer_auth": True}},
                     cast_to=object,
                     stream=True,

@@ -22,12 +22,12 @@ from meno.memory.curriculum import Curriculum
 from meno.memory.encoding import encode
 from meno.memory.lifecycle import consolidated, used
 from meno.memory.notes.changes import NoteChanges
-from meno.search.once import reusing_results
 from meno.memory.removing import thin_out
 from meno.memory.wording.questions import asks_only_for_a_time
 from meno.memory.wording.small_talk import SmallTalk
 from meno.memory.wording.traits import with_traits
 from meno.search.embedding import Embedder
+from meno.search.once import reusing_results
 
 _REEMBED_BATCH = 20
 _EDITED_MEANWHILE = "This memory was edited from somewhere else meanwhile. Try again."

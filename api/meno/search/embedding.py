@@ -8,9 +8,9 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-from meno.search.once import once
 from meno.core.errors import SetupError
 from meno.ledger.records import Vectors
+from meno.search.once import once
 from meno.settings import DEFAULT_EMBEDDING_MODEL, Settings
 
 log = logging.getLogger(__name__)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+
 from meno.search.once import once
 
 # What the scratchpad writes around a run (static/js/runner/report.js). It is the same for every program.

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Callable
 
 import Stemmer
+
 from meno.search.once import once
 
 # Scripts written without spaces between words (Thai, Lao, Myanmar, Khmer, kana, Han), and Hangul,
@@ -71,7 +72,9 @@ def terms(text: str, stop_words: frozenset[str] = STOP_WORDS) -> list[str]:
             parts = split_identifiers(word).casefold().split()
             if len(parts) > 1:
                 found.append("=" + "".join(parts))
-            found += [stem(p) if p.isascii() else p[:_FOREIGN_STEM_CHARS] for p in parts if p not in stop_words]
+            found += [
+                stem(p) if p.isascii() else p[:_FOREIGN_STEM_CHARS] for p in parts if p not in stop_words
+            ]
     return found
 
 

@@ -6,7 +6,6 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from meno.search.once import reusing_results
 from meno.core.errors import ConflictError, NotFoundError, NotSavedError, StorageError
 from meno.core.fields import now
 from meno.core.vocabulary import AgentType
@@ -26,6 +25,7 @@ from meno.memory.system import Memory
 from meno.practice.desk import Practice
 from meno.runtime.measurements import Measurements
 from meno.search.code_language import language_to_offer
+from meno.search.once import reusing_results
 from meno.tutor import practising
 from meno.tutor.active_turns import RunningTurn, RunningTurns
 from meno.tutor.context import Ask, TurnContext, context_for
@@ -110,7 +110,11 @@ class Tutor:
             builder = PromptBuilder(SECTIONS, self.model.budget, self.model.count_tokens)
             context = self._gather(learner, ask, builder)
             self.running.attach(
-                running, learner, context.draft.conversation_id, new=not context.continuing, replaces=ask.replaces
+                running,
+                learner,
+                context.draft.conversation_id,
+                new=not context.continuing,
+                replaces=ask.replaces,
             )
             prompt = builder.build(context)
         if self.model.status().built_in:
@@ -217,7 +221,9 @@ class Tutor:
         try:
             stored = store.add(
                 learner,
-                practising.as_practice(context, store.described(exchange, small_talk=context.draft.kind == "small_talk")),
+                practising.as_practice(
+                    context, store.described(exchange, small_talk=context.draft.kind == "small_talk")
+                ),
                 replacing=ask.replaces,
                 continuing=context.continuing,
                 latest=True,

@@ -55,4 +55,6 @@ def steps(connection: Connection, learner: str, *conditions: ColumnElement[bool]
 
 def of_problem(connection: Connection, learner: str, problem: str) -> list[Step]:
     chosen = {"learner": learner, "problem": problem, "limit": 100}
-    return [Step._make(row) for query in _OF_PROBLEM for row in reversed(connection.execute(query, chosen).all())]
+    return [
+        Step._make(row) for query in _OF_PROBLEM for row in reversed(connection.execute(query, chosen).all())
+    ]

@@ -230,7 +230,9 @@ class NoteChanges:
             twin = twins.get(wording(old.text))
             if heir := twin or next(rivals, None):
                 text = None if twin else old.text
-                ended.append(FormerNote(old.id, text, old.source_id, old.created_at, heir.created_at, heir.id))
+                ended.append(
+                    FormerNote(old.id, text, old.source_id, old.created_at, heir.created_at, heir.id)
+                )
         return ended
 
     @reusing_results()

@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
-from meno.search.once import once
 from meno.core.vocabulary import MAX_NOTE_CHARS
 from meno.memory.notes.clauses import (
     EXAMS,
@@ -20,6 +19,7 @@ from meno.memory.notes.clauses import (
 )
 from meno.memory.notes.standing import Standing, standing_in
 from meno.memory.notes.tools import Setup, outdates, setup_in
+from meno.search.once import once
 from meno.search.terms import fold, terms
 
 # Unlike search terms, these keep C, C++ and C# apart, and a version in one piece.

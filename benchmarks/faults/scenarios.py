@@ -18,6 +18,8 @@ SCENARIOS = (
     "bad_model",
     "second_server",
     "crowd",
+    "slow_clients",
+    "large_bodies",
     "replicas",
     "large_files",
     "long_run",

@@ -169,7 +169,7 @@ class LearnerQuotas:
     def _write(
         self, learner: str, day: str, added: Counter[Quota], storage: int | None = None
     ) -> dict[Quota, int]:
-        with self._ledger.write() as connection:
+        with self._ledger.write(learner) as connection:
             used = quota_use.of_learner(connection, learner, day)
             used = {quota: amount + added[quota] for quota, amount in used.items()}
             if storage is not None:

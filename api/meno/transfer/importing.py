@@ -18,7 +18,8 @@ from meno.ledger.learner_data.problems import PROBLEMS
 from meno.ledger.queries import conversations, exchanges, learners, notes
 from meno.ledger.records import Encoding, Exchange, Note, Source, new_id
 from meno.memory.lifecycle import consolidated
-from meno.memory.notes.notebook import outdated_by_meeting, take_notes
+from meno.memory.notes.changes import NoteChanges
+from meno.memory.notes.notebook import outdated_by_meeting
 from meno.memory.store import Store
 from meno.transfer.checking import EXCHANGES, CheckedFile
 from meno.transfer.readers import Item
@@ -134,6 +135,9 @@ def _store(
         for data in DECLARED
         if data.arrives_with
     }
+    noted = NoteChanges(store.ledger.read, learner)
+    for _, exchange in () if has_notes else batch:
+        noted.take_from(exchange)
     with store.ledger.write(learner) as connection:
         learners.state(connection, learner)
         # Again, because the same file may be arriving twice at once.
@@ -147,8 +151,8 @@ def _store(
             added[data.name] = data.load(arrival, list(filter(None, found)))
         for exchange in new:
             conversations.extend(connection, learner, exchange)
-            if not has_notes:
-                take_notes(connection, learner, exchange)
+        if new:
+            noted.write(connection)
     store.changed()
     return added
 

@@ -97,7 +97,12 @@ class Connection(asyncio.BufferedProtocol):
     def buffer_updated(self, nbytes: int) -> None:
         data = bytes(self._connections.buffer[:nbytes])
         self._connections.heard_from(self)
-        self._http.data_received(data)
+        try:
+            self._http.data_received(data)
+        except h11.LocalProtocolError:
+            # Uvicorn would answer a malformed body with a 400, but the response has begun.
+            self.drop()
+            return
         if self._awaits_head:
             self._limit_head(data)
             return

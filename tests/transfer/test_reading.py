@@ -1,6 +1,5 @@
 """The reader gives what the standard library would, while holding only a record at a time."""
 
-import io
 import json
 import tracemalloc
 from contextlib import closing
@@ -14,7 +13,7 @@ from meno.core.json_input import parse_json
 from meno.transfer import checking
 from meno.transfer.readers import json_stream, meno_json
 from meno.transfer.readers.json_stream import JsonStream
-from meno.transfer.readers.meno_json import read_import
+from meno.transfer.readers.meno_json import check_import, read_import
 from meno.transfer.records import ExchangeRecord
 
 RECORD = {"question": "Why?", "answer": "Because."}
@@ -27,8 +26,9 @@ VALUES = st.recursive(
 )
 
 
-def exchanges_in(data):
-    with closing(read_import(data.encode() if isinstance(data, str) else data)) as file:
+def exchanges_in(data, size=1 << 16):
+    data = data.encode() if isinstance(data, str) else data
+    with closing(check_import(data[at : at + size] for at in range(0, len(data), size))) as file:
         return list(file.records("exchanges"))
 
 
@@ -73,11 +73,22 @@ def test_any_text_cut_anywhere_gives_the_standard_value_or_error(value, data):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
-def test_a_character_may_lie_across_two_chunks(encoding, monkeypatch):
-    monkeypatch.setattr(meno_json, "CHUNK", 7)
+@pytest.mark.parametrize("size", [1, 7])
+def test_a_character_may_lie_across_two_pieces(encoding, size):
     text = json.dumps([{"question": "é😀漢" * 9, "answer": "\ud83d"}], ensure_ascii=False) + "\x1a"
-    [record] = exchanges_in(text.encode(encoding, "surrogatepass"))
+    [record] = exchanges_in(text.encode(encoding, "surrogatepass"), size)
     assert (record.question, record.answer) == ("é😀漢" * 9, "\ufffd")
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_line_has_its_number_whatever_ends_it(ending):
+    with pytest.raises(InvalidError, match="line 3: is not JSON"):
+        exchanges_in(ending.join([ONE, ONE, "\x1a", ONE]), 1)
+
+
+def test_a_small_file_can_be_had_whole():
+    file = read_import(f'{{"exchanges": [{ONE}], "retention_days": 7}}'.encode())
+    assert (file.exchanges, file.retention_days, file.notes) == ([ExchangeRecord(**RECORD)], 7, [])
 
 
 def test_the_longest_exchange_is_read_however_it_is_escaped():
@@ -104,11 +115,12 @@ def test_unknown_fields_are_passed_over_and_the_later_of_two_fields_counts():
         (f"[{ONE}] x", "body: is not JSON: Extra data"),
         ("[" * 17 + "]" * 17, "body: is nested more than 16 levels deep"),
         (b"[" + b" " * 70_000 + b"\xff]", "body: is not UTF-8 text (byte 70001)"),
+        (f"{ONE}\n".encode() * 2000 + b"\xff", "body: is not UTF-8 text (byte 86000)"),
         ('{"notes": [' + '{"text": "a"},' * 200 + "{}]}", "notes: list should have at most 200 items"),
         # The first record never closes, which must not be reported as its being too large.
         (f"[{ONE[:-1]},\n" + f"{ONE},\n" * 20_000, "double quotes, line 2 column 1"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_fault_is_named(data, fault):
     assert fault in fault_in(data)
@@ -124,6 +136,7 @@ WRONG = {
     "keys": ("[{", '"a":1,', "exchanges[0]: is too large"),
     "outer keys": ("{", '"a":1,', "records and fields"),
     "digits": ("[", "1", "too many digits"),
+    "blanks": ("", " ", "is not JSON"),
     "prose": ("", "Dear diary, ", "is not JSON"),
 }
 
@@ -136,9 +149,10 @@ def test_a_wrong_file_is_refused_without_being_held_in_memory(start, unit, fault
         "MAX_ENTRIES": 3000,
     }.items():
         monkeypatch.setattr(json_stream, name, smaller)
+    monkeypatch.setattr(meno_json, "_FIRST_RECORD_BYTES", 1_000_000)
     if fault.endswith("required"):
         monkeypatch.setitem(checking._LISTS, "exchanges", (ExchangeRecord, 1000))
-    file = io.BytesIO((start + unit * (8_000_000 // len(unit))).encode())
+    file = (start + unit * (8_000_000 // len(unit))).encode()
     tracemalloc.start()
     try:
         assert fault in fault_in(file)

@@ -1,17 +1,16 @@
 """Imports and exports hold little of the server, and only for a short time."""
 
-import io
 import json
 import os
-import tempfile
-import threading
+import socket
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from pathlib import Path
+from types import SimpleNamespace
 
-import pytest
-
-from meno.transfer import exporting, spooling
+from meno.memory.notes.changes import NoteChanges
+from meno.transfer import checking, exporting
 from meno.transfer.checking import CheckedFile
 from meno.transfer.readers import Item
 from meno.web.routes import transfer
@@ -22,41 +21,14 @@ LARGE_FILE = json.dumps([RECORD]).encode().ljust(transfer._SMALL_BYTES + 1)
 STREAM = {"Accept": "text/event-stream"}
 
 
-@pytest.fixture
-def transactions(service, monkeypatch):
-    """Holds a mark for each reading that is open."""
-    open_now, read = [], service.ledger.read
-
-    @contextmanager
-    def watched():
-        open_now.append(thread := threading.current_thread())
-        with read() as connection:
-            yield connection
-        open_now.remove(thread)
-
-    monkeypatch.setattr(service.ledger, "read", watched)
-    return open_now
-
-
-@pytest.mark.parametrize("kind", ["json", "markdown"])
-def test_an_unread_export_holds_no_transaction_and_shows_nothing_later(ada, transactions, kind):
-    ada.remember(
-        *({"id": n, "question": f"Question {n}?", "answer": "a", "stopped": True} for n in range(45))
-    )
-    unread = ada.request("GET", f"/api/export?format={kind}")
-    assert threading.current_thread() not in transactions
-    ada.delete("/api/memories/44")
-    assert all(f"Question {n}?" in unread.text for n in range(45))
-
-
 def test_an_export_is_of_one_moment(ada, service):
     ada.remember(*({"id": n, "conversation_id": n, **RECORD, "stopped": True} for n in range(45)))
     with ThreadPoolExecutor(1) as other:
         deleting = iter([lambda: ada.delete("/api/conversations/44")])
-        text = exporting.export_json(
+        parts = exporting.export_json(
             service.ledger, ada.id, lambda: other.submit(next(deleting, int)).result()
         )
-    exported = json.load(text)
+        exported = json.loads("".join(parts))
     assert (len(exported["conversations"]), len(exported["exchanges"]), len(ada.exchanges())) == (45, 45, 44)
 
 
@@ -65,23 +37,43 @@ def test_the_command_exports_markdown(ada, command):
     assert "> A sequence." in command("export", ada.id, "--format", "markdown").stdout
 
 
-def test_temporary_files_have_no_names():
+def test_checked_records_wait_in_a_file_that_has_no_name():
     def open_files():
         links = (Path("/proc/self/fd", name) for name in os.listdir("/proc/self/fd"))  # noqa: PTH208
         return {str(link.readlink()) for link in links if link.exists()}
 
     before = open_files()
     records = (Item({"question": "q", "answer": os.urandom(50_000).hex()}) for _ in range(40))
-    with closing(CheckedFile([("exchanges", records)])), spooling.spooled([os.urandom(1 << 20).hex()]):
-        assert [name.endswith("(deleted)") for name in open_files() - before] == [True, True]
+    with closing(CheckedFile([("exchanges", records)])):
+        assert [name.endswith("(deleted)") for name in open_files() - before] == [True]
 
 
-def test_a_large_export_without_room_for_its_file_is_a_clear_error(ada, monkeypatch):
-    ada.remember(RECORD)
-    monkeypatch.setattr(tempfile, "tempdir", "/nonexistent")
-    assert ada.exchanges()
-    monkeypatch.setattr(spooling, "_IN_MEMORY_BYTES", 100)
-    assert "temporary file" in ada.get("/api/export", 503)["detail"]
+def test_an_import_without_room_for_its_temporary_file_is_a_clear_error(ada, monkeypatch):
+    def cramped(*arguments, **options):
+        database = sqlite3.connect(*arguments, **options)
+        database.execute("PRAGMA max_page_count=40")
+        return database
+
+    monkeypatch.setattr(
+        checking, "sqlite3", SimpleNamespace(connect=cramped, OperationalError=sqlite3.OperationalError)
+    )
+    refused = ada.post("/api/import", 503, question="Why?", answer="a" * 200_000)
+    assert "temporary file: database or disk is full" in refused["detail"]
+    assert not ada.exchanges()
+
+
+def test_notes_are_taken_from_a_file_before_its_transaction(ada, service, monkeypatch):
+    take_from, was_free = NoteChanges.take_from, []
+
+    def watched(*arguments):
+        with ThreadPoolExecutor(1) as other:
+            saving = other.submit(ada.request, "PUT", "/api/me/retention", json={"days": 3650})
+            was_free.append(saving.result().status_code == 200)
+        take_from(*arguments)
+
+    monkeypatch.setattr(NoteChanges, "take_from", watched)
+    ada.remember({"question": "Remember that I use Zed.", "answer": "Noted."})
+    assert (was_free, len(ada.get("/api/export")["notes"])) == ([True], 1)
 
 
 def test_an_import_beyond_the_slots_is_refused_and_small_ones_still_get_in(app, ada, outsider):
@@ -96,24 +88,15 @@ def test_an_import_beyond_the_slots_is_refused_and_small_ones_still_get_in(app, 
     assert late.request("POST", "/api/import", data=LARGE_FILE).status_code == 200
 
 
-def test_uploads_that_stall_hold_no_slot(ada):
-    stalled, resumed = threading.Barrier(4, timeout=30), threading.Event()
-
-    class Stalling(io.BytesIO):
-        def readinto(self, buffer):
-            if self.tell() and not resumed.is_set():
-                stalled.wait()
-                resumed.wait(30)
-                raise ConnectionError
-            return super().readinto(buffer)
-
-    with ThreadPoolExecutor(3) as pool:
+def test_uploads_that_stall_hold_no_slot(live_server):
+    ada = Learner(live_server.url)
+    head = f"POST /api/import HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {ada.token}\r\n"
+    with ExitStack() as stalled:
         for _ in range(3):
-            pool.submit(ada.request, "POST", "/api/import", input_stream=Stalling(LARGE_FILE * 2))
-        stalled.wait()
-        status = ada.request("POST", "/api/import", data=LARGE_FILE).status_code
-        resumed.set()
-    assert status == 200
+            upload = stalled.enter_context(socket.create_connection(("127.0.0.1", live_server.port)))
+            upload.sendall(f"{head}Content-Length: {2 * len(LARGE_FILE)}\r\n\r\n".encode() + LARGE_FILE)
+        assert ada.request("POST", "/api/import", data=LARGE_FILE).status_code == 200
+    ada.delete("/api/me")
 
 
 def test_a_batch_is_short_whether_the_size_is_in_its_exchanges_or_their_cards():

@@ -1,6 +1,7 @@
 """Commands about one learner."""
 
 import shutil
+import tempfile
 from contextlib import suppress
 from itertools import count
 from typing import IO, TYPE_CHECKING
@@ -30,7 +31,7 @@ def _id_of(ledger: "Ledger", name_or_id: str) -> str:
 
 @click.command()
 @click.argument("learner")
-@click.argument("file", type=click.File("w", encoding="utf-8", lazy=True), default="-")
+@click.argument("file", type=click.File("w", encoding="utf-8", atomic=True, lazy=True), default="-")
 @click.option("--format", "kind", type=click.Choice(["json", "markdown"]), default="json", show_default=True)
 def export(learner: str, file: IO[str], kind: str) -> None:
     """Write one learner's data, as JSON or Markdown. LEARNER is their account name or id."""
@@ -38,17 +39,19 @@ def export(learner: str, file: IO[str], kind: str) -> None:
     from meno.transfer.export_markdown import export_markdown
     from meno.transfer.exporting import export_json
 
-    with opened() as (_, ledger), progress_bars() as progress:
-        learner = _id_of(ledger, learner)
-        with ledger.read() as connection:
-            total = len(exchanges.keys_where(connection, learner))
-        done = count(1)
-        text = (
-            export_json(ledger, learner, lambda: progress("Exporting", min(next(done), total), total))
-            if kind == "json"
-            else export_markdown(ledger, learner)
-        )
-    with text:
+    # Through a file, because a pager that stops reading would hold the ledger, and with it every erasure.
+    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as text:
+        with opened() as (_, ledger), progress_bars() as progress:
+            learner = _id_of(ledger, learner)
+            with ledger.read() as connection:
+                total = len(exchanges.keys_where(connection, learner))
+            done = count(1)
+            text.writelines(
+                export_json(ledger, learner, lambda: progress("Exporting", min(next(done), total), total))
+                if kind == "json"
+                else export_markdown(ledger, learner)
+            )
+        text.seek(0)
         shutil.copyfileobj(text, file)
 
 

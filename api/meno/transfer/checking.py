@@ -8,14 +8,13 @@ from typing import Any, Self
 
 from pydantic import ValidationError
 
-from meno.core.errors import InvalidError
+from meno.core.errors import InvalidError, StorageError
 from meno.core.fields import first_fault
 from meno.core.records import MAX_RECORDS, Record
 from meno.ledger.learner_data import DECLARED
 from meno.ledger.records import opaque
 from meno.transfer.readers import Field, Item
 from meno.transfer.records import ExchangeRecord, ImportFile
-from meno.transfer.spooling import temporary_file_errors
 
 EXCHANGES = "exchanges"
 # A batch is one transaction, which others' writes wait for. These keep it to about a tenth of a second.
@@ -42,14 +41,16 @@ class CheckedFile:
         self._faults: dict[str, InvalidError] = {}
         self.exchange_count = 0
         try:
-            with temporary_file_errors():
-                self._database.executescript("PRAGMA journal_mode=OFF; PRAGMA secure_delete=OFF; BEGIN")
-                for name in _LISTS:
-                    self._database.execute(f"CREATE TABLE {name} (id TEXT UNIQUE, document TEXT)")
-                self._database.execute("CREATE TABLE texts (id TEXT PRIMARY KEY, digest TEXT) WITHOUT ROWID")
-                # The file, with every list left empty.
-                self.outline = self._read(fields)
-                self._database.execute("COMMIT")
+            self._database.executescript("PRAGMA journal_mode=OFF; PRAGMA secure_delete=OFF; BEGIN")
+            for name in _LISTS:
+                self._database.execute(f"CREATE TABLE {name} (id TEXT UNIQUE, document TEXT)")
+            self._database.execute("CREATE TABLE texts (id TEXT PRIMARY KEY, digest TEXT) WITHOUT ROWID")
+            # The file, with every list left empty.
+            self.outline = self._read(fields)
+            self._database.execute("COMMIT")
+        except sqlite3.OperationalError as error:
+            self.close()
+            raise StorageError(f"The server cannot write a temporary file: {error}.") from error
         except BaseException:
             self.close()
             raise
@@ -58,6 +59,10 @@ class CheckedFile:
     def of(cls, file: ImportFile) -> Self:
         given = ((name, getattr(file, name)) for name in file.model_fields_set)
         return cls((name, map(Item, value) if name in _LISTS else value) for name, value in given)
+
+    def whole(self) -> ImportFile:
+        given = self.outline.model_fields_set & _LISTS.keys()
+        return self.outline.model_copy(update={name: list(self.records(name)) for name in given})
 
     def close(self) -> None:
         self._database.close()

@@ -1,6 +1,5 @@
 """Everything of a learner's as Markdown, for reading."""
 
-import io
 import re
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
@@ -16,7 +15,6 @@ from meno.ledger.queries.streaming import every_attempt, every_conversation, eve
 from meno.ledger.records import Exchange
 from meno.ledger.tables import exchanges
 from meno.memory.failed_code import failed_fix
-from meno.transfer.spooling import spooled
 
 _FENCE = re.compile(r"(\s*+)(`{3,}+(?!.*`)|~{3,}+)\s*+([\w+#-]{0,24}).*")
 # Inline code is kept only where every viewer sees it alike: a table cuts it at a bar, and a bare address
@@ -97,7 +95,7 @@ def _parts(connection: Connection, learner: str) -> Iterator[str]:
     yield from _section("\n## Other memories\n", _exchanges(others))
 
 
-def export_markdown(ledger: Ledger, learner: str) -> io.TextIOWrapper:
+def export_markdown(ledger: Ledger, learner: str) -> Iterator[str]:
     """Of one moment, like the JSON export."""
     with ledger.read() as connection:
-        return spooled(_parts(connection, learner))
+        yield from _parts(connection, learner)

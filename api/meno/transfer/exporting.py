@@ -1,10 +1,7 @@
 """Everything of a learner's as one JSON document."""
 
-import io
 import json
 from collections.abc import Callable, Iterable, Iterator
-
-from sqlalchemy import Connection
 
 from meno.core.fields import now
 from meno.ledger.database import Ledger
@@ -12,7 +9,6 @@ from meno.ledger.learner_data import DECLARED
 from meno.ledger.queries import learners
 from meno.ledger.queries.streaming import every_exchange
 from meno.memory.documents import Document, export_document, record_document
-from meno.transfer.spooling import spooled
 
 FORMAT = "meno-export"
 VERSION = 1
@@ -23,28 +19,24 @@ def _listed(documents: Iterable[Document], first: str, later: str) -> Iterator[s
         yield (later if position else first) + json.dumps(document, ensure_ascii=False)
 
 
-def _parts(connection: Connection, learner: str, on_exchange: Callable[[], object]) -> Iterator[str]:
-    head = {
-        "format": FORMAT,
-        "version": VERSION,
-        "exported_at": now().isoformat(),
-        "retention_days": learners.retention(connection, learner),
-    }
-    yield json.dumps(head).removesuffix("}")
-    for data in DECLARED:
-        yield f', "{data.name}": ['
-        yield from _listed(map(record_document, data.export(connection, learner)), "", ", ")
-        yield "]"
-    yield ', "exchanges": ['
-    for part in _listed(map(export_document, every_exchange(connection, learner)), "\n", ",\n"):
-        on_exchange()
-        yield part
-    yield "\n]}\n"
-
-
 def export_json(
     ledger: Ledger, learner: str, on_exchange: Callable[[], object] = lambda: None
-) -> io.TextIOWrapper:
-    """Of one moment. The ledger has been read when this returns, so a slow reader holds nothing of it."""
+) -> Iterator[str]:
+    """Of one moment. It holds a reading of the ledger to its end, so take the parts without waiting."""
     with ledger.read() as connection:
-        return spooled(_parts(connection, learner, on_exchange))
+        head = {
+            "format": FORMAT,
+            "version": VERSION,
+            "exported_at": now().isoformat(),
+            "retention_days": learners.retention(connection, learner),
+        }
+        yield json.dumps(head).removesuffix("}")
+        for data in DECLARED:
+            yield f', "{data.name}": ['
+            yield from _listed(map(record_document, data.export(connection, learner)), "", ", ")
+            yield "]"
+        yield ', "exchanges": ['
+        for part in _listed(map(export_document, every_exchange(connection, learner)), "\n", ",\n"):
+            on_exchange()
+            yield part
+    yield "\n]}\n"

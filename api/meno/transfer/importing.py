@@ -21,6 +21,7 @@ from meno.memory.lifecycle import consolidated
 from meno.memory.notes.changes import NoteChanges
 from meno.memory.notes.notebook import outdated_by_meeting
 from meno.memory.store import Store
+from meno.search.once import reusing_results
 from meno.transfer.checking import EXCHANGES, CheckedFile
 from meno.transfer.readers import Item
 from meno.transfer.records import ExchangeRecord, ImportFile
@@ -117,6 +118,7 @@ def import_notes(ledger: Ledger, learner: str, given: Sequence[Note]) -> None:
         _begin(ledger, learner, file, now(), False)
 
 
+@reusing_results()
 def _store(
     store: Store,
     learner: str,

@@ -1,4 +1,4 @@
-"""One file for each format that can be imported. A reader takes a seekable file, and gives its `Field`s."""
+"""One file for each format that can be imported. A reader takes a file's bytes, and gives its `Field`s."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,69 +1,35 @@
 """Reads an export, a list of exchanges, a single one, or JSON Lines with an exchange on each line."""
 
-import codecs
-import io
-import json
 import re
-from collections.abc import Iterator
-from typing import IO
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 
 from meno.core.errors import InvalidError
 from meno.core.json_input import parse_json
 from meno.core.records import MAX_RECORDS
 from meno.transfer.checking import CheckedFile
 from meno.transfer.readers import Field, Item
-from meno.transfer.readers.json_stream import JsonStream, TooLargeError
-from meno.transfer.spooling import CHUNK
+from meno.transfer.readers.file_text import FileText, NotTextError
+from meno.transfer.readers.json_stream import MAX_RECORD_CHARS, JsonStream, TooLargeError
+from meno.transfer.records import ImportFile
 
 # Files joined with `cat` have a byte order mark at each seam.
-_AROUND_A_LINE = "\ufeff \t\r"
+_AROUND_A_LINE = "\ufeff \t"
 _BETWEEN_LINES = re.compile(f"[{_AROUND_A_LINE}\n]*")
-# Windows's `copy` ends a file with it.
-_END_MARK = "\x1a"
+# The largest record at four bytes a character, and blanks around it.
+_FIRST_RECORD_BYTES = 5 * MAX_RECORD_CHARS
 
 
-class _Text:
-    """A file's text, which can be read from its start again and again."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._length, self._has_line_feeds, read = 0, False, 0
-        for chunk in self._decoded():
-            if kept := len(chunk.rstrip(_END_MARK)):
-                self._length = read + kept
-            read += len(chunk)
-            self._has_line_feeds |= "\n" in chunk
-
-    def _decoded(self) -> Iterator[str]:
-        self._file.seek(0)
-        data = self._file.read(CHUNK)
-        decoder = codecs.getincrementaldecoder(json.detect_encoding(data))("surrogatepass")
-        try:
-            while data:
-                yield decoder.decode(data)
-                data = self._file.read(CHUNK)
-            yield decoder.decode(b"", final=True)
-        except UnicodeDecodeError as error:
-            place = self._file.tell() - len(error.object) + error.start
-            raise InvalidError("body", f"is not UTF-8 text (byte {place}); save it as UTF-8") from None
-
-    def _chunks(self) -> Iterator[str]:
-        left = self._length
-        for chunk in self._decoded():
-            kept = chunk[:left]
-            left -= len(kept)
-            yield kept if self._has_line_feeds else kept.replace("\r", "\n")
-
-    def stream(self) -> JsonStream:
-        return JsonStream(self._chunks())
+def _beginning(text: FileText) -> JsonStream:
+    return JsonStream(text.beginning(_FIRST_RECORD_BYTES, TooLargeError("body")))
 
 
 def _is_one_record_a_line(stream: JsonStream) -> bool:
     try:
         first = parse_json(stream.rest_of_line("body")) if stream.peek() == "{" else None
+        return isinstance(first, dict) and bool(stream.peek())
     except InvalidError:
         return False
-    return isinstance(first, dict) and bool(stream.peek())
 
 
 def _lines(stream: JsonStream) -> Iterator[Item]:
@@ -81,7 +47,7 @@ def _lines(stream: JsonStream) -> Iterator[Item]:
 
 def _is_one_exchange(stream: JsonStream) -> bool:
     try:
-        document = stream.value("body")
+        document = stream.value("body") if stream.peek() == "{" else None
     except TooLargeError:
         return False
     return isinstance(document, dict) and "question" in map(str.lower, document)
@@ -95,13 +61,11 @@ def _members(stream: JsonStream) -> Iterator[Field]:
         yield key, map(Item, stream.items(name, 1)) if stream.peek() == "[" else stream.value(name, 1)
 
 
-def fields_in(file: IO[bytes]) -> Iterator[Field]:
-    """The file may be in UTF-8, -16 or -32, with or without a byte order mark."""
-    text = _Text(file)
-    if _is_one_record_a_line(text.stream()):
-        yield "exchanges", _lines(text.stream())
+def _fields_in(text: FileText) -> Iterator[Field]:
+    if _is_one_record_a_line(_beginning(text)):
+        yield "exchanges", _lines(JsonStream(text.whole()))
         return
-    is_one_exchange, stream = _is_one_exchange(text.stream()), text.stream()
+    is_one_exchange, stream = _is_one_exchange(_beginning(text)), JsonStream(text.whole())
     if is_one_exchange:
         yield "exchanges", iter([Item(stream.value("body"))])
     elif stream.peek() == "[":
@@ -116,5 +80,15 @@ def fields_in(file: IO[bytes]) -> Iterator[Field]:
     stream.require_end()
 
 
-def read_import(file: IO[bytes] | bytes) -> CheckedFile:
-    return CheckedFile(fields_in(io.BytesIO(file) if isinstance(file, bytes) else file))
+def check_import(pieces: Iterable[bytes]) -> CheckedFile:
+    """It reads the file once, and holds a record at a time."""
+    try:
+        return CheckedFile(_fields_in(FileText(pieces)))
+    except NotTextError as error:
+        raise InvalidError("body", str(error)) from None
+
+
+def read_import(data: bytes) -> ImportFile:
+    """For a file that fits in memory."""
+    with closing(check_import([data])) as file:
+        return file.whole()

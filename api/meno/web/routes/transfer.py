@@ -1,12 +1,9 @@
 """Export and import."""
 
-from collections.abc import Generator
-from contextlib import ExitStack, closing
-from typing import IO
+from collections.abc import Generator, Iterator
+from contextlib import closing
 
-from flask import Blueprint, Response, jsonify, request
-from werkzeug.exceptions import RequestEntityTooLarge
-from werkzeug.wsgi import wrap_file
+from flask import Blueprint, Response, g, jsonify, request
 
 from meno.core.errors import QuotaError
 from meno.learning.filing import catch_up, file_some
@@ -15,10 +12,9 @@ from meno.service import Service
 from meno.transfer.export_markdown import export_markdown
 from meno.transfer.exporting import export_json
 from meno.transfer.importing import ImportProgress, import_file
-from meno.transfer.readers.meno_json import read_import
+from meno.transfer.readers.meno_json import check_import
 from meno.transfer.records import ImportFile
-from meno.transfer.spooling import CHUNK, Spool
-from meno.web.context import accepts, described_by, learner, prefers, returns, service, validated
+from meno.web.context import accepts, described_by, learner, prefers, returns, service, too_large, validated
 from meno.web.event_stream import HEARTBEAT, event, event_response
 from meno.web.models.requests import ExportArguments, ImportArguments
 from meno.web.models.responses import Export, Imported
@@ -26,10 +22,12 @@ from meno.web.slots import Slots
 
 blueprint = Blueprint("transfer", __name__, url_prefix="/api")
 
-# A large import can take an hour, and 40 MB. Small ones have slots of their own, so that they still get in.
+# The server's lane for imports knows no learners or sizes. A large import can take an hour, so small ones
+# have slots of their own, so that they still get in.
 _LARGE_IMPORTS = Slots("imports", total=3, each=2)
 _SMALL_IMPORTS = Slots("imports", total=12, each=4)
 _SMALL_BYTES = 64 << 10
+_PIECE_BYTES = 64 << 10
 
 
 @blueprint.get("/export")
@@ -39,39 +37,32 @@ def export(given: ExportArguments) -> Response:
     """Everything of the learner's, but no credentials."""
     is_json = given.format == "json"
     catch_up(service().memory, learner())
-    text = (export_json if is_json else export_markdown)(service().ledger, learner())
+    parts = (export_json if is_json else export_markdown)(service().ledger, learner())
     mimetype, ending = ("application/json", "json") if is_json else ("text/markdown", "md")
     headers = {"Content-Disposition": f'attachment; filename="meno-export.{ending}"'}
-    return Response(wrap_file(request.environ, text.detach(), CHUNK), mimetype=mimetype, headers=headers)
+    # The server takes the parts as fast as they come, so a slow download holds nothing of the ledger.
+    return Response(parts, mimetype=mimetype, headers=headers)
 
 
-def _received(most: int) -> IO[bytes]:
-    """The whole body. It needs no slot, so an upload that stalls keeps nobody else from importing."""
-    # One byte more, because a chunked body is cut at the limit without an error.
-    request.max_content_length = most + 1
-    too_large = RequestEntityTooLarge(f"body: is larger than the limit of {most >> 20} MiB.")
-    if (request.content_length or 0) > most:
-        raise too_large
-    with ExitStack() as on_failure:
-        upload = on_failure.enter_context(Spool())
-        while chunk := request.stream.read(CHUNK):
-            if upload.tell() + len(chunk) > most:
-                raise too_large
-            upload.write(chunk)
-        on_failure.pop_all()
-    return upload
+def _upload() -> Iterator[bytes]:
+    """The server has received all of it by now, so a client that stalls holds no slot."""
+    size = 0
+    while piece := request.stream.read(_PIECE_BYTES):
+        if (size := size + len(piece)) > g.body_bytes:
+            raise too_large(g.body_bytes)
+        yield piece
 
 
-def _steps(parts: Service, who: str, upload: IO[bytes], apply_retention: bool) -> Generator[ImportProgress]:
-    """The last is repeated while the new exchanges are filed."""
+def _steps(parts: Service, who: str, apply_retention: bool) -> Generator[ImportProgress]:
+    """The first reads the request's body. The last is repeated while the new exchanges are filed."""
 
     def require_room() -> None:
         parts.learner_quotas.require_storage(who)
         parts.learner_quotas.require(who, "import_embedding")
 
-    with upload, (_LARGE_IMPORTS if upload.tell() > _SMALL_BYTES else _SMALL_IMPORTS).held_by(who):
-        file = read_import(upload)
-        upload.close()
+    is_small = request.content_length is not None and request.content_length <= _SMALL_BYTES
+    with (_SMALL_IMPORTS if is_small else _LARGE_IMPORTS).held_by(who):
+        file = check_import(_upload())
         steps = import_file(
             parts.memory.store, who, file, apply_retention=apply_retention, require_room=require_room
         )
@@ -122,8 +113,7 @@ def import_() -> Response:
     """Add exchanges from an export, a list or JSON Lines. With `Accept: text/event-stream`, progress streams."""
     given = validated(ImportArguments, request.args.to_dict())
     service().learner_quotas.require(learner(), "import_embedding")
-    upload = _received(service().settings.max_import_mb << 20)
-    steps = _steps(service(), learner(), upload, given.retention == "apply")
+    steps = _steps(service(), learner(), given.retention == "apply")
     if prefers("text/event-stream"):
         return event_response(_frames(steps))
     return jsonify(_outcome(_last(steps)))

@@ -89,6 +89,45 @@ def test_a_stalled_body_is_told_why_and_a_stalled_head_is_closed(send):
     assert in_body.recv(1) == in_second_head.recv(1) == b""
 
 
+def test_a_malformed_chunk_after_a_refusal_only_closes_the_connection(send):
+    client = send(head("POST /api/chat", JSON, "Transfer-Encoding: chunked"))
+    assert json.load(answer(client))["status"] == 401
+    client.sendall(b"many\r\n")
+    assert client.recv(1) == b""
+
+
+def test_head_sends_no_body_and_keeps_the_connection(send, credential):
+    paths = ("/", "/healthz", "/api/export", "/api/nothing")
+    heads = "".join(head(f"HEAD {path}", credential) for path in paths)
+    text = send(heads + head("HEAD /healthz", "Connection: close")).makefile("rb").read()
+    statuses = [part[:12] for part in text.removesuffix(b"\r\n\r\n").split(b"\r\n\r\n")]
+    assert statuses == [b"HTTP/1.1 %d" % status for status in (200, 200, 200, 404, 200)]
+
+
+def test_a_chunked_import_comes_back_whole_in_an_export(server):
+    ada = Learner(server.url)
+    records = [
+        {"id": str(n), "question": "Why?", "answer": f"{n} " * 50_000, "stopped": True} for n in range(15)
+    ]
+    lines = (json.dumps(record).encode() + b"\n" for record in records)
+    assert ada.request("POST", "/api/import", data=lines).json()["imported"] == len(records)
+    exported = {exchange["id"]: exchange["answer"].strip() for exchange in ada.exchanges()}
+    assert exported == {record["id"]: record["answer"].strip() for record in records}
+
+
+@pytest.mark.parametrize(("accept", "kept"), [("text/event-stream", [True]), ("application/json", [])])
+def test_hanging_up_ends_the_reply_and_keeps_only_what_was_seen(server, send, llm, accept, kept):
+    llm.script(Reply("Never quite finished", hang_after=1))
+    ada, body = Learner(server.url), '{"message": "Why?"}'
+    headers = f"Authorization: Bearer {ada.token}", f"Accept: {accept}", f"Content-Length: {len(body)}"
+    client = send(head("POST /api/chat", JSON, *headers) + body)
+    eventually(lambda: llm.requests)
+    eventually(lambda: not kept or b"event: delta" in client.recv(9999, socket.MSG_PEEK))
+    client.close()
+    eventually(lambda: not server.stats()["replies"]["in_progress"])
+    assert [exchange["stopped"] for exchange in ada.exchanges()] == kept
+
+
 def test_a_silent_model_and_a_pause_between_requests_are_not_the_clients_delay(server, send, credential, llm):
     llm.script(Reply("Take time", delay=1.2))
     idle, body = send(head("GET /healthz")), '{"message": "Why?"}'

@@ -1,9 +1,8 @@
-"""What a view that is slow and Meno's own server tell each other."""
+"""What a view that waits for long and Meno's own server tell each other."""
 
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import IO
 
 from flask import request
 
@@ -16,8 +15,6 @@ class Client:
     step_aside: Callable[[], object] = lambda: None
     # Set when the client has hung up, or has been dropped.
     left: threading.Event = field(default_factory=threading.Event)
-    # The whole body, which the view may seek in, and close to give its room back. It is gone after `step_aside`.
-    body: IO[bytes] | None = None
 
 
 def client() -> Client:

@@ -3,25 +3,22 @@
 import asyncio
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
-from contextvars import Context
 from typing import IO
 from wsgiref.types import WSGIApplication, WSGIEnvironment
 
 from werkzeug.wsgi import ClosingIterator, FileWrapper
 
-from meno.runtime.spool import Spool
 from meno.web.client import ENVIRON_KEY, Client
 from meno.web.front.connection import PIECE_BYTES
 from meno.web.front.dialogue import Dialogue, Headers
+from meno.web.front.spool import Spool
 
 
 class AppCall:
-    def __init__(self, body: IO[bytes], spool: Spool, step_aside: Callable[[], None]) -> None:
+    def __init__(self, spool: Spool, step_aside: Callable[[], None]) -> None:
         self._spool = spool
-        # Its own, so that no request's id is left on a thread for the next.
-        self._context = Context()
         self._loop = asyncio.get_running_loop()
-        self._client = Client(lambda: self._on_loop(step_aside), body=body)
+        self._client = Client(lambda: self._on_loop(step_aside))
         self._status = 0
         self._headers: Headers = []
         self._is_stream = self._is_file = False
@@ -50,16 +47,13 @@ class AppCall:
         return FileWrapper(file, PIECE_BYTES)
 
     def _write(self, data: bytes) -> None:
-        self._spool.write(data)
+        self._spool.put(data)
         # Anything else goes when the thread has left its lane, so that the client's next request finds room.
         if self._is_stream:
             self._on_loop(self._news.set)
 
     def run(self, app: WSGIApplication, environ: WSGIEnvironment) -> None:
         """On a thread, which never waits for the client."""
-        self._context.run(self._run, app, environ)
-
-    def _run(self, app: WSGIApplication, environ: WSGIEnvironment) -> None:
         environ |= {ENVIRON_KEY: self._client, "wsgi.file_wrapper": self._wrap_file}
         pieces = ClosingIterator(app(environ, self._start_response))
         if self._is_file:
@@ -82,7 +76,7 @@ class AppCall:
         # Marks a failure as seen. With the client gone, it is only that of writing to a closed spool.
         running.exception()
         if self._file:
-            self._context.run(self._file.close)
+            self._file.close()
 
     async def relay(self, running: "asyncio.Future[None]", dialogue: Dialogue) -> None:
         """If the app fails midway, so does this, and the client sees a response that was cut off."""

@@ -9,6 +9,7 @@ import logging
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import Context
 from io import BufferedReader
 from typing import TypeVar
 from wsgiref.types import WSGIEnvironment
@@ -18,7 +19,6 @@ from werkzeug.exceptions import ClientDisconnected, HTTPException, ServiceUnavai
 
 from meno.core.errors import StorageError
 from meno.llm.protocol import ModelError
-from meno.runtime.spool import ROOM, Spool
 from meno.settings import Settings
 from meno.web.admission import SMALL_BODY_BYTES, Allowance, allowance_for
 from meno.web.context import require_learner
@@ -26,6 +26,7 @@ from meno.web.front.app_call import AppCall
 from meno.web.front.dialogue import Dialogue, Message, Receive, Send
 from meno.web.front.environ import environ_of
 from meno.web.front.lanes import Lane, busy, open_lanes
+from meno.web.front.spool import Room, Spool
 from meno.web.protection import refuse_cross_site
 
 log = logging.getLogger(__name__)
@@ -43,7 +44,7 @@ class Bridge:
         self._settings = settings
         self._lanes = open_lanes(settings.max_streams)
         self._credential_checks = Lane(4, 512, 30)
-        ROOM.disk_bytes = max(settings.max_spool_mb, 2 * settings.max_import_mb) << 20
+        self._room = Room(max(settings.max_spool_mb, 2 * settings.max_import_mb) << 20)
         self._parsed_bytes = 0
         # The lanes are the limit. A thread is started only when none is idle.
         most = sum(lane.most for lane in (*self._lanes.values(), self._credential_checks))
@@ -57,7 +58,7 @@ class Bridge:
             await dialogue.refuse(error, close=True)
             return
         try:
-            with Spool() as response:
+            with Spool(self._room) as response:
                 call, running = await self._start(dialogue, environ, response)
                 await call.relay(running, dialogue)
             # The thread may outlast its client, and a server that is stopping waits only for these calls.
@@ -77,23 +78,18 @@ class Bridge:
             raise ServiceUnavailable("The server is waiting for its database. Try again shortly.")
         allowance = allowance_for(_endpoint(app, environ), self._settings)
         with ExitStack() as held:
-            body = held.enter_context(Spool())
-            reader, parsed = BufferedReader(body), 0
+            body = held.enter_context(Spool(self._room, is_body=True))
+            parsed = 0
             if await self._wants_body(app, environ, dialogue.length, allowance):
-                await dialogue.read_body(body, allowance.body_bytes)
+                size = await dialogue.read_body(body, allowance.body_bytes)
                 environ.pop("HTTP_TRANSFER_ENCODING", None)
-                environ |= {"CONTENT_LENGTH": str(body.size), "wsgi.input": reader}
-                parsed = 0 if allowance.is_upload or body.size > allowance.body_bytes else body.size
+                environ |= {"CONTENT_LENGTH": str(size), "wsgi.input": BufferedReader(body)}
+                parsed = 0 if allowance.is_upload or size > allowance.body_bytes else size
             place = await self._lanes[allowance.lane].enter()
             held.callback(place.leave)
             held.enter_context(self._parsing(parsed))
             body.in_use = True
-
-            def step_aside() -> None:
-                place.step_aside()
-                body.close()
-
-            call = AppCall(reader, response, step_aside)
+            call = AppCall(response, place.step_aside)
             running = self._on_thread(call.run, app, environ)
             until_done = held.pop_all()
             running.add_done_callback(lambda _: until_done.close())
@@ -128,7 +124,8 @@ class Bridge:
     def _on_thread(
         self, work: Callable[[Flask, WSGIEnvironment], Result], app: Flask, environ: WSGIEnvironment
     ) -> "asyncio.Future[Result]":
-        return asyncio.get_running_loop().run_in_executor(self._threads, work, app, environ)
+        # A context of its own, so that no request's id is left on the thread for the next.
+        return asyncio.get_running_loop().run_in_executor(self._threads, Context().run, work, app, environ)
 
 
 def _endpoint(app: Flask, environ: WSGIEnvironment) -> str | None:

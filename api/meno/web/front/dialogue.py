@@ -8,8 +8,8 @@ from typing import Any
 
 from werkzeug.exceptions import ClientDisconnected, RequestTimeout
 
-from meno.runtime.spool import Spool
 from meno.web.failures import failure_for
+from meno.web.front.spool import Spool
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -33,24 +33,26 @@ class Dialogue:
         self.has_unread_body = self.length != 0
         self.has_started = False
 
-    async def read_body(self, spool: Spool, most: int) -> None:
-        """Stops once it has more than `most`."""
-        due = 0
+    async def read_body(self, spool: Spool, most: int) -> int:
+        """Returns how much was read, which is more than `most` if it stopped there."""
+        size = due = 0
         try:
             async with asyncio.timeout(None) as deadline:
-                while self.has_unread_body and spool.size <= most:
+                while self.has_unread_body and size <= most:
                     # A head start earns no credit: each stretch has the same time.
-                    if spool.size >= due:
-                        due = spool.size + int(_LEAST_BYTES_A_SECOND * self._timeout)
+                    if size >= due:
+                        due = size + int(_LEAST_BYTES_A_SECOND * self._timeout)
                         deadline.reschedule(asyncio.get_running_loop().time() + self._timeout)
                     message = await self._receive()
                     if message["type"] == "http.disconnect":
                         raise ClientDisconnected
                     self.has_unread_body = message["more_body"]
-                    spool.write(message.pop("body"))
+                    size += len(message["body"])
+                    spool.put(message.pop("body"))
         except TimeoutError:
             self._timeout = 0
             raise RequestTimeout("body: it came too slowly, at under 1 KiB a second.") from None
+        return size
 
     async def until_client_leaves(self) -> None:
         while (await self._receive())["type"] != "http.disconnect":

@@ -1,6 +1,5 @@
-"""Holds bytes between a quick side and a slow one: uploads, exports, and responses that are not yet read."""
+"""Holds bodies until they are whole and responses until they are read, within one total for all of them."""
 
-import math
 import os
 import tempfile
 import threading
@@ -9,7 +8,8 @@ from io import RawIOBase
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from meno.core.errors import StorageError
+from werkzeug.exceptions import ServiceUnavailable
+
 from meno.runtime.free_disk import require_free_disk
 
 if TYPE_CHECKING:
@@ -17,17 +17,21 @@ if TYPE_CHECKING:
 
 # Each spool may always keep this much in memory, so that short messages pass whatever others hold.
 _OWN_BYTES = 16 << 10
-# Beyond that, what one may keep in memory and what all may. Pages and usual exports never touch the disk.
+# Beyond that, what one may keep in memory and what all may. Enough that pages never touch the disk.
 _MEMORY_BYTES, _ALL_MEMORY_BYTES = 1 << 20, 16 << 20
 # The event loop may be waiting for the lock while this much is written.
 _WRITE_BYTES = 256 << 10
 
 
+def _no_room() -> ServiceUnavailable:
+    return ServiceUnavailable("The server has no room for more uploads and downloads. Try again shortly.")
+
+
 class Room:
     """The memory and the disk that spools share."""
 
-    def __init__(self, disk_bytes: float = math.inf) -> None:
-        self.disk_bytes = disk_bytes
+    def __init__(self, disk_bytes: int) -> None:
+        self._disk_bytes = disk_bytes
         self._lock = threading.Lock()
         self._in_memory: dict[Spool, int] = {}
         self._on_disk: dict[Spool, int] = {}
@@ -45,10 +49,10 @@ class Room:
         while True:
             with self._lock:
                 self._on_disk[spool] = size
-                if sum(self._on_disk.values()) <= self.disk_bytes:
+                if sum(self._on_disk.values()) <= self._disk_bytes:
                     return
                 moment = time.monotonic()
-                droppable = [one for one in self._on_disk if one is spool or not one.in_use]
+                droppable = (one for one in self._on_disk if one is spool or not one.in_use)
                 worst = max(droppable, key=lambda one: self._on_disk[one] * (moment - one.opened_at))
             worst.close()
             if worst is spool:
@@ -60,43 +64,34 @@ class Room:
             self._on_disk.pop(spool, None)
 
 
-# This process's. A server limits its disk.
-ROOM = Room()
-
-
 class Spool(RawIOBase):
-    """A file that is always written at its end. One thread may write while another reads, and neither waits.
+    """A queue of bytes for one writer and one reader. Neither ever waits, and both get a 503 once it is closed."""
 
-    It may be closed at any moment to make room. Reading or writing is then a `StorageError`.
-    """
-
-    def __init__(self, room: Room = ROOM) -> None:
+    def __init__(self, room: Room, *, is_body: bool = False) -> None:
+        """A body leaves the disk's reserve alone. A response may use it, so that learners can still export."""
+        self._is_body = is_body
         self.opened_at = time.monotonic()
-        # A body that has reached the app is not closed to make room.
+        # A body that has reached the app is not dropped to make room.
         self.in_use = False
         self._room = room
-        self._lock = threading.RLock()
+        self._lock = threading.Lock()
         # What is in memory comes before what is in the file.
         self._memory = bytearray()
         self._file: IO[bytes] | None = None
-        self._position = self._file_size = 0
+        self._file_read = self._file_size = 0
         self._holds_room = False
 
-    @property
-    def size(self) -> int:
-        return len(self._memory) + self._file_size
-
-    def _empty(self) -> None:
+    def _let_go(self) -> None:
         if self._file:
             self._file.close()
-        self._memory, self._file, self._position, self._file_size = bytearray(), None, 0, 0
+        self._memory, self._file, self._file_read, self._file_size = bytearray(), None, 0, 0
         if self._holds_room:
             self._room.free(self)
 
     def _require_open(self) -> None:
         if self.closed:
-            self._empty()
-            raise StorageError("The server has no room for more uploads and downloads.")
+            self._let_go()
+            raise _no_room()
 
     def _keep_in_memory(self, piece: memoryview) -> bool:
         with self._lock:
@@ -116,61 +111,46 @@ class Spool(RawIOBase):
         with self._lock:
             self._require_open()
             try:
-                require_free_disk(Path(tempfile.gettempdir()))
+                if self._is_body:
+                    require_free_disk(Path(tempfile.gettempdir()))
                 # It has no name, so no crash leaves a learner's words behind.
                 self._file = self._file or tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
                 while piece:
                     written = self._file.write(piece)
                     self._file_size, piece = self._file_size + written, piece[written:]
             except OSError as error:
-                raise StorageError(f"The server cannot write a temporary file: {error.strerror}.") from error
+                raise _no_room() from error
 
-    def write(self, data: "Buffer") -> int:
-        whole = memoryview(data)
-        for start in range(0, len(whole), _WRITE_BYTES):
-            piece = whole[start : start + _WRITE_BYTES]
+    def put(self, data: bytes) -> None:
+        for start in range(0, len(data), _WRITE_BYTES):
+            piece = memoryview(data)[start : start + _WRITE_BYTES]
             if not self._keep_in_memory(piece):
                 self._keep_on_disk(piece)
-        return len(whole)
-
-    def _read(self, most: int) -> bytes:
-        with self._lock:
-            self._require_open()
-            data = bytes(self._memory[self._position : self._position + most])
-            if self._file and len(data) < most:
-                offset = self._position + len(data) - len(self._memory)
-                data += os.pread(self._file.fileno(), most - len(data), offset)
-            self._position += len(data)
-            return data
-
-    def readinto(self, buffer: "Buffer") -> int:
-        target = memoryview(buffer)
-        data = self._read(len(target))
-        target[: len(data)] = data
-        return len(data)
 
     def take(self, most: int) -> bytes:
-        """Reads as from a queue: a reader that has caught up gives the room back. Empty if nothing waits."""
+        """Empty if nothing is waiting. The last byte gives the room back."""
         with self._lock:
-            data = self._read(most)
-            if data and self._position == self.size:
-                self._empty()
+            self._require_open()
+            if self._memory or not self._file:
+                data = bytes(self._memory[:most])
+                del self._memory[:most]
+            else:
+                data = os.pread(self._file.fileno(), most, self._file_read)
+                self._file_read += len(data)
+            if data and not self._memory and self._file_read == self._file_size:
+                self._let_go()
             return data
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        """Moves only the reader."""
-        with self._lock:
-            self._position = (
-                offset + {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self.size}[whence]
-            )
-            return self._position
 
     def readable(self) -> bool:
         return True
 
-    writable = seekable = readable
+    def readinto(self, buffer: "Buffer") -> int:
+        target = memoryview(buffer)
+        data = self.take(len(target))
+        target[: len(data)] = data
+        return len(data)
 
     def close(self) -> None:
         with self._lock:
             super().close()
-            self._empty()
+            self._let_go()

@@ -12,9 +12,9 @@ from functools import partial
 from itertools import cycle
 from pathlib import Path
 
-from benchmarks.faults import large_directory, live_tar
+from benchmarks.faults import hurrying, large_directory, live_tar
 from benchmarks.faults.large_directory import FOLDER, PROSE, REPLY_CHARS, Resident, telltale
-from benchmarks.faults.live_tar import PROMISED_SECONDS
+from benchmarks.faults.live_tar import Taken
 from benchmarks.faults.load import Acknowledged, Writer, writing
 from benchmarks.faults.metering import (
     Written,
@@ -26,7 +26,6 @@ from benchmarks.faults.metering import (
 )
 from benchmarks.faults.questions import marked_reply, seed
 from benchmarks.faults.stage import Stage, report, settled
-from benchmarks.faults.tars import HURRIED
 from meno.core.fields import now
 from meno.indexes.chroma.files import ChromaFiles
 from meno.ledger.queries import facts
@@ -39,23 +38,9 @@ from tests.support.server import Server, eventually
 _ALLOWED_MEGABYTES_A_MINUTE = 10
 _ALLOWED_WAIT_SECONDS = 1
 _ALLOWED_START_SECONDS = 10
+_ALLOWED_ERASURE_SECONDS = 300
 _CHATS_A_MINUTE = 6
 _LONGEST_PASS_SECONDS = 1800
-# The hourly pass and the hourly comparison of the index come round within the minutes that are measured.
-_HOURLY_SOONER = """
-from meno.indexes.sync import feeder
-from meno.ops import maintenance
-maintenance.PASS_SECONDS = feeder.VERIFY_SECONDS = {seconds}
-"""
-_PASS_MARK = "pass-ended"
-_MARKING_PASSES = f"""
-import pathlib
-def marked(self, full_pass=maintenance.Maintenance.full_pass, mark=pathlib.Path("{_PASS_MARK}")):
-    seconds = full_pass(self)
-    mark.touch()
-    return seconds
-maintenance.Maintenance.full_pass = marked
-"""
 # When the backup, and the rest of the daily pass, were last done.
 _DAILY_FACTS = (facts.BACKUP_SCHEDULED, "daily_pass_at")
 
@@ -156,7 +141,7 @@ def _require_erased(directory: Path, writers: Sequence[Writer], vectors: set[byt
     first = min(one.deleted_at for one in deleted)
     while True:
         looked_at, found = time.monotonic(), files_holding(directory, needles)
-        assert looked_at - first < PROMISED_SECONDS, (
+        assert looked_at - first < _ALLOWED_ERASURE_SECONDS, (
             f"deleted words or vectors outstayed the promise: {found.values()}"
         )
         if not found:
@@ -167,32 +152,22 @@ def _require_erased(directory: Path, writers: Sequence[Writer], vectors: set[byt
     )
 
 
-def _restore_live_tar(server: Server, home: Path, stall_at: float | None) -> tuple[Path, float]:
+def _restore_live_tar(server: Server, home: Path, stall_at: float | None) -> tuple[Path, Taken]:
     """Straight into another tar, since compressing gigabytes would take minutes and test only gzip."""
     home.mkdir()
-    began = time.monotonic()
     with subprocess.Popen(["tar", "-xf", "-"], cwd=home, stdin=subprocess.PIPE) as untar:
-        live_tar.take(server.data_dir, untar.stdin, stall_at, gzip=False)
+        taken = live_tar.take(server.data_dir, untar.stdin, stall_at)
     assert untar.returncode == 0
-    return home, began
+    return home, taken
 
 
-def _check_live_tars(stage: Stage, group: _Class, restored: Sequence[tuple[Path, float]]) -> None:
-    embedder, torn = OnnxEmbedder(), 0
-    for home, began in restored:
-        opening = time.monotonic()
-        with live_tar.opened(stage, home / FOLDER, embedder) as service:
-            opened_in = time.monotonic() - opening
-            held = live_tar.check(service, group.writers, group.past, began)
-        shutil.rmtree(home)
-        age = max(0, began - held.complete_until)
-        report(
-            f"a {'torn' if held.torn else 'whole'} tar",
-            f"opened in {opened_in:.0f} s; its oldest missing exchange came {age:.0f} s before it",
-        )
-        assert age < PROMISED_SECONDS and not held.undone, held
-        torn += held.torn
-    assert torn, "no tar was torn, so recovery went untested"
+def _check_live_tar(stage: Stage, group: _Class, home: Path, taken: Taken) -> None:
+    began = time.monotonic()
+    with live_tar.opened(stage, home / FOLDER, OnnxEmbedder("int8")) as service:
+        opened_in = time.monotonic() - began
+        torn = live_tar.check(service, group.writers, group.past, taken)
+    assert torn, "the tar was not torn, so recovery went untested"
+    report("a torn live tar", f"opened in {opened_in:.0f} s, with nothing missing and nothing undeleted")
 
 
 def _daily_pass(server: Server, writer: Writer, exchange_id: str) -> float:
@@ -200,7 +175,7 @@ def _daily_pass(server: Server, writer: Writer, exchange_id: str) -> float:
     with closing(SqliteLedger(server.data_dir, keep=server.folder)) as ledger, ledger.write() as connection:
         for name in _DAILY_FACTS:
             facts.put_time(connection, name, now() - timedelta(days=2))
-    (mark := server.folder / _PASS_MARK).unlink()
+    (mark := server.folder / hurrying.PASS_MARK).unlink()
     server.start()
     before, began, pins = written_by(server), time.monotonic(), cycle((True, False))
     with probing(lambda: writer.learner.patch(f"/api/memories/{exchange_id}", pinned=next(pins))) as waits:
@@ -212,8 +187,12 @@ def _daily_pass(server: Server, writer: Writer, exchange_id: str) -> float:
 
 
 def _this_checkout(stage: Stage, built: Path, residents: Sequence[Resident], form: _Form) -> _Figures:
-    hourly = _HOURLY_SOONER.format(seconds=1.5 * form.seconds_a_minute if form.minutes > 1 else 1)
-    server = stage.server(prelude=hourly + _MARKING_PASSES + HURRIED * stage.short)
+    # The hourly work comes round within the minutes that are measured.
+    hurry = [
+        f"shorten_the_hour({form.seconds_a_minute * form.minutes / 2})",
+        *["erase_often()"] * stage.short,
+    ]
+    server = stage.server(prelude=hurrying.prelude(*hurry))
     shutil.copytree(built, server.data_dir)
     group = _prepare(server, residents := _spread(residents, form.learners))
     doomed = residents[: form.minutes : 2]
@@ -229,14 +208,13 @@ def _this_checkout(stage: Stage, built: Path, residents: Sequence[Resident], for
     figures = _measure(server, group.writers, form)
     _require_erased(server.data_dir, group.writers, vectors)
     with writing(group.writers):
-        stalls = [0.01] if stage.short else [None, 0.01]
-        restored = [_restore_live_tar(server, stage.folder / f"tar-{n}", at) for n, at in enumerate(stalls)]
+        restored = _restore_live_tar(server, stage.folder / "restored", stall_at=0.01)
     report("stop", f"{seconds_for(server.stop):.1f} s")
     assert ChromaFiles(server.data_dir).seal_path.exists(), "the stop did not seal the index"
     daily_wait = _daily_pass(server, group.writers[0], min(group.past))
     server.stop()
     assert "setting them aside" not in server.log and "ERROR" not in server.log, server.log
-    _check_live_tars(stage, group, restored)
+    _check_live_tar(stage, group, *restored)
     return _Figures(figures.start_seconds, figures.minutes, max(figures.longest_wait, daily_wait))
 
 

@@ -2,14 +2,12 @@
 
 import json
 import logging
-import math
 import subprocess
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import psutil
 
@@ -24,18 +22,15 @@ from meno.web.app import create_app
 from tests.support.learner import Learner
 from tests.support.server import eventually
 
-PROMISED_SECONDS = 300
+# A server moves its log into the ledger at least once a minute.
+_CHECKPOINT_SECONDS = 120
 
 
-@dataclass(frozen=True)
-class Held:
-    """What one restored copy turned out to hold."""
+class Taken(NamedTuple):
+    """When a tar ran, by the monotonic clock."""
 
-    torn: bool
-    # When the earliest exchange that it lacks was acknowledged.
-    complete_until: float
-    # Deletions and replacements from before the tar whose words it has.
-    undone: int
+    began: float
+    ended: float
 
 
 def _position_in(tar: int, ledger: Path) -> int:
@@ -46,15 +41,18 @@ def _position_in(tar: int, ledger: Path) -> int:
 
 def _await_checkpoint(ledger: Path) -> None:
     before = ledger.stat().st_mtime_ns
-    eventually(lambda: ledger.stat().st_mtime_ns != before, PROMISED_SECONDS)
+    eventually(lambda: ledger.stat().st_mtime_ns != before, _CHECKPOINT_SECONDS)
     # Lets the checkpoint finish, and the log start again.
     time.sleep(0.2)
 
 
-def take(directory: Path, archive: IO[bytes], stall_at: float | None, *, gzip: bool) -> None:
-    """With `stall_at`, tar is held at that share of the ledger, as by a slow disk, across a checkpoint."""
-    ledger = (directory / LEDGER_FILE).resolve()
-    command = ["tar", "-czf" if gzip else "-cf", "-", f"{directory.name}/"]
+def take(directory: Path, archive: IO[bytes], stall_at: float | None) -> Taken:
+    """With `stall_at`, tar is held at that share of the ledger, as by a slow disk, across a checkpoint.
+
+    Such a tar is not compressed, because gzip's buffers would swallow the whole of a small ledger.
+    """
+    ledger, began = (directory / LEDGER_FILE).resolve(), time.monotonic()
+    command = ["tar", "-czf" if stall_at is None else "-cf", "-", f"{directory.name}/"]
     # Asking where tar is costs as much as copying a megabyte.
     step = max(1 << 15, ledger.stat().st_size // 500)
     with subprocess.Popen(
@@ -67,6 +65,7 @@ def take(directory: Path, archive: IO[bytes], stall_at: float | None, *, gzip: b
                 _await_checkpoint(ledger)
     # 1 says that a file changed while it was read.
     assert tar.returncode in (0, 1)
+    return Taken(began, time.monotonic())
 
 
 @contextmanager
@@ -84,34 +83,38 @@ def opened(stage: Stage, directory: Path, embedder: Embedder) -> Iterator[Servic
 
 
 def _check_learner(
-    learner: Learner, history: Sequence[Acknowledged], past: Mapping[str, str], began: float
-) -> tuple[float, int]:
+    learner: Learner, history: Sequence[Acknowledged], past: Mapping[str, str], taken: Taken
+) -> None:
     export = learner.get("/api/export")
     stored = {exchange["id"]: (exchange["question"], exchange["answer"]) for exchange in export["exchanges"]}
     questions = {id_: question for id_, (question, _) in stored.items()}
     assert len(set(questions.values())) == len(stored), "an exchange is doubled"
-    assert past.items() <= questions.items(), "an exchange from before the server started is missing"
+    assert past.items() <= questions.items(), "an imported exchange is missing"
 
     def is_there(one: Acknowledged) -> bool:
         return stored.get(one.id) == (one.question, one.answer)
 
-    kept = [one for one in history if one.deleting_at == math.inf or is_there(one)]
-    held = list(map(is_there, kept))
+    held = [is_there(one) for one in history if one.deleting_at > taken.ended]
     assert held == sorted(held, reverse=True), "an exchange is missing though a later one is there"
     # The whole export, since titles and summaries quote exchanges.
     words = markers_in(json.dumps(export))
-    undone = sum(one.deleted_at < began and bool(one.removed_markers & words) for one in history)
-    for id_ in (min(past), *(one.id for one in kept[: sum(held)][-1:])):
+    for one in history:
+        if one.deleted_at < taken.began:
+            assert not one.removed_markers & words, "deleted or replaced words came back"
+        elif one.at < taken.began:
+            # A change that came during the copy may be in it, but never by half.
+            versions = [one]
+            while versions[-1].successor and versions[-1].deleting_at < taken.ended:
+                versions.append(versions[-1].successor)
+            may_be_gone = versions[-1].deleting_at < taken.ended
+            assert may_be_gone or any(map(is_there, versions)), "an exchange from before the tar is missing"
+    for id_ in (min(past), *[one.id for one in history if is_there(one)][-1:]):
         assert is_recalled(learner, id_, questions[id_])
-    return min((one.at for one in kept[sum(held) :]), default=math.inf), undone
 
 
-def check(service: Service, writers: Sequence[Writer], past: Mapping[str, str], began: float) -> Held:
-    """`past` is what each writer had when the server started, and `began` is when the tar did."""
+def check(service: Service, writers: Sequence[Writer], past: Mapping[str, str], taken: Taken) -> bool:
+    """`past` is what each writer had imported. Returns whether the copy needed its snapshot."""
     app = create_app(service)
-    found = [
-        _check_learner(Learner(app, writer.learner.token), writer.acknowledged, past, began)
-        for writer in writers
-    ]
-    torn = any(service.settings.backups.glob("set-aside/torn-ledger-*"))
-    return Held(torn, min(until for until, _ in found), sum(undone for _, undone in found))
+    for writer in writers:
+        _check_learner(Learner(app, writer.learner.token), writer.acknowledged, past, taken)
+    return any(service.settings.backups.glob("set-aside/torn-ledger-*"))

@@ -1,7 +1,8 @@
 """One process of `benchmarks.ledger_writes`. It runs on any release, so it uses the released import paths.
 
-A turn here is what the release's own turn asks of the ledger once it has a prompt: the quota's count, the
-exchange, and, where there is filing, the reading, summary and write of its problem. Vectors are ready-made.
+A turn here makes the writes of that release's own turn, with the default settings for a hosted model. The first
+release counts the turn and stores the exchange. Later ones also check and charge the learner's quotas, queue the
+exchange for reflection, and read, summarise and write its problem. Vectors are ready-made, and nothing is recalled.
 """
 
 import json
@@ -9,8 +10,8 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import timedelta
 from importlib.util import find_spec
-from itertools import count
 from types import SimpleNamespace
 from typing import Any
 
@@ -31,7 +32,11 @@ _RECALLED = 3
 _TURNS_IN_A_PROBLEM, _TURNS_IN_A_CONVERSATION = 3, 9
 # Until then, connections are still being opened and statements prepared.
 _WARMING_SECONDS = 3
-if _FILES := find_spec("meno.learning.filing") is not None:
+_NO_LIMIT = 10**9
+_IS_FIRST_RELEASE = find_spec("meno.learning.filing") is None
+if not _IS_FIRST_RELEASE:
+    from meno.accounts.metering import Meter, current_meter
+    from meno.accounts.quotas import LearnerQuotas
     from meno.learning.filing import catch_up
     from meno.ledger.queries import unfiled
 
@@ -67,42 +72,66 @@ def _exchange(past: list[str]) -> Exchange:
     )
 
 
-def take_turns(store: Store, memory: Any, start: float, end: float) -> int:
+class Turns:
+    """What the learners of one process share."""
+
+    def __init__(self, ledger: Any, settings: Settings) -> None:
+        self.ledger, self._settings, self._store = ledger, settings, PreparedStore(ledger)
+        self._memory = SimpleNamespace(ledger=ledger, curriculum=Curriculum.load())
+        own = () if _IS_FIRST_RELEASE else (LearnerQuotas(ledger, settings),)
+        self._quotas = Quotas(ledger, _NO_LIMIT, _NO_LIMIT, *own)
+
+    def take(self, learner: str, past: list[str]) -> None:
+        """`past` holds the ids of the learner's exchanges, and gains one."""
+        exchange, continuing = _exchange(past), len(past) % _TURNS_IN_A_CONVERSATION > 0
+        past.append(exchange.id)
+        if _IS_FIRST_RELEASE:
+            with self._quotas.turn(learner, now()):
+                pass
+            self._store.add(learner, exchange, continuing=continuing)
+            return
+        own = self._quotas.learner_quotas
+        metering = current_meter.set(Meter(own, learner, "embedding", is_admitted=True))
+        self._quotas.admit_turn(learner, storing=True)
+        with self._quotas.turn(learner, now()):
+            # The question, and the pieces of the exchange.
+            own.charge(learner, "embedding", 1 + _PIECES)
+        quiet = timedelta(seconds=self._settings.reflection_quiet_seconds)
+        self._store.add(learner, exchange, continuing=continuing, latest=True, reflect_in=quiet)
+        catch_up(self._memory, learner, exchanges.has_id(exchange.id))
+        current_meter.reset(metering)
+        own.record_step(learner)
+
+
+def take_turns(turns: Turns, start: float, end: float) -> int:
     """As one learner. Returns how many turns ended between the two times."""
-    learner, quotas = Sessions(store.ledger).new_guest().learner_id, Quotas(store.ledger, 10**9, 10**9)
+    learner = Sessions(turns.ledger).new_guest().learner_id
     past: list[str] = []
     counted = 0
-    for turn in count():
-        with quotas.turn(learner, now()):
-            exchange = _exchange(past)
-        continuing = turn % _TURNS_IN_A_CONVERSATION > 0
-        if _FILES:
-            store.add(learner, exchange, continuing=continuing, latest=True)
-            catch_up(memory, learner, exchanges.has_id(exchange.id))
-        else:
-            store.add(learner, exchange, continuing=continuing)
-        past.append(exchange.id)
+    while True:
+        turns.take(learner, past)
         if (moment := time.monotonic()) > end:
             break
         counted += moment > start
-    with store.ledger.read() as connection:
+    with turns.ledger.read() as connection:
         assert len(exchanges.keys_where(connection, learner)) == len(past)
         # Filing keeps quiet about a write that failed.
-        assert not (_FILES and unfiled.oldest(connection, learner, 1))
+        assert _IS_FIRST_RELEASE or not unfiled.oldest(connection, learner, 1)
     return counted
 
 
 def main(writers: int, seconds: float) -> None:
     """Says when it is ready, starts when it is told to, and prints its turns and CPU seconds."""
-    with closing(open_ledger(Settings(_env_file=None))) as ledger, ThreadPoolExecutor(writers) as pool:
+    settings = Settings(_env_file=None)
+    with closing(open_ledger(settings)) as ledger, ThreadPoolExecutor(writers) as pool:
         with ledger.write() as connection:
             if not holdings.enrolled(connection):
                 holdings.enrol(connection, "index", "none", local=False)
-        store, memory = PreparedStore(ledger), SimpleNamespace(ledger=ledger, curriculum=Curriculum.load())
+        turns = Turns(ledger, settings)
         print("ready", flush=True)
         input()
         start = time.monotonic() + _WARMING_SECONDS
-        runs = [pool.submit(take_turns, store, memory, start, start + seconds) for _ in range(writers)]
+        runs = [pool.submit(take_turns, turns, start, start + seconds) for _ in range(writers)]
         time.sleep(_WARMING_SECONDS)
         before = time.process_time()
         time.sleep(seconds)

@@ -1,6 +1,7 @@
 """Different learners write at once on PostgreSQL. Most tests hold one write open while later ones commit."""
 
 import random
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -10,6 +11,7 @@ import psycopg
 import pytest
 from sqlalchemy import event, func, select
 
+from benchmarks.ledger_writer import Turns
 from meno.accounts.logins import Logins, name_key
 from meno.core.errors import ConflictError, NotFoundError, QuotaError
 from meno.core.fields import now
@@ -24,7 +26,9 @@ from meno.settings.stores import IndexChoice
 from meno.transfer.merging import merge
 from meno.tutor.quotas import Quotas
 from meno.tutor.reflection.jobs import Jobs
+from meno.web.app import create_app
 from tests.support.in_step import Stepped, exchange
+from tests.support.learner import Learner
 from tests.support.server import eventually
 
 # A write that waits where it must not then fails its test soon.
@@ -67,6 +71,37 @@ def waiting(url):
 
     with ThreadPoolExecutor() as pool, psycopg.connect(url, autocommit=True) as watching:
         yield start
+
+
+@pytest.fixture
+def counting_each_passage(open_service, url):
+    """A service whose quota of passages is so small that every turn adds to the ledger's figure."""
+    limits = {"rate_limits": True, "learner_daily_passages": 100}
+    service = open_service(database_url=url, index="sqlite-vec", reflection=True, **limits)
+    yield service
+    service.close()
+
+
+@contextmanager
+def writes_to(ledger):
+    """The statements of this thread's writes."""
+    statements, thread = [], threading.current_thread()
+
+    def note(_connection, _cursor, statement, *_):
+        if threading.current_thread() is thread:
+            statements.append(statement)
+
+    event.listen(ledger._writers, "before_cursor_execute", note)
+    yield statements
+    event.remove(ledger._writers, "before_cursor_execute", note)
+
+
+def beside_others(statements):
+    return {"lock_shared" in statement for statement in statements if statement.startswith("BEGIN")}
+
+
+def changes_among(statements):
+    return set(re.findall(r"(?:INSERT INTO|DELETE FROM|UPDATE) [a-z_]+", "; ".join(statements)))
 
 
 @contextmanager
@@ -273,17 +308,42 @@ def test_any_text_of_a_shared_row_arrives_exactly(here):
         assert facts.get(connection, "odd") == odd
 
 
-def test_a_turn_and_the_work_behind_it_never_write_alone(here):
-    begun = []
-    event.listen(here.ledger._writers, "before_cursor_execute", lambda *given: begun.append(given[2]))
-    ada, quotas = here.learner_with(1), Quotas(here.ledger, 10, 10)
-    with quotas.turn(ada, now()):
-        here.store.add(ada, exchange(), reflect_in=timedelta(0))
-    here.store.delete(ada, "0")
-    jobs = Jobs(here.memory, quotas)
-    jobs.finish(jobs.claim(), [], {}, {})
-    here.catch_up()
-    assert {"lock_shared" in statement for statement in begun if statement.startswith("BEGIN")} == {True}
+def test_the_work_behind_a_turn_never_writes_alone(here):
+    ada, jobs = here.learner_with(1), Jobs(here.memory, Quotas(here.ledger, 10, 10))
+    here.store.add(ada, exchange(), reflect_in=timedelta(0))
+    with writes_to(here.ledger) as statements:
+        jobs.finish(jobs.claim(), [], {}, {})
+        here.catch_up()
+    assert beside_others(statements) == {True}
+
+
+def test_a_learners_requests_never_write_alone(counting_each_passage):
+    with writes_to(counting_each_passage.ledger) as statements:
+        ada = Learner(create_app(counting_each_passage))
+        first = ada.chat("I prefer short answers. Why does my loop never end?")
+        ada.remember({"question": "I use Linux. What is a closure?", "answer": "So."})
+        ada.patch(f"/api/memories/{first['id']}", question="Why does my while loop never end?")
+        ada.delete(f"/api/conversations/{first['conversation_id']}")
+        ada.delete("/api/me")
+    assert "INSERT INTO quota_use" in changes_among(statements)
+    assert beside_others(statements) == {True}
+
+
+def test_the_benchmark_makes_the_writes_of_a_real_turn(counting_each_passage):
+    service = counting_each_passage
+    ada, bo = (Learner(create_app(service)) for _ in range(2))
+    turns, past = Turns(service.ledger, service.settings), []
+    # The first write of all opens a partition.
+    Learner(ada.target).chat("What is a closure?", language="javascript")
+    with writes_to(service.ledger) as real:
+        ada.chat("Why does my loop over a list skip every other item?")
+        second = ada.chat("Why does removing from a list in a loop skip items?")
+        ada.chat("It still skips the second item.", conversation_id=second["conversation_id"])
+    with writes_to(service.ledger) as measured:
+        for _ in range(3):
+            turns.take(bo.id, past)
+    assert second["recalled"] and changes_among(real) == changes_among(measured)
+    assert sum(s.startswith("BEGIN") for s in real) == sum(s.startswith("BEGIN") for s in measured)
 
 
 def test_many_threads_chat_delete_merge_and_erase(here, url, tmp_path, monkeypatch):
@@ -345,8 +405,10 @@ def test_many_threads_chat_delete_merge_and_erase(here, url, tmp_path, monkeypat
     here.assert_counts_add_up()
     kept = {one: owner(who) for one, who in stored.items() if one not in deleted and owner(who) not in erased}
     with here.ledger.read() as connection:
-        for table in (tables.exchanges, tables.problems):
-            assert dict(connection.execute(select(table.c.id, table.c.learner_id)).all()) == kept
+        rows = connection.execute(select(*tables.exchanges.c["id", "problem_id", "learner_id"])).all()
+        assert {row.id: row.learner_id for row in rows} == kept
+        filed = connection.execute(select(*tables.problems.c["id", "learner_id"])).all()
+        assert dict(filed) == {row.problem_id or row.id: row.learner_id for row in rows}
         assert connection.scalar(select(func.sum(tables.usage.c.turns)).filter_by(learner_id="")) == len(
             turns
         )

@@ -35,11 +35,16 @@ _FIELDS = tuple(field.name for field in fields(Problem))
 _ORDER = (type_coerce(problems.c.updated_at, BigInteger), problems.c.id)
 _OWNER = func.coalesce(exchange_rows.c.problem_id, exchange_rows.c.id)
 SAYS_DONE = cast(problems.c.done, Text) != "[]"
+
+# Every turn runs these. Building a statement costs more than running one, so they are built once.
 _IS_LEARNERS = problems.c.learner_id == bindparam("learner")
+_IS_NAMED = _IS_LEARNERS & (problems.c.id == bindparam("problem"))
 _EVERY = select(*problems.c[_FIELDS]).where(_IS_LEARNERS).order_by(*(column.desc() for column in _ORDER))
 _LATEST = _EVERY.limit(bindparam("limit"))
 _BY_IDS = _EVERY.where(problems.c.id.in_(bindparam("ids", expanding=True)))
-_REMOVE = delete(problems).where(_IS_LEARNERS, problems.c.id == bindparam("problem"))
+_FIND = select(*problems.c[_FIELDS]).where(_IS_NAMED)
+_UPDATE, _INSERT = update(problems).where(_IS_NAMED), insert(problems)
+_REMOVE = delete(problems).where(_IS_NAMED)
 _PASSED_FIXES = (
     select(exchange_rows.c.id)
     .join_from(problems, exchange_rows, exchanges.IS_LEARNERS & (exchange_rows.c.id == problems.c.fix_id))
@@ -49,11 +54,6 @@ _PASSED_FIXES = (
         exchange_rows.c.run["outcome"].as_string() == "passed",
     )
 )
-
-# Every turn runs these. Building a statement costs more than running one, so they are built once.
-_IS_NAMED = (problems.c.learner_id == bindparam("learner")) & (problems.c.id == bindparam("problem"))
-_FIND = select(*problems.c[_FIELDS]).where(_IS_NAMED)
-_UPDATE, _INSERT = update(problems).where(_IS_NAMED), insert(problems)
 # A union and not an OR, so that each side has its index.
 _OPENING, _CONTINUING = (
     select(exchange_rows.c.key).where(exchanges.IS_LEARNERS, column == bindparam("problem"))

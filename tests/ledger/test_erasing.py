@@ -3,7 +3,8 @@
 import os
 import shutil
 import sqlite3
-from contextlib import closing
+import threading
+from contextlib import ExitStack, closing
 from datetime import timedelta
 
 import psutil
@@ -11,18 +12,20 @@ import pytest
 
 from meno.core.errors import StorageError
 from meno.core.fields import now
-from meno.ledger.sqlite import files
+from meno.ledger import tables
+from meno.ledger.sqlite import checkpoints, files
 from meno.ledger.sqlite.ledger import SqliteLedger
 from meno.ledger.sqlite.pages import Pages
 from meno.ledger.sqlite.seal import ask_for_check
 from meno.ledger.sqlite.soundness import fault_in
+from meno.ledger.sqlite.write_ahead_log import log_of
 from meno.ops import maintenance
 from meno.ops.maintenance import Maintenance
 from tests.support.churn import Churn, markers_in_files, markers_in_rows, rows_of
 
 
-def churn_hard(ledger, rounds, seed=0):
-    churn = Churn(seed, longest=250)
+def churn_hard(ledger, rounds, seed=0, longest=250):
+    churn = Churn(seed, longest)
     with ledger.write() as connection:
         learner = churn.join(connection)
     for _ in range(rounds):
@@ -208,3 +211,42 @@ def test_the_daily_pass_catches_up_with_another_programs_deletions(ledger, tmp_p
         shell.executescript("PRAGMA secure_delete=ON; DELETE FROM notes; PRAGMA wal_checkpoint(TRUNCATE)")
     ledger.renew()
     assert markers_in_files(tmp_path) == markers_in_rows(ledger)
+
+
+@pytest.mark.parametrize(("seed", "longest"), [(0, 60), (2, 100)])
+def test_erased_text_does_not_come_back_with_later_writes(ledger, tmp_path, seed, longest):
+    """The writer's cache has the pages as they were before their unused bytes were cleared."""
+    churn_hard(ledger, 8, seed, longest)
+    erase(ledger)
+    with ledger.write() as connection:
+        connection.execute(tables.exchanges.update().values(importance=0.123))
+    assert markers_in_files(tmp_path) == markers_in_rows(ledger)
+
+
+def test_readers_that_always_overlap_put_erasing_off_only_for_a_while(ledger, tmp_path, monkeypatch):
+    monkeypatch.setattr(checkpoints, "_PATIENCE_SECONDS", 0)
+    churn, learner = churn_hard(ledger, 1)
+
+    def scrub_beside_a_reader(reading_for):
+        with ExitStack() as reading:
+            reading.enter_context(ledger.read()).execute(tables.notes.select()).all()
+            with ledger.write() as connection:
+                churn.delete(connection, learner)
+            (ending := threading.Timer(reading_for, reading.close)).start()
+            ledger.scrub()
+            ending.cancel(), ending.join()
+        return log_of(ledger.path).stat().st_size
+
+    assert scrub_beside_a_reader(60) and scrub_beside_a_reader(60)
+    monkeypatch.setattr(checkpoints, "_OVERDUE_SECONDS", 0)
+    assert not scrub_beside_a_reader(0.05)
+
+
+def test_a_reader_that_never_ends_is_reported(ledger, monkeypatch, caplog):
+    for name in ("_PATIENCE_SECONDS", "_OVERDUE_SECONDS", "_OVERDUE_PATIENCE_SECONDS"):
+        monkeypatch.setattr(checkpoints, name, 0)
+    with ledger.read() as connection:
+        connection.execute(tables.notes.select()).all()
+        Churn(0).change(ledger)
+        ledger.scrub(), ledger.scrub()
+    assert "Deleted text cannot be erased" in caplog.text

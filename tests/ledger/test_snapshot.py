@@ -1,10 +1,13 @@
 """Whatever is copied from a running ledger, however slowly, opens as a moment after the copy began."""
 
 import errno
+import multiprocessing
 import os
 import shutil
+import signal
 import sqlite3
 from contextlib import closing, suppress
+from itertools import count
 
 import pytest
 from sqlalchemy import Connection
@@ -15,11 +18,13 @@ from meno.ledger.sqlite import snapshot, snapshot_keeping
 from meno.ledger.sqlite.connections import Connections
 from meno.ledger.sqlite.ledger import SqliteLedger
 from meno.ledger.sqlite.snapshot_file import SnapshotFile
+from meno.ledger.sqlite.snapshot_keeping import SnapshotKeeper
 from meno.web.app import create_app
-from tests.support.churn import Churn, markers_in_files, markers_in_rows, rows_of
+from tests.support.churn import Churn, markers_in_files, markers_in_rows, rows_of, rows_through
 from tests.support.learner import Learner
 
 RECOVERED = "RECOVERED FROM ITS SNAPSHOT"
+SEEDS = int(os.environ.get("SNAPSHOT_SEEDS", "3"))
 
 
 @pytest.fixture
@@ -73,7 +78,7 @@ def slow_copy(source, target, chance):
             (target / path.name).write_bytes(copied)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SNAPSHOT_SEEDS", "3"))))
+@pytest.mark.parametrize("seed", range(SEEDS))
 def test_a_slow_copy_opens_as_a_moment_after_it_began(live, tmp_path, monkeypatch, caplog, seed):
     monkeypatch.setattr(snapshot, "LEAST_ROOM_BYTES", 30_000)
     monkeypatch.setattr(snapshot_keeping, "SLICE_SECONDS", 0.0001)
@@ -213,7 +218,7 @@ def test_compacting_keeps_the_rowids_that_the_snapshot_knows_rows_by(ledger, liv
     with ledger.read() as connection:
         for name in tables.metadata.tables:
             # VACUUM renumbers only a table that has neither an index nor an integer key.
-            indexed = connection.exec_driver_sql(f"PRAGMA index_list({name})").all()
+            indexed = connection.exec_driver_sql(f"SELECT * FROM pragma_index_list('{name}')").all()
             keys = connection.exec_driver_sql(f"SELECT type FROM pragma_table_info('{name}') WHERE pk").all()
             assert indexed or keys == [("INTEGER",)], name
     with closing(sqlite3.connect(ledger.path)) as database:
@@ -262,3 +267,105 @@ def test_a_recovery_brings_back_no_replaced_words_or_rights(service, app, llm, o
         Learner(again, revoked).get("/api/export", 401)
     Learner(again, "").post("/api/account/sign-in", 403, **old)
     Learner(again, "").post("/api/account/sign-in", **new)
+
+
+def test_a_sound_ledger_is_never_replaced_by_an_earlier_moment(ledger, live, churn, tmp_path):
+    """After a power cut, a block may be missing from the snapshot, which is not synced at each commit."""
+    with ledger.write() as connection:
+        connection.execute(tables.learners.update().values(password_hash="earlier"))
+    lost_from = header_of(live).confirmed_end
+    with ledger.write() as connection:
+        connection.execute(tables.learners.update().values(password_hash="acknowledged"))
+    copy = shutil.copytree(live, tmp_path / "copy")
+    with (
+        closing(SnapshotFile(copy / "ledger.snapshot")) as file,
+        (copy / "ledger.snapshot").open("r+b") as raw,
+    ):
+        _, place, _ = list(file.records(next(file.batches(lost_from))))[-1]
+        # Its table's number and its rowid.
+        os.pwrite(raw.fileno(), bytes(10), place.offset - 14)
+    assert rows_in(copy) == rows_of(ledger)
+
+
+def test_an_abandoned_draft_keeps_no_deleted_text(ledger, live, churn):
+    abandoned = (live / "ledger.snapshot").read_bytes()
+    for _ in range(20):
+        churn.change(ledger)
+    (live / "ledger.snapshot.draft").write_bytes(abandoned)
+    ledger.refresh_snapshot()
+    assert markers_in_files(live) == markers_in_rows(ledger)
+
+
+def test_damage_at_the_end_of_the_snapshot_stops_no_write(ledger, live, churn):
+    with closing(SnapshotFile(live / "ledger.snapshot")) as file:
+        file.append(file.header.confirmed_end, file.header.commit + 1, [((999, 1), b"[1234567]")])
+    path = live / "ledger.snapshot"
+    path.write_bytes(path.read_bytes().replace(b"[1234567]", b"[7654321]"))
+    for _ in range(3):
+        churn.change(ledger)
+    ledger.refresh_snapshot()
+    assert rows_in_snapshot(live) == rows_of(ledger)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can make files for another user")
+def test_a_command_that_root_runs_leaves_every_file_to_the_servers_user(live):
+    os.chown(live, 12345, 12345)
+    for name in ("ledger.sqlite3", "ledger.lock", "ledger.erasures"):
+        (live / name).touch()
+        os.chown(live / name, 12345, 12345)
+    with closing(SqliteLedger(live, keep=live.parent)) as command:
+        Churn(0).change(command)
+        command.scrub(always=True)
+    assert {path.name for path in live.iterdir() if path.stat().st_uid != 12345} == set()
+
+
+def _work_until_killed(live, seed, pipe):
+    """Tells the rows before each commit, and that it was acknowledged. Dies amid a random call on a file."""
+    ledger, churn = SqliteLedger(live, keep=live.parent), Churn(seed)
+    pipe.send(rows_of(ledger)), pipe.recv()
+    name = ("pwrite", "fsync", "pwrite", "replace", "pwrite", "ftruncate")[seed % 6]
+    calls, call = count(-churn.chance.randrange({"pwrite": 400, "fsync": 30}.get(name, 3))), getattr(os, name)
+
+    def dying(*arguments):
+        if next(calls) == 0:
+            if name == "pwrite":
+                descriptor, data, offset = arguments
+                call(descriptor, data[: len(data) // 2 if len(data) > 64 else None], offset)
+            os.kill(os.getpid(), signal.SIGKILL)
+        return call(*arguments)
+
+    def commit(keeper, connection, *rest, commit=SnapshotKeeper.commit):
+        pipe.send(rows_through(connection))
+        commit(keeper, connection, *rest)
+        pipe.send("acknowledged")
+
+    setattr(os, name, dying)
+    SnapshotKeeper.commit, snapshot_keeping.SLICE_SECONDS = commit, 0.0005
+    Connections.pause = lambda _: churn.chance.random() < 0.3 and churn.change(ledger)
+    while True:
+        churn.change(ledger)
+        if (draw := churn.chance.random()) < 0.3:
+            ledger.refresh_snapshot(always=draw < 0.1)
+
+
+@pytest.mark.parametrize("seed", range(2 * SEEDS))
+@pytest.mark.parametrize("outlived", [False, True], ids=["alone", "beside another process"])
+def test_a_kill_at_any_point_loses_nothing_and_leaves_no_deleted_text(live, caplog, seed, outlived):
+    forking = multiprocessing.get_context("fork")
+    ours, theirs = forking.Pipe()
+    (child := forking.Process(target=_work_until_killed, args=(live, seed, theirs), daemon=True)).start()
+    theirs.close()
+    possible = [ours.recv()]
+    survivor = SqliteLedger(live, keep=live.parent) if outlived else None
+    ours.send("go")
+    with suppress(EOFError):
+        while True:
+            told = ours.recv()
+            possible = possible[-1:] if told == "acknowledged" else [*possible, told]
+    child.join()
+    assert child.exitcode == -signal.SIGKILL
+    with closing(survivor or SqliteLedger(live, keep=live.parent)) as ledger:
+        assert rows_of(ledger) in possible and RECOVERED not in caplog.text
+        ledger.scrub(), ledger.refresh_snapshot()
+        assert markers_in_files(live) == markers_in_rows(ledger)
+        assert rows_in_snapshot(live) == rows_of(ledger)

@@ -20,6 +20,10 @@ _MARKER = re.compile(rb"<\d+>")
 _ENCODING = Encoding("made-up", np.eye(1, 96, dtype=np.float32), np.zeros((1, 2), np.int32), np.ones(3, TERM))
 
 
+class _RollbackError(Exception):
+    pass
+
+
 def markers_in_files(directory):
     return {found for path in directory.glob("ledger*") for found in _MARKER.findall(path.read_bytes())}
 
@@ -28,14 +32,18 @@ def markers_in_rows(ledger):
     return set(_MARKER.findall(repr(rows_of(ledger)).encode()))
 
 
-def rows_of(ledger):
+def rows_through(connection):
     """All but vectors and the names of their models, which a recovery may lack."""
-    with ledger.read() as connection:
-        rows = {("counter", *row) for row in connection.exec_driver_sql("SELECT * FROM sqlite_sequence")}
-        for name, table in tables.metadata.tables.items():
-            columns = ", ".join(f'"{c}"' for c in table.c.keys() if c not in ("vectors", "model"))  # noqa: SIM118
-            rows.update((name, *row) for row in connection.exec_driver_sql(f"SELECT {columns} FROM {name}"))
+    rows = {("counter", *row) for row in connection.exec_driver_sql("SELECT * FROM sqlite_sequence")}
+    for name, table in tables.metadata.tables.items():
+        columns = ", ".join(f'"{c.name}"' for c in table.c if c.name not in ("vectors", "model"))
+        rows.update((name, *row) for row in connection.exec_driver_sql(f"SELECT {columns} FROM {name}"))
     return frozenset(rows)
+
+
+def rows_of(ledger):
+    with ledger.read() as connection:
+        return rows_through(connection)
 
 
 class Churn:
@@ -82,7 +90,7 @@ class Churn:
 
     def change(self, ledger):
         """One transaction, which is sometimes rolled back."""
-        with suppress(InterruptedError), ledger.write() as connection:
+        with suppress(_RollbackError), ledger.write() as connection:
             everyone = sorted(connection.scalars(select(tables.learners.c.id)))
             while len(everyone) < 3:
                 everyone.append(self.join(connection))
@@ -95,4 +103,4 @@ class Churn:
                 steps = [self.add, self.add, self.edit, self.delete, self.change_rights]
                 self.chance.choice(steps)(connection, learner)
             if self.chance.random() < 0.05:
-                raise InterruptedError
+                raise _RollbackError

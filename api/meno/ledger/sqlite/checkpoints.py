@@ -4,7 +4,7 @@ A page gets a stray copy of a row only by being written, and is written only thr
 holds none, unless the log was moved without this. That is noticed, and mended by a sweep of all pages.
 """
 
-import os
+import logging
 import sqlite3
 import struct
 import time
@@ -14,15 +14,20 @@ from typing import NamedTuple
 
 from meno.core.errors import StorageError
 from meno.ledger.sqlite.connections import SLICE_SECONDS, WAIT_SECONDS, Connections
+from meno.ledger.sqlite.ownership import create
 from meno.ledger.sqlite.pages import Pages
 from meno.ledger.sqlite.rows import driver_of
 from meno.ledger.sqlite.snapshot_rows import pragma
 from meno.ledger.sqlite.write_ahead_log import log_of, logged_pages, next_commit
 
+log = logging.getLogger(__name__)
+
 _SWEPT_FILE = "ledger.swept"
 _SWEPT = struct.Struct(">II")
 # Writers wait while a checkpoint waits for readers, and most reads take milliseconds.
 _PATIENCE_SECONDS = 0.2
+# Slow reads that overlap could put erasing off for good. After this long, it matters more than a write's wait.
+_OVERDUE_SECONDS, _OVERDUE_PATIENCE_SECONDS = 120, 3
 # As SQLite's own checkpoints, which come every 1,000 pages.
 _LOG_BYTES = 4 << 20
 # Of a sweep, between two looks at the clock.
@@ -42,6 +47,7 @@ class Checkpoints:
         self._log, self._swept = log_of(connections.path), connections.path.with_name(_SWEPT_FILE)
         self._pages = Pages(connections.path)
         self._tried_at_bytes = 0
+        self._blocked_since: float | None = None
 
     def close(self) -> None:
         self._pages.close()
@@ -54,8 +60,9 @@ class Checkpoints:
     def _write(self, swept: _Swept) -> None:
         """In place, which works on a full disk."""
         if swept != self._read():
-            with os.fdopen(os.open(self._swept, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+            with create(self._swept).open("r+b") as file:
                 file.write(_SWEPT.pack(*swept))
+                file.truncate()
 
     def _log_bytes(self) -> int:
         with suppress(FileNotFoundError):
@@ -80,7 +87,14 @@ class Checkpoints:
                 moved = pragma(database, "data_version") == version
             if moved:
                 self._pages.clear(sorted(pages))
+                # The cache has the pages as they were, and would write the cleared bytes again.
+                # It stays empty while a sweep goes on, which reads nothing through it.
+                database.execute("PRAGMA shrink_memory")
                 self._write(_Swept(commit, swept.next_page))
+            if not self._log_bytes():
+                self._blocked_since = None
+            elif self._blocked_since is None:
+                self._blocked_since = time.monotonic()
             yield moved
 
     def run(self, patience: float = _PATIENCE_SECONDS) -> bool:
@@ -103,6 +117,10 @@ class Checkpoints:
 
     def scrub(self) -> None:
         """A checkpoint, and any sweep that is owed. After a long reader or a stop, the next call goes on."""
+        since = self._blocked_since
+        overdue = since is not None and time.monotonic() - since > _OVERDUE_SECONDS
+        if overdue and not self._connections.out_of_time() and not self.run(_OVERDUE_PATIENCE_SECONDS):
+            log.warning("Deleted text cannot be erased yet, because a long read of the ledger is under way")
         while self._scrub_slice():
             self._connections.pause()
 

@@ -14,6 +14,7 @@ from sqlalchemy import Connection, Engine, exc
 
 from meno.core.errors import StorageError
 from meno.ledger.sqlite.files import LOCK_FILE
+from meno.ledger.sqlite.ownership import create
 from meno.ledger.sqlite.seal import ask_for_check
 
 WAIT_SECONDS = 30
@@ -35,7 +36,7 @@ def connect(path: Path) -> sqlite3.Connection:
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Keeps out other threads and processes. It polls, so that one that is frozen is not waited for for ever."""
-    descriptor, deadline = os.open(path, os.O_RDONLY | os.O_CREAT, 0o600), time.monotonic() + WAIT_SECONDS
+    descriptor, deadline = os.open(create(path), os.O_RDONLY), time.monotonic() + WAIT_SECONDS
     try:
         while True:
             with suppress(BlockingIOError):
@@ -58,7 +59,7 @@ def storage_errors() -> Iterator[None]:
     except exc.DatabaseError as error:
         raise StorageError(f"The ledger failed: {error.orig}.") from error
     except (sqlite3.DatabaseError, OSError) as error:
-        raise StorageError(f"The ledger failed: {getattr(error, 'strerror', error)}.") from error
+        raise StorageError(f"The ledger failed: {getattr(error, 'strerror', None) or error}.") from error
     except exc.TimeoutError as error:
         raise StorageError("The ledger is overloaded.") from error
 

@@ -9,6 +9,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from meno.ledger.sqlite.ownership import create
+
 _SEAL_FILE = "ledger.seal"
 _CHECK_MARK = "ledger.suspect"
 # The coarsest file systems count time in steps of two seconds.
@@ -26,7 +28,7 @@ def seal(directory: Path, *names: str) -> None:
     with suppress(OSError):
         path.unlink(missing_ok=True)
         fingerprints = {name: _fingerprint(directory / name) for name in names}
-        path.touch(0o600)
+        create(path)
         # Until the file system's clock has moved on, a change would leave a file's times as they are.
         while path.stat().st_ctime_ns <= max(times[-1] for times in fingerprints.values()):
             if time.monotonic() > deadline:
@@ -49,7 +51,7 @@ def unchanged_files(directory: Path) -> set[str]:
 def ask_for_check(directory: Path) -> None:
     """Damage was seen. The next start checks the whole ledger, even after a clean stop."""
     with suppress(OSError):
-        (directory / _CHECK_MARK).touch(0o600)
+        create(directory / _CHECK_MARK)
 
 
 def check_is_asked_for(directory: Path) -> bool:

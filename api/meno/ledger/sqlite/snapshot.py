@@ -9,7 +9,8 @@ from contextlib import closing, suppress
 from itertools import takewhile
 from pathlib import Path
 
-from meno.ledger.sqlite.snapshot_file import DamagedSnapshotError, Key, SnapshotFile, is_snapshot
+from meno.ledger.sqlite.ownership import create
+from meno.ledger.sqlite.snapshot_file import Batch, DamagedSnapshotError, Key, SnapshotFile, is_snapshot
 from meno.ledger.sqlite.snapshot_rows import BEFORE_ALL, COUNTERS, Layout, LedgerRows, decoded, pragma
 from meno.ledger.sqlite.soundness import vectors_are_whole
 from meno.ledger.sqlite.write_ahead_log import is_later
@@ -66,7 +67,10 @@ def snapshot_format(snapshot: Path) -> str | None:
 
 
 def missed_by(ledger: Path, snapshot: Path) -> str | None:
-    """What a ledger that looks sound has missed of the snapshot that was copied with it, if anything."""
+    """What a ledger that looks sound has missed of the snapshot that was copied with it, if anything.
+
+    Nothing, if the snapshot can give only an earlier moment. A power cut may leave it so.
+    """
     with (
         suppress(DamagedSnapshotError, FileNotFoundError),
         closing(SnapshotFile(snapshot, writable=False)) as file,
@@ -75,11 +79,17 @@ def missed_by(ledger: Path, snapshot: Path) -> str | None:
         rows, commit = LedgerRows(database), pragma(database, "user_version")
         if rows.signature != file.header.signature:
             return None
-        if is_later(file.header.commit, commit):
-            return "it was copied without its latest changes"
         ends = [batch.end for batch in file.batches(file.header.start) if batch.commit == commit]
-        if ends and _differs(rows, file, ends[-1]):
-            return "some of its pages are of another moment"
+        if is_later(file.header.commit, commit):
+            missed = "it was copied without its latest changes"
+        elif ends and _differs(rows, file, ends[-1]):
+            missed = "some of its pages are of another moment"
+        else:
+            return None
+        with suppress(DamagedSnapshotError):
+            if is_later(commit, _last_whole_moment(file).commit):
+                return None
+        return missed
     return None
 
 
@@ -95,8 +105,8 @@ def _differs(rows: LedgerRows, file: SnapshotFile, end: int) -> bool:
     return bool(differing)
 
 
-def _last_whole_moment(file: SnapshotFile) -> int:
-    """The end of the last batch at which every row's latest record can be read."""
+def _last_whole_moment(file: SnapshotFile) -> Batch:
+    """The last batch at which every row's latest record can be read."""
     unreadable, whole = set[Key](), None
     with suppress(DamagedSnapshotError):
         for batch in file.batches(file.header.start):
@@ -106,7 +116,7 @@ def _last_whole_moment(file: SnapshotFile) -> int:
                 else:
                     unreadable.discard(key)
             if not unreadable and batch.end >= file.header.base_end:
-                whole = batch.end
+                whole = batch
     if whole is None:
         raise DamagedSnapshotError("some of its rows cannot be read")
     return whole
@@ -119,7 +129,7 @@ def _define(database: sqlite3.Connection, definition: str) -> None:
 
 
 def _replay(file: SnapshotFile, database: sqlite3.Connection) -> None:
-    layout, end = _layout_in(file), _last_whole_moment(file)
+    layout, end = _layout_in(file), _last_whole_moment(file).end
     statements = []
     for table in layout.tables:
         _define(database, table.definition)
@@ -163,9 +173,9 @@ def _salvage_vectors(database: sqlite3.Connection, torn: Path) -> None:
 
 def ledger_from(snapshot: Path, torn: Path, target: Path) -> None:
     """Rows left without vectors name no model, so they are embedded again like those of a changed model."""
+    create(target)
     if not (of_records := is_snapshot(snapshot)):
         shutil.copyfile(snapshot, target)
-    target.touch(0o600)
     with closing(_connect(target)) as database:
         database.execute("BEGIN")
         if of_records:

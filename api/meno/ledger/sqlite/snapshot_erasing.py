@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
+from meno.ledger.sqlite.ownership import create
 from meno.ledger.sqlite.snapshot_file import DamagedSnapshotError, Place, SnapshotFile
 
 PLACES_FILE = "ledger.places"
@@ -52,7 +53,7 @@ def erase_replaced(file: SnapshotFile, places_path: Path, go_on: Callable[[], No
     # A tar that is under way may not read as far as the replacements. A new file is needed instead.
     if end > file.header.size:
         return
-    with closing(sqlite3.connect(places_path)) as places:
+    with closing(sqlite3.connect(create(places_path))) as places:
         places.executescript(_TABLES)
         if (reached := _resume_at(places, file)) < end:
             # After a power cut too, a replacement must be there if what it replaced is not.

@@ -13,6 +13,8 @@ from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from meno.ledger.sqlite import ownership
+
 # A table's number in the layout, and a rowid.
 Key = tuple[int, int]
 # The row's values as JSON, which has no zero bytes. Empty for a row that is gone.
@@ -101,8 +103,7 @@ class SnapshotFile:
         start = _LAYOUT_AT + len(layout)
         header = Header(secrets.token_bytes(8), len(layout), signature, _UNKNOWN, _UNKNOWN, start, commit)
         path.unlink(missing_ok=True)
-        path.touch(0o600)
-        path.write_bytes(_MAGIC + _HEADER.pack(*astuple(header)) + layout)
+        ownership.create(path).write_bytes(_MAGIC + _HEADER.pack(*astuple(header)) + layout)
         return cls(path)
 
     def close(self) -> None:

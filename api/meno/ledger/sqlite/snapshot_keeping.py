@@ -53,7 +53,11 @@ class _Tail:
         ):
             raise DamagedSnapshotError("it is not this ledger's")
         self._end = self._doubtful[-1].end if self._doubtful else header.confirmed_end
-        self._doubted = {key for batch in self._doubtful for key, _, _ in file.records(batch)}
+        self._doubted = set[Key]()
+        for key, _, values in chain.from_iterable(map(file.records, self._doubtful)):
+            if values is None:
+                raise DamagedSnapshotError("its last rows cannot be read")
+            self._doubted.add(key)
         file.clear_from(self._end)
 
     def append(self, commit: int, changed: Collection[Key] = (), more: Iterable[Record] = ()) -> Batch:
@@ -136,9 +140,9 @@ class SnapshotKeeper:
             try:
                 if always or not usable:
                     self._rewrite()
-                elif self._draft.exists():
-                    # Another process is writing it, or was killed at that.
-                    self._erase_from(self._draft)
+                # Another process is writing it, or was killed at that.
+                elif self._draft.exists() and not self._erase_from(self._draft):
+                    self.discard_draft()
             finally:
                 self._rewriting.release()
 

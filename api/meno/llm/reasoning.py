@@ -17,6 +17,7 @@ _CLOSING_TAG = {
 _TAGS = (*_CLOSING_TAG, *_CLOSING_TAG.values())
 _TAG_STARTS = frozenset(tag[0] for tag in _TAGS)
 _MARKER_RUN = re.compile(r"`+|~+")
+_PLAIN_RUN = re.compile(f"[^`~\n{re.escape(''.join(_TAG_STARTS))}]+")
 _LINE_OPENING = re.compile(r"[\s>]*(?:(?:[-*+]|\d+[.)])\s+)?")
 # Inside a line, an opening tag before one of these is a word of the sentence.
 _AFTER_A_MENTION = " .,;:)'\"…"
@@ -108,7 +109,9 @@ class ReasoningFilter:
         return [*events, Text("".join(shown))] if shown else events
 
     def _next_piece(self, text: str, at: int, final: bool) -> str | None:
-        """A tag outside code, a run of code markers or one character; None when more text must decide."""
+        """A tag outside code, a run of code markers or some plain text; None when more text must decide."""
+        if self.has_answer and (plain := _PLAIN_RUN.match(text, at)):
+            return plain[0]
         if run := _MARKER_RUN.match(text, at):
             return run[0] if final or run.end() < len(text) else None
         if text[at] in _TAG_STARTS and not self._code.in_code:

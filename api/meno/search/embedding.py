@@ -84,7 +84,7 @@ class OnnxEmbedder:
 
     model = DEFAULT_EMBEDDING_MODEL
 
-    def __init__(self, precision: Precision = "fp32") -> None:
+    def __init__(self, precision: Precision = "int8") -> None:
         """The vectors of both precisions are near enough to be compared, so they have one name."""
         # Otherwise its import starts a thread that reports to Microsoft.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -97,7 +97,10 @@ class OnnxEmbedder:
         options = onnxruntime.SessionOptions()
         # Requests run side by side, and idle pool threads would spin on the chat model's cores.
         options.intra_op_num_threads = 1
-        options.enable_cpu_mem_arena = False
+        # The arena keeps about 6 MB for each text at once. Without it, fresh pages are a quarter of the time.
+        options.enable_cpu_mem_arena = True
+        # A pattern is kept for each length of text, and would have the arena grow by a block for each.
+        options.enable_mem_pattern = False
         self.precision, path = _weights(precision)
         self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
         self._turns = threading.Semaphore(_AT_ONCE)

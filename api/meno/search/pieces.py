@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from meno.search.once import once
 from meno.search.parts import without_boilerplate
@@ -106,21 +107,30 @@ def _at_most(count: int, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
     return [spans[place * (len(spans) - 1) // (count - 1)] for place in range(count)]
 
 
+def _gist_end(answer: str, room: int) -> int:
+    """Where the gist leaves the answer to its passages: between two of them, or else two lines or words."""
+    if len(answer) <= room:
+        return len(answer)
+    latest = min(room, len(answer) - _LEAST_PASSAGE_CHARS)
+    between = max((end for _, end in takewhile(lambda span: span[1] <= latest, passages(answer))), default=0)
+    breaks = (between, *(answer.rfind(mark, 0, latest) + 1 for mark in ("\n", " ")))
+    return next((place for place in breaks if place >= latest // 2), latest)
+
+
 def pieces(question: str, answer: str) -> list[Piece]:
     """First the gist (what was asked, and how the answer begins), then whatever that leaves out."""
     whole, ask = whole_text(question, answer), asked(question)
-    room = _GIST_CHARS - len(ask)
+    told = _gist_end(answer, _GIST_CHARS - len(ask))
     spans = list(passages(question)) if len(question) > PASTE_CHARS else []
-    if len(answer) > room:
-        offset = len(question) + 1
-        spans += [(offset + start, offset + end) for start, end in passages(answer) if end > room]
+    offset = len(question) + 1 + told
+    spans += [(offset + start, offset + end) for start, end in passages(answer[told:])]
     spans = [
         (start, end)
         for start, end in spans
         if without_boilerplate(whole[start:end]).strip("`~ \t\r\n") not in ("", ask.strip())
     ]
     return [
-        Piece(whole_text(ask, answer[:room]), 0, 0),
+        Piece(whole_text(ask, answer[:told]), 0, 0),
         *(
             Piece(split_identifiers(without_boilerplate(whole[start:end])), start, end)
             for start, end in _at_most(MOST_PIECES - 1, spans)

@@ -9,6 +9,7 @@ from meno.ledger.learner_data.problems import MAX_TITLE_CHARS, MAX_TO_DO
 from meno.ledger.records import Exchange, Problem
 from meno.memory.wording.asides import is_noted
 from meno.memory.wording.outcomes import NEGATED, outcome_in
+from meno.search.once import once
 from meno.search.parts import parts_of, sentences, shortened
 from meno.search.subject import names_in, subject_terms
 
@@ -63,6 +64,7 @@ def _standing_clauses(sentence: str) -> list[str]:
     return [*_CLAUSE_END.split(before)[:-1], *_CLAUSE_END.split(after[0])[1:]]
 
 
+@once
 def done_in(message: str) -> list[str]:
     """The clauses in which the learner says that they have finished something."""
     clauses = (

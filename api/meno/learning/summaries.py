@@ -18,6 +18,7 @@ from meno.memory.notes.extraction import notes_in, withdrawn_in
 from meno.memory.wording.asides import digressions, is_noted, said_in_passing
 from meno.memory.wording.outcomes import is_closed_by, is_praise, outcome_in, tells_the_fix
 from meno.memory.wording.questions import asks_about_the_lessons
+from meno.search.once import once
 from meno.search.parts import parts_of, sentences, shortened
 from meno.search.subject import content_terms
 from meno.search.terms import terms
@@ -89,6 +90,7 @@ def solved_at(members: Sequence[Exchange]) -> int | None:
     return found
 
 
+@once
 def _statements(prose: str) -> str:
     """The first two that say something. A question is no cause, and one that ends in a colon leads to code."""
     found = [

@@ -159,8 +159,8 @@ class Tutor:
         # A memory may hold the answer to an open exercise, and the page shows what was recalled.
         if context.exercise is None or context.exercise.is_over:
             # The room for memories is reserved, so the same turns will fit once they are there.
-            recalled = self._recall(learner, ask, context, builder.sure_to_show(context, "history"))
-            context = replace(context, recalled=recalled)
+            in_view = builder.sure_to_show(context, "history") if context.thread.turns else ()
+            context = replace(context, recalled=self._recall(learner, ask, context, in_view))
         context = replace(context, guidance=self._guidance(learner, context))
         return corrected(context, self.memory.notebook.corrections(learner))
 

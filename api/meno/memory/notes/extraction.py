@@ -19,6 +19,7 @@ from meno.memory.notes.clauses import (
 from meno.memory.notes.own_words import HIDDEN, own_words
 from meno.memory.notes.standing import FOREIGN_REQUEST, plainly, standing_in
 from meno.memory.notes.tools import Setup, setup_in, with_python_named
+from meno.search.once import once
 
 __all__ = ["notes_in", "replaces"]
 
@@ -260,6 +261,7 @@ def asks_for_a_note(message: str) -> bool:
     return False
 
 
+@once
 def withdrawn_in(message: str) -> list[str]:
     """The facts that the learner asks to have forgotten."""
     if "forget" not in message.casefold():

@@ -19,6 +19,7 @@ from meno.memory.notes.clauses import (
     request_in,
     spelt_out,
 )
+from meno.search.once import once
 
 _WORDS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 _CONSTRUCT, _TONGUE = (f"(?:{'|'.join(_WORDS[name].split())})" for name in ("constructs", "tongues"))
@@ -155,6 +156,7 @@ def _matter(found: re.Match[str]) -> str:
     return _NO_MATTER.sub("", next(filter(None, found.groupdict().values())))
 
 
+@once
 def is_standing(note: str) -> bool:
     """Whether a note binds every reply. In a note, any imperative does."""
     if note.startswith(TUTORS_WORDS):

@@ -11,6 +11,7 @@ from meno.memory.notes.clauses import EXAMS
 from meno.memory.notes.extraction import notes_in, withdrawn_in
 from meno.memory.notes.own_words import HIDDEN, own_words
 from meno.memory.wording.periods import names_a_date
+from meno.search.once import once
 from meno.search.parts import sentences, shortened
 from meno.search.subject import content_terms, subject_terms
 from meno.search.terms import terms
@@ -114,6 +115,7 @@ def digressions(message: str, known: Collection[str], *, answers: bool) -> list[
     ]
 
 
+@once
 def is_noted(sentence: str) -> bool:
     """Most of it makes a note, or it asks to have one deleted."""
     return 2 * sum(map(len, notes_in(sentence))) > len(sentence) or bool(withdrawn_in(sentence))

@@ -2,6 +2,7 @@
 
 import re
 
+from meno.search.once import once
 from meno.search.terms import STOP_WORDS
 
 ERROR_NAME = re.compile(r"\b[A-Z][A-Za-z]{1,40}(?:Error|Exception)\b")
@@ -61,6 +62,7 @@ def _was_met(found: re.Match[str]) -> bool:
     return after.startswith(":") or not _ASKED_ABOUT.search(sentence) or bool(_HAPPENED.search(sentence))
 
 
+@once
 def mistake_in(question: str) -> str | None:
     # Only if nothing is named exactly: "type error" above a traceback is a guess at what the traceback says.
     if not ERROR_NAME.search(question):

@@ -4,6 +4,7 @@ import re
 
 from meno.core.vocabulary import Outcome
 from meno.memory.wording.mistakes import ERROR_NAME, mistake_in
+from meno.search.once import once
 from meno.search.parts import parts_of
 from meno.search.subject import content_terms
 
@@ -50,6 +51,7 @@ _CHANGED = re.compile(r"\w now(?:[.,!]|\s*$)", re.I)
 _READ_CHARS = 600
 
 
+@once
 def outcome_in(message: str) -> Outcome | None:
     """None if it does not say. The last clause that says anything decides, but thanks undo no doubt."""
     if mistake_in(message):

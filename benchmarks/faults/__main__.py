@@ -1,13 +1,16 @@
 """Runs fault scenarios against real servers, prints their figures, and fails on a broken promise."""
 
 import argparse
+import os
 import sys
+import tempfile
 import time
 import traceback
 from pathlib import Path
 
 from benchmarks.faults.scenarios import SCENARIOS, run
 from benchmarks.faults.stage import Options, UnavailableError, report
+from tests.support import vectors
 
 
 def _count(text: str) -> int:
@@ -47,4 +50,6 @@ def main() -> int:
     return int(failed)
 
 
-sys.exit(main())
+# As in the tests, forked servers embed each text once between them.
+with tempfile.TemporaryDirectory(prefix="meno-vectors-") as os.environ[vectors.FOLDER]:
+    sys.exit(main())

@@ -53,7 +53,7 @@ class _Form:
     reply_chars: int
 
 
-_FULL = _Form(minutes=3, seconds_a_minute=60, learners=6, reply_chars=REPLY_CHARS)
+_FULL = _Form(minutes=2, seconds_a_minute=60, learners=6, reply_chars=REPLY_CHARS)
 _BASELINE = _Form(minutes=1, seconds_a_minute=60, learners=6, reply_chars=REPLY_CHARS)
 _SHORT = _Form(minutes=1, seconds_a_minute=2.5, learners=1, reply_chars=300)
 # Few exchanges, so that the index is built in a second, but more bytes than a minute may write.
@@ -91,8 +91,9 @@ def _prepare(server: Server, residents: Sequence[Resident]) -> _Class:
     server.launch()
     eventually(server.answers, _LONGEST_PASS_SECONDS)
     writers = []
-    for resident in residents:
-        writers.append(writer := Writer(Learner(server.url, resident.token), pause=0.5))
+    for number, resident in enumerate(residents):
+        # Each has questions of their own, so that a deleted word is nobody else's.
+        writers.append(writer := Writer(Learner(server.url, resident.token), pause=0.5, first=number * 10**6))
         # Unlike the rest, these are embedded, so that chats recall them.
         past = seed(writer.learner, 10)
         marked = writer.learner.get(f"/api/memories/{resident.marked_id}")
@@ -140,16 +141,13 @@ def _require_erased(directory: Path, writers: Sequence[Writer], vectors: set[byt
     needles = vectors | {marker.encode() for one in deleted for marker in one.removed_markers}
     first = min(one.deleted_at for one in deleted)
     while True:
-        looked_at, found = time.monotonic(), files_holding(directory, needles)
-        assert looked_at - first < _ALLOWED_ERASURE_SECONDS, (
-            f"deleted words or vectors outstayed the promise: {found.values()}"
-        )
+        began, found = time.monotonic(), files_holding(directory, needles)
+        age = time.monotonic() - first
+        assert age < _ALLOWED_ERASURE_SECONDS, f"deleted words or vectors outstayed the promise: {found}"
         if not found:
             break
-        time.sleep(0.2 + 2 * (time.monotonic() - looked_at))
-    report(
-        "deleted words and vectors", f"in no file, when looked for {looked_at - first:.0f} s after the first"
-    )
+        time.sleep(0.2 + time.monotonic() - began)
+    report("deleted words and vectors", f"in no file, by a search that ended {age:.0f} s after the first")
 
 
 def _restore_live_tar(server: Server, home: Path, stall_at: float | None) -> tuple[Path, Taken]:

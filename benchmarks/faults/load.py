@@ -39,13 +39,16 @@ class Acknowledged:
 
 
 class Writer:
-    def __init__(self, learner: Learner, *, pause: float, change_every: int = 0) -> None:
-        """After every so many exchanges, an earlier one is deleted, edited, regenerated or asked anew."""
+    def __init__(self, learner: Learner, *, pause: float, change_every: int = 0, first: int = 0) -> None:
+        """After every so many exchanges, an earlier one is deleted, edited, regenerated or asked anew.
+
+        Questions are numbered from `first`, so writers ask the same ones unless that differs.
+        """
         self.learner = learner
         self.acknowledged: list[Acknowledged] = []
         self.interrupted = 0
         self.changes = Counter[str]()
-        self._pause, self._change_every = pause, change_every
+        self._pause, self._change_every, self._first = pause, change_every, first
         self._unanswered = False
 
     def _chat(self, number: int, text: str, **choices: str) -> dict[str, Any] | None:
@@ -66,7 +69,7 @@ class Writer:
         return done["id"] if done else None
 
     def change(self, old: Acknowledged, how: str) -> None:
-        number, path = len(self.acknowledged), f"/api/memories/{old.id}"
+        number, path = self._first + len(self.acknowledged), f"/api/memories/{old.id}"
         old.deleting_at = time.monotonic()
         if how == "deleted":
             self.learner.delete(path)
@@ -83,7 +86,7 @@ class Writer:
         self.changes[how] += 1
 
     def attempt(self) -> None:
-        number = len(self.acknowledged)
+        number = self._first + len(self.acknowledged)
         try:
             done = self._chat(number, question(number))
         except requests.RequestException:

@@ -1,8 +1,10 @@
 """Measures a server from outside: what it writes, how long its writes wait, and what its files hold."""
 
+import math
 import os
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -15,27 +17,48 @@ from tests.support.server import Server
 
 _BLOCK_BYTES = 8 << 20
 _PROBE_PAUSE_SECONDS = 0.2
+# In a block device's `stat`.
+_SECTORS_WRITTEN, _SECTOR_BYTES = 6, 512
 
 
 class Written(NamedTuple):
-    """Megabytes, by the two counts of /proc/PID/io."""
+    """In megabytes.
 
-    # `wchar`: what was passed to `write`.
+    A process's own `write_bytes` is of no use: it counts a whole folio of the cache, up to 2 MB, for one byte.
+    """
+
+    # What the server passed to `write`.
     passed: float
-    # `write_bytes`: the cached pages that this made dirty.
-    dirtied: float
+    # What its disk took from anyone, the file system's journal included. NaN if it is on no block device.
+    on_device: float
 
     def __str__(self) -> str:
-        return f"{self.passed:.1f} MB passed to write, {self.dirtied:.1f} MB of pages dirtied"
+        return f"{self.passed:.1f} MB written by the server, {self.on_device:.1f} MB by the whole machine"
 
     def since(self, before: "Written", minutes: float = 1) -> "Written":
-        return Written((self.passed - before.passed) / minutes, (self.dirtied - before.dirtied) / minutes)
+        return Written((self.passed - before.passed) / minutes, (self.on_device - before.on_device) / minutes)
+
+
+def _synced_files(directory: Path) -> Iterator[int]:
+    for path in filter(Path.is_file, directory.rglob("*")):
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            os.fsync(file.fileno())
+            yield file.fileno()
+
+
+def _written_to_device(directory: Path) -> float:
+    deque(_synced_files(directory), maxlen=0)
+    device = directory.stat().st_dev
+    with suppress(FileNotFoundError):
+        counts = Path(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}/stat").read_text().split()
+        return int(counts[_SECTORS_WRITTEN]) * _SECTOR_BYTES
+    return math.nan
 
 
 def written_by(server: Server) -> Written:
     master = psutil.Process(server.process.pid)
-    counts = [process.io_counters() for process in (master, *master.children(recursive=True))]
-    return Written(sum(c.write_chars for c in counts) / 1e6, sum(c.write_bytes for c in counts) / 1e6)
+    passed = sum(process.io_counters().write_chars for process in (master, *master.children(recursive=True)))
+    return Written(passed / 1e6, _written_to_device(server.data_dir) / 1e6)
 
 
 def seconds_for(call: Callable[[], object]) -> float:
@@ -79,7 +102,5 @@ def files_holding(directory: Path, needles: Collection[bytes]) -> dict[bytes, se
 
 def drop_from_cache(directory: Path) -> None:
     """As after a restart of the machine."""
-    for path in filter(Path.is_file, directory.rglob("*")):
-        with path.open("rb") as file:
-            os.fsync(file.fileno())
-            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    for descriptor in _synced_files(directory):
+        os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)

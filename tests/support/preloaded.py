@@ -24,7 +24,8 @@ def _preload():
     for module in _MODULES:
         import_module(module)
 
-    from meno.search import embedding
+    from meno.memory.curriculum import Curriculum
+    from meno.search import embedding, subject
     from tests.support import once, vectors
 
     once.compile_routes_when_called(setattr)
@@ -32,6 +33,10 @@ def _preload():
     # It has no threads: it runs on its caller's.
     embedding.OnnxEmbedder = cache(embedding.OnnxEmbedder)
     embedding.OnnxEmbedder("int8")
+    Curriculum.load = cache(Curriculum.load)
+    Curriculum.load(None)
+    # Reads every language's stop words.
+    subject.foreign_stop_words("¿Por qué?")
 
 
 gc.disable()

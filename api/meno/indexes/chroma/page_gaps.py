@@ -5,36 +5,24 @@ The layout is that of https://www.sqlite.org/fileformat2.html, "B-tree Pages".
 
 import os
 import struct
-from collections.abc import Iterator
 from pathlib import Path
+
+from meno.ledger.sqlite.pages import unused_ranges
 
 _PAGE_SIZE_AT = 16
 _LARGEST_PAGE = 65536
 _INTERIOR = 5
-# A page's kind, its first free block, its number of cells, and where those begin.
-_PAGE_HEADER = struct.Struct(">BHHH")
-_LEAF_HEADER_BYTES, _INTERIOR_HEADER_BYTES = 8, 12
-# A free block begins with the place of the next one, and its own length.
-_FREE_BLOCK = struct.Struct(">HH")
+# An interior page begins with its kind, its number of cells, and the number of its last child.
+_INTERIOR_HEADER = struct.Struct(">B2xH3xI")
 
 
 def _children(page: bytes) -> list[int]:
-    kind, _, cells, _ = _PAGE_HEADER.unpack_from(page)
+    kind, cells, last = _INTERIOR_HEADER.unpack_from(page)
     if kind != _INTERIOR:
         return []
-    # Each cell begins with a child's number, and the header ends with the last child's.
-    places = (*struct.unpack_from(f">{cells}H", page, _INTERIOR_HEADER_BYTES), _LEAF_HEADER_BYTES)
-    return [int.from_bytes(page[place : place + 4]) for place in places]
-
-
-def _gaps(page: bytes) -> Iterator[tuple[int, int]]:
-    kind, free, cells, cells_at = _PAGE_HEADER.unpack_from(page)
-    header = _INTERIOR_HEADER_BYTES if kind == _INTERIOR else _LEAF_HEADER_BYTES
-    yield header + 2 * cells, cells_at or _LARGEST_PAGE
-    while free:
-        following, length = _FREE_BLOCK.unpack_from(page, free)
-        yield free + _FREE_BLOCK.size, free + length
-        free = following if following > free else 0
+    # Each cell begins with a child's number.
+    places = struct.unpack_from(f">{cells}H", page, _INTERIOR_HEADER.size)
+    return [last, *(int.from_bytes(page[place : place + 4]) for place in places)]
 
 
 def blank_gaps(database: Path, root_page: int) -> None:
@@ -48,6 +36,6 @@ def blank_gaps(database: Path, root_page: int) -> None:
             visited.add(number := waiting.pop())
             page = os.pread(descriptor, size, offset := (number - 1) * size)
             waiting.update(child for child in _children(page) if child not in visited)
-            for start, end in _gaps(page):
+            for start, end in unused_ranges(page, 0):
                 if page[start:end] != (zeros := bytes(end - start)):
                     os.pwrite(descriptor, zeros, offset + start)

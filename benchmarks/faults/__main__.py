@@ -25,14 +25,15 @@ def main() -> int:
     parser.add_argument("--short", action="store_true", help="the forms that the tests run")
     parser.add_argument("--kills", type=_count, default=Options.kills, help="how many (%(default)s)")
     parser.add_argument("--tars", type=_count, default=Options.tars, help="how many (%(default)s)")
+    parser.add_argument("--turns", type=_count, default=Options.turns, help="of long_run (%(default)s)")
+    parser.add_argument("--checkout", type=Path, metavar="DIR", help="also measure this Meno, for a baseline")
     large = parser.add_argument_group("large_ledger")
     large.add_argument("--megabytes", type=_count, default=Options.megabytes, help="its size (%(default)s)")
     large.add_argument("--keep", type=Path, metavar="DIR", help="build it here, or reuse the one that is")
-    large.add_argument("--checkout", type=Path, metavar="DIR", help="also measure this Meno, for a baseline")
     given = parser.parse_args()
     if given.checkout and not (given.checkout / "api/meno").is_dir():
         parser.error(f"{given.checkout} is no checkout of Meno")
-    options = Options(given.kills, given.tars, given.megabytes, given.keep, given.checkout)
+    options = Options(given.kills, given.tars, given.turns, given.megabytes, given.keep, given.checkout)
     if unknown := set(given.scenario) - set(SCENARIOS):
         parser.error(f"no such scenario: {', '.join(sorted(unknown))}")
     failed = False

@@ -75,6 +75,10 @@ class _Figures:
     minutes: list[Written]
     longest_wait: float
 
+    @property
+    def busiest_minute(self) -> float:
+        return max(minute.passed for minute in self.minutes)
+
 
 def _reply(chars: int, chance: random.Random, request: object) -> str:
     start = chance.randrange(len(PROSE) - chars)
@@ -88,8 +92,10 @@ def _spread(residents: Sequence[Resident], count: int) -> Sequence[Resident]:
 
 def _prepare(server: Server, residents: Sequence[Resident]) -> _Class:
     """A first run, which takes the copy over, and leaves it as a clean stop does."""
+    began = time.monotonic()
     server.launch()
     eventually(server.answers, _LONGEST_PASS_SECONDS)
+    report("start on a copy", f"{time.monotonic() - began:.0f} s")
     writers = []
     for number, resident in enumerate(residents):
         # Each has questions of their own, so that a deleted word is nobody else's.
@@ -99,7 +105,9 @@ def _prepare(server: Server, residents: Sequence[Resident]) -> _Class:
         marked = writer.learner.get(f"/api/memories/{resident.marked_id}")
         writer.acknowledged.append(Acknowledged(marked["id"], marked["question"], 0, marked["answer"]))
     eventually(lambda: settled(server), _LONGEST_PASS_SECONDS)
-    server.stop()
+    # An earlier release takes longer than `stop` waits.
+    server.process.terminate()
+    server.process.wait(_LONGEST_PASS_SECONDS)
     return _Class(writers, past)
 
 
@@ -118,7 +126,7 @@ def _one_minute(form: _Form, writers: Sequence[Writer], number: int) -> list[flo
 def _measure(server: Server, writers: Sequence[Writer], form: _Form) -> _Figures:
     drop_from_cache(server.data_dir)
     start_seconds = seconds_for(server.start)
-    report("clean start", f"{start_seconds:.1f} s, with {written_by(server)}")
+    report("clean start", f"{start_seconds:.1f} s, with {written_by(server).passed:.1f} MB written")
     minutes, taken = [], []
     # Deleting what is not there waits for the ledger like any write, and adds no byte to the count.
     with probing(partial(writers[0].learner.delete, "/api/memories/none", 404)) as waits:
@@ -235,12 +243,12 @@ def run(stage: Stage) -> None:
     stage.llm.default = partial(_reply, form.reply_chars, random.Random(0))
     with stage.part("this") as part:
         ours = _this_checkout(part, home / FOLDER, residents, form)
-    busiest = max(map(max, ours.minutes))
+    busiest = ours.busiest_minute
     if options.checkout:
         with stage.part("baseline") as part:
             theirs = _baseline(part, home / FOLDER, residents, options.checkout)
         report("start, as a share of the baseline's", f"{ours.start_seconds / theirs.start_seconds:.2g}")
-        report("busiest minute, likewise", f"{busiest / max(map(max, theirs.minutes)):.2g}")
+        report("busiest minute, likewise", f"{busiest / theirs.busiest_minute:.2g}")
         report("longest wait, likewise", f"{ours.longest_wait / theirs.longest_wait:.2g}")
     assert busiest < _ALLOWED_MEGABYTES_A_MINUTE, "it writes too much"
     # The short form shares its cores with other tests, so its times say nothing.

@@ -15,8 +15,10 @@ from benchmarks.faults.stage import Stage, UnavailableError, report, settled, wo
 from tests.support.learner import Learner
 from tests.support.server import eventually
 
-# Over the 10,000 turns between the full form's two quarters, this is a leak of about 3 kB a turn.
-_ALLOWED_MEGABYTES = 30
+# Of resident memory, over the half of the turns that lies between the second quarter and the last.
+_ALLOWED_MEGABYTES_A_TURN = 0.003
+# Less than this is not told from the allocator's own ups and downs.
+_NOISE_MEGABYTES = 15
 # A sound server shows less than a quarter of each: up to 5 kB, as SQLite's caches fill, and no objects.
 _ALLOWED_BYTES_A_TURN = 20_000
 _ALLOWED_OBJECTS_A_TURN = 30
@@ -43,7 +45,7 @@ def run(stage: Stage) -> None:
         raise UnavailableError("weighing a server's memory needs glibc 2.33 or later")
     server = stage.server(prelude=weighing.PRELUDE).start()
     worker, resident, weights = worker_of(server), [], []
-    turns, at_once, turns_each = (70, 1, 5) if stage.short else (20_000, 4, 10)
+    turns, at_once, turns_each = (70, 1, 5) if stage.short else (stage.options.turns, 4, 10)
     batch = at_once * turns_each
     with ThreadPoolExecutor(at_once) as pool:
         for first in range(0, turns, batch):
@@ -60,4 +62,5 @@ def run(stage: Stage) -> None:
     report("kept by a turn", f"{objects} small objects and {allocated} bytes")
     assert objects < _ALLOWED_OBJECTS_A_TURN and allocated < _ALLOWED_BYTES_A_TURN, "turns leak memory"
     # The first quarter fills pools and caches.
-    assert quarters[3] - quarters[1] < _ALLOWED_MEGABYTES, "resident memory keeps growing"
+    allowed = max(_NOISE_MEGABYTES, _ALLOWED_MEGABYTES_A_TURN * turns / 2)
+    assert quarters[3] - quarters[1] < allowed, "resident memory keeps growing"

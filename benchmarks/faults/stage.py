@@ -22,6 +22,7 @@ class Options:
 
     kills: int = 1000
     tars: int = 200
+    turns: int = 20_000
     megabytes: int = 2000
     # Where `large_ledger` keeps the directory that it builds.
     keep: Path | None = None

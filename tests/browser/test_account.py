@@ -87,7 +87,7 @@ def test_a_guest_imports_exports_and_erases(chat):
     choose_file(page, json.dumps([record | {"answer": "Otra cosa."}]).encode())
     expect(page.get_by_text("1 exchange had an id of yours but other text")).to_be_visible()
 
-    expect(page.locator("#quota-storage")).to_contain_text("Under 0.1 of 1,024 MiB")
+    expect(page.locator("#quota-storage")).to_contain_text("Under 0.1 of 512 MiB")
     assert json.loads(downloaded(page, "Export JSON"))["exchanges"][0]["answer"] == record["answer"]
     assert record["question"] in downloaded(page, "Export Markdown")
 
@@ -109,6 +109,24 @@ def test_an_import_that_finds_the_server_busy_is_sent_again(chat):
     choose_file(page, b'{"question": "What is a tuple?", "answer": "A sequence."}')
     expect(page.locator("#import-status")).to_contain_text("busy with other imports")
     expect(page.get_by_text("Imported 1 exchange.")).to_be_visible()
+
+
+def test_a_learner_at_the_storage_quota_is_told_and_loses_nothing(chat, start_server):
+    chat.url = start_server(MENO_LEARNER_STORAGE_MB=1).url
+    page = visit(chat)
+    file = [{"id": n, "question": "Why?", "answer": "a" * 200_000, "stopped": True} for n in range(8)]
+    choose_file(page, json.dumps(file).encode())
+    expect(page.locator("#import")).to_contain_text("your storage quota is 1 MiB")
+    expect(page.locator("#quota-storage").get_by_text("It is full.")).to_be_visible()
+    assert len(json.loads(downloaded(page, "Export JSON"))["exchanges"]) == 6
+
+    page.goto(chat.url)
+    message = page.get_by_role("textbox", name="Message")
+    message.fill("And now?")
+    message.press("Enter")
+    expect(page.locator("#banner")).to_contain_text("Delete conversations or memories to make room.")
+    expect(page.locator("#banner")).not_to_contain_text("Try again in")
+    expect(message).to_have_value("And now?")
 
 
 def test_a_closed_server_asks_for_its_code_and_states_its_import_limit(chat, start_server):

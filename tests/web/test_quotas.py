@@ -7,7 +7,10 @@ import pytest
 
 from meno.accounts import quotas
 from meno.core.fields import now
+from meno.core.records import MAX_RECORDS
 from meno.ledger.records import Exchange
+from meno.search.pieces import MOST_PIECES
+from meno.settings import Settings
 from meno.web.app import create_app
 from tests.support.learner import Learner
 
@@ -107,6 +110,35 @@ def test_an_import_stops_at_the_quota_and_can_be_finished_later(ada):
     for n in range(3):
         ada.delete(f"/api/memories/{n}")
     assert ada.remember(*file[3:])["imported"] == 2
+
+
+@pytest.mark.parametrize(
+    ("answer", "count"), [("No.", 500), ('Say "yes" to it, and go on.\n' * 700, 80)], ids=["many", "long"]
+)
+def test_the_export_of_a_full_history_can_be_imported_again(ada, outsider, monkeypatch, answer, count):
+    monkeypatch.setattr("meno.transfer.checking._BATCH_RECORDS", 5)
+    file = [LONG | {"id": n, "answer": answer} for n in range(count)]
+    ada.post("/api/import", 429, exchanges=file)
+    export = ada.request("GET", "/api/export")
+    held = len(export.json["exchanges"])
+    # The quota here is 1 MiB, so the defaults are scaled down to that.
+    usual = Settings(_env_file=None)
+    assert len(export.data) * usual.learner_storage_mb < usual.max_import_mb << 20
+    assert (held - 5) * usual.learner_storage_mb < MAX_RECORDS
+    assert outsider.request("POST", "/api/import", data=export.data).json["imported"] == held
+
+
+def test_an_export_may_pass_the_quota_by_a_quarter_and_no_more(ada, outsider, service):
+    give(service, ada, 10)
+    refused = outsider.post("/api/import", 429, **ada.get("/api/export"))
+    assert "8 exchanges added so far are kept" in refused["detail"]
+
+
+def test_the_longest_memory_draws_few_passages(open_service):
+    ada = Learner(create_app(open_service(rate_limits=True)))
+    lines = "".join(f"Line {n} is here.\n\n" for n in range(15_000))
+    ada.post("/api/memories", 201, question=lines[:50_000], answer=lines[:200_000])
+    assert 1 < used(ada, "embedding") <= MOST_PIECES
 
 
 def test_a_merge_that_would_pass_the_quota_moves_nothing(app, ada, service):

@@ -29,6 +29,9 @@ _STEPS = 100
 _LEARNERS_TALLIED = 4096
 # A count that refused a learner is believed for this long, unless they have changed something.
 _COUNT_HOLDS_SECONDS = 10
+# A full history is over the quota, by its last request and by the summaries that were made afterwards. So an
+# export that is being imported may fill this many times the quota.
+_EXPORT_STRETCH = 1.25
 # Waiting frees no storage, but a 429 must name a time.
 _STORAGE_RETRY_SECONDS = 3600
 
@@ -92,24 +95,23 @@ class LearnerQuotas:
             if quota == "storage":
                 tally.counted = None
 
-    def require(self, learner: str, *quotas: Quota) -> None:
+    def require(self, learner: str, quota: Quota, *, stretch: float = 1) -> None:
         """Before work begins. Work that has begun is finished, even if it passes the quota."""
+        if not (limit := stretch * self.limits[quota]):
+            return
         tally = self._tally_of(learner)
-        for quota in quotas:
-            if not (limit := self.limits[quota]):
-                continue
-            if tally.day != _today() or tally.used(quota) >= limit or self._has_a_step(tally):
-                self._record(learner, tally)
-            if quota == "storage" and (quota not in tally.recorded or tally.used(quota) >= limit):
-                self._count_storage(learner, tally)
-            if tally.used(quota) >= limit:
-                raise self._refusal(quota, tally.used(quota))
+        if tally.day != _today() or tally.used(quota) >= limit or self._has_a_step(tally):
+            self._record(learner, tally)
+        if quota == "storage" and (quota not in tally.recorded or tally.used(quota) >= limit):
+            self._count_storage(learner, tally)
+        if tally.used(quota) >= limit:
+            raise self._refusal(quota, tally.used(quota))
 
-    def require_storage(self, learner: str) -> None:
+    def require_storage(self, learner: str, *, for_export: bool = False) -> None:
         """For all that stores, except a chat: the last of the disk is kept for those."""
         if self._disk:
             require_free_disk(self._disk)
-        self.require(learner, "storage")
+        self.require(learner, "storage", stretch=_EXPORT_STRETCH if for_export else 1)
 
     def admit_guest(self, account: str, guest: str) -> None:
         """Before a merge. The account is charged for the guest's history, if it has room for it."""

@@ -25,6 +25,9 @@ from meno.ledger.learner_data import DECLARED
 _COUNTED = (tables.exchanges, tables.encodings, *(table for data in DECLARED for table in data.tables))
 # For a row's ids, times and flags, and its entries in the SQL indexes.
 _ROW_BYTES = 250
+# A history counts as at least this for each exchange. The default quota then holds no more exchanges than one
+# import may, and the field names that an export adds to each are covered.
+_LEAST_EXCHANGE_BYTES = 2750
 
 
 class _Utf8Length(FunctionElement[int]):
@@ -46,7 +49,7 @@ def _length(column: Column[Any]) -> FunctionElement[int]:
 
 def stored_bytes(connection: Connection, learner: str) -> int:
     """It reads the learner's whole history."""
-    total = 0
+    total = least = 0
     for table in _COUNTED:
         long = [column for column in table.c if isinstance(column.type, Text | JSON | LargeBinary)]
         # A table that names no learner hangs on one that does.
@@ -55,7 +58,9 @@ def stored_bytes(connection: Connection, learner: str) -> int:
         query = query.select_from(table if owned is table else table.join(owned))
         rows, *lengths = connection.execute(query.where(owned.c.learner_id == learner)).one()
         total += rows * _ROW_BYTES + sum(int(length or 0) for length in lengths)
-    return total
+        if table is tables.exchanges:
+            least = rows * _LEAST_EXCHANGE_BYTES
+    return max(total, least)
 
 
 def _size_of(value: object) -> int:
@@ -67,7 +72,7 @@ def _size_of(value: object) -> int:
 
 
 def written_bytes(statement: object, result: CursorResult[Any]) -> int | None:
-    """What a statement added to learners' data, whatever it replaced. None if it changed none of that."""
+    """At least what a statement added to learners' data. None if it changed none of that."""
     if not isinstance(statement, UpdateBase) or statement.table not in _COUNTED:
         return None
     if statement.is_delete:
@@ -75,4 +80,5 @@ def written_bytes(statement: object, result: CursorResult[Any]) -> int | None:
     is_new = isinstance(statement, Insert)
     given = result.last_inserted_params() if is_new else result.last_updated_params()
     rows = given if isinstance(given, list) else [given]
-    return sum(is_new * _ROW_BYTES + sum(map(_size_of, row.values())) for row in rows)
+    each = _LEAST_EXCHANGE_BYTES if statement.table is tables.exchanges else _ROW_BYTES
+    return sum(is_new * each + sum(map(_size_of, row.values())) for row in rows)

@@ -45,7 +45,8 @@ class Settings(StoreSettings):
     access_code: SecretStr | None = None
     strict_only: bool = False
     guests: bool = True
-    max_import_mb: int = Field(64, ge=1, le=4096)
+    # A quarter more than `learner_storage_mb`, so that the export of a full history fits.
+    max_import_mb: int = Field(640, ge=1, le=4096)
     client_timeout: float = Field(30, gt=0, le=3600)
     max_spool_mb: int = Field(1024, ge=1, le=1_000_000)
     trust_proxy: bool = False
@@ -73,7 +74,7 @@ class Settings(StoreSettings):
 
     learner_daily_turns: int = Field(500, ge=0)
     service_daily_turns: int = Field(20_000, ge=0)
-    learner_storage_mb: int = Field(1024, ge=0)
+    learner_storage_mb: int = Field(512, ge=0)
     learner_daily_passages: int = Field(20_000, ge=0)
     learner_daily_import_passages: int = Field(500_000, ge=0)
     rate_limits: bool = True

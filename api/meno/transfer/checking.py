@@ -12,6 +12,7 @@ from meno.core.errors import InvalidError, StorageError
 from meno.core.fields import first_fault
 from meno.core.records import MAX_RECORDS, Record
 from meno.ledger.learner_data import DECLARED
+from meno.ledger.learner_data.problems import PROBLEMS
 from meno.ledger.records import opaque
 from meno.transfer.readers import Field, Item
 from meno.transfer.records import ExchangeRecord, ImportFile
@@ -59,6 +60,11 @@ class CheckedFile:
     def of(cls, file: ImportFile) -> Self:
         given = ((name, getattr(file, name)) for name in file.model_fields_set)
         return cls((name, map(Item, value) if name in _LISTS else value) for name, value in given)
+
+    @property
+    def is_filed(self) -> bool:
+        """Whether it brings its problems, as an export does, so that none are worked out from its exchanges."""
+        return PROBLEMS.name in self.outline.model_fields_set
 
     def whole(self) -> ImportFile:
         given = self.outline.model_fields_set & _LISTS.keys()

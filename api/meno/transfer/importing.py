@@ -14,7 +14,6 @@ from meno.ledger.database import Ledger
 from meno.ledger.learner_data import DECLARED
 from meno.ledger.learner_data.declaration import Arrival
 from meno.ledger.learner_data.notes import NOTES, note_from
-from meno.ledger.learner_data.problems import PROBLEMS
 from meno.ledger.queries import conversations, exchanges, learners, notes
 from meno.ledger.records import Encoding, Exchange, Note, Source, new_id
 from meno.memory.lifecycle import consolidated
@@ -128,8 +127,8 @@ def _store(
     moment: datetime,
 ) -> Counter[str]:
     """In one transaction, with all that hangs on them. Returns how many of each kind were added."""
-    # Notes and problems are worked out from the exchanges only if the file has no say on them.
-    is_filed, has_notes = (data.name in file.outline.model_fields_set for data in (PROBLEMS, NOTES))
+    # Notes are worked out from the exchanges only if the file has no say on them.
+    has_notes = NOTES.name in file.outline.model_fields_set
     batch = [(record, _described(store, record, bare)) for record, bare in batch]
     encoded = {exchange.id: encode(exchange) for _, exchange in batch}
     hanging = {
@@ -145,7 +144,7 @@ def _store(
         # Again, because the same file may be arriving twice at once.
         new = [exchange for _, exchange in _unseen(connection, learner, batch)]
         exchanges.add(
-            connection, learner, [(exchange, encoded[exchange.id]) for exchange in new], grouped=is_filed
+            connection, learner, [(exchange, encoded[exchange.id]) for exchange in new], grouped=file.is_filed
         )
         added, arrival = Counter({EXCHANGES: len(new)}), Arrival(connection, learner, moment)
         for data, records in hanging.items():

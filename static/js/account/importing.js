@@ -28,11 +28,12 @@ export function offerImport(onImported) {
     parts.choose.ariaDisabled = "true";
     try {
       showStart(file);
-      const outcome = await importFile(file);
+      const outcome = await importFile(file, () => {
+        // The request was accepted long before its conversations were there to list.
+        signal("wrote", "import");
+        onImported();
+      });
       showOutcome(outcome);
-      // The request was accepted long before its conversations were there to list.
-      signal("wrote", "import");
-      onImported();
       if (outcome.file_retention_days) await askAboutRetention(outcome.file_retention_days);
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
@@ -56,16 +57,21 @@ async function askAboutRetention(days) {
   }
 }
 
-/** @param {File} file @returns {Promise<Outcome>} */
-async function importFile(file) {
+/** @param {File} file @param {() => void} onEnded also after an import that stopped midway @returns {Promise<Outcome>} */
+async function importFile(file, onEnded) {
   if (file.size > maxMib * MIB) {
     throw new Problem({ detail: `${file.name} is larger than this server's limit of ${maxMib} MiB. Nothing was imported.` });
   }
   await ensureSession();
-  for await (const { name, data } of readEvents(await upload(file))) {
-    if (name === "done") return data;
-    if (name === "error") throw new Problem({ ...data, detail: `${data.detail} ${RESUMABLE}` });
-    if (name === "progress") showProgress(data);
+  const response = await upload(file);
+  try {
+    for await (const { name, data } of readEvents(response)) {
+      if (name === "done") return data;
+      if (name === "error") throw new Problem({ ...data, detail: `${data.detail} ${RESUMABLE}` });
+      if (name === "progress") showProgress(data);
+    }
+  } finally {
+    onEnded();
   }
   throw new Problem({ detail: `The connection was lost. ${RESUMABLE}` });
 }

@@ -57,7 +57,7 @@ def _steps(parts: Service, who: str, apply_retention: bool) -> Generator[ImportP
     """The first reads the request's body. The last is repeated while the new exchanges are filed."""
 
     def require_room() -> None:
-        parts.learner_quotas.require_storage(who)
+        parts.learner_quotas.require_storage(who, for_export=file.is_filed)
         parts.learner_quotas.require(who, "import_embedding")
 
     is_small = request.content_length is not None and request.content_length <= _SMALL_BYTES

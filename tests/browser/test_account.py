@@ -121,12 +121,10 @@ def test_a_learner_at_the_storage_quota_is_told_and_loses_nothing(chat, start_se
     assert len(json.loads(downloaded(page, "Export JSON"))["exchanges"]) == 6
 
     page.goto(chat.url)
-    message = page.get_by_role("textbox", name="Message")
-    message.fill("And now?")
-    message.press("Enter")
-    expect(page.locator("#banner")).to_contain_text("Delete conversations or memories to make room.")
-    expect(page.locator("#banner")).not_to_contain_text("Try again in")
-    expect(message).to_have_value("And now?")
+    chat.send("And now?")
+    expect(chat.banner).to_contain_text("Delete conversations or memories to make room.")
+    expect(chat.banner).not_to_contain_text("Try again in")
+    expect(chat.box).to_have_value("And now?")
 
 
 def test_a_closed_server_asks_for_its_code_and_states_its_import_limit(chat, start_server):

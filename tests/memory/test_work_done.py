@@ -95,6 +95,33 @@ def test_a_follow_up_that_can_recall_nothing_embeds_only_what_is_stored(ada, lis
     assert texts == [f"{said}\n{reply['reply']}"]
 
 
+def test_a_follow_up_keeps_what_was_recalled_by_the_stored_vector_of_its_task(ada, listing):
+    earlier = ada.chat("def count_vowels(word):\n    return 0\nhow do I count the vowels of a word?")
+    first = ada.chat(TASK)
+    said = "so the return inside of the for loop gives 1 for any text, also for avocado"
+    reply, texts = embedded(listing, lambda: ada.chat(said, conversation_id=first["conversation_id"]))
+    assert [[found["id"] for found in turn["recalled"]] for turn in (first, reply)] == [[earlier["id"]]] * 2
+    assert texts == [f"{said}\n{reply['reply']}"]
+
+
+def test_a_follow_up_with_a_new_name_embeds_its_own_words_and_not_its_task(ada, listing):
+    earlier = ada.chat("def strip_accents(word):\n    return word\nwhy are the accents still there?")
+    conversation = ada.chat(TASK)["conversation_id"]
+    said = "so should the for loop in count_vowels call strip_accents on the text?"
+    reply, texts = embedded(listing, lambda: ada.chat(said, conversation_id=conversation))
+    assert earlier["id"] in [found["id"] for found in reply["recalled"]]
+    assert texts == [said, f"{said}\n{reply['reply']}"]
+
+
+@pytest.mark.parametrize("between", ["\n\n", "\n", " ", ""])
+@pytest.mark.parametrize("count", [5, 27, 29, 40, 90])
+def test_each_part_of_an_answer_is_in_one_piece(between, count):
+    answer = between.join(f"Sentence-{n:03}-says-a-little-on-loops." for n in range(count))
+    gist, *passages = pieces("Why?", answer)
+    assert gist.text + "".join(f"Why?\n{answer}"[p.start : p.end] for p in passages) == f"Why?\n{answer}"
+    assert min(len(answer), 450) <= len(gist.text) <= 1001
+
+
 def test_a_search_embeds_its_query_once(ada, listing):
     ada.chat("closures")
     assert embedded(listing, lambda: ada.search("what are closures", floor=True))[1] == ["what are closures"]
@@ -169,4 +196,6 @@ def test_no_text_is_read_or_embedded_inside_a_write(ada, llm, slow_in_writes):
     ada.patch(f"/api/cards/{said['id']}", front="Where does the return go?")
     ada.post(f"/api/cards/{said['id']}/review", rating="good")
     ada.post("/api/memories", 201, question="I am learning Rust. What is a trait?", answer="An interface.")
+    imported = [{"question": f"I use Python 3.{n}. What is a set?", "answer": "A bag."} for n in (7, 8)]
+    assert ada.post("/api/import", exchanges=imported)["imported"] == 2
     assert slow_in_writes() == set()

@@ -72,11 +72,11 @@ def _is_new_error(draft: Exchange, so_far: Sequence[Exchange]) -> bool:
     return draft.mistake is not None and not any(same_mistake(draft.mistake, earlier) for earlier in met)
 
 
-def _needs_no_search(
+def _only_keeps(
     memory: Memory, learner: str, draft: Exchange, so_far: Sequence[Exchange], query: Query
 ) -> bool:
-    """Most follow-ups give `_for_a_follow_up` no reason to keep anything, so they are not even embedded."""
-    if query.names or _is_new_error(draft, so_far) or not set(query.keep_ids) <= set(query.exclude_ids):
+    """Most follow-ups give `_for_a_follow_up` no reason to choose anything new, so they are not embedded."""
+    if query.names or _is_new_error(draft, so_far):
         return False
     with memory.ledger.read() as connection:
         own = problems.member_keys(connection, learner, draft.problem)
@@ -147,9 +147,11 @@ def _following_up(query: Query, so_far: Sequence[Exchange]) -> Query:
         if query.names
         else ()
     )
+    task = task_of(so_far)
     return replace(
         query,
-        about=search_text(task_of(so_far).question),
+        about=search_text(task.question),
+        about_id=task.id,
         names=[name for name in query.names or () if name not in met],
         keep_ids=[source.id for turn in so_far for source in turn.sources],
     )
@@ -204,8 +206,10 @@ def recall_for(
     # "Like last time?" asks about the past, but only its problem says about what.
     if not brings_the_task and not (looks_back and subject_terms(draft.question)):
         query = _following_up(query, so_far)
-        if not looks_back and _needs_no_search(memory, learner, draft, so_far, query):
-            return []
+        if not looks_back and _only_keeps(memory, learner, draft, so_far, query):
+            if set(query.keep_ids) <= set(exclude_ids):
+                return []
+            query = replace(query, only_about=True)
     candidates = [
         _with_name_checked(f, draft, query.names or ()) for f in memory.recall.search(learner, query)
     ]

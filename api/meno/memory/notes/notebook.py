@@ -33,7 +33,7 @@ class _OvertakenError(Exception):
 
 
 def take_notes(connection: Connection, learner: str, exchange: Exchange, *, latest: bool = False) -> None:
-    """All within the caller's transaction, which other writers wait for. A server uses `NoteChanges`."""
+    """For outside callers. It compares within their transaction, so Meno itself uses `NoteChanges`."""
     changes = NoteChanges(lambda: nullcontext(connection), learner)
     changes.take_from(exchange, latest=latest)
     changes.write(connection)

@@ -72,6 +72,16 @@ def nearest_in_index(
     return None
 
 
+def gist_of(connection: Connection, learner: str, model: str, key: int) -> Vectors | None:
+    """An exchange's first vector, if this model has embedded it."""
+    for rows in encodings.vectors(connection, learner, model, [key]):
+        for _, vectors, spans in rows:
+            pieces = np.frombuffer(spans, "<i4").size // 2
+            first: Vectors = np.frombuffer(vectors, "<f4").reshape(pieces, -1)[0]
+            return first
+    return None
+
+
 def measure(
     connection: Connection, learner: str, model: str, keys: Sequence[int], vector: Vectors
 ) -> dict[int, Closeness]:

@@ -17,7 +17,7 @@ from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Exchange, Source, Vectors
 from meno.ledger.tables import microseconds
 from meno.memory.recall.catalogue import Catalogue, Catalogues, code
-from meno.memory.recall.dense import Closeness, Mask, measure, nearest_in_index
+from meno.memory.recall.dense import Closeness, Mask, gist_of, measure, nearest_in_index
 from meno.memory.recall.ranking import (
     FLOOR,
     FOREIGN_OVERLAP,
@@ -59,6 +59,10 @@ class Query:
     earlier: Sequence[str] = ()
     # The problem that it follows up, if that is known.
     about: str = ""
+    # The exchange that `about` is from. Its stored vector stands in for those words.
+    about_id: str | None = None
+    # Search by that vector alone, since the text itself can bring nothing new.
+    only_about: bool = False
     exclude_ids: Sequence[str] = ()
     # These are candidates whatever their likeness.
     keep_ids: Sequence[str] = ()
@@ -101,14 +105,30 @@ class Recall:
         self._small_talk = small_talk
         self._catalogues = Catalogues(embedder.model)
 
+    def _stored_vector(self, learner: str, exchange_id: str) -> Vectors | None:
+        with self._ledger.read() as connection:
+            keys = exchanges.keys_of(connection, learner, [exchange_id])
+            return gist_of(connection, learner, self._embedder.model, keys[0]) if keys else None
+
+    def _vector(self, learner: str, query: Query, own: str, whole: str) -> Vectors:
+        """`whole` is the query's `own` text, and then what it is about."""
+        stored = self._stored_vector(learner, query.about_id) if query.about_id else None
+        if stored is None:
+            return vector_of(self._embedder, whole)
+        if query.only_about:
+            return stored
+        # The model averages over tokens, so each part counts by its length.
+        mixed = len(own) * vector_of(self._embedder, own) + len(query.about) * stored
+        return mixed / np.linalg.norm(mixed)
+
     @reusing_results()
     def search(self, learner: str, query: Query) -> list[Recalled]:
         by_time = asks_only_for_a_time(query.text, query.now)
         if query.floor and not by_time and self._small_talk.matches(query.text):
             return []
-        text = search_text(query.text, query.earlier)
-        text = f"{text}\n{query.about}" if query.about else text
-        vector, period = vector_of(self._embedder, text), find_period(query.text, query.now)
+        own = search_text(query.text, query.earlier)
+        text = f"{own}\n{query.about}" if query.about else own
+        vector, period = self._vector(learner, query, own, text), find_period(query.text, query.now)
         with self._ledger.read() as connection:
             state = learners.state(connection, learner)
             catalogue = self._catalogues.current(connection, learner, state)

@@ -110,7 +110,8 @@ def test_a_follow_up_with_a_new_name_embeds_its_own_words_and_not_its_task(ada, 
     said = "so should the for loop in count_vowels call strip_accents on the text?"
     reply, texts = embedded(listing, lambda: ada.chat(said, conversation_id=conversation))
     assert earlier["id"] in [found["id"] for found in reply["recalled"]]
-    assert texts == [said, f"{said}\n{reply['reply']}"]
+    assert texts[0] == said
+    assert not any("avocado" in text for text in texts)
 
 
 @pytest.mark.parametrize("between", ["\n\n", "\n", " ", ""])

@@ -8,6 +8,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from sqlalchemy import ColumnElement, Connection
 
@@ -32,6 +33,7 @@ BATCH = 50
 def _grouped(memory: Memory, learner: str, waiting: Mapping[int, Exchange]) -> list[Exchange]:
     """For exchanges that were imported, or stored before problems had summaries."""
     decided: dict[str, Exchange] = {}
+    stored = partial(memory.recall.stored_vector, learner)
     for key, exchange in sorted(waiting.items(), key=lambda item: (item[1].created_at, item[0])):
         exchange = replace(exchange, mistake=mistake_of(exchange) if exchange.kind == "error" else None)
         if exchange.problem_id is None and exchange.conversation_id:
@@ -41,7 +43,9 @@ def _grouped(memory: Memory, learner: str, waiting: Mapping[int, Exchange]) -> l
                     connection, learner, exchange.conversation_id, TURNS_READ, cursor
                 )
             history = [_with_root(decided.get(turn.id, turn), decided) for turn in reversed(before.exchanges)]
-            exchange = replace(exchange, problem_id=problem_continued(memory.embedder, exchange, history))
+            exchange = replace(
+                exchange, problem_id=problem_continued(memory.embedder, exchange, history, stored)
+            )
         decided[exchange.id] = exchange
     return list(decided.values())
 

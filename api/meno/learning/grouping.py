@@ -4,12 +4,12 @@ The thresholds were chosen on the tuning part of `benchmarks/dialogues`.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from meno.learning.steps import tells_of_progress
-from meno.ledger.records import Exchange
+from meno.ledger.records import Exchange, Vectors
 from meno.memory.wording.asides import said_in_passing
 from meno.memory.wording.outcomes import is_closed_by, outcome_in
 from meno.memory.wording.questions import points_back, search_text
@@ -22,6 +22,8 @@ from meno.search.terms import terms
 TURNS_READ = 30
 _READ_CHARS = 6000
 _OPENING_TURNS = 3
+# A question this long makes up most of its exchange's vector, whatever the answer.
+_MOST_OF_A_GIST_CHARS = 500
 # Fewer lines, with no output, are a fragment: a changed line, or something tried out.
 _PROGRAM_LINES, _TRIED_LINES = 3, 5
 _EVERYWHERE = {"main", "__init__", "test"}
@@ -48,6 +50,9 @@ _CHANGES_SUBJECT = re.compile(
 _YES_OR_NO = re.compile(r"(?:^|[.,] )(?:can|could|should|do|does|is|are) ", re.I)
 _QUESTION_MARKS = ("?", "？", "؟")
 _WANTS_CODE = re.compile(r"\b(?:paste|show|send|share|code|program|tried|so far|written)\b", re.I)
+
+# By an exchange's id.
+StoredVectors = Callable[[str], Vectors | None]
 
 
 def _lines(code: str) -> set[str]:
@@ -105,6 +110,7 @@ class _SoFar:
     """One problem's turns, of which at least one is no small talk."""
 
     turns: Sequence[Exchange]
+    stored: StoredVectors | None = None
 
     @cached_property
     def text(self) -> str:
@@ -151,8 +157,12 @@ class _SoFar:
     def is_alike(self, embedder: Embedder, message: str, cosine: float) -> bool:
         # A learner who answers the tutor's question uses the tutor's words more than their own first ones.
         first = next(turn for turn in self.turns if turn.kind != "small_talk")
-        said = (search_text(first.question), self.turns[-1].answer[-400:])
-        vector = vector_of(embedder, search_text(message))
+        task, vector = search_text(first.question), vector_of(embedder, search_text(message))
+        is_mostly_task = len(task) >= min(len(first.answer), _MOST_OF_A_GIST_CHARS)
+        stored = self.stored(first.id) if self.stored and is_mostly_task else None
+        if stored is not None and stored @ vector >= cosine:
+            return True
+        said = [self.turns[-1].answer[-400:], *([task] if stored is None else [])]
         # The shorter first, since the other need not be embedded if that one is near enough.
         return any(vector_of(embedder, text) @ vector >= cosine for text in sorted(said, key=len))
 
@@ -201,7 +211,9 @@ def _words_continue(embedder: Embedder, draft: Exchange, new: Parts, so_far: _So
     return so_far.is_alike(embedder, draft.question, alike)
 
 
-def problem_continued(embedder: Embedder, draft: Exchange, history: Sequence[Exchange]) -> str | None:
+def problem_continued(
+    embedder: Embedder, draft: Exchange, history: Sequence[Exchange], stored: StoredVectors | None = None
+) -> str | None:
     """`history` is the conversation before the draft, oldest first. None if the draft opens a problem."""
     by_problem: dict[str, list[Exchange]] = {}
     for turn in history[-TURNS_READ:]:
@@ -210,7 +222,7 @@ def problem_continued(embedder: Embedder, draft: Exchange, history: Sequence[Exc
     if not real:
         return None
     (current, turns), new = real[-1], parts_of(draft.question)
-    so_far = _SoFar(turns)
+    so_far = _SoFar(turns, stored)
     if draft.kind == "small_talk" or (all(map(is_vague, turns)) and _WANTS_CODE.search(turns[-1].answer)):
         return current
     if not is_program(new):

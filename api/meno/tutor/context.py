@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, tzinfo
-from functools import cached_property
+from functools import cached_property, partial
 
 from meno.core.errors import ConflictError, InvalidError
 from meno.core.fields import now
@@ -171,7 +171,8 @@ def context_for(
     )
     if ask.incognito:
         return context
-    draft = replace(draft, problem_id=problem_continued(memory.embedder, draft, history))
+    stored = partial(memory.recall.stored_vector, learner)
+    draft = replace(draft, problem_id=problem_continued(memory.embedder, draft, history, stored))
     distant = []
     if earlier:
         with memory.ledger.read() as connection:

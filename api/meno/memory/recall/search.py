@@ -105,14 +105,15 @@ class Recall:
         self._small_talk = small_talk
         self._catalogues = Catalogues(embedder.model)
 
-    def _stored_vector(self, learner: str, exchange_id: str) -> Vectors | None:
+    def stored_vector(self, learner: str, exchange_id: str) -> Vectors | None:
+        """That of its question and how the answer begins. None if it has yet to be embedded."""
         with self._ledger.read() as connection:
             keys = exchanges.keys_of(connection, learner, [exchange_id])
             return gist_of(connection, learner, self._embedder.model, keys[0]) if keys else None
 
     def _vector(self, learner: str, query: Query, own: str, whole: str) -> Vectors:
         """`whole` is the query's `own` text, and then what it is about."""
-        stored = self._stored_vector(learner, query.about_id) if query.about_id else None
+        stored = self.stored_vector(learner, query.about_id) if query.about_id else None
         if stored is None:
             return vector_of(self._embedder, whole)
         if query.only_about:

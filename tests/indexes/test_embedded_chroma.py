@@ -81,6 +81,16 @@ def test_a_deleted_vector_is_in_no_file_through_flushes_restarts_and_rebuilds(op
             assert index.search(partition, one.vectors[0], None, 1)[0].id == one.row.ids[0]
 
 
+def test_one_dropped_partition_of_many_leaves_no_vector_and_costs_no_rewrite(index, tmp_path):
+    rows = [signed(key, partition=1 + max(0, key % 12 - 6)) for key in range(260)]
+    for batch in (rows[:200], rows[200:]):
+        for partition in range(1, 7):
+            index.upsert(partition, [one for one in batch if one.row.partition == partition])
+    index.drop(1)
+    assert moved_by(index.scrub)[1] < (tmp_path / DATABASE).stat().st_size / 2
+    assert on_disk(tmp_path, rows) == {one.row.key for one in rows if one.row.partition != 1}
+
+
 def test_searches_stay_exact_among_as_many_blanked_vectors_as_a_partition_may_hold(index):
     index.upsert(1, rows := entries(800))
     index.delete(1, sorted(ids_of(rows[::4])))

@@ -26,7 +26,7 @@ _LARGER_BODIES = {
 }
 
 LaneName = Literal[
-    "general", "health", "files", "replies", "stops", "feedback", "passwords", "imports", "exports"
+    "general", "health", "files", "replies", "stops", "feedback", "passwords", "imports", "exports", "backups"
 ]
 # Routes that are slow, or must never wait behind those that are. All others are `general`.
 _LANES: Mapping[LaneName, tuple[str, ...]] = {
@@ -43,7 +43,8 @@ _LANES: Mapping[LaneName, tuple[str, ...]] = {
         "account.renew_recovery_code",
     ),
     "imports": ("transfer.import_",),
-    "exports": ("transfer.export", "backups.download"),
+    "exports": ("transfer.export",),
+    "backups": ("backups.download",),
 }
 
 

@@ -68,4 +68,6 @@ def open_lanes(max_streams: int) -> dict[LaneName, Lane]:
         # The route has slots of its own, by size and by learner, and refuses at once when they are taken.
         "imports": Lane(16, 64, 2),
         "exports": Lane(2, 64, 30),
+        # The route writes one at a time, for minutes. The second thread refuses the others.
+        "backups": Lane(2, 64, 30),
     }

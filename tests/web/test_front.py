@@ -209,9 +209,25 @@ def test_a_lane_queues_a_few_refuses_the_rest_and_loses_no_place():
             with pytest.raises(ServiceUnavailable):
                 await refused
         first.leave()
-        assert lane.turns.locked()
+        with pytest.raises(ServiceUnavailable):
+            await lane.enter()
         second.leave()
-        assert lane.inside == 0 and not lane.turns.locked()
+        for _ in range(3):
+            (await lane.enter()).step_aside()
+
+    asyncio.run(crowd())
+
+
+def test_a_paced_lane_starts_four_and_more_only_when_those_take_long():
+    async def crowd():
+        lane = Lane(at_once=6, most=9, wait_seconds=30, paced=True)
+        entering = [asyncio.create_task(lane.enter()) for _ in range(7)]
+        await asyncio.sleep(0)
+        assert [one.done() for one in entering] == [True] * 4 + [False] * 3
+        await entering[5]
+        assert not entering[6].done()
+        entering[0].result().leave()
+        await entering[6]
 
     asyncio.run(crowd())
 

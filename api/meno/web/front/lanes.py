@@ -2,12 +2,17 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 from werkzeug.exceptions import ServiceUnavailable
 
 from meno.tutor.active_turns import no_seat
 from meno.web.admission import LaneName
+
+# In a paced lane only so many start together. One that is still at work after this long is probably waiting,
+# and lets another start. Sixteen busy threads left the event loop too little time to accept connections.
+_PACED_AT_ONCE, _PACED_SECONDS = 4, 0.25
 
 
 def busy() -> Exception:
@@ -16,50 +21,61 @@ def busy() -> Exception:
 
 class Lane:
     def __init__(
-        self, at_once: int, most: int, wait_seconds: float, refusal: Callable[[], Exception] = busy
+        self,
+        at_once: int,
+        most: int,
+        wait_seconds: float,
+        refusal: Callable[[], Exception] = busy,
+        *,
+        paced: bool = False,
     ) -> None:
         """`most` counts every request in the lane: queued, at work, or stepped aside."""
         self.most = most
-        self.inside = 0
-        self.turns = asyncio.Semaphore(at_once)
+        self._inside = 0
+        self._turns = asyncio.Semaphore(at_once)
+        self._starts = asyncio.Semaphore(_PACED_AT_ONCE if paced else at_once)
         self._wait_seconds, self._refusal = wait_seconds, refusal
 
+    def _count_out(self) -> None:
+        self._inside -= 1
+
     async def enter(self) -> "Place":
-        if self.inside >= self.most:
+        if self._inside >= self.most:
             raise self._refusal()
-        self.inside += 1
-        try:
-            async with asyncio.timeout(self._wait_seconds):
-                await self.turns.acquire()
-        except TimeoutError:
-            self.inside -= 1
-            raise self._refusal() from None
-        return Place(self)
+        self._inside += 1
+        with ExitStack() as inside:
+            inside.callback(self._count_out)
+            at_work = inside.enter_context(ExitStack())
+            starting = at_work.enter_context(ExitStack())
+            try:
+                async with asyncio.timeout(self._wait_seconds):
+                    await self._turns.acquire()
+                    at_work.callback(self._turns.release)
+                    await self._starts.acquire()
+                    starting.callback(self._starts.release)
+            except TimeoutError:
+                raise self._refusal() from None
+            starting.callback(asyncio.get_running_loop().call_later(_PACED_SECONDS, starting.close).cancel)
+            return Place(step_aside=at_work.close, leave=inside.pop_all().close)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Place:
-    _lane: Lane
-    _at_work: bool = True
+    """Either may be called again."""
 
-    def step_aside(self) -> None:
-        if self._at_work:
-            self._at_work = False
-            self._lane.turns.release()
-
-    def leave(self) -> None:
-        self.step_aside()
-        self._lane.inside -= 1
+    # Lets the next request work, while this one only waits.
+    step_aside: Callable[[], None]
+    leave: Callable[[], None]
 
 
 def open_lanes(max_streams: int) -> dict[LaneName, Lane]:
     """Few work at once: Python runs one thread at a time, and every busy one delays all the others."""
     return {
-        "general": Lane(16, 512, 30),
+        "general": Lane(16, 512, 30, paced=True),
         "health": Lane(4, 512, 30),
         "files": Lane(4, 1024, 30),
         # A reply steps aside once its prompt is written. The last of a full lane waits for all the others'.
-        "replies": Lane(8, max_streams, 120, no_seat),
+        "replies": Lane(8, max_streams, 120, no_seat, paced=True),
         # These two only wait: for a reply to be stored, and for the model.
         "stops": Lane(16, 512, 30),
         "feedback": Lane(40, 128, 30, no_seat),

@@ -10,9 +10,10 @@ from datetime import timedelta
 import psutil
 import pytest
 
-from meno.core.errors import StorageError
+from meno.core.errors import SetupError, StorageError
 from meno.core.fields import now
 from meno.ledger import tables
+from meno.ledger.queries import facts
 from meno.ledger.sqlite import checkpoints, files
 from meno.ledger.sqlite.ledger import SqliteLedger
 from meno.ledger.sqlite.pages import Pages
@@ -21,7 +22,9 @@ from meno.ledger.sqlite.soundness import fault_in
 from meno.ledger.sqlite.write_ahead_log import log_of
 from meno.ops import maintenance
 from meno.ops.maintenance import Maintenance
+from meno.web.app import create_app
 from tests.support.churn import Churn, markers_in_files, markers_in_rows, rows_of
+from tests.support.learner import Learner
 
 
 def churn_hard(ledger, rounds, seed=0, longest=250):
@@ -203,6 +206,22 @@ def test_the_daily_pass_comes_once_a_day_across_restarts(open_service, monkeypat
         Maintenance(service.settings, service.ledger).full_pass()
         service.close()
     assert passes == [25, 50]
+
+
+@pytest.mark.sqlite_only
+def test_damage_that_the_daily_backup_finds_stays_out_of_the_snapshot(open_service, monkeypatch):
+    monkeypatch.setattr(files, "_ALWAYS_CHECKED_BYTES", 0)
+    service = open_service()
+    ada = Learner(create_app(service))
+    ada.remember({"id": "a", "question": "What is a tuple?", "answer": "As it was."})
+    with service.ledger.write() as connection:
+        facts.put_time(connection, facts.BACKUP_SCHEDULED, now() - timedelta(days=2))
+    with closing(sqlite3.connect(service.ledger.path)) as failing_disk:
+        failing_disk.executescript("UPDATE exchanges SET answer = 'As it wsa.'")
+    with pytest.raises(SetupError, match="damaged"):
+        Maintenance(service.settings, service.ledger).full_pass()
+    service.close()
+    assert Learner(create_app(open_service()), ada.token).get("/api/memories/a")["answer"] == "As it was."
 
 
 def test_the_daily_pass_catches_up_with_another_programs_deletions(ledger, tmp_path):

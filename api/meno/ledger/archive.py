@@ -26,6 +26,10 @@ _BLANKS = dict.fromkeys(
 _COMPRESSION = 1
 
 
+class DamagedLedgerError(SetupError):
+    """The copy that was made for a backup did not pass its check."""
+
+
 def _member(name: str, size: int) -> tarfile.TarInfo:
     member = tarfile.TarInfo(name)
     member.size, member.mode, member.mtime = size, 0o600, int(time.time())
@@ -68,7 +72,7 @@ def archive_copy(
             copy, archive = Path(scratch, LEDGER_FILE), Path(scratch, "archive")
             copy_to(copy, progress)
             if sound_only and (fault := fault_in(copy)):
-                raise SetupError(
+                raise DamagedLedgerError(
                     f"The ledger is damaged ({fault}), so no backup was written. Run `meno doctor`."
                 )
             archive.touch(0o600)

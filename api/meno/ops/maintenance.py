@@ -11,10 +11,11 @@ from pathlib import Path
 from meno.core.errors import SetupError, StorageError
 from meno.core.fields import now
 from meno.indexes.chroma.files import INDEX_ID, ChromaFiles
-from meno.ledger.archive import BACKUP_SCRATCH
+from meno.ledger.archive import BACKUP_SCRATCH, DamagedLedgerError
 from meno.ledger.database import Ledger
 from meno.ledger.queries import facts, holdings
 from meno.ledger.sqlite.ledger import SqliteLedger
+from meno.ledger.sqlite.seal import ask_for_check
 from meno.memory.forgetting import apply_retention
 from meno.ops import clock_watch
 from meno.ops.restore import RESTORE_SCRATCH
@@ -89,6 +90,10 @@ class Maintenance:
         try:
             expire_backups(settings, clock)
             back_up_if_due(settings, ledger, clock)
+        except DamagedLedgerError:
+            if isinstance(ledger, SqliteLedger):
+                ask_for_check(settings.data_dir)
+            raise
         finally:
             # SQLite's is done by `snapshot`.
             if settings.database_url is not None:

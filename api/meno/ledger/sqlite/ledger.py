@@ -30,7 +30,7 @@ from meno.ledger.sqlite.files import (
 )
 from meno.ledger.sqlite.migrating import migration_transaction
 from meno.ledger.sqlite.rows import driver_of
-from meno.ledger.sqlite.seal import seal, unchanged_files
+from meno.ledger.sqlite.seal import check_is_asked_for, seal, unchanged_files
 from meno.ledger.sqlite.snapshot_keeping import SnapshotKeeper, watched_rows
 from meno.ledger.sqlite.snapshot_rows import pragma
 from meno.ledger.sqlite.write_ahead_log import CLOSED, next_commit
@@ -256,7 +256,8 @@ class SqliteLedger:
         """Sweep every page and rewrite the snapshot, in slices. This catches up with other programs' writes."""
         self._checkpoints.owe_sweep()
         self.scrub()
-        self.refresh_snapshot(always=True)
+        # The snapshot is what a damaged ledger will be recovered from.
+        self.refresh_snapshot(always=not check_is_asked_for(self.path.parent))
 
     def hurry(self) -> None:
         """The server is stopping. Copies, sweeps and rewrites give up, and `close` takes only seconds."""

@@ -71,6 +71,7 @@ class Connections:
         # as it fails; one shared with readers would go unnoticed until it refused a later write.
         self._readers, self._writer = readers, writer
         self._writing = threading.Lock()
+        self._lock_file, self._writing_lock = path.with_name(LOCK_FILE), path.with_name(_WRITING_LOCK)
         self._identity: tuple[int, ...] | None = None
         self._closed = False
         # When long work, such as a copy or a rewrite, has to give up.
@@ -78,7 +79,7 @@ class Connections:
 
     def _identify(self) -> tuple[int, ...]:
         # The lock file is never written to, so its time also betrays a copy made in place.
-        lock = self.path.with_name(LOCK_FILE).stat()
+        lock = self._lock_file.stat()
         return self.path.stat().st_ino, lock.st_ino, lock.st_mtime_ns
 
     def adopt_files(self) -> None:
@@ -128,7 +129,7 @@ class Connections:
     def writer(self) -> Iterator[Connection]:
         """Unlike SQLite's own lock, this one also covers what is done before and after a transaction."""
         # Threads queue at the first lock, so that only one of them polls the second.
-        with storage_errors(), self._writing, locked(self.path.with_name(_WRITING_LOCK)):
+        with storage_errors(), self._writing, locked(self._writing_lock):
             if self._closed:
                 raise StorageError("The ledger is closed.")
             with self._connection(self._writer) as connection:

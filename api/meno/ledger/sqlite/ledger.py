@@ -270,12 +270,14 @@ class SqliteLedger:
     def read(self) -> Iterator[Connection]:
         self._connections.require_own_files()
         with self._connections.reader() as connection:
-            connection.exec_driver_sql("BEGIN")
+            connection.begin()
+            # Through the driver, which spares each read one of SQLAlchemy's executions.
+            driver_of(connection).execute("BEGIN")
             yield connection
 
     @contextmanager
-    def write(self, owner: str | None = None) -> Iterator[Connection]:
-        """SQLite has one writer at a time, whoever the `owner` is."""
+    def write(self, *owners: str) -> Iterator[Connection]:
+        """SQLite has one writer at a time, whoever the `owners` are."""
         self._connections.require_own_files()
         with self._connections.writer() as connection:
             rows = watched_rows(connection)

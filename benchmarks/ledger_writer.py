@@ -30,8 +30,6 @@ from meno.tutor.quotas import Quotas
 _PIECES, _DIMENSIONS, _TERMS = 3, 384, 100
 _RECALLED = 3
 _TURNS_IN_A_PROBLEM, _TURNS_IN_A_CONVERSATION = 3, 9
-# Until then, connections are still being opened and statements prepared.
-_WARMING_SECONDS = 3
 _NO_LIMIT = 10**9
 _IS_FIRST_RELEASE = find_spec("meno.learning.filing") is None
 if not _IS_FIRST_RELEASE:
@@ -120,7 +118,7 @@ def take_turns(turns: Turns, start: float, end: float) -> int:
     return counted
 
 
-def main(writers: int, seconds: float) -> None:
+def main(writers: int, warming: float, seconds: float) -> None:
     """Says when it is ready, starts when it is told to, and prints its turns and CPU seconds."""
     settings = Settings(_env_file=None)
     with closing(open_ledger(settings)) as ledger, ThreadPoolExecutor(writers) as pool:
@@ -130,9 +128,9 @@ def main(writers: int, seconds: float) -> None:
         turns = Turns(ledger, settings)
         print("ready", flush=True)
         input()
-        start = time.monotonic() + _WARMING_SECONDS
+        start = time.monotonic() + warming
         runs = [pool.submit(take_turns, turns, start, start + seconds) for _ in range(writers)]
-        time.sleep(_WARMING_SECONDS)
+        time.sleep(warming)
         before = time.process_time()
         time.sleep(seconds)
         used = time.process_time() - before
@@ -140,4 +138,4 @@ def main(writers: int, seconds: float) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), float(sys.argv[2]))
+    main(int(sys.argv[1]), *map(float, sys.argv[2:]))

@@ -20,6 +20,7 @@ from sqlalchemy import (
 
 from meno.core.errors import NotFoundError
 from meno.ledger.erasure_log import note_overwrite
+from meno.ledger.queries.exchanges import WHOLE, from_row
 from meno.ledger.queries.paging import Page, page
 from meno.ledger.records import Conversation, Exchange
 from meno.ledger.tables import conversations, exchanges, microseconds
@@ -32,6 +33,17 @@ _IS_NAMED = (conversations.c.learner_id == bindparam("learner")) & (
 _FIND = _WHOLE.where(_IS_NAMED)
 _ADVANCE = update(conversations).where(_IS_NAMED, conversations.c.updated_at < bindparam("moment"))
 _INSERT = insert(conversations)
+_RETITLE = update(conversations).where(
+    _IS_NAMED, conversations.c.title.in_(bindparam("titles", expanding=True))
+)
+_FIRST_TURNS = (
+    WHOLE.where(exchanges.c.conversation_id == bindparam("conversation"))
+    .order_by(*exchanges.c["created_at", "key"])
+    .limit(4)
+)
+_FIRST_OF_PROBLEM = _FIRST_TURNS.where(
+    (exchanges.c.id == bindparam("problem")) | (exchanges.c.problem_id == bindparam("problem"))
+)
 
 
 def _is(learner: str, conversation_id: str) -> ColumnElement[bool]:
@@ -123,10 +135,8 @@ def first_turns(
     connection: Connection, learner: str, conversation_id: str, problem_id: str | None = None
 ) -> list[Exchange]:
     """Enough to get past the greetings, of the conversation or of one problem in it."""
-    within = exchanges.c.conversation_id == conversation_id
-    if problem_id:
-        within &= (exchanges.c.id == problem_id) | (exchanges.c.problem_id == problem_id)
-    return page(connection, learner, within, limit=4, newest_first=False).exchanges
+    chosen = {"learner": learner, "conversation": conversation_id, "problem": problem_id}
+    return list(map(from_row, connection.execute(_FIRST_OF_PROBLEM if problem_id else _FIRST_TURNS, chosen)))
 
 
 def pastes(
@@ -164,7 +174,6 @@ def name_after(
     connection: Connection, learner: str, conversation_id: str, title: str, stand_ins: Set[str]
 ) -> None:
     """Unless the learner has named it: its title must be one that Meno gave it. Nothing needs scrubbing."""
-    unnamed = update(conversations).where(
-        _is(learner, conversation_id), conversations.c.title.in_(stand_ins - {title})
-    )
-    connection.execute(unnamed.values(title=title))
+    if others := sorted(stand_ins - {title}):
+        chosen = {"learner": learner, "conversation": conversation_id, "titles": others}
+        connection.execute(_RETITLE, chosen | {"title": title})

@@ -8,6 +8,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Text,
+    bindparam,
     cast,
     delete,
     exists,
@@ -23,6 +24,12 @@ from meno.ledger.tables import Moment, exchanges, problems, unreflected
 
 _PROBLEM = func.coalesce(exchanges.c.problem_id, exchanges.c.id)
 _IS_WAITING = exists().where(unreflected.c.key == exchanges.c.key)
+_ADD = insert(unreflected).from_select(
+    ["key", "due", "attempts"],
+    select(exchanges.c.key, bindparam("moment", type_=Moment), literal(0)).where(
+        exchanges.c.key.in_(bindparam("keys", expanding=True)), ~_IS_WAITING
+    ),
+)
 
 
 class Waiting(NamedTuple):
@@ -35,10 +42,7 @@ class Waiting(NamedTuple):
 def add(connection: Connection, keys: Sequence[int], due: datetime) -> None:
     """One that waits already is left as it is."""
     for batch in batches(keys):
-        chosen = select(exchanges.c.key, literal(due, Moment), literal(0)).where(
-            exchanges.c.key.in_(batch), ~_IS_WAITING
-        )
-        connection.execute(insert(unreflected).from_select(["key", "due", "attempts"], chosen))
+        connection.execute(_ADD, {"moment": due, "keys": batch})
 
 
 def among(connection: Connection, keys: Sequence[int]) -> list[Waiting]:

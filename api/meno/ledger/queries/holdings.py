@@ -29,6 +29,17 @@ _VOUCHES = (
     )
 )
 _TERM = select(indexes.c.term).where(indexes.c.id == bindparam("index"))
+_IS_WORN = (holdings.c.deleted_count >= _REBUILD_AT_LEAST) & (
+    holdings.c.deleted_count >= partitions.c.vector_count * _REBUILD_AT_DELETED_SHARE
+)
+_NEXT_TWO = (
+    select(holdings.c.partition)
+    .join(partitions)
+    .where(holdings.c.index_id == bindparam("index"))
+    .order_by(holdings.c.partition)
+    .limit(2)
+)
+_STALE, _STALE_OR_WORN = _NEXT_TWO.where(holdings.c.stale), _NEXT_TWO.where(holdings.c.stale | _IS_WORN)
 _COLUMNS = ("index_id", "partition", "doubted", "stale", "deleted_count")
 
 
@@ -59,7 +70,7 @@ def note_state(connection: Connection, index: str, state: Enrolment) -> None:
 
 
 def term(connection: Connection, index: str) -> str | None:
-    return connection.scalar(_TERM, {"index": index})
+    return connection.scalars(_TERM, {"index": index}).first()
 
 
 def set_term(connection: Connection, index: str, token: str) -> None:
@@ -108,14 +119,7 @@ def mark_stale(connection: Connection, *, only_with_deletions: bool, sparing: Co
 
 def to_rebuild(connection: Connection, index: str, *, marks_deleted: bool) -> list[int]:
     """The next two at most."""
-    deleted, due = holdings.c.deleted_count, holdings.c.stale.is_(True)
-    worn = (deleted >= _REBUILD_AT_LEAST) & (deleted >= partitions.c.vector_count * _REBUILD_AT_DELETED_SHARE)
-    query = (
-        select(holdings.c.partition)
-        .join(partitions)
-        .where(holdings.c.index_id == index, due | worn if marks_deleted else due)
-    )
-    return list(connection.scalars(query.order_by(holdings.c.partition).limit(2)))
+    return list(connection.scalars(_STALE_OR_WORN if marks_deleted else _STALE, {"index": index}))
 
 
 def note_emptying(connection: Connection, index: str, partition: int) -> None:

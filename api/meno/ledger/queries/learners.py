@@ -53,7 +53,7 @@ def count_vectors(connection: Connection, learner: str, change: int) -> None:
 def note_change(connection: Connection, learner: str, *, rewrite: bool, vectors: int = 0) -> int | None:
     """Tell every process's cache that the learner's memories changed. Returns their partition, if they have one."""
     values = {"learner": learner, "vectors": vectors, "changes": 1, "rewritten": int(rewrite)}
-    return connection.scalar(_NOTE_CHANGE, values)
+    return connection.scalars(_NOTE_CHANGE, values).first()
 
 
 def remove(connection: Connection, learner: str) -> None:
@@ -63,7 +63,7 @@ def remove(connection: Connection, learner: str) -> None:
 
 
 def created_at(connection: Connection, learner: str) -> datetime | None:
-    return connection.scalar(select(learners.c.created_at).where(learners.c.id == learner))
+    return connection.scalars(select(learners.c.created_at).where(learners.c.id == learner)).first()
 
 
 def exists(connection: Connection, learner: str) -> bool:
@@ -72,8 +72,11 @@ def exists(connection: Connection, learner: str) -> bool:
 
 def note_merged(connection: Connection, guest: str, heir: str, now: datetime) -> None:
     """For replies that are under way. It is kept for a day at least, and cleared by a later merge."""
-    named = facts.c.name.startswith(_MERGED)
-    connection.execute(delete(facts).where(named, facts.c.value < f"{now - timedelta(days=1):%F}"))
+    old = select(facts.c.name).where(
+        facts.c.name.startswith(_MERGED), facts.c.value < f"{now - timedelta(days=1):%F}"
+    )
+    # Another merge may be clearing them too.
+    connection.execute(delete(facts).where(facts.c.name.in_(old.with_for_update(skip_locked=True))))
     connection.execute(insert(facts).values(name=_MERGED + guest, value=f"{now:%F} {heir}"))
 
 

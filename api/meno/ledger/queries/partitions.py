@@ -17,6 +17,10 @@ _OPEN = text(
     "INSERT INTO partitions (number, vector_count) VALUES (:number, 0) ON CONFLICT DO NOTHING RETURNING number"
 )
 _RESIZE = text("UPDATE partitions SET vector_count = vector_count + :change WHERE number = :number")
+_SHARING = select(func.count()).where(learners.c.partition == partitions.c.number).scalar_subquery()
+_OVERGROWN = (
+    select(partitions.c.number).where(partitions.c.vector_count > bindparam("most"), _SHARING > 1).limit(1)
+)
 
 
 def numbers(connection: Connection) -> list[int]:
@@ -69,6 +73,4 @@ def residents(connection: Connection, number: int) -> list[tuple[str, int]]:
 
 def overgrown(connection: Connection) -> int | None:
     """A partition that is too large, and has more than one learner to part."""
-    sharing = select(func.count()).where(learners.c.partition == partitions.c.number).scalar_subquery()
-    query = select(partitions.c.number).where(partitions.c.vector_count > OVERGROWN_AT, sharing > 1)
-    return connection.scalars(query.limit(1)).first()
+    return connection.scalars(_OVERGROWN, {"most": OVERGROWN_AT}).first()

@@ -75,7 +75,9 @@ class Turns:
 
     def __init__(self, ledger: Any, settings: Settings) -> None:
         self.ledger, self._settings, self._store = ledger, settings, PreparedStore(ledger)
-        self._memory = SimpleNamespace(ledger=ledger, curriculum=Curriculum.load())
+        # A chat's exchange names its problem, so filing it needs no vector.
+        recall = SimpleNamespace(stored_vector=lambda *_: None)
+        self._memory = SimpleNamespace(ledger=ledger, curriculum=Curriculum.load(), recall=recall)
         own = () if _IS_FIRST_RELEASE else (LearnerQuotas(ledger, settings),)
         self._quotas = Quotas(ledger, _NO_LIMIT, _NO_LIMIT, *own)
 

@@ -18,11 +18,11 @@ class Ledger(Protocol):
     def read(self) -> AbstractContextManager[Connection]:
         """One consistent view."""
 
-    def write(self, owner: str | None = None) -> AbstractContextManager[Connection]:
+    def write(self, *owners: str) -> AbstractContextManager[Connection]:
         """Durable once the block ends without an error.
 
-        With an `owner`, the id of a learner or an index, it may run beside the writes of other owners. It must
-        then change only that owner's rows, and any others through `shared_rows`. Without one, it runs alone.
+        With `owners`, the ids of learners or of an index, it may run beside the writes of other owners. It must
+        then change only their rows, and any others through `shared_rows`. With none, it runs alone.
         """
 
     def size(self) -> int:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -102,14 +102,11 @@ def _begin(connection: Connection, statement: str) -> None:
         driver.patience = usual
 
 
-def _begin_writing(owner: str | None) -> str:
-    if owner is None:
-        return f"{_BEGIN_WRITING}; SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
-    # The owner's lock first, so that a write which waits for it holds nothing that others need.
-    return (
-        f"{_BEGIN_WRITING}; SELECT pg_advisory_xact_lock({lock_number(f'writing {owner}')}); "
-        f"SELECT pg_advisory_xact_lock_shared({_WRITERS_LOCK})"
-    )
+def _begin_writing(owners: Sequence[str]) -> str:
+    # The owners' locks first, so that a write which waits for one holds nothing that others need.
+    locks = [f"pg_advisory_xact_lock({lock_number(f'writing {owner}')})" for owner in owners]
+    locks.append(f"pg_advisory_xact_lock{'_shared' if owners else ''}({_WRITERS_LOCK})")
+    return "; SELECT ".join([_BEGIN_WRITING, *locks])
 
 
 def _commit_with(connection: Connection, changes: Sequence[shared_rows.Change]) -> None:
@@ -197,19 +194,27 @@ class PostgresLedger:
             yield connection
 
     @contextmanager
-    def write(self, owner: str | None = None, *, long: bool = False) -> Iterator[Connection]:
-        """With `long`, it may take hours, on a connection of its own."""
-        # One owner's threads queue here, so that they take up one connection between them.
+    def _turn_of(self, owner: str | None) -> Iterator[None]:
+        """One owner's threads queue here, so that they take up one connection between them."""
         with self._finding_queue:
             queue = self._queues.setdefault(owner, threading.Lock())
         if not queue.acquire(timeout=_WAIT_SECONDS):
             raise StorageError("The ledger is overloaded.")
-        engine = self._long_work if long else self._writers
         try:
-            with _transaction(engine, _begin_writing(owner), beside_others=owner is not None) as connection:
-                yield connection
+            yield
         finally:
             queue.release()
+
+    @contextmanager
+    def write(self, *owners: str, long: bool = False) -> Iterator[Connection]:
+        """With `long`, it may take hours, on a connection of its own."""
+        # Every write takes its locks in this order, so that none deadlock.
+        in_order, engine = sorted(set(owners)), self._long_work if long else self._writers
+        with ExitStack() as turns:
+            for owner in in_order or (None,):
+                turns.enter_context(self._turn_of(owner))
+            with _transaction(engine, _begin_writing(in_order), beside_others=bool(owners)) as connection:
+                yield connection
 
     def size(self) -> int:
         with self.read() as connection:

@@ -174,5 +174,6 @@ class CheckedFile:
         self.exchange_count += 1
 
 
-def _record(name: str, document: str) -> Record:
+def _record(name: str, document: str) -> Any:
+    """Of the model that its list has."""
     return _LISTS[name][0].model_validate(json.loads(document))

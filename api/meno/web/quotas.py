@@ -3,6 +3,7 @@
 from flask import Flask, Response, current_app, request
 
 from meno.accounts.metering import Meter, current_meter
+from meno.ledger.queries.quota_use import Quota
 from meno.web.context import is_open, learner, service
 
 _READING_OR_DELETING = ("GET", "HEAD", "OPTIONS", "DELETE")
@@ -36,7 +37,7 @@ def _admit() -> None:
         quotas.require_storage(learner())
     # Reading may embed a little, to file what is new. Of reading, only a search is refused for that.
     is_admitted = endpoint in (_CHAT, _IMPORT) or (only_reads and not request.args.get("q"))
-    drawn_on = "import_embedding" if endpoint == _IMPORT else "embedding"
+    drawn_on: Quota = "import_embedding" if endpoint == _IMPORT else "embedding"
     current_meter.set(Meter(quotas, learner(), drawn_on, is_admitted))
 
 

@@ -28,6 +28,9 @@ log = logging.getLogger(__name__)
 # About a third of a second's work, which is what a request may be kept waiting.
 BATCH = 50
 
+# The exchanges of some problems, by the problem's id.
+_Members = Mapping[str, list[Exchange]]
+
 
 @reusing_results()
 def _grouped(memory: Memory, learner: str, waiting: Mapping[int, Exchange]) -> list[Exchange]:
@@ -121,35 +124,42 @@ def _put(connection: Connection, learner: str, extracted: Problem, members: Sequ
             conversations.name_after(connection, learner, conversation_id, problem.title, stand_ins)
 
 
-def _file(memory: Memory, learner: str, queued: Mapping[int, bool]) -> None:
+def _as_filed(connection: Connection, learner: str, queued: Mapping[int, bool]) -> _Members | None:
+    """The problems of the queued exchanges. None if any has yet to be grouped, or has lost its opening."""
+    if not all(queued.values()):
+        return None
+    ids = {exchange.problem for exchange in exchanges.by_keys(connection, learner, list(queued)).values()}
+    members = {name: problems.members(connection, learner, name) for name in ids}
+    openers = {e.id for found in members.values() for e in found if e.problem_id is None}
+    return members if ids <= openers else None
+
+
+def _refiled(memory: Memory, learner: str, queued: Mapping[int, bool]) -> _Members:
     ledger = memory.ledger
     with ledger.read() as connection:
         waiting = exchanges.by_keys(connection, learner, list(queued))
-        openers = exchanges.by_ids(connection, learner, [exchange.problem for exchange in waiting.values()])
     regrouped = _grouped(memory, learner, {key: e for key, e in waiting.items() if not queued[key]})
-    ids = {exchange.problem for key, exchange in waiting.items() if queued[key]}
-    if regrouped or any(name not in openers or openers[name].problem_id for name in ids):
-        with ledger.write(learner) as connection:
-            current = {e.id: e for e in exchanges.by_keys(connection, learner, list(queued)).values()}
-            for new in regrouped:
-                old = current.get(new.id)
-                if (
-                    old
-                    and old.digest == new.digest
-                    and (old.problem_id, old.mistake) != (new.problem_id, new.mistake)
-                ):
-                    exchanges.refile(
-                        connection, learner, new.id, problem_id=new.problem_id, mistake=new.mistake
-                    )
-            touched = sorted(
-                ids | {name for exchange in regrouped for name in (exchange.id, exchange.problem)}
-            )
-            ids = set(filter(None, (_rooted(connection, learner, name) for name in touched)))
+    touched = {exchange.problem for key, exchange in waiting.items() if queued[key]}
+    touched |= {name for exchange in regrouped for name in (exchange.id, exchange.problem)}
+    with ledger.write(learner) as connection:
+        current = {e.id: e for e in exchanges.by_keys(connection, learner, list(queued)).values()}
+        for new in regrouped:
+            old = current.get(new.id)
+            if (
+                old
+                and old.digest == new.digest
+                and (old.problem_id, old.mistake) != (new.problem_id, new.mistake)
+            ):
+                exchanges.refile(connection, learner, new.id, problem_id=new.problem_id, mistake=new.mistake)
+        ids = set(filter(None, (_rooted(connection, learner, name) for name in sorted(touched))))
     with ledger.read() as connection:
-        members = {name: problems.members(connection, learner, name) for name in ids}
+        return {name: problems.members(connection, learner, name) for name in ids}
+
+
+def _file(memory: Memory, learner: str, queued: Mapping[int, bool], members: _Members) -> None:
     # Reading is slow, so it is done while nobody waits for the ledger.
     extracted = {name: _summary(memory, found) for name, found in members.items()}
-    with ledger.write(learner) as connection:
+    with memory.ledger.write(learner) as connection:
         unfiled.remove(connection, learner, list(queued))
         for name, problem in extracted.items():
             if (held := problems.members(connection, learner, name)) != members[name]:
@@ -164,8 +174,9 @@ def file_some(memory: Memory, learner: str, *conditions: ColumnElement[bool]) ->
     """A batch of the learner's queue. True if there may be more."""
     with memory.ledger.read() as connection:
         queued = unfiled.oldest(connection, learner, BATCH, *conditions)
+        members = _as_filed(connection, learner, queued)
     if queued:
-        _file(memory, learner, queued)
+        _file(memory, learner, queued, members or _refiled(memory, learner, queued))
     return len(queued) == BATCH
 
 

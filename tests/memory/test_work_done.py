@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 from sqlalchemy import Engine, event
 
-from meno.core.vocabulary import MAX_ANSWER_CHARS, MAX_MESSAGE_CHARS
+from meno.core.vocabulary import MAX_ANSWER_CHARS, MAX_MESSAGE_CHARS, MAX_NOTE_CHARS, MAX_NOTES
 from meno.search.once import once, reusing_results
 from meno.search.pieces import MOST_PIECES, pieces
 from tests.support.scripted_llm import Reply
@@ -178,6 +178,17 @@ def test_the_pieces_of_a_long_paste_leave_none_of_it_out(functions):
     _, *passages = pieces(paste, "Fine.")
     assert len(passages) < MOST_PIECES
     assert "".join(paste[piece.start : piece.end] for piece in passages) == paste
+
+
+def test_a_full_notebook_of_long_notes_is_compared_while_others_can_write(ada, slow_in_writes):
+    def long_note(number):
+        return " ".join(f"My cousin{number}x{n} is a painter." for n in range(100))[:MAX_NOTE_CHARS]
+
+    texts = [*map(long_note, range(MAX_NOTES - 1)), "I use Python 3.9."]
+    ada.post("/api/import", exchanges=[], notes=[{"text": text} for text in texts])
+    reply = ada.chat("I moved to 3.13. What is new in it?")
+    assert [note["text"] for note in reply["replaced_notes"]] == ["I use Python 3.9."]
+    assert slow_in_writes() == set()
 
 
 def test_no_text_is_read_or_embedded_inside_a_write(ada, llm, slow_in_writes):

@@ -13,7 +13,7 @@ def merge(store: Store, guest: str, account: str) -> int:
     with store.ledger.read() as connection:
         own, theirs = notes.every(connection, account), notes.every(connection, guest)
     outdated = outdated_by_meeting(own, theirs)
-    with store.ledger.write() as connection:
+    with store.ledger.write(guest, account) as connection:
         moved = merge_into(Arrival(connection, account, now(), outdated), guest)
     store.changed()
     return moved

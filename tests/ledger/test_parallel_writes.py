@@ -19,8 +19,20 @@ from meno.indexes.choose import build_index
 from meno.learning import filing
 from meno.ledger import tables
 from meno.ledger.erasure import remove_exchanges
+from meno.ledger.learner_data.declaration import Arrival
+from meno.ledger.merging import merge_into
 from meno.ledger.postgres.ledger import WRITING, PostgresLedger
-from meno.ledger.queries import credentials, exchanges, facts, outbox, paging, partitions, unfiled, usage
+from meno.ledger.queries import (
+    credentials,
+    exchanges,
+    facts,
+    learners,
+    outbox,
+    paging,
+    partitions,
+    unfiled,
+    usage,
+)
 from meno.ledger.queries.credentials import Login
 from meno.settings.stores import IndexChoice
 from meno.transfer.merging import merge
@@ -136,6 +148,35 @@ def test_it_holds_up_the_same_learner_and_a_merge(here, elsewhere, waiting):
     with storing(here, elsewhere, ada):
         merging = waiting(merge, here.store, ada, bo)
     assert merging.result() == 2
+
+
+def test_a_merge_holds_up_nobody_but_its_learners(here, elsewhere, waiting):
+    guest, account, other_guest, other = (here.learner_with(1) for _ in range(4))
+    with here.ledger.write() as connection:
+        learners.note_merged(connection, "long ago", other, now() - timedelta(days=3))
+    with elsewhere.write(guest, account) as connection:
+        merge_into(Arrival(connection, account, now()), guest)
+        late = waiting(here.store.add, guest, exchange())
+        here.store.add(other, exchange())
+        merge(here.store, other_guest, other)
+    with pytest.raises(NotFoundError):
+        late.result()
+    assert [here.store.merged_into(who) for who in (guest, "long ago")] == [account, None]
+    here.catch_up()
+    here.assert_in_step()
+    here.assert_counts_add_up()
+
+
+def test_writes_that_name_the_same_owners_in_another_order_do_not_deadlock(here, elsewhere):
+    def write_often(ledger, *owners):
+        for _ in range(30):
+            with ledger.write(*owners) as connection:
+                facts.put(connection, "count", str(int(facts.get(connection, "count") or 0) + 1))
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(write_often, [here.ledger, elsewhere] * 2, "aabb", "bbaa"))
+    with here.ledger.read() as connection:
+        assert facts.get(connection, "count") == "120"
 
 
 def test_one_learners_waiting_writes_leave_the_others_their_connections(here, elsewhere, waiting):

@@ -6,6 +6,7 @@ The dialogues are the tuning part of `benchmarks.dialogues`, streamed as the pag
 are terse, so each is filled up to a hosted model's length with a lesson's paragraphs and, for the normal tutor,
 a function. The model is scripted, runs in this process, and sends a word at a time. All of the server's
 processes and threads count, from the first turn until the index has caught up. Reflection is off.
+Turns follow each other at once, as on a busy server, so the index is fed several at a time.
 """
 
 import argparse

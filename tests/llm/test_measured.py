@@ -4,7 +4,15 @@ from meno.llm.protocol import Text
 from meno.tutor.context import Ask
 from tests.support.scripted_llm import Reply
 
-SOLUTION = "Here:\n```python\ndef total(values):\n    result = 0\n    for v in values:\n        result += v\n    return result\n```\n"
+SOLUTION = """Here:
+```python
+def total(values):
+    result = 0
+    for v in values:
+        result += v
+    return result
+```
+"""
 
 
 def counted(service):

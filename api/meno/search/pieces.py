@@ -17,7 +17,7 @@ _PASSAGE_CHARS = 800
 _PARAGRAPHS_CHARS = 350
 # Shorter blocks join the next one: alone they would match everything a little.
 _LEAST_PASSAGE_CHARS = 80
-# For one exchange, with its gist. That many hold about the longest message, and take two seconds to embed.
+# For one exchange, with its gist. That many hold about the longest message, and take about three seconds to embed.
 MOST_PIECES = 64
 
 _FENCED = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1[`~]*[ \t]*\r?$|\Z)", re.S | re.M)

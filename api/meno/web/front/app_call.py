@@ -49,7 +49,8 @@ class AppCall:
     def _write(self, data: bytes) -> None:
         self._spool.put(data)
         # Anything else goes when the thread has left its lane, so that the client's next request finds room.
-        if self._is_stream:
+        # News that is set is cleared before the spool is next read, so it covers this piece too.
+        if self._is_stream and not self._news.is_set():
             self._on_loop(self._news.set)
 
     def run(self, app: WSGIApplication, environ: WSGIEnvironment) -> None:

@@ -48,6 +48,14 @@ def test_a_long_history_goes_in_several_transactions(service, ada, monkeypatch, 
     assert {100, 75, 50, 25, 0} <= set(left_after_each_write)
 
 
+@pytest.mark.parametrize("count", [0, 1, 25, 26, 1000])
+def test_each_key_is_worked_on_once_and_in_order(service, ada, count):
+    batches = []
+    removing.in_short_writes(service.ledger, ada.id, range(count), lambda _c, _l, keys: batches.append(keys))
+    assert [key for batch in batches for key in batch] == list(range(count))
+    assert all(0 < len(batch) <= 100 for batch in batches)
+
+
 def test_retention_writes_nothing_for_a_learner_who_loses_nothing(service, ada, left_after_each_write):
     assert list(apply_retention(service.ledger, 30, now())) == [0]
     assert left_after_each_write == []

@@ -1,16 +1,17 @@
 """Removes many exchanges in short transactions, so that nobody else's write waits for all of them."""
 
 import time
-from collections import deque
 from collections.abc import Callable, Sequence
 
 from sqlalchemy import Connection
 
-from meno.ledger.database import Ledger, batches
+from meno.ledger.database import Ledger
 from meno.ledger.erasure import remove_exchanges
 
 # Even the longest exchanges go in a fraction of a second, so many at a time.
 _AT_ONCE = 25
+# While a transaction has time left, its batches double up to this, since short ones cost mostly statements.
+_MOST_AT_ONCE = 100
 # A transaction ends after the first batch that takes it past this.
 _TRANSACTION_SECONDS = 0.1
 # Locks are not fair: without a pause, the same thread would take the ledger again ahead of those that wait.
@@ -20,14 +21,16 @@ _PAUSE_SECONDS = 0.01
 def in_short_writes(
     ledger: Ledger, learner: str, keys: Sequence[int], work: Callable[[Connection, str, Sequence[int]], None]
 ) -> None:
-    waiting = deque(batches(keys, _AT_ONCE))
-    while waiting:
+    done = 0
+    while done < len(keys):
         with ledger.write(learner) as connection:
-            deadline = time.monotonic() + _TRANSACTION_SECONDS
-            work(connection, learner, waiting.popleft())
-            while waiting and time.monotonic() < deadline:
-                work(connection, learner, waiting.popleft())
-        if waiting:
+            deadline, size = time.monotonic() + _TRANSACTION_SECONDS, _AT_ONCE
+            while done < len(keys):
+                work(connection, learner, keys[done : done + size])
+                done, size = done + size, min(2 * size, _MOST_AT_ONCE)
+                if time.monotonic() >= deadline:
+                    break
+        if done < len(keys):
             time.sleep(_PAUSE_SECONDS)
 
 

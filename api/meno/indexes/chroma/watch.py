@@ -13,7 +13,7 @@ from meno.indexes.chroma.checksums import Checksum, checksum_of, write_seal
 from meno.indexes.chroma.files import ChromaFiles, fingerprint_of
 from meno.indexes.protocol import IndexDamagedError
 
-# With a round a second, the 150 segments of a 2 GB ledger are all seen in 20 s, at under 1 ms a round.
+# With a round a second, the 140 segments of a 2 GB ledger are all seen in 20 s.
 _SEGMENTS_A_ROUND = 8
 # A segment that is being refilled changes again sooner than this, and is read only once it is full.
 _SETTLED_SECONDS = 5

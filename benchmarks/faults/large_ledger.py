@@ -78,7 +78,7 @@ class _Figures:
 
     @property
     def megabytes_a_minute(self) -> float:
-        """The mean, since Chroma writes a dozen chats' vectors in one flush."""
+        """The mean, since Chroma writes many chats' vectors in one flush."""
         return fmean(minute.passed for minute in self.minutes)
 
 

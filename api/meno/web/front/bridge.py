@@ -6,6 +6,7 @@ only when all of it has come, and gives it back without waiting for the response
 
 import asyncio
 import logging
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
@@ -35,6 +36,9 @@ Result = TypeVar("Result")
 
 # Of the larger JSON bodies whose requests are in the app. Parsed, each may take four times its size.
 _PARSED_BYTES = 12 << 20
+# At each of its steps the loop waits one switch interval for a busy thread, so a short one helps it. But every
+# thread that waits also wakes that often: 500 of them at 1 ms left no CPU for work.
+_FEW_THREADS, _SHORT_SWITCH_SECONDS, _LONG_SWITCH_SECONDS = 32, 0.0005, 0.005
 
 
 class Bridge:
@@ -45,7 +49,7 @@ class Bridge:
         self._lanes = open_lanes(settings.max_streams)
         self._credential_checks = Lane(4, 512, 30)
         self._room = Room(max(settings.max_spool_mb, 2 * settings.max_import_mb) << 20)
-        self._parsed_bytes = 0
+        self._parsed_bytes = self._on_threads = 0
         # The lanes are the limit. A thread is started only when none is idle.
         most = sum(lane.most for lane in (*self._lanes.values(), self._credential_checks))
         self._threads = ThreadPoolExecutor(most, "request")
@@ -88,6 +92,8 @@ class Bridge:
             place = await self._lanes[allowance.lane].enter()
             held.callback(place.leave)
             held.enter_context(self._parsing(parsed))
+            self._count_threads(1)
+            held.callback(self._count_threads, -1)
             body.in_use = True
             call = AppCall(response, place.step_aside)
             running = self._on_thread(call.run, app, environ)
@@ -120,6 +126,11 @@ class Bridge:
             yield
         finally:
             self._parsed_bytes -= size
+
+    def _count_threads(self, change: int) -> None:
+        self._on_threads += change
+        are_few = self._on_threads <= _FEW_THREADS
+        sys.setswitchinterval(_SHORT_SWITCH_SECONDS if are_few else _LONG_SWITCH_SECONDS)
 
     def _on_thread(
         self, work: Callable[[Flask, WSGIEnvironment], Result], app: Flask, environ: WSGIEnvironment

@@ -13,6 +13,8 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 
+import uvloop
+
 from meno.llm.protocol import TICK_SECONDS, Finished, Message, ModelError, ModelEvent, Text, Waiting
 from meno.llm.provider import AttemptError, Provider
 from meno.llm.reasoning import ReasoningFilter
@@ -32,7 +34,7 @@ class Streamer:
     def __init__(self, settings: ModelSettings, reply_tokens: int) -> None:
         self._settings = settings
         self._most_characters = reply_tokens * MOST_CHARACTERS_PER_TOKEN
-        self._loop = asyncio.new_event_loop()
+        self._loop = uvloop.new_event_loop()
         self._lock = threading.Lock()
         self._closed = False
         self._thread = threading.Thread(target=self._loop.run_forever, name="model-streams", daemon=True)

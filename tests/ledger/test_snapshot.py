@@ -13,7 +13,7 @@ import pytest
 from sqlalchemy import Connection
 
 from meno.core.errors import SetupError, StorageError
-from meno.ledger import tables
+from meno.ledger import erasure, tables
 from meno.ledger.sqlite import snapshot, snapshot_keeping
 from meno.ledger.sqlite.connections import Connections
 from meno.ledger.sqlite.ledger import SqliteLedger
@@ -164,6 +164,49 @@ def test_a_ledger_that_was_put_in_by_hand_is_believed(live, tmp_path):
             churn.change(ledger)
     shutil.copy(tmp_path / "own", live / "ledger.sqlite3")
     assert rows_in(live) == rows_in_snapshot(live) == earlier
+
+
+def test_a_live_copy_that_is_synced_back_keeps_what_only_its_snapshot_has(live, tmp_path):
+    """As `rsync -a` does it, which skips a file of the same size and time, such as the lock."""
+    ledger, churn = SqliteLedger(live, keep=tmp_path), Churn(0)
+    before_checkpoint = shutil.copy2(ledger.path, tmp_path)
+    for _ in range(5):
+        churn.change(ledger)
+    ledger.checkpoint()
+    copy, acknowledged = shutil.copytree(live, tmp_path / "copy"), rows_of(ledger)
+    shutil.move(before_checkpoint, copy / "ledger.sqlite3")
+    churn.change(ledger)
+    ledger.close()
+    for path in copy.iterdir():
+        if path.name != "ledger.lock":
+            shutil.copy2(path, live)
+    assert rows_in(live) == acknowledged
+
+
+def test_a_disk_with_no_room_for_a_new_snapshot_keeps_no_deleted_text(ledger, live, churn, monkeypatch):
+    with ledger.write() as connection:
+        churn.add(connection, learner := churn.join(connection), 1)
+        connection.execute(tables.notes.update().values(text="x" * header_of(live).size))
+    with ledger.write() as connection:
+        erasure.remove_learner(connection, learner)
+    nearly_full = shutil.disk_usage(live)._replace(free=header_of(live).size)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: nearly_full)
+    with pytest.raises(StorageError, match="too full"):
+        ledger.refresh_snapshot()
+    assert markers_in_files(live) == markers_in_rows(ledger)
+    churn.change(ledger)
+    ledger.refresh_snapshot()
+    assert markers_in_files(live) == markers_in_rows(ledger)
+    assert rows_in_snapshot(live) == rows_of(ledger)
+
+
+def test_a_recovery_needs_no_room_for_a_copy_of_the_torn_ledger(ledger, live, churn, tmp_path):
+    torn = shutil.copytree(live, tmp_path / "copy") / "ledger.sqlite3"
+    torn.write_bytes(b"torn" * 5000)
+    inode = torn.stat().st_ino
+    assert rows_in(torn.parent) == rows_of(ledger)
+    [kept] = tmp_path.glob("set-aside/torn-ledger-*/ledger.sqlite3")
+    assert (kept.stat().st_ino, kept.read_bytes()) == (inode, b"torn" * 5000)
 
 
 @pytest.mark.parametrize("failing", ["records", "commit"])

@@ -81,6 +81,11 @@ def _never_got_tables(ledger: Path) -> bool:
     return ledger.stat().st_size <= 3 * 4096 and format_of(ledger) is None
 
 
+def _may_be_a_copy(snapshot: Path, unchanged: Set[str]) -> bool:
+    """The lock file alone cannot tell: rsync skips it when it brings back a copy that was made in the last run."""
+    return LOCK_FILE not in unchanged or (SNAPSHOT_FILE not in unchanged and seal.was_restored(snapshot))
+
+
 def put_in_order(directory: Path, keep: Path, unchanged: Set[str] = frozenset()) -> bool:
     """No process may have the ledger open. What is taken out of the directory goes under `keep`.
 
@@ -106,7 +111,7 @@ def put_in_order(directory: Path, keep: Path, unchanged: Set[str] = frozenset())
     if fault := fault_in(ledger):
         _recover(directory, keep, fault)
     # In the directory that Meno left, a sound ledger is the truth. In a copy made while it ran, it may not be.
-    elif not closed and LOCK_FILE not in unchanged and (missed := missed_by(ledger, snapshot)):
+    elif not closed and _may_be_a_copy(snapshot, unchanged) and (missed := missed_by(ledger, snapshot)):
         try:
             _recover(directory, keep, missed)
         except SetupError as error:
@@ -130,7 +135,11 @@ def _recover(directory: Path, keep: Path, fault: str) -> None:
         draft.unlink()
         raise SetupError(f"The ledger is damaged ({fault}), and so is its snapshot ({snapshot_fault}).")
     target = set_aside(keep, [log_of(ledger)], "torn-ledger")
-    shutil.copyfile(ledger, target / LEDGER_FILE)
+    try:
+        # On the same volume, this takes no room.
+        os.link(ledger, target / LEDGER_FILE)
+    except OSError:
+        shutil.copyfile(ledger, target / LEDGER_FILE)
     (directory / RECOVERY_MARK).touch()
     (directory / _SHARED_MEMORY_FILE).unlink(missing_ok=True)
     put_in_place(draft, ledger)

@@ -48,6 +48,14 @@ def unchanged_files(directory: Path) -> set[str]:
     return unchanged
 
 
+def was_restored(path: Path) -> bool:
+    """Whether its times were set after it was written, as `rsync -a`, `cp -p` and tar do."""
+    with suppress(FileNotFoundError):
+        found = path.stat()
+        return found.st_ctime_ns != found.st_mtime_ns
+    return False
+
+
 def ask_for_check(directory: Path) -> None:
     """Damage was seen. The next start checks the whole ledger, even after a clean stop."""
     with suppress(OSError):

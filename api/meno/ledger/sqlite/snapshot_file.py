@@ -178,6 +178,13 @@ class SnapshotFile:
         os.ftruncate(self._descriptor, end + room)
         self._set_header(replace(self.header, base_end=end, size=end + room))
 
+    def lengthen(self) -> None:
+        """To as much room as has been used. A tar that has the file open will not read that far."""
+        header = self.header
+        if (size := 2 * header.confirmed_end - header.base_end) > header.size:
+            os.ftruncate(self._descriptor, size)
+            self._set_header(replace(header, size=size))
+
     def zero(self, key: Key, place: Place) -> None:
         expected = _RECORD.pack(*key, place.length - _CHECKSUM_BYTES)
         if os.pread(self._descriptor, _RECORD.size, place.offset - _RECORD.size) != expected:

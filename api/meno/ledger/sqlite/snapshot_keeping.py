@@ -148,7 +148,9 @@ class SnapshotKeeper:
 
     def _rewrite(self) -> None:
         """Rows are copied in slices. Writers append to the draft too, so it misses nothing meanwhile."""
-        self._require_room()
+        if not self._has_room():
+            self._go_on_in_place()
+            raise StorageError("The disk is too full for a new snapshot of the ledger.")
         with locked(self._directory / _ERASING_LOCK), self._still() as (rows, _):
             self.discard_draft()
             with closing(begin_snapshot(rows, self._draft)) as file:
@@ -170,10 +172,18 @@ class SnapshotKeeper:
                     self.discard_draft()
             raise
 
-    def _require_room(self) -> None:
+    def _has_room(self) -> bool:
         with suppress(FileNotFoundError, DamagedSnapshotError), closing(SnapshotFile(self._snapshot)) as file:
-            if shutil.disk_usage(self._directory).free < file.header.base_end + file.header.confirmed_end:
-                raise StorageError("The disk is too full for a new snapshot of the ledger.")
+            return shutil.disk_usage(self._directory).free >= file.header.base_end + file.header.confirmed_end
+        return True
+
+    def _go_on_in_place(self) -> None:
+        """Erasing ends where the room does, and must not wait for disk that deleting will never free."""
+        with ExitStack() as opened, self._still() as (rows, commit):
+            if tail := _tail_of(self._snapshot, rows, commit, opened):
+                tail.settle()
+                tail.file.lengthen()
+        self._erase_from(self._snapshot)
 
     @contextmanager
     def _own_draft(self, salt: bytes, opened: ExitStack) -> Iterator[tuple[_Tail, LedgerRows, int]]:

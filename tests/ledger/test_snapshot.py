@@ -19,6 +19,7 @@ from meno.ledger.sqlite.connections import Connections
 from meno.ledger.sqlite.ledger import SqliteLedger
 from meno.ledger.sqlite.snapshot_file import SnapshotFile
 from meno.ledger.sqlite.snapshot_keeping import SnapshotKeeper
+from meno.ops.maintenance import Maintenance
 from meno.web.app import create_app
 from tests.support.churn import Churn, markers_in_files, markers_in_rows, rows_of, rows_through
 from tests.support.learner import Learner
@@ -181,6 +182,26 @@ def test_a_live_copy_that_is_synced_back_keeps_what_only_its_snapshot_has(live, 
         if path.name != "ledger.lock":
             shutil.copy2(path, live)
     assert rows_in(live) == acknowledged
+
+
+@pytest.mark.parametrize("finished", [True, False])
+def test_a_pass_amid_an_untar_does_not_undo_the_restore(live, tmp_path, monkeypatch, finished):
+    with closing(SqliteLedger(live, keep=tmp_path)) as ledger:
+        (churn := Churn(0)).change(ledger)
+        backup, expected = shutil.copytree(live, tmp_path / "backup"), rows_of(ledger)
+        for _ in range(5):
+            churn.change(ledger)
+        (backup / "ledger.snapshot").replace(live / "ledger.snapshot")
+        maintenance = Maintenance(None, ledger)
+        maintenance.snapshot()
+        if finished:
+            for path in backup.iterdir():
+                path.replace(live / path.name)
+        else:
+            monkeypatch.setattr(snapshot_keeping, "_UNTAR_SECONDS", 0)
+            maintenance.snapshot()
+            assert rows_in_snapshot(live) == (expected := rows_of(ledger))
+    assert rows_in(live) == expected
 
 
 def test_a_disk_with_no_room_for_a_new_snapshot_keeps_no_deleted_text(ledger, live, churn, monkeypatch):

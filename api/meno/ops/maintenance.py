@@ -73,7 +73,7 @@ class Maintenance:
         try:
             self._ledger.scrub()
         finally:
-            if isinstance(self._ledger, SqliteLedger):
+            if isinstance(self._ledger, SqliteLedger) and not self._ledger.is_being_restored():
                 self._ledger.refresh_snapshot()
         return min(max(_SNAPSHOT_SECONDS[0], 20 * (time.monotonic() - started)), _SNAPSHOT_SECONDS[1])
 

@@ -222,6 +222,9 @@ class SqliteLedger:
                 with storage_errors():
                     self._snapshot.refresh(always=always)
 
+    def is_being_restored(self) -> bool:
+        return self._snapshot.is_being_restored()
+
     def size(self) -> int:
         with self.read() as connection:
             pages = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"

@@ -17,7 +17,14 @@ from meno.ledger.sqlite.files import put_in_place, sync
 from meno.ledger.sqlite.rows import driver_of
 from meno.ledger.sqlite.snapshot import SNAPSHOT_FILE, begin_snapshot, finish_snapshot, write_snapshot
 from meno.ledger.sqlite.snapshot_erasing import PLACES_FILE, erase_replaced
-from meno.ledger.sqlite.snapshot_file import Batch, DamagedSnapshotError, Key, Record, SnapshotFile
+from meno.ledger.sqlite.snapshot_file import (
+    Batch,
+    DamagedSnapshotError,
+    Key,
+    Record,
+    SnapshotFile,
+    is_snapshot,
+)
 from meno.ledger.sqlite.snapshot_rows import BEFORE_ALL, COUNTERS, LedgerRows, pragma
 
 _ERASING_LOCK = "ledger.erasing"
@@ -25,6 +32,8 @@ _ERASING_LOCK = "ledger.erasing"
 _NEARLY_FULL = 0.75
 # How often erasing goes on while a rewrite takes its time.
 _ERASING_SECONDS = 10
+# How long an untar may take from the snapshot to the ledger. With a pass before and after, under five minutes.
+_UNTAR_SECONDS = 120
 
 
 def watched_rows(connection: Connection) -> LedgerRows:
@@ -132,6 +141,18 @@ class SnapshotKeeper:
                 return False
             header = tail.file.header
             return header.confirmed_end - header.base_end <= _NEARLY_FULL * (header.size - header.base_end)
+
+    def is_being_restored(self) -> bool:
+        """Whether another moment's snapshot has just been put here, as by an untar that is under way.
+
+        One that is written over it would outdate the ledger that follows, and a recovery would undo the restore.
+        """
+        with ExitStack() as opened, self._still() as (rows, commit):
+            return (
+                _tail_of(self._snapshot, rows, commit, opened) is None
+                and is_snapshot(self._snapshot)
+                and abs(time.time() - self._snapshot.stat().st_ctime) < _UNTAR_SECONDS
+            )
 
     def refresh(self, *, always: bool) -> None:
         """Erase what was replaced. Rewrite the snapshot if it is nearly full or out of step, or `always`."""

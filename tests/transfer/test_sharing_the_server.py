@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
@@ -9,12 +10,14 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from types import SimpleNamespace
 
+import pytest
+
 from meno.memory.notes.changes import NoteChanges
 from meno.transfer import checking, exporting
 from meno.transfer.checking import CheckedFile
 from meno.transfer.readers import Item
 from meno.web.routes import transfer
-from tests.support.learner import Learner
+from tests.support.learner import Learner, document
 
 RECORD = {"question": "What is a tuple?", "answer": "A sequence."}
 LARGE_FILE = json.dumps([RECORD]).encode().ljust(transfer._SMALL_BYTES + 1)
@@ -60,6 +63,19 @@ def test_an_import_without_room_for_its_temporary_file_is_a_clear_error(ada, mon
     refused = ada.post("/api/import", 503, question="Why?", answer="a" * 200_000)
     assert "temporary file: database or disk is full" in refused["detail"]
     assert not ada.exchanges()
+
+
+def test_checking_a_file_leaves_the_last_of_the_disk(ada, monkeypatch):
+    plenty = shutil.disk_usage(".")._replace(total=10 << 30, free=1 << 30)
+    read = transfer.check_import
+
+    def filling(pieces):
+        monkeypatch.setattr(shutil, "disk_usage", lambda _: plenty._replace(free=200 << 20))
+        with closing(read(pieces)):
+            pytest.fail("it was read to its end")
+
+    monkeypatch.setattr(transfer, "check_import", filling)
+    assert "nearly full" in document(ada.request("POST", "/api/import", data=LARGE_FILE), 503)["detail"]
 
 
 def test_notes_are_taken_from_a_file_before_its_transaction(ada, service, monkeypatch):

@@ -12,7 +12,8 @@ import requests
 from werkzeug.exceptions import ServiceUnavailable
 
 from meno.web.app import PAGES
-from meno.web.front.lanes import Lane
+from meno.web.front.lanes import Lane, open_lanes
+from meno.web.front.worker import _SPARE_CONNECTIONS
 from tests.support.daemons import Postgres
 from tests.support.learner import Learner
 from tests.support.scripted_llm import Reply
@@ -196,6 +197,21 @@ def test_a_full_server_drops_the_longest_silent_client_and_never_a_reply(server,
         assert idle[0].recv(1) == b""
         ada.post("/api/chat/stop", 204, request_id="kept")
         assert "event: done" in reply.text
+
+
+def test_a_health_check_on_every_connection_fails_none():
+    async def flood():
+        lane = open_lanes(streams := 2000)["health"]
+
+        async def check():
+            place = await lane.enter()
+            await asyncio.sleep(0)
+            place.leave()
+            return True
+
+        return await asyncio.gather(*(check() for _ in range(streams + _SPARE_CONNECTIONS)))
+
+    assert all(asyncio.run(flood()))
 
 
 def test_a_lane_queues_a_few_refuses_the_rest_and_loses_no_place():

@@ -71,10 +71,18 @@ def test_a_body_gives_its_room_back_with_its_last_byte():
 
 
 def test_the_last_of_the_disk_takes_a_response_but_no_body(monkeypatch):
-    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(total=10_000 * MB, free=100 * MB))
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(total=10_000 * MB, free=200 * MB))
     room = Room(100 * MB)
     with Spool(room, is_body=True) as body, Spool(room) as response:
         response.put(bytes(2 * MB))
         body.put(bytes(MB))
         with pytest.raises(StorageError, match="nearly full"):
             body.put(b"!")
+
+
+def test_unread_responses_leave_half_of_the_reserve_for_chats(monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(total=10_000 * MB, free=100 * MB))
+    with Spool(Room(100 * MB)) as response:
+        response.put(bytes(MB))
+        with pytest.raises(StorageError, match="nearly full"):
+            response.put(b"!")

@@ -9,7 +9,8 @@ from meno.core.errors import StorageError
 RESERVED_BYTES = 256 << 20
 
 
-def require_free_disk(folder: Path) -> None:
+def require_free_disk(folder: Path, share: float = 1) -> None:
+    """`share` is how much of the reserve must be left."""
     disk = shutil.disk_usage(folder)
-    if disk.free < min(RESERVED_BYTES, disk.total // 10):
+    if disk.free < share * min(RESERVED_BYTES, disk.total // 10):
         raise StorageError("The server's disk is nearly full, and what is left is kept for chats.")

@@ -72,7 +72,8 @@ def open_lanes(max_streams: int) -> dict[LaneName, Lane]:
     """Few work at once: Python runs one thread at a time, and every busy one delays all the others."""
     return {
         "general": Lane(16, 512, 30, paced=True),
-        "health": Lane(4, 512, 30),
+        # More than a worker has connections, so that a flood of checks fails none of them.
+        "health": Lane(4, 4096, 30),
         "files": Lane(4, 1024, 30),
         # A reply steps aside once its prompt is written. The last of a full lane waits for all the others'.
         "replies": Lane(8, max_streams, 120, no_seat, paced=True),

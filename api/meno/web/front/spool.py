@@ -68,7 +68,7 @@ class Spool(RawIOBase):
     """A queue of bytes for one writer and one reader. Neither ever waits, and both get a 503 once it is closed."""
 
     def __init__(self, room: Room, *, is_body: bool = False) -> None:
-        """A body leaves the disk's reserve alone. A response may use it, so that learners can still export."""
+        """A body leaves the disk's reserve alone. A response may use half, so that learners can still export."""
         self._is_body = is_body
         self.opened_at = time.monotonic()
         # A body that has reached the app is not dropped to make room.
@@ -111,8 +111,7 @@ class Spool(RawIOBase):
         with self._lock:
             self._require_open()
             try:
-                if self._is_body:
-                    require_free_disk(Path(tempfile.gettempdir()))
+                require_free_disk(Path(tempfile.gettempdir()), 1 if self._is_body else 0.5)
                 # It has no name, so no crash leaves a learner's words behind.
                 self._file = self._file or tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
                 while piece:

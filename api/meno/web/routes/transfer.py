@@ -1,13 +1,16 @@
 """Export and import."""
 
+import tempfile
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from pathlib import Path
 
 from flask import Blueprint, Response, g, jsonify, request
 
 from meno.core.errors import QuotaError
 from meno.learning.filing import catch_up, file_some
 from meno.memory.documents import Document
+from meno.runtime.free_disk import require_free_disk
 from meno.service import Service
 from meno.transfer.export_markdown import export_markdown
 from meno.transfer.exporting import export_json
@@ -50,6 +53,9 @@ def _upload() -> Iterator[bytes]:
     while piece := request.stream.read(_PIECE_BYTES):
         if (size := size + len(piece)) > g.body_bytes:
             raise too_large(g.body_bytes)
+        # Checking writes the records to a second temporary file, while the first is still there.
+        if size > _SMALL_BYTES:
+            require_free_disk(Path(tempfile.gettempdir()))
         yield piece
 
 

@@ -11,6 +11,7 @@ from meno.web.admission import limit_body
 from meno.web.context import require_learner, require_named_learner
 from meno.web.failures import respond_to
 from meno.web.limits import limit_rates
+from meno.web.long_pages import bound_long_pages
 from meno.web.proxy import behind_proxy
 from meno.web.quotas import hold_to_quotas
 from meno.web.routes import (
@@ -63,6 +64,7 @@ def create_app(service: Service) -> Flask:
     app.before_request(require_learner)
     app.before_request(limit_body)
     hold_to_quotas(app)
+    bound_long_pages(app)
     for routes in (
         account,
         backups,

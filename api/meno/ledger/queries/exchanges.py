@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
-from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Result, Row, bindparam, delete, insert, select, update
 
 from meno.core.errors import NotFoundError
 from meno.core.runs import Check, Run
 from meno.ledger.database import batches
 from meno.ledger.erasure_log import note_erasure
+from meno.ledger.held_text import hold
 from meno.ledger.queries import encodings, unfiled
 from meno.ledger.records import Encoding, Exchange, Source
 from meno.ledger.tables import exchanges
@@ -19,7 +19,8 @@ _FIELDS = tuple(field.name for field in fields(Exchange))
 IS_LEARNERS = exchanges.c.learner_id == bindparam("learner")
 WHOLE = select(*exchanges.c[_FIELDS], exchanges.c.key).where(IS_LEARNERS)
 _HAS_KEY = exchanges.c.key.in_(bindparam("keys", expanding=True))
-_BY_KEYS = WHOLE.where(_HAS_KEY).order_by(exchanges.c.key)
+# Not ordered, since SQLite would copy every text to sort it.
+_BY_KEYS = WHOLE.where(_HAS_KEY)
 # Every turn runs these. Building a statement costs more than running one, so they are built once.
 _HAS_ID = exchanges.c.id.in_(bindparam("ids", expanding=True))
 _KEYS_OF = select(exchanges.c.key).where(IS_LEARNERS, _HAS_ID)
@@ -31,12 +32,19 @@ _UPDATE = update(exchanges).where(exchanges.c.key == bindparam("chosen"))
 
 def from_row(row: Row[*tuple[Any, ...]]) -> Exchange:
     values = dict(zip(_FIELDS, row, strict=False))
+    hold(values["id"], values["question"], values["answer"])
     for name in ("tags", "topics", "notices"):
         values[name] = tuple(values[name])
     values["sources"] = tuple(Source(**s | {"reasons": tuple(s["reasons"])}) for s in values["sources"])
     values["run"] = values["run"] and Run(**values["run"])
     values["checks"] = tuple(Check(**check) for check in values["checks"] or ())
     return Exchange(**values)
+
+
+def _in_order(rows: Result[*tuple[Any, ...]]) -> list[tuple[int, Exchange]]:
+    """With their keys. A row at a time, since `from_row` may refuse to hold more."""
+    with rows:
+        return sorted((row.key, from_row(row)) for row in rows)
 
 
 def _columns(exchange: Exchange) -> dict[str, Any]:
@@ -104,19 +112,17 @@ def keys_of(connection: Connection, learner: str, ids: Sequence[str]) -> list[in
 
 def by_keys(connection: Connection, learner: str, keys: Sequence[int]) -> Mapping[int, Exchange]:
     return {
-        row.key: from_row(row)
+        key: exchange
         for batch in batches(keys)
-        for row in connection.execute(_BY_KEYS, {"learner": learner, "keys": batch})
+        for key, exchange in _in_order(connection.execute(_BY_KEYS, {"learner": learner, "keys": batch}))
     }
 
 
 def by_ids(connection: Connection, learner: str, ids: Sequence[str]) -> dict[str, Exchange]:
     return {
-        row.id: from_row(row)
+        exchange.id: exchange
         for batch in batches(ids)
-        for row in sorted(
-            connection.execute(_BY_IDS, {"learner": learner, "ids": batch}), key=attrgetter("key")
-        )
+        for _, exchange in _in_order(connection.execute(_BY_IDS, {"learner": learner, "ids": batch}))
     }
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import islice
 
 from sqlalchemy import BigInteger, ColumnElement, Connection, tuple_, type_coerce
 
@@ -39,6 +40,8 @@ def page(
             raise InvalidError("cursor", "is not one that this server gave out")
         place = (int(match[1]), int(match[2]))
         query = query.where(tuple_(*order) < place if newest_first else tuple_(*order) > place)
-    rows = connection.execute(query.limit(limit + 1), {"learner": learner}).all()
-    found = [from_row(row) for row in rows[:limit]]
-    return Page(found, cursor_at(rows[limit - 1].key, found[-1]) if len(rows) > limit else None)
+    # A row at a time, since `from_row` may refuse to hold more.
+    with connection.execute(query.limit(limit + 1), {"learner": learner}) as rows:
+        found = {row.key: from_row(row) for row in islice(rows, limit)}
+        has_more = rows.fetchone() is not None
+    return Page(list(found.values()), cursor_at(*found.popitem()) if has_more else None)

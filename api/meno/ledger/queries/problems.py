@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from datetime import datetime
-from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import (
@@ -157,8 +156,9 @@ def member_keys(connection: Connection, learner: str, problem_id: str) -> list[i
 
 def members(connection: Connection, learner: str, problem_id: str, ends: int = 40) -> list[Exchange]:
     """Oldest first. Of a very long problem, this many from either end, and always the first."""
-    rows = connection.execute(_MEMBERS, {"learner": learner, "problem": problem_id, "ends": ends})
-    return [exchanges.from_row(row) for row in sorted(rows, key=attrgetter("created_at", "key"))]
+    with connection.execute(_MEMBERS, {"learner": learner, "problem": problem_id, "ends": ends}) as rows:
+        found = {(row.created_at, row.key): exchanges.from_row(row) for row in rows}
+    return [found[place] for place in sorted(found)]
 
 
 def rename(connection: Connection, learner: str, old: str, new: str) -> None:

@@ -6,6 +6,7 @@ from flask import Blueprint, Response, jsonify
 
 from meno.core.errors import NotFoundError
 from meno.learning.recurrence import Reminder, reminders
+from meno.ledger.held_text import hold
 from meno.ledger.records import Conversation, Problem
 from meno.memory.documents import Document, memory_document, record_document
 from meno.memory.history import Turn
@@ -23,10 +24,12 @@ _LATEST_PROBLEMS = 3
 
 
 def _shown(turn: Turn, reminder: Reminder | None, problems: Mapping[str, Problem]) -> Document:
+    question, answer = render_question(turn.exchange.question), render_answer(turn.exchange.answer)
+    hold(("html", turn.exchange.id), question, answer)
     return memory_document(turn.exchange) | {
         "request_id": turn.exchange.request_id,
-        "question_html": render_question(turn.exchange.question),
-        "answer_html": render_answer(turn.exchange.answer),
+        "question_html": question,
+        "answer_html": answer,
         **problems_seen(turn, problems),
         "noted": [record_document(note) for note in turn.noted],
         "replaced_notes": [record_document(former) for former in turn.replaced],

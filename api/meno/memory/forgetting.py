@@ -69,7 +69,7 @@ def forget(ledger: Ledger, learner: str, rule: Rule, now: datetime, *, preview: 
         examples[:] = [*examples, *doomed.values()][:_PREVIEWED]
 
     if preview:
-        for keys in batches(candidates):
+        for keys in batches(candidates, _PREVIEWED):
             with ledger.read() as connection:
                 weigh(connection, learner, keys)
     else:

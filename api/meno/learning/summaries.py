@@ -162,18 +162,31 @@ def _concepts(members: Sequence[Exchange], task: Exchange, curriculum: Curriculu
     return tuple(name for name, _ in counted.most_common(MOST_TOPICS))
 
 
+class _TermsSoFar:
+    """Texts are read only when a term is looked up, which most follow-ups give no cause for."""
+
+    def __init__(self, known: set[str]) -> None:
+        self._known = set(known)
+        self.unread: list[str] = []
+
+    def __contains__(self, term: object) -> bool:
+        while term not in self._known and self.unread:
+            self._known.update(terms(self.unread.pop()))
+        return term in self._known
+
+
 def _remarks(members: Sequence[Exchange], task: Exchange) -> tuple[str, ...]:
     work = {term for e in members for term in terms(parts_of(e.question).code[:_WORK_CHARS])}
     sure: list[str] = []
     found: list[str] = []
-    asked, known = False, set(work)
+    asked, known = False, _TermsSoFar(work)
     for exchange in members:
         said = exchange.question
         plain = said_in_passing(said, sets_a_task=exchange is task, answers=asked, work=work)
         sure += plain
         found += plain if exchange is task else [*plain, *digressions(said, known, answers=asked)]
         asked = exchange.answer.rstrip().endswith("?")
-        known.update(terms(f"{said[:_WORK_CHARS]}\n{exchange.answer[:_WORK_CHARS]}"))
+        known.unread.append(f"{said[:_WORK_CHARS]}\n{exchange.answer[:_WORK_CHARS]}")
     found = [said for said in dict.fromkeys(found) if not is_noted(said)]
     kept = sorted(found, key=sure.__contains__)[-_MOST_REMARKS:]
     return tuple(said for said in found if said in kept)

@@ -33,19 +33,20 @@ _REEMBED_BATCH = 20
 _EDITED_MEANWHILE = "This memory was edited from somewhere else meanwhile. Try again."
 
 
-def _insert(connection: Connection, learner: str, exchange: Exchange, encoding: Encoding | None) -> None:
+def _insert(connection: Connection, learner: str, exchange: Exchange, encoding: Encoding | None) -> int:
     if exchanges.keys_of(connection, learner, [exchange.id]):
         raise ConflictError("id: you already have a memory with this id.")
     # A chat has decided on the problem before it asks the model.
-    exchanges.add(connection, learner, [(exchange, encoding)], grouped=exchange.request_id is not None)
+    (key,) = exchanges.add(
+        connection, learner, [(exchange, encoding)], grouped=exchange.request_id is not None
+    )
     conversations.extend(connection, learner, exchange)
+    return key
 
 
 def _count_uses(connection: Connection, learner: str, ids: Sequence[str]) -> None:
-    for key, source in exchanges.by_keys(
-        connection, learner, exchanges.keys_of(connection, learner, ids)
-    ).items():
-        exchanges.record_use(connection, key, used(source, now()))
+    sources = exchanges.with_keys(connection, learner, ids)
+    exchanges.record_uses(connection, {key: used(source, now()) for key, source in sources})
 
 
 def _retagged(before: Exchange, read_before: Sequence[str], read_now: Sequence[str]) -> tuple[str, ...]:
@@ -76,17 +77,18 @@ def _replace(
     earlier: tuple[int, Exchange],
     new: Exchange,
     encoding: Encoding | None,
-) -> None:
-    """It takes the old one's place, and its card."""
+) -> int:
+    """It takes the old one's place, and its card. Returns its key."""
     key, old = earlier
     card = cards.of_exchange(connection, learner, key)
     exchanges.remove(connection, learner, [key])
-    _insert(connection, learner, new, encoding)
+    new_key = _insert(connection, learner, new, encoding)
     relink(connection, learner, old.id, new.id)
     forget_derived(connection, learner, [replace(old, id=new.id)])
     if card:
-        cards.put(connection, learner, exchanges.require(connection, learner, new.id)[0], card)
+        cards.put(connection, learner, new_key, card)
     _count_uses(connection, learner, list({s.id for s in new.sources} - {s.id for s in old.sources}))
+    return new_key
 
 
 class Store:
@@ -163,7 +165,7 @@ class Store:
                 if exchange.stopped and (not old.stopped or len(exchange.answer) <= len(old.answer)):
                     return old
                 exchange = consolidated(_inheriting(exchange, old, read or old))
-                _replace(connection, learner, earlier, exchange, encoding)
+                key = _replace(connection, learner, earlier, exchange, encoding)
                 if old.question != exchange.question:
                     noted.write(connection)
             else:
@@ -172,13 +174,11 @@ class Store:
                         connection, learner, exchange.created_at, exchange.conversation_id
                     )
                     exchange = replace(exchange, created_at=moment)
-                _insert(connection, learner, exchange, encoding)
+                key = _insert(connection, learner, exchange, encoding)
                 noted.write(connection)
                 _count_uses(connection, learner, [source.id for source in exchange.sources])
             if reflect_in is not None:
-                unreflected.add(
-                    connection, exchanges.keys_of(connection, learner, [exchange.id]), now() + reflect_in
-                )
+                unreflected.add(connection, [key], now() + reflect_in)
         self.changed()
         return exchange
 

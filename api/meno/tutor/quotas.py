@@ -40,13 +40,14 @@ class Quotas:
                 self.learner_quotas.require(learner, "storage")
 
     def require_room(self, connection: Connection, learner: str, now: datetime, *, background: bool) -> None:
+        own, everyones = usage.own_and_everyones(connection, now.date().isoformat(), learner)
         limits = (
-            (learner, self.each_learner, f"You have reached today's limit of {self.each_learner} messages."),
-            (usage.EVERYONE, self.whole_service, _SERVICE_IS_FULL),
+            (own, self.each_learner, f"You have reached today's limit of {self.each_learner} messages."),
+            (everyones, self.whole_service, _SERVICE_IS_FULL),
         )
-        for who, limit, refusal in limits:
+        for taken, limit, refusal in limits:
             kept = limit // _KEPT_FOR_CHATS if background else 0
-            if limit and usage.turns(connection, now.date().isoformat(), who) >= limit - kept:
+            if limit and taken >= limit - kept:
                 reason = "What is left of today's limit is kept for messages." if kept else refusal
                 raise _until_midnight(reason, now)
 

@@ -63,13 +63,14 @@ def add(
     new: Sequence[tuple[Exchange, Encoding | None]],
     *,
     grouped: bool = False,
-) -> None:
-    """`grouped` says that one which names no problem is known to open its own."""
+) -> Sequence[int]:
+    """Returns their keys. `grouped` says that one which names no problem is known to open its own."""
     if not new:
-        return
+        return []
     keys = connection.scalars(_INSERT, [{**_columns(one), "learner_id": learner} for one, _ in new]).all()
     unfiled.add_new(connection, learner, keys, grouped=grouped)
     encodings.add(connection, learner, {key: e for key, (_, e) in zip(keys, new, strict=True) if e})
+    return keys
 
 
 def rewrite(connection: Connection, learner: str, key: int, exchange: Exchange) -> None:
@@ -118,12 +119,16 @@ def by_keys(connection: Connection, learner: str, keys: Sequence[int]) -> Mappin
     }
 
 
-def by_ids(connection: Connection, learner: str, ids: Sequence[str]) -> dict[str, Exchange]:
-    return {
-        exchange.id: exchange
+def with_keys(connection: Connection, learner: str, ids: Sequence[str]) -> list[tuple[int, Exchange]]:
+    return [
+        found
         for batch in batches(ids)
-        for _, exchange in _in_order(connection.execute(_BY_IDS, {"learner": learner, "ids": batch}))
-    }
+        for found in _in_order(connection.execute(_BY_IDS, {"learner": learner, "ids": batch}))
+    ]
+
+
+def by_ids(connection: Connection, learner: str, ids: Sequence[str]) -> dict[str, Exchange]:
+    return {exchange.id: exchange for _, exchange in with_keys(connection, learner, ids)}
 
 
 def require(connection: Connection, learner: str, exchange_id: str) -> tuple[int, Exchange]:
@@ -149,9 +154,15 @@ def known(connection: Connection, learner: str, column: str, values: Sequence[st
     return set(connection.scalars(query, {"learner": learner}))
 
 
+def record_uses(connection: Connection, used: Mapping[int, Exchange]) -> None:
+    names = ("recall_count", "last_recalled_at", "long_term")
+    rows = [{"chosen": key, **{name: getattr(one, name) for name in names}} for key, one in used.items()]
+    if rows:
+        connection.execute(_UPDATE, rows)
+
+
 def record_use(connection: Connection, key: int, exchange: Exchange) -> None:
-    use = {name: getattr(exchange, name) for name in ("recall_count", "last_recalled_at", "long_term")}
-    connection.execute(_UPDATE, {"chosen": key, **use})
+    record_uses(connection, {key: exchange})
 
 
 def rename_problem(connection: Connection, learner: str, old: str, new: str) -> None:

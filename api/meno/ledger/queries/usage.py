@@ -7,8 +7,8 @@ from meno.ledger.tables import usage
 
 EVERYONE = ""
 
-_TURNS = select(usage.c.turns).where(
-    usage.c.day == bindparam("day"), usage.c.learner_id == bindparam("learner")
+_TURNS = select(usage.c.learner_id, usage.c.turns).where(
+    usage.c.day == bindparam("day"), usage.c.learner_id.in_([bindparam("learner"), EVERYONE])
 )
 # At a limit other than 0, the count would become NULL, which the table refuses.
 _TAKE = (
@@ -23,8 +23,13 @@ _SWEEP = delete(usage).where(
 )
 
 
+def own_and_everyones(connection: Connection, day: str, learner: str) -> tuple[int, int]:
+    taken = dict(connection.execute(_TURNS, {"day": day, "learner": learner}).all())
+    return taken.get(learner, 0), taken.get(EVERYONE, 0)
+
+
 def turns(connection: Connection, day: str, learner: str) -> int:
-    return connection.scalar(_TURNS, {"day": day, "learner": learner}) or 0
+    return own_and_everyones(connection, day, learner)[0]
 
 
 def count(

@@ -5,7 +5,7 @@ sentence: it is quoted with its date, and the model makes of it what it can.
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Container, Sequence
 
 from meno.memory.notes.clauses import EXAMS
 from meno.memory.notes.extraction import notes_in, withdrawn_in
@@ -103,7 +103,7 @@ def said_in_passing(
     return found
 
 
-def digressions(message: str, known: Collection[str], *, answers: bool) -> list[str]:
+def digressions(message: str, known: Container[str], *, answers: bool) -> list[str]:
     """The sentences of a follow-up that leave the problem, whose terms are `known`, in whatever words."""
     said = sentences(own_words(message))
     if len(said) > _MOST_SENTENCES:

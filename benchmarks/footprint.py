@@ -15,7 +15,7 @@ from benchmarks.stores import open_memory
 from meno.search.embedding import Embedder, OnnxEmbedder
 from tests.support.learner import Learner
 from tests.support.scripted_llm import ScriptedLLM
-from tests.support.server import Server
+from tests.support.server import COLD_START, Server
 
 # Makes replies of about 1,500 characters, which are embedded in two or three pieces.
 ANSWERS_JOINED = 14
@@ -31,7 +31,7 @@ def megabytes(server: Server) -> str:
 
 def measure(embedder: Embedder, pool: Pool, exchanges: int, learners: int) -> str:
     with tempfile.TemporaryDirectory() as scratch, ScriptedLLM() as llm:
-        server = Server(scratch, llm)
+        server = Server(scratch, llm, COLD_START)
         with open_memory(embedder, server.data_dir) as memory:
             shares = [len(range(n, exchanges, learners)) for n in range(learners)]
             tokens = [add_learner(memory, pool.draw(share, seed)).token for seed, share in enumerate(shares)]

@@ -198,7 +198,7 @@ def test_a_restore_leaves_no_vectors_in_partitions_that_were_opened_after_the_ba
 ):
     monkeypatch.setattr(partitions, "FULL_AT", 1)
     chosen = {"index": kind, "index_url": chroma_server.url if kind == "chroma" else None}
-    service = open_service(**chosen, index_namespace="restored")
+    service = open_service(**chosen, index_namespace="fewer_partitions")
     for number in range(3):
         Learner(create_app(service)).remember({"question": "What is a closure?", "answer": "So."})
         if number == 0:
@@ -207,7 +207,7 @@ def test_a_restore_leaves_no_vectors_in_partitions_that_were_opened_after_the_ba
     assert all(service.memory.indexing.followers[0].index.ids(number) for number in (1, 2, 3))
     service.close()
     assert command("restore", tmp_path / "early.tar.gz").exit_code == 0
-    restored = open_service(**chosen, index_namespace="restored")
+    restored = open_service(**chosen, index_namespace="fewer_partitions")
     restored.memory.catch_up()
     index = restored.memory.indexing.followers[0].index
     assert [len(index.ids(number)) for number in (1, 2, 3)] == [1, 0, 0]

@@ -51,13 +51,15 @@ class Follower:
         self._term: Term | None = None
         self._feeder: Feeder | None = None
         self._refilling = False
+        # From a failure until it is known whether the index lost anything by it.
+        self._suspected = False
         self._work = threading.Lock()
 
     @property
     def state(self) -> State:
         if not self.breaker.usable:
             return "down"
-        return "filling" if self._refilling else "ready"
+        return "filling" if self._refilling or self._suspected else "ready"
 
     def vouches(self, connection: Connection, partition: int) -> bool:
         return self.breaker.usable and holdings.vouches(connection, self.id, partition, self._model)
@@ -106,18 +108,20 @@ class Follower:
         return False
 
     def _resign(self) -> None:
-        self._feeder = None
+        self._feeder, self._suspected = None, False
         if self._term:
             self._term.end()
             self._term = None
 
     def _lead(self) -> bool:
         if self._feeder and self.breaker.may_pass:
+            self._suspected = True
             self._feeder.suspect(self.breaker.failed_partition)
             self.breaker.connect(emptied=False)
         if self._feeder is None or not self.breaker.usable or self._feeder.finds_loss():
             self._feeder = None
             self._feeder = self._take_charge()
+        self._suspected = False
         self.breaker.check()
         busy = self._feeder.step()
         refilling = busy and (self._refilling or self._feeder.found_gap)

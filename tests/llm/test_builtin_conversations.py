@@ -20,19 +20,29 @@ def service(open_service):
     return service
 
 
-@pytest.fixture
-def sent(monkeypatch):
+def recorded(monkeypatch, without_role=None):
     prompts, stream = [], Streamer.stream
 
     def recording(streamer, provider, messages):
-        prompts.append("\n".join(message.content for message in messages))
+        prompts.append("\n".join(message.content for message in messages if message.role != without_role))
         return stream(streamer, provider, messages)
 
     monkeypatch.setattr(Streamer, "stream", recording)
     return prompts
 
 
-def test_a_conversation_is_read_once_until_something_that_it_quotes_is_deleted(service, sent):
+@pytest.fixture
+def sent(monkeypatch):
+    return recorded(monkeypatch)
+
+
+@pytest.fixture
+def told(monkeypatch):
+    """Without the model's own replies, which are sampled, and may repeat what it was told."""
+    return recorded(monkeypatch, without_role="assistant")
+
+
+def test_a_conversation_is_read_once_until_something_that_it_quotes_is_deleted(service, sent, told):
     ada = Learner(create_app(service))
     ada.remember(LESSON)
     ada.chat("Remember that I use Thonny.")
@@ -45,16 +55,16 @@ def test_a_conversation_is_read_once_until_something_that_it_quotes_is_deleted(s
     ada.chat("Remember that I like short answers. Is it the IndexError loop again?", **here)
     follow_up = measure(service, ada, "so why the IndexError in my loop", **here)
     assert sent[-1].startswith(sent[-2]) and sent[-2].startswith(sent[-3])
-    assert follow_up.recalled and sent[-1].count("overshoots") == sent[-1].count("Today is") == 1
+    assert follow_up.recalled and told[-1].count("overshoots") == told[-1].count("Today is") == 1
     assert follow_up.read_tokens < 100 < 200 < follow_up.prompt_tokens
 
     ada.delete("/api/memories/lesson")
     ada.chat("and then?", **here)
-    assert "overshoots" not in sent[-1] and "> I use Thonny" in sent[-1]
+    assert "overshoots" not in told[-1] and "> I use Thonny" in told[-1]
     note = next(note for note in ada.get("/api/notes")["notes"] if "Thonny" in note["text"])
     ada.delete(f"/api/notes/{note['id']}")
     ada.chat("and after that?", **here)
-    assert "> I use Thonny" not in sent[-1]
+    assert "> I use Thonny" not in told[-1]
 
 
 def test_an_incognito_conversation_is_continued_only_for_its_own_learner(service, sent):

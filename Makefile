@@ -33,7 +33,7 @@ lint-javascript: node_modules/.installed
 
 # PyTorch brings its own GPU packages where it needs them, so they are not pinned here.
 requirements: .venv/.installed-dev
-	$(BIN)/uv pip compile pyproject.toml --extra indexes --extra sentence-transformers --python-version 3.11 --universal \
+	$(BIN)/uv pip compile pyproject.toml --extra indexes --extra langgraph --extra sentence-transformers --python-version 3.11 --universal \
 		--no-annotate --custom-compile-command "make requirements" --output-file requirements.txt --quiet
 	grep -vE '^(nvidia-|cuda-|triton)' requirements.txt > requirements.tmp && mv requirements.tmp requirements.txt
 

@@ -25,11 +25,23 @@ class Origin:
 
 
 @dataclass(frozen=True)
+class Picture:
+    """A screenshot, already bounded in size and stripped of metadata."""
+
+    media_type: Literal["image/png", "image/jpeg"]
+    content: bytes = field(repr=False)
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
 class Message:
     role: Literal["system", "user", "assistant"]
     content: str
     # On a prompt's first message.
     origin: Origin | None = field(default=None, compare=False, repr=False)
+    # Only on a learner's message, and only for a model that `sees_pictures`.
+    pictures: Sequence[Picture] = ()
 
 
 @dataclass(frozen=True)
@@ -53,6 +65,7 @@ class ModelStatus:
     progress: float | None = None
     # Names a better built-in model, and how to get it. Anyone may read this too.
     advice: str = ""
+    sees_pictures: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A real HTTP server that streams scripted replies in OpenAI's and Anthropic's formats."""
 
+import base64
 import json
 import re
 import select
@@ -58,6 +59,10 @@ class ScriptedLLM:
         self.requests = deque(maxlen=KEPT_REQUESTS)
         # The headers of each request, with names in lower case.
         self.request_headers = deque(maxlen=KEPT_REQUESTS)
+        # The pictures of each request, in either format, as (media type, bytes).
+        self.pictures = deque(maxlen=KEPT_REQUESTS)
+        # Each request as it came. In `requests`, a message's content is always its text alone.
+        self.raw_requests = deque(maxlen=KEPT_REQUESTS)
         self.default = DEFAULT_REPLY
         self.cancelled = 0
         self.active = 0
@@ -93,16 +98,39 @@ class ScriptedLLM:
             self._queue.clear()
             self.requests.clear()
             self.request_headers.clear()
+            self.pictures.clear()
+            self.raw_requests.clear()
             self.default = DEFAULT_REPLY
             self.cancelled = 0
 
-    def _reply_to(self, body, headers):
+    def _reply_to(self, raw, headers):
+        body = _as_text(raw)
         with self._lock:
+            self.raw_requests.append(raw)
+            self.pictures.append(list(_pictures_in(raw)))
             self.requests.append(body)
             self.request_headers.append(headers)
             reply = self._queue.popleft() if self._queue else self.default
         reply = reply(body) if callable(reply) else reply
         return Reply(reply) if isinstance(reply, str) else reply
+
+
+def _as_text(body):
+    def text(content):
+        return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+
+    plain = body | {"messages": [turn | {"content": text(turn["content"])} for turn in body["messages"]]}
+    return plain | {"system": text(body["system"])} if "system" in body else plain
+
+
+def _pictures_in(body):
+    for turn in body["messages"]:
+        for part in turn["content"] if isinstance(turn["content"], list) else ():
+            if part["type"] == "image":
+                yield part["source"]["media_type"], base64.b64decode(part["source"]["data"], validate=True)
+            elif part["type"] == "image_url":
+                media_type, data = part["image_url"]["url"].removeprefix("data:").split(";base64,")
+                yield media_type, base64.b64decode(data, validate=True)
 
 
 class _OpenAIFormat:

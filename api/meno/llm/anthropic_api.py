@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator, Sequence
 from itertools import dropwhile
 
 import anthropic
-from anthropic.types import MessageParam
+from anthropic.types import ImageBlockParam, MessageParam, TextBlockParam
 
 from meno.llm.protocol import Finished, Message, Text
 from meno.llm.provider import AttemptError, Reasoning, classify
@@ -57,13 +57,29 @@ class AnthropicProvider:
 
 def _turns(messages: Sequence[Message]) -> list[MessageParam]:
     """The API refuses blank turns, and wants the learner's first and last."""
-    spoken = (message for message in messages if message.role != "system" and message.content.strip())
+    spoken = (
+        message
+        for message in messages
+        if message.role != "system" and (message.content.strip() or message.pictures)
+    )
     turns = list(dropwhile(lambda message: message.role != "user", spoken))
     while turns and turns[-1].role != "user":
         turns.pop()
     return [
-        {"role": "user", "content": turn.content}
-        if turn.role == "user"
-        else {"role": "assistant", "content": turn.content}
-        for turn in turns
+        {"role": "user" if turn.role == "user" else "assistant", "content": _content(turn)} for turn in turns
     ]
+
+
+def _content(turn: Message) -> str | list[ImageBlockParam | TextBlockParam]:
+    if not turn.pictures:
+        return turn.content
+    blocks: list[ImageBlockParam | TextBlockParam] = [
+        {
+            "type": "image",
+            "source": {"type": "base64", "media_type": picture.media_type, "data": picture.in_base64()},
+        }
+        for picture in turn.pictures
+    ]
+    if turn.content.strip():
+        blocks.append({"type": "text", "text": turn.content})
+    return blocks

@@ -5,6 +5,7 @@ Each SDK is imported only when it is chosen, because each takes tens of megabyte
 
 from pydantic import SecretStr
 
+from meno.llm import servers
 from meno.llm.hosted import HostedModel
 from meno.llm.protocol import Budget, ChatModel
 from meno.llm.tokens import choose_budget
@@ -44,7 +45,8 @@ def _openai_compatible(settings: ModelSettings, key: SecretStr | None, default: 
         reply_tokens=budget.reply,
         connect_timeout=settings.llm_connect_timeout,
     )
-    return HostedModel(name, provider, budget, settings)
+    sees = servers.sees_pictures(settings.llm_base_url, name)
+    return HostedModel(name, provider, budget, settings, known_to_see=sees)
 
 
 def _anthropic(settings: ModelSettings, key: SecretStr) -> ChatModel:
@@ -57,4 +59,4 @@ def _anthropic(settings: ModelSettings, key: SecretStr) -> ChatModel:
         reply_tokens=budget.reply,
         connect_timeout=settings.llm_connect_timeout,
     )
-    return HostedModel(name, provider, budget, settings)
+    return HostedModel(name, provider, budget, settings, known_to_see=True)

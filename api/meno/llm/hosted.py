@@ -10,7 +10,10 @@ from meno.settings.models import ModelSettings
 
 
 class HostedModel:
-    def __init__(self, name: str, provider: Provider, budget: Budget, settings: ModelSettings) -> None:
+    def __init__(
+        self, name: str, provider: Provider, budget: Budget, settings: ModelSettings, *, known_to_see: bool
+    ) -> None:
+        self._sees = known_to_see if settings.llm_sees_pictures is None else settings.llm_sees_pictures
         self.budget = budget
         self._name = name
         self._provider = provider
@@ -19,7 +22,7 @@ class HostedModel:
     def status(self) -> ModelStatus:
         # vLLM and llama.cpp name a model by its path, which is not for everyone to read.
         name = self._name.rpartition("/")[2] if self._name.startswith(("/", ".", "~")) else self._name
-        return ModelStatus(name, built_in=False, state="ready")
+        return ModelStatus(name, built_in=False, state="ready", sees_pictures=self._sees)
 
     def count_tokens(self, text: str) -> int:
         return estimate_tokens(text)

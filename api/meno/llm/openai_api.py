@@ -89,7 +89,7 @@ class OpenAIProvider:
 
     async def _open(self, messages: Sequence[Message]) -> openai.AsyncStream[Any]:
         """Servers differ in the options they take. One that is refused by name is not sent again."""
-        turns = [{"role": message.role, "content": message.content} for message in messages]
+        turns = [_turn(message) for message in messages]
         while True:
             options = dict(self._options)
             try:
@@ -114,6 +114,17 @@ class OpenAIProvider:
                 else:
                     raise
                 self._options = options
+
+
+def _turn(message: Message) -> dict[str, object]:
+    if not message.pictures:
+        return {"role": message.role, "content": message.content}
+    parts: list[object] = [
+        {"type": "image_url", "image_url": {"url": f"data:{picture.media_type};base64,{picture.in_base64()}"}}
+        for picture in message.pictures
+    ]
+    words = [{"type": "text", "text": message.content}] if message.content.strip() else []
+    return {"role": message.role, "content": [*parts, *words]}
 
 
 def _text_of(content: object) -> str:

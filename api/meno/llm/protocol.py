@@ -1,5 +1,6 @@
 """What the tutor needs from a language model."""
 
+import base64
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
@@ -32,6 +33,9 @@ class Picture:
     content: bytes = field(repr=False)
     width: int
     height: int
+
+    def in_base64(self) -> str:
+        return base64.b64encode(self.content).decode()
 
 
 @dataclass(frozen=True)

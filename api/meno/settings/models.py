@@ -33,6 +33,11 @@ class ModelSettings(BaseSettings):
     llm_api_key: SecretStr | None = None
     anthropic_api_key: SecretStr | None = Field(None, validation_alias="ANTHROPIC_API_KEY")
     openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
+    llm_sees_pictures: bool | None = Field(
+        None,
+        description="Whether screenshots are sent to the model. Unset, they are for the models of Anthropic, "
+        "OpenAI and Gemini that can see, also through OpenRouter, and for no other.",
+    )
 
     # Unset, each takes the default of the kind of model in use.
     llm_prompt_tokens: int | None = Field(None, ge=512, le=1_000_000)

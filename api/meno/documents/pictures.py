@@ -1,0 +1,78 @@
+"""Screenshots and photos, made fit to send to a model."""
+
+from io import BytesIO
+
+import PIL.Image
+from PIL import ImageOps, ImageStat
+
+from meno.documents.records import Image, Limits, UnreadableError
+
+_FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP")
+# The lowest at which small print still has clean edges comes last.
+_JPEG_QUALITIES = (88, 75, 60)
+_SHRINK = 0.8
+# Scaled below this, 16-pixel print is under 5 pixels high. A screenshot of a whole long page would be.
+_NARROWEST = 300
+
+
+def read(_name: str, content: bytes, limits: Limits) -> Image:
+    try:
+        source = PIL.Image.open(BytesIO(content), formats=_FORMATS)
+        photo = source.format in ("JPEG", "MPO")
+        picture = _opaque(_scaled(source, limits.image_side))
+    except (MemoryError, PIL.Image.DecompressionBombError):
+        raise UnreadableError(
+            "too_large", "This picture has too many pixels. Crop it to the part that matters."
+        ) from None
+    # What Pillow would save of the metadata is all in `info`.
+    picture.info = {}
+    if not photo and len(png := _saved(picture, "PNG")) <= limits.image_bytes:
+        return Image("image/png", png, *picture.size)
+    while True:
+        for quality in _JPEG_QUALITIES:
+            # Without subsampling, coloured code keeps its edges.
+            jpeg = _saved(picture, "JPEG", quality=quality, subsampling=0)
+            if len(jpeg) <= limits.image_bytes:
+                return Image("image/jpeg", jpeg, *picture.size)
+        if max(picture.size) < _NARROWEST:
+            raise UnreadableError("too_large", "This picture cannot be made small enough.")
+        picture.thumbnail((max(picture.size) * _SHRINK,) * 2, PIL.Image.Resampling.LANCZOS)
+
+
+def _scaled(picture: PIL.Image.Image, side: int) -> PIL.Image.Image:
+    """Upright, in RGB or RGBA, and no longer than `side`."""
+    width, height = picture.size
+    scale = min(1, side / max(width, height))
+    if scale < 0.5 and min(width, height) * scale < _NARROWEST:
+        raise UnreadableError(
+            "too_large",
+            "This picture is so long that its text would be too small to read. Crop it, or paste the text.",
+        )
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    # A JPEG can be decoded at a half, a quarter or an eighth of its size, in that much less memory.
+    picture.draft("RGB", size)
+    if picture.mode.startswith("I"):
+        # Converting 16-bit grey would clip it to white.
+        picture = picture.point(lambda value: value / 257).convert("L")
+    if picture.mode not in ("RGB", "RGBA") or "transparency" in picture.info:
+        picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
+    picture = picture.resize(size, PIL.Image.Resampling.LANCZOS)
+    return ImageOps.exif_transpose(picture)
+
+
+def _opaque(picture: PIL.Image.Image) -> PIL.Image.Image:
+    """On white, or on black if what is drawn is light: a dark theme's text would vanish on white."""
+    if picture.mode == "RGB":
+        return picture
+    alpha = picture.getchannel("A")
+    drawn = ImageStat.Stat(picture.convert("L"), alpha)
+    light = drawn.count[0] and drawn.mean[0] > 160
+    ground = PIL.Image.new("RGB", picture.size, "black" if light else "white")
+    ground.paste(picture, mask=alpha)
+    return ground
+
+
+def _saved(picture: PIL.Image.Image, file_format: str, **options: int) -> bytes:
+    file = BytesIO()
+    picture.save(file, file_format, **options)
+    return file.getvalue()

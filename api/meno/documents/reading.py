@@ -1,0 +1,85 @@
+"""Reads a file in a child process, so that a bad one can cost the server neither memory nor a thread."""
+
+import json
+import logging
+import signal
+import subprocess
+import sys
+import threading
+from dataclasses import asdict
+
+from meno.documents import kinds
+from meno.documents.records import BusyError, Document, Image, Limits, Part, UnreadableError, megabytes
+
+log = logging.getLogger(__name__)
+
+# One child at a time: the server has 512 MB for itself and its children.
+_child_slot = threading.BoundedSemaphore(1)
+# Text of this size is read in milliseconds, so it need not wait behind somebody's PDF.
+_SMALL_TEXT_BYTES = 128 * 1024
+# The child gets no environment, so it is told where this process finds its modules.
+_START = "import sys; sys.path[:] = sys.argv[1:]; from meno.documents.child import main; main()"
+_DEFAULT_LIMITS = Limits()
+
+
+def read_file(name: str, content: bytes, limits: Limits = _DEFAULT_LIMITS) -> Document | Image:
+    """The content decides the kind. Raises `UnreadableError`, or `BusyError` after `limits.wait_seconds`."""
+    if len(content) > limits.file_bytes:
+        raise UnreadableError(
+            "too_large", f"This file is larger than the {megabytes(limits.file_bytes)} that can be read."
+        )
+    if kinds.recognise(content) == "text" and len(content) <= _SMALL_TEXT_BYTES:
+        return kinds.read(name, content, limits)
+    if not _child_slot.acquire(timeout=limits.wait_seconds):
+        raise BusyError
+    try:
+        return _result(_run_child(name, content, limits))
+    finally:
+        _child_slot.release()
+
+
+def _run_child(name: str, content: bytes, limits: Limits) -> bytes:
+    request = json.dumps({"name": name, "limits": asdict(limits)}).encode()
+    cache = ["-X", f"pycache_prefix={sys.pycache_prefix}"] if sys.pycache_prefix else []
+    too_slow = UnreadableError(
+        "too_complex",
+        f"This file took more than {limits.seconds:g} seconds to read. Try only the part that you need.",
+    )
+    try:
+        # `input` would need the request and the content joined, which copies the content.
+        with subprocess.Popen(
+            [sys.executable, "-I", "-S", *cache, "-c", _START, *sys.path],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env={},
+        ) as child:
+            assert child.stdin
+            try:
+                child.stdin.write(request + b"\n")
+                answer, errors = child.communicate(content, timeout=limits.seconds)
+            finally:
+                child.kill()
+    except subprocess.TimeoutExpired:
+        raise too_slow from None
+    if child.returncode == -signal.SIGXCPU:
+        raise too_slow
+    if child.returncode < 0:
+        # Native code that is refused memory aborts, and the kernel kills a child first when it has none.
+        log.warning("The file reader was ended by signal %d", -child.returncode)
+        raise kinds.out_of_memory()
+    if child.returncode:
+        raise RuntimeError(f"The file reader failed: {errors.decode(errors='replace')[-2000:]}")
+    return answer
+
+
+def _result(answer: bytes) -> Document | Image:
+    """A line of JSON, then a picture's bytes. Never a pickle: the child has parsed a stranger's file."""
+    line, _, picture = answer.partition(b"\n")
+    fields = json.loads(line)
+    if "reason" in fields:
+        raise UnreadableError(**fields)
+    if picture:
+        return Image(content=picture, **fields)
+    parts = tuple(Part(**part) for part in fields["parts"])
+    return Document(**fields | {"parts": parts, "warnings": tuple(fields["warnings"])})

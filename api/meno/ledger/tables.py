@@ -128,6 +128,8 @@ credentials = Table(
     Column("kind", _text(8), nullable=False),
     Column("label", _text(), nullable=False),
     Column("created_at", Moment, nullable=False),
+    # What an API token may do. Null means everything.
+    Column("scopes", _text()),
     Index("credentials_by_learner", "learner_id"),
 )
 
@@ -205,6 +207,18 @@ encodings = Table(
     Column("spans", LargeBinary, nullable=False),
     Column("vectors", LargeBinary, nullable=False),
     Index("encodings_by_learner", "learner_id", "key", "model", "salt", "vector_count"),
+)
+
+# The screenshots that a question names. It names no learner, so it follows its exchange through a merge.
+pictures = Table(
+    "pictures",
+    metadata,
+    Column("key", Serial, ForeignKey("exchanges.key", ondelete="CASCADE"), primary_key=True),
+    Column("id", _text(32), primary_key=True),
+    Column("media_type", _text(16), nullable=False),
+    *(Column(name, Integer, nullable=False) for name in ("width", "height")),
+    Column("content", LargeBinary, nullable=False),
+    Index("pictures_by_id", "id"),
 )
 
 # Index work, committed with the change that calls for it. It outlives the rows that it names.

@@ -13,6 +13,7 @@ from gunicorn.arbiter import Arbiter
 
 from meno.core.errors import SetupError, StorageError
 from meno.ops.deployment import require_fit_to_serve
+from meno.ops.overview import log_overview
 from meno.runtime import allocator, data_directory
 from meno.runtime.background import Background
 from meno.settings import Settings
@@ -87,8 +88,10 @@ class _Server(BaseApplication):  # type: ignore[misc]
         self._service = Service(self._settings)
         bridge.app = create_app(self._service)
         self._service.start_upkeep()
-        self._has_served[0] = 1
+        is_first, self._has_served[0] = not self._has_served[0], 1
         log.info("Meno is serving at http://%s", self._address)
+        if is_first:
+            log_overview(self._settings, self._service.model.status().name)
 
     def _retry(self, bridge: "Bridge") -> bool:
         try:

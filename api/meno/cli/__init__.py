@@ -1,15 +1,19 @@
 """The `meno` command. Each command imports what it needs when it runs, to keep gunicorn's master small."""
 
+import logging
 from typing import Any
 
 import click
 
 from meno.cli import adopting, backups, learners, ledger_move, setup, upkeep
-from meno.cli.context import current_settings
+from meno.cli.context import UNKNOWN, current_settings, unknown_settings
 from meno.core.errors import ConflictError, InvalidError, NotFoundError, SetupError, StorageError
 from meno.ops.deployment import drop_privileges
 from meno.runtime import logs
 from meno.settings import load_settings
+from meno.settings.variables import given_variables, unknown_variables
+
+log = logging.getLogger(__name__)
 
 
 class _Commands(click.Group):
@@ -20,16 +24,26 @@ class _Commands(click.Group):
             raise click.ClickException(str(error)) from None
 
 
+def _variables_of(group: click.Group) -> list[str]:
+    """Those that stand in for a command's options."""
+    parameters = (parameter for command in group.commands.values() for parameter in command.params)
+    return [parameter.envvar for parameter in parameters if isinstance(parameter.envvar, str)]
+
+
 @click.group(cls=_Commands)
 @click.version_option(package_name="meno-tutor")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """A programming tutor that remembers each learner. Settings come from the environment or .env."""
-    # Once, because a `.env` may be readable only before privileges are dropped.
-    click.get_current_context().obj = settings = load_settings()
-    logs.configure(
-        settings.log_format if click.get_current_context().invoked_subcommand == "serve" else "text"
-    )
-    drop_privileges(settings)
+    # Here, because a `.env` may be readable only before privileges are dropped.
+    context.meta[UNKNOWN] = unknown = unknown_variables(given_variables(), _variables_of(main))
+    try:
+        context.obj = settings = load_settings()
+        logs.configure(settings.log_format if context.invoked_subcommand == "serve" else "text")
+        drop_privileges(settings)
+    except SetupError as error:
+        # A misspelt name is often why a setting is missing.
+        raise SetupError("\n".join([str(error), *unknown])) from None
 
 
 @main.command()
@@ -37,6 +51,8 @@ def serve() -> None:
     """Run the server in the foreground."""
     from meno import server
 
+    for sentence in unknown_settings():
+        log.warning("%s", sentence)
     server.serve(current_settings())
 
 

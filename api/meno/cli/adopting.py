@@ -44,7 +44,13 @@ def _say(lines: Iterable[str]) -> None:
 
 @click.command()
 @click.argument("source", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--collection", default="conversation_memories", show_default=True, metavar="NAME")
+@click.option(
+    "--collection",
+    default="conversation_memories",
+    show_default=True,
+    metavar="NAME",
+    help="The collection to read.",
+)
 @click.option("--dry-run", is_flag=True, help="Show what would be taken, and change nothing.")
 @click.option(
     "--passwords",

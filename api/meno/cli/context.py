@@ -12,10 +12,18 @@ if TYPE_CHECKING:
     from meno.ledger.database import Ledger
     from meno.runtime.reporting import Progress
 
+UNKNOWN = "meno.unknown_variables"
+
 
 def current_settings() -> Settings:
     settings: Settings = click.get_current_context().obj
     return settings
+
+
+def unknown_settings() -> list[str]:
+    """A sentence for each `MENO_` variable that nothing reads."""
+    sentences: list[str] = click.get_current_context().meta[UNKNOWN]
+    return sentences
 
 
 @contextmanager

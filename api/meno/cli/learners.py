@@ -32,9 +32,19 @@ def _id_of(ledger: "Ledger", name_or_id: str) -> str:
 @click.command()
 @click.argument("learner")
 @click.argument("file", type=click.File("w", encoding="utf-8", atomic=True, lazy=True), default="-")
-@click.option("--format", "kind", type=click.Choice(["json", "markdown"]), default="json", show_default=True)
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(["json", "markdown"]),
+    default="json",
+    show_default=True,
+    help="What to write.",
+)
 def export(learner: str, file: IO[str], kind: str) -> None:
-    """Write one learner's data, as JSON or Markdown. LEARNER is their account name or id."""
+    """Write one learner's data, as JSON or Markdown. LEARNER is their account name or id.
+
+    Without FILE, it goes to standard output.
+    """
     from meno.ledger.queries import exchanges
     from meno.transfer.export_markdown import export_markdown
     from meno.transfer.exporting import export_json
@@ -57,7 +67,7 @@ def export(learner: str, file: IO[str], kind: str) -> None:
 
 @click.command()
 @click.argument("learner")
-@click.confirmation_option(prompt="Erase this learner and everything of theirs?")
+@click.confirmation_option(prompt="Erase this learner and everything of theirs?", help="Do not ask first.")
 def erase(learner: str) -> None:
     """Erase one learner, and the guests who wait for them. LEARNER is their account name or id."""
     from meno.accounts.waiting import WaitingGuests

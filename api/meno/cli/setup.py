@@ -5,7 +5,7 @@ from contextlib import closing
 
 import click
 
-from meno.cli.context import current_settings
+from meno.cli.context import current_settings, unknown_settings
 from meno.core.errors import SetupError
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
@@ -13,11 +13,11 @@ _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
 @click.command()
 def doctor() -> None:
-    """Check the settings, directory, disk, ledger, indexes, Redis and models. Exits with 1 on a problem."""
+    """Check the settings, access, disk, ledger, indexes, Redis and models. Exits with 1 on a problem."""
     from meno.ops.doctor import examine
 
     verdicts = set()
-    for finding in examine(current_settings()):
+    for finding in examine(current_settings(), unknown_settings()):
         verdicts.add(finding.verdict)
         verdict = click.style(f"{finding.verdict:8}", fg=_COLOURS[finding.verdict])
         click.echo(f"{verdict}{finding.subject:10} {finding.text}")
@@ -26,7 +26,7 @@ def doctor() -> None:
 
 
 @click.command()
-@click.option("--built-in", is_flag=True, help="The built-in chat model too.")
+@click.option("--built-in", is_flag=True, help="Download the built-in chat model too, and try it.")
 def prepare(built_in: bool) -> None:
     """Download the embedding model now, so that a start needs no network."""
     from meno.search.embedding import open_embedder

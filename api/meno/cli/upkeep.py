@@ -48,7 +48,7 @@ def compact() -> None:
 
 @click.command()
 @click.option(
-    "--older-than", "days", type=click.IntRange(1, 36_500), default=90, show_default=True, help="Days."
+    "--older-than", "days", type=click.IntRange(1, 36_500), default=90, show_default=True, help="Age in days."
 )
 @click.option("--yes", is_flag=True, help="Forget them. Without this, only count them.")
 def forget(days: int, yes: bool) -> None:

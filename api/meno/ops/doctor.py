@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import timedelta
@@ -28,6 +28,7 @@ from meno.memory.curriculum import Curriculum
 from meno.ops.backup import backup_age
 from meno.ops.clock_watch import last_belief, warning_about
 from meno.ops.deployment import require_fit_to_serve
+from meno.ops.overview import open_door_warning, who_can_get_in
 from meno.ops.server_checks import Result, Verdict, redis_server, remote_index
 from meno.ops.statistics import bytes_in
 from meno.practice.catalogue import Catalogue
@@ -48,12 +49,21 @@ class Finding:
     text: str
 
 
-def _settings(settings: Settings) -> Result:
-    require_fit_to_serve(settings)
-    Catalogue(Curriculum.load(settings.curriculum), settings.exercises)
+def _settings(settings: Settings, unknown: Sequence[str]) -> Result:
+    try:
+        require_fit_to_serve(settings)
+        Catalogue(Curriculum.load(settings.curriculum), settings.exercises)
+    except SetupError as error:
+        return "problem", " ".join([str(error), *unknown])
+    warnings = list(unknown)
     if not settings.loopback_only and not settings.admin_token:
-        return "warning", "Set MENO_ADMIN_TOKEN to see the full statistics and download backups."
-    return "ok", "They are valid."
+        warnings.append("Set MENO_ADMIN_TOKEN to see the full statistics and download backups.")
+    return ("warning", " ".join(warnings)) if warnings else ("ok", "They are valid.")
+
+
+def _access(settings: Settings) -> Result:
+    warning = open_door_warning(settings)
+    return ("warning", warning) if warning else ("ok", who_can_get_in(settings))
 
 
 def _directory(settings: Settings) -> Result:
@@ -188,9 +198,10 @@ def _hosted_model(settings: Settings, variable: str) -> Result:
         return "ok", f"{model.status().name} answers."
 
 
-def _checks(settings: Settings) -> Iterator[tuple[str, Callable[[], Result]]]:
+def _checks(settings: Settings, unknown: Sequence[str]) -> Iterator[tuple[str, Callable[[], Result]]]:
     serving = data_directory.in_use(settings.data_dir)
-    yield "settings", partial(_settings, settings)
+    yield "settings", partial(_settings, settings, unknown)
+    yield "access", partial(_access, settings)
     if settings.uses_data_dir:
         yield "directory", partial(_directory, settings)
         yield "disk", partial(_disk, settings)
@@ -209,8 +220,9 @@ def _checks(settings: Settings) -> Iterator[tuple[str, Callable[[], Result]]]:
         yield "reflection", partial(_hosted_model, background, "MENO_LLM_BACKGROUND_MODEL")
 
 
-def examine(settings: Settings) -> Iterator[Finding]:
-    for subject, check in _checks(settings):
+def examine(settings: Settings, unknown: Sequence[str] = ()) -> Iterator[Finding]:
+    """`unknown` has a sentence for each variable that is no setting."""
+    for subject, check in _checks(settings, unknown):
         try:
             yield Finding(subject, *check())
         except (SetupError, StorageError, OSError) as error:

@@ -75,19 +75,34 @@ RedisUrl = Annotated[SecretStr, _url_of("redis://host:6379", "redis", "rediss")]
 
 class StoreSettings(ModelSettings):
     data_dir: Annotated[Path, AfterValidator(Path.expanduser)] = Path("chroma_memory")
+    """The data directory. Deleting it while the server is stopped gives a fresh start."""
     database_url: DatabaseUrl | None = None
+    """Keep the ledger in [PostgreSQL](postgresql.md): `postgresql://user:password@host/database`. Unset: SQLite,
+    in the data directory."""
     redis_url: RedisUrl | None = None
+    """A `redis://` or `rediss://` URL. Rate limits are then counted there, for all processes."""
 
     index: Kind = "chroma"
+    """The kind of [index](indexes.md)."""
     index_url: SecretStr | None = None
+    """The index's server. Unset, `chroma`, `sqlite-vec` and `qdrant` live in the data directory."""
     index_key: SecretStr | None = None
+    """The key for that server."""
     mirror: Kind | None = None
+    """The kind of a [second index](scaling.md#mirror), which serves while the first is down."""
     mirror_url: SecretStr | None = None
+    """The mirror's server."""
     mirror_key: SecretStr | None = None
+    """The key for that server."""
     # What every engine accepts as a name.
     index_namespace: str = Field("conversation_memories", pattern=r"^[a-z][a-z0-9_]{1,30}[a-z0-9]$")
+    """Names Meno's collections, tables and Redis keys: 3 to 32 of `a-z`, `0-9` and `_`. Deployments that share a
+    server each need their own."""
     index_timeout: float = Field(2, ge=0.1, le=20)
+    """Seconds for a search on an index server. A write gets ten times as long."""
     open_partitions: int = Field(default_factory=default_open_partitions, ge=1, le=2000)
+    """Chroma collections held in memory at once, about 12 MB each. Unset: 48, or what a container's memory limit
+    allows."""
 
     def _choice(
         self, setting: str, kind: IndexKind, url: SecretStr | None, key: SecretStr | None

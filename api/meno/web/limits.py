@@ -20,6 +20,9 @@ from meno.web.context import known_credential, service
 _ENTRANCES = ("me.start_session", "account.sign_up", "account.sign_in", "account.recover")
 _MODEL_CALLS = ("chat.send", "learning.feedback")
 _UNLIMITED = ("static", "status.health", "runner.module", "runner.pyodide", "runner.sandbox")
+# In the WSGI environment of a request that another makes within the server, as an MCP tool does. The two
+# count as one, except toward a limit for particular routes.
+ALREADY_COUNTED = "meno.already_counted"
 
 # Each has its own count, since whoever needs the recovery code has just used up their tries at the password.
 Secret = Literal["password", "recovery-code"]
@@ -49,7 +52,8 @@ def _refuse(limit: RequestLimit) -> None:
 
 def _limit(name: str, rate: str, key: Callable[[], str], *endpoints: str) -> ApplicationLimit:
     def exempt() -> bool:
-        return (bool(endpoints) and request.endpoint not in endpoints) or not key()
+        applies = request.endpoint in endpoints if endpoints else ALREADY_COUNTED not in request.environ
+        return not (applies and key())
 
     return ApplicationLimit(rate, key_function=key, scope=name, exempt_when=exempt)
 

@@ -83,6 +83,16 @@ def test_the_doctor_finds_a_misspelt_name_in_a_windows_env_file(command, llm):
     )
 
 
+def test_the_variables_of_a_command_are_known(command):
+    result = command("serve", MENO_URL="http://127.0.0.1:5000", MENO_TOKEN="sesame", PORT="none")
+    assert "PORT" in result.output and "not a setting" not in result.output
+
+
+def test_the_editors_client_reads_no_settings(command):
+    Path(".env").write_text("PORT=none")
+    assert command("mcp", "--help").exit_code == 0
+
+
 def test_a_refusal_names_the_misspelling_that_caused_it(command):
     result = command("serve", MENO_LLM_BASE_URL="http://localhost:11434/v1", MENO_LLM_MODLE="m")
     assert result.exit_code == 1 and "MENO_LLM_MODLE is not a setting" in result.output

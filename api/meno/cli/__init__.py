@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from meno.cli import adopting, backups, learners, ledger_move, setup, upkeep
+from meno.cli import adopting, backups, learners, ledger_move, mcp, setup, upkeep
 from meno.cli.context import UNKNOWN, current_settings, unknown_settings
 from meno.core.errors import ConflictError, InvalidError, NotFoundError, SetupError, StorageError
 from meno.ops.deployment import drop_privileges
@@ -35,6 +35,9 @@ def _variables_of(group: click.Group) -> list[str]:
 @click.pass_context
 def main(context: click.Context) -> None:
     """A programming tutor that remembers each learner. Settings come from the environment or .env."""
+    if context.invoked_subcommand == "mcp":
+        # Only a client, which an editor starts in any folder: a `.env` there is not Meno's.
+        return
     # Here, because a `.env` may be readable only before privileges are dropped.
     context.meta[UNKNOWN] = unknown = unknown_variables(given_variables(), _variables_of(main))
     try:
@@ -56,6 +59,6 @@ def serve() -> None:
     server.serve(current_settings())
 
 
-for group in (adopting, backups, learners, ledger_move, setup, upkeep):
+for group in (adopting, backups, learners, ledger_move, mcp, setup, upkeep):
     for command in group.COMMANDS:
         main.add_command(command)

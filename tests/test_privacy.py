@@ -102,6 +102,7 @@ ROUTES = {
     "POST /api/cards/<card_id>/feedback": ({"answer": "Mine"}, 404),
     "PATCH /api/cards/<card_id>": ({"front": "Mine"}, 404),
     "DELETE /api/cards/<card_id>": (None, 404),
+    "POST /mcp": ({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "read_brief"}}, 200),
     "GET /api/me/quotas": (None, 200),
     "GET /api/export": (None, 200),
     "POST /api/import": ({"id": "<memory_id>", "question": "q", "answer": "a"}, 200),

@@ -20,6 +20,7 @@ _LARGER_BODIES = {
         "chat.send",
         "chat.find_program",
         "chat.find_failed_fix",
+        "mcp.serve",
         "memories.store",
         "memories.edit",
     ),

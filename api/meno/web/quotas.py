@@ -15,6 +15,8 @@ _STORING_NOTHING = {
     "chat.offer",
     "chat.stop",
     "learning.feedback",
+    # A tool that stores makes a request of its own, which is held to the quota.
+    "mcp.serve",
     "me.set_retention",
     "memories.feedback",
     "memories.forget_old",

@@ -60,6 +60,12 @@ def relink(connection: Connection, learner: str, old_source: str, new_source: st
     connection.execute(chosen.values(source_id=new_source))
 
 
+def rename(connection: Connection, learner: str, old_id: str, new_id: str) -> None:
+    chosen = update(table).where(table.c.learner_id == learner, table.c.id == old_id)
+    connection.execute(chosen.values(id=new_id))
+    hand_on(connection, learner, old_id, new_id)
+
+
 def hand_on(connection: Connection, learner: str, old_successor: str, new_successor: str) -> None:
     chosen = update(table).where(table.c.learner_id == learner, table.c.successor_id == old_successor)
     connection.execute(chosen.values(successor_id=new_successor))

@@ -244,7 +244,9 @@ class NoteChanges:
         # Nothing is written about what is gone, since that could bring back text that was erased.
         gone = {note.id for note in set(self._removed.values()).difference(held)}
         lost = self._lost_sources(connection)
-        added = [n for n in self._added.values() if n.id not in gone and n.source_id not in lost]
+        # A caller may choose a note's id, and another request may have taken it meanwhile.
+        barred = gone | {note.id for note in held if note.id not in self._removed}
+        added = [n for n in self._added.values() if n.id not in barred and n.source_id not in lost]
         seen = {note.id for note in self._before}
         overtaken = self._overtaken([note for note in held if note.id not in seen], added)
         removed = [*(name for name in self._removed if name not in gone), *(f.id for f in overtaken)]

@@ -116,12 +116,18 @@ class Notebook:
                 return result
         raise ConflictError("Your notes are being changed from somewhere else. Try again.")
 
-    def add(self, learner: str, text: str) -> Note:
+    def add(self, learner: str, text: str, note_id: str | None = None) -> Note:
         def added(changes: NoteChanges) -> Note:
-            note = Note(new_id(), text, None, changes.next_time())
+            if note_id and _found(changes, note_id):
+                raise ConflictError("id: you already have a note with this id.")
+            note = Note(note_id or new_id(), text, None, changes.next_time())
             return _unless_full(note if changes.add(note) else None)
 
-        return self._change(learner, added)
+        def free_its_id(connection: Connection, note: Note) -> None:
+            """A former note may have had it, and this one will need it when it is replaced in its turn."""
+            former_notes.rename(connection, learner, note.id, new_id())
+
+        return self._change(learner, added, free_its_id if note_id else None)
 
     def save(self, learner: str, exchange_id: str, part: Literal["question", "answer"]) -> Note:
         """Keeps a message as a note, dated when it was written: its "tomorrow" is of that day."""

@@ -105,6 +105,7 @@ ROUTES = {
     "POST /mcp": ({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "read_brief"}}, 200),
     "GET /api/me/quotas": (None, 200),
     "GET /api/export": (None, 200),
+    "POST /api/import/preview": ({"id": "<memory_id>", "question": "q", "answer": "a"}, 200),
     "POST /api/import": ({"id": "<memory_id>", "question": "q", "answer": "a"}, 200),
 }
 

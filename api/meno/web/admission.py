@@ -43,7 +43,7 @@ _LANES: Mapping[LaneName, tuple[str, ...]] = {
         "account.change_password",
         "account.renew_recovery_code",
     ),
-    "imports": ("transfer.import_",),
+    "imports": ("transfer.import_", "transfer.preview"),
     "exports": ("transfer.export",),
     "backups": ("backups.download",),
 }
@@ -59,7 +59,7 @@ class Allowance:
 
 def allowance_for(endpoint: str | None, settings: Settings) -> Allowance:
     lane: LaneName = next((name for name, endpoints in _LANES.items() if endpoint in endpoints), "general")
-    uploads = {"transfer.import_": settings.max_import_mb << 20}
+    uploads = dict.fromkeys(_LANES["imports"], settings.max_import_mb << 20)
     if endpoint in uploads:
         return Allowance(lane, uploads[endpoint], is_upload=True)
     larger = (most for most, endpoints in _LARGER_BODIES.items() if endpoint in endpoints)

@@ -21,12 +21,13 @@ _STORING_NOTHING = {
     "memories.feedback",
     "memories.forget_old",
     "memories.search",
+    "transfer.preview",
 }
 # Passwords and tokens are no history, and a merge is judged by both sides together.
 _ACCOUNT_BLUEPRINTS = ("account", "waiting_guests")
 # The tutor asks for itself, since a message that is incognito or already answered stores nothing.
 _CHAT = "chat.send"
-_IMPORT = "transfer.import_"
+_IMPORTS = ("transfer.import_", "transfer.preview")
 
 
 def _admit() -> None:
@@ -38,8 +39,8 @@ def _admit() -> None:
     if not (only_reads or endpoint in {*_STORING_NOTHING, _CHAT} or request.blueprint in _ACCOUNT_BLUEPRINTS):
         quotas.require_storage(learner())
     # Reading may embed a little, to file what is new. Of reading, only a search is refused for that.
-    is_admitted = endpoint in (_CHAT, _IMPORT) or (only_reads and not request.args.get("q"))
-    drawn_on: Quota = "import_embedding" if endpoint == _IMPORT else "embedding"
+    is_admitted = endpoint in (_CHAT, *_IMPORTS) or (only_reads and not request.args.get("q"))
+    drawn_on: Quota = "import_embedding" if endpoint in _IMPORTS else "embedding"
     current_meter.set(Meter(quotas, learner(), drawn_on, is_admitted))
 
 

@@ -1,13 +1,100 @@
 """Source code and other text, in any usual encoding."""
 
-import charset_normalizer
+import re
+from dataclasses import replace
+from pathlib import PurePosixPath
 
-from meno.documents.collecting import collect
+from charset_normalizer import CharsetMatch, from_bytes
+
+from meno.core.languages import LABELS, normalise_language
+from meno.documents import markdown, notebooks
+from meno.documents.collecting import collect, plain, warned
 from meno.documents.records import Document, Limits, Part, UnreadableError
+
+_UNICODE = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+# What Windows saves in around the world. Each further candidate makes short files likelier to be misread.
+_CODE_PAGES = {
+    "cp1252": "Western European",
+    "cp1251": "Cyrillic",
+    "cp1250": "Central European",
+    "cp932": "Japanese",
+    "gb18030": "Chinese",
+    "cp949": "Korean",
+}
+_SAMPLE_BYTES = 32 * 1024
+# The library's own bound on how unlike writing a reading may be.
+_MOST_CHAOS = 0.2
+# One random byte in ten is one of these, and every other byte of UTF-16 that is read as UTF-8.
+_CONTROL = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f]")
+_MOST_CONTROLS = 0.03
+
+# Extensions that are not a language's name.
+_EXTENSIONS = {
+    "h": "c",
+    "cc": "cpp",
+    "hpp": "cpp",
+    "pyw": "python",
+    "jsx": "javascript",
+    "mjs": "javascript",
+    "tsx": "typescript",
+    "htm": "html",
+    "hs": "haskell",
+    "ps1": "powershell",
+}
 
 
 def read(name: str, content: bytes, limits: Limits) -> Document:
-    match = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None:
+    if notebook := notebooks.parse(content):
+        return notebooks.read(notebook, limits)
+    extension = PurePosixPath(name).suffix[1:].lower()
+    if extension in ("md", "markdown"):
+        match = _decoded(content)
+        document = collect("markdown", markdown.sections(plain(str(match))), limits)
+    else:
+        match = _decoded(_start(content, limits.characters))
+        language = _EXTENSIONS.get(extension, normalise_language(extension))
+        document = collect("text", [Part("", str(match))], limits)
+        document = replace(document, language=language if language in LABELS else None)
+    if match.encoding in _UNICODE or document.text.isascii():
+        return document
+    script = next(script for page, script in _CODE_PAGES.items() if page in match.could_be_from_charset)
+    return warned(document, f"It was read as {script} text. If letters look wrong, save it as UTF-8.")
+
+
+def _start(content: bytes, characters: int) -> bytes:
+    """Enough of a long file. In no usual encoding does a byte below "0" continue a character."""
+    ends = range(4 * (characters + 2), len(content), 4)
+    return content[: next((end for end in ends if content[end] < ord("0")), None)]
+
+
+def _decoded(content: bytes) -> CharsetMatch:
+    readings = from_bytes(
+        content,
+        cp_isolation=[*_UNICODE, *_CODE_PAGES],
+        # A "coding:" line often outlives the encoding that it names.
+        preemptive_behaviour=False,
+        # Otherwise valid UTF-8 is dropped for being full of symbols.
+        threshold=float("inf"),
+        steps=1,
+        chunk_size=_SAMPLE_BYTES,
+    )
+    best = min(filter(_is_text, readings), key=_preference, default=None)
+    if best is None:
         raise UnreadableError("unsupported", "This file holds binary data, not text.")
-    return collect("text", [Part("", str(match))], limits)
+    return best
+
+
+def _is_utf8(reading: CharsetMatch) -> bool:
+    return reading.encoding in ("ascii", "utf_8")
+
+
+def _is_text(reading: CharsetMatch) -> bool:
+    sample = str(reading)[:_SAMPLE_BYTES]
+    few_controls = len(_CONTROL.findall(sample)) <= max(1, _MOST_CONTROLS * len(sample))
+    return few_controls and (_is_utf8(reading) or reading.bom or reading.chaos < _MOST_CHAOS)
+
+
+def _preference(reading: CharsetMatch) -> tuple[bool, float, bool, bool]:
+    """Valid UTF-8, or else the reading most like writing. Short files tie, and the commonest encoding wins."""
+    western = "cp1252" in reading.could_be_from_charset
+    return not _is_utf8(reading), reading.chaos, not western, reading.encoding in _UNICODE

@@ -2,14 +2,15 @@
 
 export class Problem extends Error {
   /**
-   * @param {{status?: number, title?: string, detail?: string, field?: string, code?: string}} document RFC 9457; no status if no answer came
+   * @param {{status?: number, title?: string, detail?: string, message?: string, field?: string, code?: string, quota?: string}} document RFC 9457; no status if no answer came
    * @param {number} [retryAfter] seconds
    */
-  constructor({ status = 0, title, detail, field, code }, retryAfter = 0) {
-    super(detail || title || `The server answered with error ${status}.`);
+  constructor({ status = 0, title, detail, message, field, code, quota }, retryAfter = 0) {
+    super(message || detail || title || `The server answered with error ${status}.`);
     this.status = status;
     this.field = field;
     this.code = code;
+    this.quota = quota;
     this.retryAfter = retryAfter;
   }
 

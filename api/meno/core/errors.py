@@ -46,6 +46,10 @@ class QuotaError(Exception):
         self.retry_after = retry_after
 
 
+class StorageFullError(QuotaError):
+    """The learner's storage quota is used up. Waiting frees none of it."""
+
+
 class WrongSecretError(Exception):
     """A password or code was wrong or missing."""
 

@@ -16,10 +16,12 @@ from meno.core.errors import (
     NotSavedError,
     QuotaError,
     StorageError,
+    StorageFullError,
     WrongSecretError,
 )
 from meno.llm.protocol import ModelError
 from meno.web.context import prefers
+from meno.web.plain_words import in_plain_words
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +47,7 @@ def _failure(status: int, detail: str, retry_after: float | None = None, **more:
 def failure_for(error: Exception) -> Failure:
     match error:
         case InvalidError():
-            return _failure(400, str(error), code="invalid", field=error.field)
+            return _failure(400, str(error), code="invalid", field=error.field, message=in_plain_words(error))
         case NotFoundError():
             return _failure(404, str(error), code="not_found")
         case ConflictError():
@@ -54,6 +56,8 @@ def failure_for(error: Exception) -> Failure:
             return _failure(409, str(error), code="learner_changed")
         case WrongSecretError():
             return _failure(403, str(error), code=error.code)
+        case StorageFullError():
+            return _failure(429, str(error), error.retry_after, code="quota", quota="storage")
         case QuotaError():
             return _failure(429, str(error), error.retry_after, code="quota")
         case ModelError():

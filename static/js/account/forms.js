@@ -62,13 +62,9 @@ function requireValid(form) {
 
 /** @param {HTMLFormElement} form @param {Problem} problem @param {string | false} blamed */
 function showProblem(form, { field, message }, blamed) {
-  // The server words bad input as "field: reason".
-  if (field && form.elements.namedItem(field)) showFault(form, field, sentence(message.replace(`${field}: `, "")));
+  if (field && form.elements.namedItem(field)) showFault(form, field, message);
   else showFault(form, blamed || "", message);
 }
-
-/** @param {string} words */
-const sentence = (words) => words[0].toUpperCase() + words.slice(1).replace(/\.?$/, ".");
 
 /** @param {HTMLFormElement} form @param {string} field @param {string} message */
 function showFault(form, field, message) {

@@ -21,9 +21,9 @@ export class Banner {
   }
 
   /** @param {string} title @param {import("../api.js").Problem} problem @param {() => void} [retry] */
-  fail(title, { message, retryAfter }, retry) {
+  fail(title, { message, retryAfter, quota }, retry) {
     // The server's own sentence often names the wait already, and waiting frees no storage.
-    const wait = retryAfter && !/\d+ (second|minute|hour)|storage quota/.test(message) ? ` Try again ${after(retryAfter)}.` : "";
+    const wait = retryAfter && quota !== "storage" && !/\d+ (second|minute|hour)/.test(message) ? ` Try again ${after(retryAfter)}.` : "";
     this.inform(title, message + wait, "Retry", retry);
     this.#root.dataset.tone = "failure";
   }

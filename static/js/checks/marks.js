@@ -11,7 +11,7 @@ const NEEDS = {
   time: "it needs more time",
   interpreter: "the interpreter is not available",
 };
-const NOT_CODE = ["text", "txt", "plaintext", "output", "console", "pytb", "bash", "sh", "shell", "csv", "json"];
+const NOT_CODE = ["text", "txt", "plaintext", "output", "console", "pytb", "bash", "sh", "shell", "csv", "json", "math"];
 
 /** @param {Run | null | undefined} run */
 export const isFailure = (run) => ["failed", "error", "slow"].includes(run?.outcome ?? "");
@@ -59,7 +59,8 @@ export function runMark(run, subject = "") {
 
 /** @param {Element} answer @returns {{block: number, element: HTMLElement, label: string, code: string}[]} */
 export function codeBlocksOf(answer) {
-  return [.../** @type {NodeListOf<HTMLElement>} */ (answer.querySelectorAll(".code-block"))]
+  // The server numbers every fence, also one that is shown as a formula.
+  return [.../** @type {NodeListOf<HTMLElement>} */ (answer.querySelectorAll(".code-block, .formula.fenced"))]
     .map((element, block) => {
       const code = element.querySelector("pre")?.textContent ?? "";
       return { block, element, label: element.dataset.language ?? "", code };

@@ -14,7 +14,12 @@ from markdown_it.token import Token
 from markdown_it.utils import EnvType, OptionsDict
 
 from meno.web.rendering.budget import Budget, OutOfTimeError, Share, request_budget
-from meno.web.rendering.highlighting import Highlighter
+from meno.web.rendering.direction import direction_of, has_right_to_left, mark_directions, typed_lines
+from meno.web.rendering.emphasis import marks
+from meno.web.rendering.formulas import block_formula, inline_formula
+from meno.web.rendering.highlighting import LEXING_SECONDS, Highlighter
+from meno.web.rendering.mathml import Formulas
+from meno.web.rendering.tables import break_cells, table_with_bars
 
 # For one text. Far above what an honest answer needs; 200,000 brackets or asterisks would take longer.
 PARSING_SECONDS = 0.4
@@ -24,7 +29,7 @@ MAX_NESTING = 32
 MAX_TOKENS = 60_000
 # A half-written line can still join the block before it: "2" becomes "2." and continues a list.
 OPEN_BLOCKS = 2
-# For all the updates of one streamed reply: its Markdown, and again its highlighting.
+# For all the updates of one streamed reply: its Markdown, and again its highlighting and formulas.
 STREAM_SECONDS = 1.0
 
 # The parser reads plain prose no faster than this.
@@ -34,8 +39,9 @@ _MOST_CHARS_A_SECOND = 1_000_000
 _SHORT_BLOCK_CHARS, _GROWTH_PARTS = 500, 16
 # After a blank line, a line that begins like this cannot turn out to continue the block before it.
 _JOINS_NO_LIST = re.compile(r"[^\s\d*+-]")
+# Each change of direction in a text as typed is an element, so a longer one runs one way throughout.
+_MOST_DIRECTED_CHARS = 20_000
 _ALLOWED_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
-_DUNDER = re.compile(r"__[a-z][a-z0-9_]{0,40}__")
 _OPENING_FENCE = re.compile(r" {0,3}(`{3,}+(?=[^`]*$)|~{3,}+)(.*)")
 
 
@@ -51,7 +57,9 @@ def render_answer(text: str) -> str:
     """Markdown without raw HTML or images. Text too tangled to parse in time is shown as typed."""
     source = _normalise(text).removesuffix("\n") + "\n"
     share = Share(request_budget("markdown"), PARSING_SECONDS)
-    return "".join(block.html for block in _render_blocks(source, share, Highlighter()))
+    lexing = Share(request_budget("highlighting"), LEXING_SECONDS)
+    blocks = _render_blocks(source, share, Highlighter(share=lexing), Formulas(lexing))
+    return "".join(block.html for block in blocks)
 
 
 def render_question(text: str) -> str:
@@ -80,6 +88,7 @@ class StreamRenderer:
         self._parsing = Share(Budget(STREAM_SECONDS), STREAM_SECONDS)
         self._lexing = Share(Budget(STREAM_SECONDS), STREAM_SECONDS)
         self._highlighter = Highlighter(share=self._lexing)
+        self._formulas = Formulas(self._lexing)
         self._due_at = 0
 
     def is_due(self, text_so_far: str) -> bool:
@@ -93,7 +102,8 @@ class StreamRenderer:
             self._settled_source, self._settled_count = "", 0
         tail = source[len(self._settled_source) :]
         self._highlighter = Highlighter(self._highlighter, self._lexing)
-        blocks = _render_blocks(tail, self._parsing, self._highlighter, growing=True)
+        self._formulas = Formulas(self._lexing, self._formulas)
+        blocks = _render_blocks(tail, self._parsing, self._highlighter, self._formulas, growing=True)
 
         current = self._shown[: self._settled_count] + [block.html for block in blocks]
         keep = self._settled_count
@@ -107,6 +117,8 @@ class StreamRenderer:
         return Patch(keep, current[keep:])
 
     def _settle(self, lines: list[str], blocks: Sequence["_Block"]) -> None:
+        if any(block.may_join for block in blocks):
+            return
         last = blocks[-1].first_line if blocks else 0
         stands_alone = last > 0 and not lines[last - 1] and _JOINS_NO_LIST.match(lines[last])
         if len(blocks) > (still_open := 1 if stands_alone else OPEN_BLOCKS):
@@ -118,6 +130,8 @@ class StreamRenderer:
 class _Block:
     first_line: int
     html: str
+    # A formula is open, and its end may make one block of several.
+    may_join: bool = False
 
 
 class _TooTangledError(Exception):
@@ -125,7 +139,7 @@ class _TooTangledError(Exception):
 
 
 def _render_blocks(
-    source: str, share: Share, highlighter: Highlighter, *, growing: bool = False
+    source: str, share: Share, highlighter: Highlighter, formulas: Formulas, *, growing: bool = False
 ) -> list[_Block]:
     # Some of the parser's passes over a text cannot be interrupted, so a hopeless one is not begun.
     if len(source) > share.seconds * _MOST_CHARS_A_SECOND:
@@ -136,15 +150,18 @@ def _render_blocks(
             tokens = _MARKDOWN.parse(source, env)
             if sum(1 + len(token.children or ()) for token in tokens) > MAX_TOKENS:
                 raise _TooTangledError
+            if has_right_to_left(source):
+                mark_directions(tokens)
     except (_TooTangledError, OutOfTimeError):
         return [_Block(0, _as_typed(source))]
-    env = {"highlighter": highlighter, "growing": _open_fence(tokens, source) if growing else None}
+    env["highlighter"], env["formulas"] = highlighter, formulas
+    env["growing"] = _open_fence(tokens, source) if growing else None
     blocks = []
     start = 0
     for end, token in enumerate(tokens, 1):
         if token.level == 0 and token.nesting <= 0:
             html = _MARKDOWN.renderer.render(tokens[start:end], _MARKDOWN.options, env)
-            blocks.append(_Block((tokens[start].map or [0])[0], html))
+            blocks.append(_Block((tokens[start].map or [0])[0], html, bool(env.get("may_join"))))
             start = end
     return blocks
 
@@ -161,6 +178,9 @@ def _normalise(text: str) -> str:
 
 def _as_typed(text: str) -> str:
     text = text.strip("\n")
+    if has_right_to_left(text):
+        lines = typed_lines(text) if len(text) <= _MOST_DIRECTED_CHARS else escape(text)
+        return f'<p class="as-typed" dir="{direction_of(text[:_MOST_DIRECTED_CHARS]) or "ltr"}">{lines}</p>\n'
     return f'<p class="as-typed">{escape(text)}</p>\n' if text.strip() else ""
 
 
@@ -187,23 +207,30 @@ def _check_inline_limits(state: StateInline, silent: bool) -> bool:
     return False
 
 
-def _keep_dunder(state: StateInline, silent: bool) -> bool:
-    """In a programming answer `__init__` is a name, not bold text."""
-    name = _DUNDER.match(state.src, state.pos, state.posMax)
-    if not name:
-        return False
-    if not silent:
-        state.pending += name[0]
-    state.pos = name.end()
-    return True
-
-
 class _Renderer(RendererHTML):
     def fence(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+        token = tokens[idx]
+        if token.info.strip().lower() == "math" and (
+            math := env["formulas"].mathml(token.content, display=True)
+        ):
+            # The page numbers a reply's fences, this one among them, to say which of them it ran.
+            return f'<div class="formula fenced" tabindex="0">{math}</div>\n'
         highlighter: Highlighter = env["highlighter"]
-        return highlighter.block(tokens[idx].content, tokens[idx].info, growing=tokens[idx] is env["growing"])
+        return highlighter.block(token.content, token.info, growing=token is env["growing"])
 
     code_block = fence
+
+    def formula(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+        token = tokens[idx]
+        if not (math := env["formulas"].mathml(token.content, display=token.meta["display"])):
+            return escape(token.markup)
+        if token.meta["display"]:
+            return f'<span class="formula" tabindex="0">{math}</span>'
+        return f'<span class="formula-in-line">{math}</span>'
+
+    def formula_block(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+        math = env["formulas"].mathml(tokens[idx].content, display=True)
+        return f'<div class="formula" tabindex="0">{math}</div>\n' if math else _as_typed(tokens[idx].markup)
 
     def renderToken(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
         token = tokens[idx]
@@ -217,7 +244,8 @@ class _Renderer(RendererHTML):
             token.attrs["class"] = str(style).replace("text-align:", "align-")
         html = super().renderToken(tokens, idx, options, env)
         if token.type == "table_open":
-            return f'<div class="table-scroll" tabindex="0">{html}'
+            direction = ' dir="rtl"' if token.attrs.get("dir") == "rtl" else ""
+            return f'<div class="table-scroll" tabindex="0"{direction}>{html}'
         return f"{html}</div>\n" if token.type == "table_close" else html
 
 
@@ -234,7 +262,12 @@ def _build_markdown() -> MarkdownIt:
     markdown.disable(["image", "reference"])
     markdown.block.ruler.before("table", "limits", _check_block_limits, {"alt": ["blockquote"]})
     markdown.inline.ruler.before("text", "limits", _check_inline_limits)
-    markdown.inline.ruler.before("emphasis", "dunder", _keep_dunder)
+    markdown.block.ruler.at("table", table_with_bars, {"alt": ["paragraph"]})
+    markdown.block.ruler.before("table", "formula", block_formula, {"alt": ["paragraph", "blockquote"]})
+    markdown.inline.ruler.before("escape", "formula", inline_formula)
+    markdown.inline.ruler.at("emphasis", marks)
+    markdown.inline.ruler.disable("strikethrough")
+    markdown.core.ruler.before("text_join", "cells", break_cells)
     # The rule chains are compiled at first use, which two threads must not do at once.
     with (share := Share(Budget(math.inf), math.inf)).spending():
         markdown.parse("*a*", {"share": share})

@@ -1,6 +1,8 @@
 """Who a request is from."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import get_args
 
 from sqlalchemy import Connection
 
@@ -9,7 +11,7 @@ from meno.core.errors import ConflictError, NotFoundError
 from meno.core.fields import now
 from meno.ledger.database import Ledger
 from meno.ledger.queries import credentials, learners
-from meno.ledger.queries.credentials import Credential, CredentialKind
+from meno.ledger.queries.credentials import EVERY_RIGHT, Credential, CredentialKind, Scope
 from meno.ledger.records import new_id
 
 # Beyond this, signing in ends the oldest session.
@@ -24,11 +26,22 @@ class Session:
 
 
 def _issue(
-    connection: Connection, learner: str, kind: CredentialKind, label: str = ""
+    connection: Connection,
+    learner: str,
+    kind: CredentialKind,
+    label: str = "",
+    scopes: tuple[Scope, ...] = EVERY_RIGHT,
 ) -> tuple[Credential, str]:
-    credential, token = Credential(new_id(), learner, kind, label, now()), new_token()
+    credential, token = Credential(new_id(), learner, kind, label, now(), scopes=scopes), new_token()
     credentials.add(connection, credential, hash_token(token))
     return credential, token
+
+
+def _granted(asked: Collection[Scope]) -> tuple[Scope, ...]:
+    """Every token may read, since the answer to a change shows what was changed."""
+    if "all" in asked:
+        return EVERY_RIGHT
+    return tuple(scope for scope in get_args(Scope) if scope == "read" or scope in asked)
 
 
 def open_session(connection: Connection, learner: str) -> Session:
@@ -73,9 +86,11 @@ class Sessions:
         with self._ledger.read() as connection:
             return credentials.of_learner(connection, learner, "token")
 
-    def new_token(self, learner: str, label: str) -> tuple[Credential, str]:
+    def new_token(
+        self, learner: str, label: str, scopes: Collection[Scope] = EVERY_RIGHT
+    ) -> tuple[Credential, str]:
         with self._ledger.write(learner) as connection:
             learners.state(connection, learner)
             if len(credentials.of_learner(connection, learner, "token")) >= MAX_TOKENS:
                 raise ConflictError(f"You have {MAX_TOKENS} tokens, which is the limit. Revoke one first.")
-            return _issue(connection, learner, "token", label)
+            return _issue(connection, learner, "token", label, _granted(scopes))

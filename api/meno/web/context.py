@@ -16,6 +16,7 @@ from meno.ledger.queries.credentials import Credential
 from meno.service import Service
 from meno.web.cookies import SESSION
 from meno.web.json_values import parse_body
+from meno.web.scopes import require_scope
 
 # Where guests are turned off, an earlier guest may still take their data or sign up.
 _FOR_FORMER_GUESTS = ("me.me", "me.erase", "transfer.export")
@@ -47,7 +48,9 @@ def known_credential() -> Credential | None:
 
 
 def credential() -> Credential:
+    """Every way to a learner's id leads through here, so no route can leave a token's scopes unchecked."""
     if found := known_credential():
+        require_scope(found, request.endpoint)
         return found
     raise Unauthorized("You are not signed in, or your session has ended.")
 
@@ -96,6 +99,15 @@ def raw_body(most: int | None = None) -> bytes:
     return data
 
 
+def json_body(*, optional: bool = False) -> object:
+    data = raw_body()
+    if optional and not data:
+        return {}
+    if not request.is_json:
+        raise UnsupportedMediaType("body: send it as JSON, with Content-Type: application/json.")
+    return parse_body(data)
+
+
 def validated(model: type[Model], data: Any) -> Model:
     try:
         return model.model_validate(data)
@@ -121,12 +133,7 @@ def accepts(model: type[BaseModel], *, optional: bool = False) -> Callable[[View
     def read_input() -> object:
         if request.method in ("GET", "HEAD"):
             return request.args.to_dict()
-        data = raw_body()
-        if optional and not data:
-            return {}
-        if not request.is_json:
-            raise UnsupportedMediaType("body: send it as JSON, with Content-Type: application/json.")
-        return parse_body(data)
+        return json_body(optional=optional)
 
     def decorate(view: View) -> View:
         @wraps(view)

@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, exc, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, exc, insert, select, update
 
 from meno.core.errors import ConflictError
 from meno.ledger.erasure_log import note_erasure
 from meno.ledger.tables import credentials, learners
 
 CredentialKind = Literal["session", "token"]
+Scope = Literal["read", "write", "delete", "all"]
+# What sessions have, and tokens that name no scopes. The ledger holds it as null.
+EVERY_RIGHT: tuple[Scope, ...] = ("all",)
 NAME_TAKEN = "That name is taken."
 
 
@@ -24,6 +27,7 @@ class Credential:
     created_at: datetime
     # None for a guest.
     name: str | None = None
+    scopes: tuple[Scope, ...] = EVERY_RIGHT
 
 
 @dataclass(frozen=True)
@@ -34,34 +38,40 @@ class Login:
     recovery_hash: str
 
 
-_WHOLE = select(*credentials.c["id", "learner_id", "kind", "label", "created_at"], learners.c.name).join(
-    learners
-)
+_WHOLE = select(
+    *credentials.c["id", "learner_id", "kind", "label", "created_at", "scopes"], learners.c.name
+).join(learners)
 _BY_HASH = _WHOLE.where(credentials.c.token_hash == bindparam("token_hash"))
 _LOGIN = select(*learners.c["id", "name", "password_hash", "recovery_hash"])
 
 
+def _credential(row: Row[*tuple[Any, ...]]) -> Credential:
+    scopes = EVERY_RIGHT if row.scopes is None else tuple(row.scopes.split())
+    return Credential(**row._asdict() | {"scopes": scopes})
+
+
 def add(connection: Connection, credential: Credential, token_hash: str) -> None:
     values = {name: value for name, value in vars(credential).items() if name != "name"}
+    values["scopes"] = None if credential.scopes == EVERY_RIGHT else " ".join(credential.scopes)
     connection.execute(insert(credentials).values(token_hash=token_hash, **values))
 
 
 def by_hash(connection: Connection, token_hash: str) -> Credential | None:
     row = connection.execute(_BY_HASH, {"token_hash": token_hash}).first()
-    return Credential(**row._asdict()) if row else None
+    return _credential(row) if row else None
 
 
 def of_learner(connection: Connection, learner: str, kind: CredentialKind | None = None) -> list[Credential]:
     """Oldest first."""
     query = _WHOLE.where(credentials.c.learner_id == learner).order_by(*credentials.c["created_at", "id"])
-    return [Credential(**row._asdict()) for row in connection.execute(query) if kind in (None, row.kind)]
+    return [_credential(row) for row in connection.execute(query) if kind in (None, row.kind)]
 
 
 def of_guests_labelled(connection: Connection, label: str) -> list[Credential]:
     """Newest first."""
     query = _WHOLE.where(credentials.c.label == label, learners.c.name.is_(None))
     rows = connection.execute(query.order_by(credentials.c.created_at.desc(), credentials.c.id))
-    return [Credential(**row._asdict()) for row in rows]
+    return [_credential(row) for row in rows]
 
 
 def relabel(connection: Connection, credential: Credential, label: str) -> None:

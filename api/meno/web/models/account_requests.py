@@ -4,7 +4,8 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field, StrictBool
 
-from meno.core.fields import Cleaned, Printable, length, one_line
+from meno.core.fields import Cleaned, Lowered, Printable, length, one_line
+from meno.ledger.queries.credentials import EVERY_RIGHT, Scope
 from meno.web.models.requests import RequestModel
 
 Name = Annotated[str, length(60, 1), BeforeValidator(one_line), Printable]
@@ -53,3 +54,6 @@ class SignOutBody(RequestModel):
 
 class TokenBody(RequestModel):
     label: Name
+    scopes: tuple[Annotated[Scope, Lowered], ...] = Field(
+        EVERY_RIGHT, min_length=1, max_length=10, description="What it may do. Each scope includes `read`."
+    )

@@ -5,6 +5,7 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from meno.accounts.waiting import WaitingGuest
+from meno.ledger.queries.credentials import Scope
 
 
 class Access(BaseModel):
@@ -59,6 +60,7 @@ class SignedIn(NewSession, Merged):
 class Token(BaseModel):
     id: str
     label: str
+    scopes: list[Scope]
     created_at: datetime
 
 

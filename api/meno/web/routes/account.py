@@ -141,7 +141,12 @@ def sign_out(given: SignOutBody) -> Response:
 
 
 def _token_document(token: Credential) -> Document:
-    return {"id": token.id, "label": token.label, "created_at": token.created_at.isoformat()}
+    return {
+        "id": token.id,
+        "label": token.label,
+        "scopes": token.scopes,
+        "created_at": token.created_at.isoformat(),
+    }
 
 
 @blueprint.get("/tokens")
@@ -157,7 +162,7 @@ def tokens() -> Response:
 def new_token(given: TokenBody) -> tuple[Response, int]:
     """Make an API token. It is shown only now."""
     account_name()
-    made, token = service().sessions.new_token(learner(), given.label)
+    made, token = service().sessions.new_token(learner(), given.label, given.scopes)
     return jsonify(_token_document(made) | {"token": token}), 201
 
 

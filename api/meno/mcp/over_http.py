@@ -26,6 +26,8 @@ async def _answer(ask: Ask, headers: list[tuple[bytes, bytes]], body: bytes) -> 
     manager = StreamableHTTPSessionManager(server_for(ask), json_response=True, stateless=True)
     async with manager.run():
         request = httpx2.Request("POST", _IN_PROCESS, headers=headers, content=body)
+        # HTTP's meaning of no such header, which the SDK would refuse.
+        request.headers.setdefault("Accept", "*/*")
         response = await httpx2.ASGITransport(manager.handle_request).handle_async_request(request)
         await response.aread()
     return response

@@ -51,8 +51,7 @@ def server_for(ask: Ask) -> Server:
         if (tool := TOOLS.get(call.name)) is None:
             raise MCPError(types.INVALID_PARAMS, f"There is no such tool. Meno has {', '.join(TOOLS)}.")
         try:
-            given = {name: value for name, value in (call.arguments or {}).items() if value is not None}
-            fields = tool.arguments.model_validate(given).model_dump()
+            fields = tool.arguments.model_validate(call.arguments or {}).model_dump()
             result = tool.result(await ask(tool.method, tool.path, fields))
         except ValidationError as error:
             return _failed(_faults(error))

@@ -7,10 +7,10 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from flask import Blueprint, Response, current_app, request
 from werkzeug.exceptions import Unauthorized
 
+from meno.core.fields import storable
 from meno.runtime import logs
-from meno.web.context import bearer_token, raw_body
+from meno.web.context import bearer_token, json_body
 from meno.web.failures import respond_to
-from meno.web.json_values import parse_body
 from meno.web.limits import ALREADY_COUNTED
 
 blueprint = Blueprint("mcp", __name__)
@@ -40,9 +40,8 @@ def serve() -> Response:
     """MCP over streamable HTTP, stateless. It takes a bearer token, and never a cookie."""
     if not (token := bearer_token()):
         raise Unauthorized
-    body = raw_body()
-    # Refuses JSON that would swell, before the SDK parses it.
-    parse_body(body)
+    # Read as every route reads it, since the SDK has no limit on JSON that swells, and refuses half an emoji.
+    body = storable(json.dumps(json_body(), ensure_ascii=False)).encode()
     # The SDK takes memory that a server with no editors should not spend.
     from meno.mcp.over_http import answer
 

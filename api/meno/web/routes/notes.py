@@ -1,7 +1,9 @@
 """A learner's notes."""
 
 from flask import Blueprint, Response, jsonify
+from pydantic import Field
 
+from meno.core import fields
 from meno.ledger.records import Note
 from meno.memory.documents import record_document
 from meno.web.context import accepts, learner, returns, service
@@ -9,6 +11,10 @@ from meno.web.models.requests import NoteBody, SavedMessageBody
 from meno.web.models.responses import FormerNotes, Notes, WrittenNote
 
 blueprint = Blueprint("notes", __name__, url_prefix="/api/notes")
+
+
+class NewNoteBody(NoteBody):
+    id: fields.Id | None = Field(None, description="By default, Meno chooses one. A 409 if it is taken.")
 
 
 def _written(note: Note) -> Response:
@@ -24,11 +30,11 @@ def every() -> Response:
 
 
 @blueprint.post("")
-@accepts(NoteBody)
+@accepts(NewNoteBody)
 @returns(WrittenNote, 201)
-def add(given: NoteBody) -> tuple[Response, int]:
+def add(given: NewNoteBody) -> tuple[Response, int]:
     """Add a note. It replaces any that it repeats or contradicts."""
-    return _written(service().memory.notebook.add(learner(), given.text)), 201
+    return _written(service().memory.notebook.add(learner(), given.text, given.id)), 201
 
 
 @blueprint.post("/from/<id:memory_id>")

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import lru_cache
 
-from meno.core.errors import QuotaError, StorageError
+from meno.core.errors import QuotaError, StorageError, StorageFullError
 from meno.core.fields import now
 from meno.ledger.database import Ledger
 from meno.ledger.queries import learners, quota_use
@@ -120,7 +120,7 @@ class LearnerQuotas:
         with self._ledger.read() as connection:
             own, theirs = stored_bytes(connection, account), stored_bytes(connection, guest)
         if theirs and own + theirs > limit:
-            raise QuotaError(
+            raise StorageFullError(
                 f"The guest's history and the account's would take {_megabytes(own + theirs)} together, which "
                 f"is over the storage quota of {_megabytes(limit)}. Delete some conversations on either side, "
                 "or go on without merging.",
@@ -201,7 +201,7 @@ class LearnerQuotas:
 
     def _refusal(self, quota: Quota, used: int) -> QuotaError:
         if quota == "storage":
-            return QuotaError(
+            return StorageFullError(
                 f"Your history takes {_megabytes(used)}, and your storage quota is "
                 f"{_megabytes(self.limits[quota])}. Delete conversations or memories to make room. "
                 "You can export them first, on the account page.",

@@ -19,6 +19,8 @@ from meno.web.context import known_credential, service
 
 _ENTRANCES = ("me.start_session", "account.sign_up", "account.sign_in", "account.recover")
 _MODEL_CALLS = ("chat.send", "learning.feedback")
+# Reading an attached file starts a process.
+_FILES_RATE = "60/minute"
 _UNLIMITED = ("static", "status.health", "runner.module", "runner.pyodide", "runner.sandbox")
 # In the WSGI environment of a request that another makes within the server, as an MCP tool does. The two
 # count as one, except toward a limit for particular routes.
@@ -75,6 +77,7 @@ def limit_rates(app: Flask, settings: Settings) -> None:
         # A learner's own limits come first, so that their refused requests cost their classmates nothing.
         application_limits=[
             _limit("learner-chat", settings.chat_rate, _learner, *_MODEL_CALLS),
+            _limit("learner-files", _FILES_RATE, _learner, "attachments.read"),
             _limit("learner", settings.learner_rate, _learner),
             _limit("address-chat", settings.address_chat_rate, _address, *_MODEL_CALLS),
             _limit("address-session", settings.session_rate, _address, *_ENTRANCES),

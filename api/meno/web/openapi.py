@@ -76,6 +76,9 @@ def _operation(view: Any, method: str, path_names: list[str], schema_of: dict[An
             "required": not view.body_optional,
             "content": {"application/json": {"schema": schema_of[model]}},
         }
+    if getattr(view, "takes_file", False):
+        file = {"schema": {"type": "string", "format": "binary"}}
+        operation["requestBody"] = {"required": True, "content": {"application/octet-stream": file}}
     return operation
 
 

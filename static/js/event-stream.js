@@ -3,7 +3,7 @@
  * @param {Response} response
  * @returns {AsyncGenerator<{name: string, data: any}>}
  */
-export async function* readEvents(response) {
+export async function* readEvents(response, onBytes = () => {}) {
   if (!response.body) return;
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";
@@ -12,6 +12,7 @@ export async function* readEvents(response) {
   for (;;) {
     const chunk = await reader.read().catch(() => null);
     if (!chunk || chunk.done) return;
+    onBytes();
     const lines = (unfinished + chunk.value).split(/\r?\n/);
     unfinished = lines.pop() ?? "";
     for (const line of lines) {

@@ -120,3 +120,46 @@ def test_an_old_cookie_gets_a_fresh_start_after_the_data_was_deleted(open_chat, 
     expect(chat.banner).to_be_hidden()
     chat.ask(QUESTION)
     assert chat.stored_questions() == [QUESTION]
+
+
+# While `window.silent` is set, what the server sends is lost on the way, and the connection stays open.
+LOSSY_NETWORK = """{
+  const real = fetch;
+  window.heard = 0;
+  window.fetch = async (...given) => {
+    const response = await real(...given);
+    if (given[0] !== "/api/chat") return response;
+    const transform = (bytes, out) => window.silent || (window.heard++, out.enqueue(bytes));
+    return new Response(response.body.pipeThrough(new TransformStream({ transform })), response);
+  };
+}"""
+
+
+def test_a_silent_connection_gets_a_retry_but_a_slow_model_or_a_sleep_does_not(open_chat, llm):
+    chat = open_chat(prepare=lambda page: (page.clock.install(), page.add_init_script(LOSSY_NETWORK)))
+    page = chat.page
+    llm.script(Reply("Half of an answer", hang_after=2), "A whole answer.")
+    chat.send(QUESTION)
+    expect(chat.answers).to_contain_text("Half")
+    for milliseconds in (3_600_000, 25_000):
+        page.clock.fast_forward(milliseconds)
+        heard = page.evaluate("window.heard")
+        chat.wait_until(lambda heard=heard: page.evaluate("window.heard") > heard)
+    expect(chat.banner).to_be_hidden()
+
+    page.evaluate("window.silent = true")
+    page.clock.run_for(31_000)
+    expect_draft_kept(chat, "The connection went silent")
+    page.evaluate("window.silent = false")
+    chat.button("Retry").click()
+    expect(chat.saved).to_have_count(1)
+    assert [one["answer"] for one in chat.api("GET", "export")["exchanges"]] == ["A whole answer."]
+
+
+def test_full_storage_is_known_by_its_field_and_promises_no_wait(chat):
+    refusal = {"detail": "No room.", "code": "quota", "quota": "storage"}
+    chat.page.route(
+        "**/api/chat", lambda route: route.fulfill(status=429, headers={"Retry-After": "60"}, json=refusal)
+    )
+    chat.send(QUESTION)
+    expect(chat.banner.locator("[data-part=detail]")).to_have_text("No room.")

@@ -58,6 +58,7 @@ def test_markup_from_the_learner_the_model_or_an_import_is_inert(open_chat, llm)
     llm.script(HOSTILE)
     chat.ask(HOSTILE)
     for _ in ("as streamed", "as stored"):
+        chat.page.locator(".recalled > summary").click()
         chat.page.locator(".memory summary").click()
         for place in (chat.questions, chat.answers, chat.page.locator(".memory dl")):
             expect(place).to_contain_text("<script>window.hacked = 1</script>")
@@ -91,9 +92,11 @@ def test_a_reply_shows_the_dated_memories_it_drew_on(chat, llm):
     chat.reload()
     recalled = chat.page.locator(".recalled")
     expect(recalled).to_contain_text("Drew on 1 earlier exchange")
+    expect(recalled.locator("time")).to_be_hidden()
+    recalled.get_by_text("Drew on").click()
     expect(recalled.locator("time")).not_to_be_empty()
     expect(recalled.get_by_text("The last index is one less")).to_be_hidden()
-    recalled.locator("summary").click()
+    recalled.locator(".memory summary").click()
     expect(recalled.get_by_text("The last index is one less")).to_be_visible()
 
 
@@ -102,3 +105,15 @@ def test_a_long_paste_is_folded_until_it_is_opened(chat):
     folded = chat.questions.bounding_box()["height"]
     chat.button("Show all").click()
     assert chat.questions.bounding_box()["height"] > 3 * folded
+
+
+def test_formulas_are_laid_out_and_each_paragraph_runs_its_own_way_but_code_does_not(chat, llm):
+    llm.script("`xs[-1]` הוא האיבר האחרון.\n\nSo $x^2$, for $5.\n\n```math\n\\frac{a}{b}\n```")
+    chat.ask("מה עושה xs[-1] ברשימה?")
+    hebrew, english = chat.answers.locator("p").all()
+    expect(hebrew).to_have_css("direction", "rtl")
+    expect(chat.questions.locator("p")).to_have_css("direction", "rtl")
+    expect(hebrew.locator("code")).to_have_css("direction", "ltr")
+    expect(english).to_have_css("direction", "ltr")
+    above, below = (part.bounding_box() for part in chat.answers.locator("mfrac mi").all())
+    assert above["y"] + above["height"] < below["y"]

@@ -58,6 +58,7 @@ def test_a_recalled_memory_says_why_and_is_opened_and_forgotten(chat):
     chat.api("POST", "memories", {"id": "a&b", "question": question, "answer": "Len."})
     chat.button("New conversation").click()
     chat.ask("I get IndexError: list index out of range again")
+    chat.page.locator(".recalled > summary").click()
     memories = chat.page.locator(".recalled li")
     from_chat, from_api = memories.filter(has_text="items[3]"), memories.filter(has_text="What causes")
     expect(from_chat.locator(".memory-why")).to_contain_text(re.compile(r"Similar meaning.* \d+% alike"))
@@ -67,7 +68,7 @@ def test_a_recalled_memory_says_why_and_is_opened_and_forgotten(chat):
     expect(from_api.get_by_role("link")).to_have_attribute("href", "/memory?open=a%26b")
     from_api.get_by_role("button", name="Forget this memory").click()
     chat.button("Forget").click()
-    expect(chat.page.locator(".recalled h3")).to_have_text("Drew on 1 earlier exchange")
+    expect(chat.page.locator(".recalled > summary")).to_have_text("Drew on 1 earlier exchange")
 
     from_chat.get_by_role("link").click()
     expect(chat.page.locator(".highlighted")).to_contain_text(INDEX_ERROR)

@@ -1,9 +1,11 @@
+import re
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
 from tests.browser.test_composer import PHONE
+from tests.support.scripted_llm import Reply
 
 
 def listed(chat):
@@ -74,6 +76,43 @@ def test_a_long_history_is_listed_by_date_in_pages_and_a_link_pages_back_to_its_
     expect(listed(chat)).to_have_count(40)
     chat.button("Show more").scroll_into_view_if_needed()
     expect(listed(chat)).to_have_count(47)
+
+    listed(chat).nth(1).press("ArrowDown")
+    expect(listed(chat).nth(2)).to_be_focused()
+    for key in ("ArrowRight", "ArrowRight", "Tab"):
+        chat.page.keyboard.press(key)
+    expect(chat.page.locator("#account-entry")).to_be_focused()
+
+
+def test_a_reply_that_ends_during_a_rename_leaves_the_field_alone(chat, llm):
+    chat.ask("What is a list?")
+    chat.button("New conversation").click()
+    llm.script(Reply("A set has no order", hang_after=2))
+    chat.send("What is a set?")
+    expect(chat.answers).to_contain_text("A set")
+    listed(chat).focus()
+    chat.button("Rename What is a list?").press("Enter")
+    chat.page.keyboard.type("Half")
+    with chat.page.expect_response("**/api/conversations?*") as listing:
+        chat.api("POST", "chat/stop", {"request_id": chat.sent[-1]["request_id"]})
+    listing.value.finished()
+    expect(chat.saved).to_have_count(1)
+    chat.page.keyboard.type(" and whole")
+    expect(chat.page.get_by_role("textbox", name="Title")).to_have_value("Half and whole")
+    chat.page.keyboard.press("Enter")
+    expect(listed(chat)).to_have_text(["What is a set?", "Half and whole"])
+
+
+def test_a_conversation_deleted_from_the_sidebar_leaves_the_memory_page(chat):
+    exchanges = [{"id": n, "conversation_id": n, "question": f"What is a {n}?", "answer": "2**3**2"} for n in ("list", "set")]
+    chat.api("POST", "session")
+    chat.api("POST", "import", exchanges)
+    chat.page.goto(f"{chat.url}/memory?open=list#exchanges")
+    expect(chat.page.locator("#detail")).to_contain_text("What is a list?")
+    chat.button("Delete What is a list?").press("Enter")
+    chat.page.get_by_role("dialog").get_by_role("button", name="Delete").click()
+    expect(chat.page.locator("#detail")).to_be_hidden()
+    expect(chat.page.locator("#memories > *")).to_have_text([re.compile(r"What is a set\?\s*2\*\*3\*\*2")])
 
 
 def test_on_a_phone_the_sidebar_is_a_drawer_that_takes_and_returns_the_focus(open_chat):

@@ -2,6 +2,7 @@
 import { Problem, request } from "../api.js";
 import { readEvents } from "../event-stream.js";
 import { admit, keepingUnsent } from "./access.js";
+import { SilenceWatch } from "./silence.js";
 
 // How long the stream may take to bring its last event, after a stop, before it is cut.
 const LAST_EVENT_MS = 3000;
@@ -45,6 +46,21 @@ export class Turn {
    * @returns {Promise<any>} the `done` event, which is the only proof that the exchange is stored
    */
   async run(onEvent, facts) {
+    const silence = new SilenceWatch();
+    const givenUp = silence.tooLong.then(() => {
+      throw new Problem({ detail: "The connection went silent before the reply was complete." });
+    });
+    try {
+      return await Promise.race([this.#ask(onEvent, facts, () => silence.heard()), givenUp]);
+    } catch (error) {
+      this.#connection.abort();
+      throw error;
+    } finally {
+      silence.end();
+    }
+  }
+
+  async #ask(onEvent, facts, onBytes) {
     const { signal } = this.#connection;
     // So that "yesterday" means the learner's yesterday.
     const body = { ...this.question, ...facts, timezone: Intl.DateTimeFormat().resolvedOptions().timeZone };
@@ -53,7 +69,7 @@ export class Turn {
       if (!this.question.conversation_id) await admit();
       return request("chat", options);
     });
-    for await (const { name, data } of readEvents(response)) {
+    for await (const { name, data } of readEvents(response, onBytes)) {
       if (name === "done") return data;
       if (name === "error") throw new Problem(data);
       // The stop may have overtaken the question, and found no turn.

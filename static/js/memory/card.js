@@ -13,7 +13,7 @@ const GIST_CHARS = 280;
 export const gist = (text) => unfenced(text).slice(0, GIST_CHARS);
 
 /** Markdown's marks are noise in two lines of preview. @param {string} answer */
-export const unmarked = (answer) => gist(answer.replace(/^#+ |\*\*(?=\w)|(?<=\w)\*\*/gm, ""));
+export const unmarked = (answer) => gist(answer.replace(/^#+ |(?<![a-z\d)\]*])\*\*(?!kwargs)([^\s*](?:[^*\n]{0,200}[^\s*])?)\*\*(?![\d*])/gim, "$1"));
 
 /** @param {import("./words.js").Memory} memory @returns {HTMLElement} */
 export function memoryCard(memory) {

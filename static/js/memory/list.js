@@ -18,6 +18,7 @@ const list = byId("memories");
 const more = byId("more");
 let latest = 0;
 let searching = false;
+let isCapped = false;
 let ofProblems = true;
 let filing = false;
 /** What the list was last loaded for, or null if something has changed since. @type {string | null} */
@@ -50,6 +51,7 @@ async function loadList(wanted = {}) {
     // An answer to something that the learner has since changed.
     if (turn !== latest) return;
     searching = Boolean(values.query);
+    isCapped = page.results.length >= SEARCH_RESULTS;
     further = page.further;
     filing = Boolean(page.filing);
     show(page.results, wanted);
@@ -118,8 +120,9 @@ function describe() {
     byId("list-status").textContent = `${further ? "The latest " : ""}${counted(count, "problem")}, newest first${waiting}`;
     return;
   }
+  const matches = isCapped ? `The best ${count} matches. There may be more: add a word or a filter` : `${counted(count, "match", "matches")}, best first`;
   byId("list-status").textContent = searching
-    ? `${counted(count, "match", "matches")}, best first`
+    ? matches
     : `${further ? "The latest " : ""}${memories(count)}, newest first`;
 }
 

@@ -93,7 +93,12 @@ onSignal("stale", () => {
   if (openId() || openProblemId()) dropMemory();
   tell({ many: true });
 });
-onSignal("deleted", () => tell({ many: true }));
+onSignal("deleted", () => {
+  tell({ many: true });
+  if (byId("sections").dataset.current === "brief") loadBrief();
+  const [kind, id] = openId() ? ["memories", openId()] : ["problems", openProblemId()];
+  if (id) getJson(`${kind}/${encodeURIComponent(id)}`).catch((error) => error.isGone && dropMemory());
+});
 reloadForAnotherLearner();
 onMove(showPlace);
 showPlace();

@@ -3,6 +3,7 @@ import { announce } from "../announcer.js";
 import { getJson, Problem } from "../api.js";
 import { byId, fromTemplate } from "../dom.js";
 import { currentLearner } from "../identity.js";
+import { ArrowKeys } from "./arrow-keys.js";
 import { conversationRow } from "./conversation-row.js";
 import { periodOf } from "./periods.js";
 
@@ -22,6 +23,8 @@ export class ConversationList {
   #loading = false;
   #timer = 0;
   #firstPage = "";
+  #keys = new ArrowKeys(this.#groups);
+  #isBehind = false;
 
   constructor() {
     this.#search.addEventListener("input", () => {
@@ -59,6 +62,7 @@ export class ConversationList {
   markOpen(id) {
     this.#open = id;
     for (const link of this.#links()) link.ariaCurrent = link.dataset.id === id ? "page" : null;
+    this.#keys.update();
   }
 
   /** @returns {HTMLElement[]} */
@@ -83,6 +87,8 @@ export class ConversationList {
     }
     if (turn !== this.#latest) return;
     this.#loading = false;
+    if (!cursor) this.#isBehind = Boolean(currentLearner() && this.#groups.querySelector("[data-renaming]"));
+    if (!cursor && this.#isBehind) return;
     this.#next = failure ? cursor : page.next;
     this.#more.hidden = !failure && !page.next;
     this.#more.textContent = failure ? "Try again" : "Show more";
@@ -96,7 +102,7 @@ export class ConversationList {
     if (fromTheTop) this.#groups.replaceChildren();
     if (fromTheTop) this.#firstPage = JSON.stringify(conversations);
     for (const conversation of conversations) {
-      const row = conversationRow(conversation, () => this.#remove(row));
+      const row = conversationRow(conversation, () => this.#remove(row), () => this.#isBehind && this.reload());
       this.#listFor(periodOf(new Date(conversation.updated_at), new Date())).append(row);
     }
     if (focused && fromTheTop) this.#links().find((link) => link.dataset.id === focused.dataset.id)?.focus();
@@ -121,11 +127,13 @@ export class ConversationList {
     (row.parentElement?.children.length === 1 ? row.closest(".conversation-group") : row)?.remove();
     const links = this.#links();
     (links[position] ?? links.at(-1) ?? byId("new-conversation")).focus();
+    this.#keys.update();
     this.#explainIfEmpty();
   }
 
   #explainIfEmpty() {
     const reason = this.#search.value.trim() ? "No conversation matches." : "Your conversations will appear here.";
-    this.#status.textContent = this.#groups.hasChildNodes() || this.#next ? "" : reason;
+    const end = this.#search.value.trim() && !this.#next ? "That is every conversation with these words, and those closest in meaning." : "";
+    this.#status.textContent = this.#groups.hasChildNodes() || this.#next ? end : reason;
   }
 }

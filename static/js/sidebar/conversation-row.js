@@ -13,7 +13,7 @@ import { showProblems } from "./problem-rows.js";
  * @param {import("../types.js").Conversation} conversation @param {() => void} onDeleted
  * @returns {HTMLElement}
  */
-export function conversationRow({ id, title, problems }, onDeleted) {
+export function conversationRow({ id, title, problems }, onDeleted, onRenamed) {
   const { root, row, mark, others, link, field, rename, remove } = fromTemplate("conversation-row-template");
   const path = `conversations/${encodeURIComponent(id)}`;
 
@@ -37,19 +37,21 @@ export function conversationRow({ id, title, problems }, onDeleted) {
     if (!row.hasAttribute("data-renaming")) return;
     setRenaming(false);
     const wanted = field.value.trim();
-    if (!wanted || wanted === title) return;
-    showTitle(wanted);
-    if (await attempt("Not renamed", send("PATCH", path, { title: wanted }))) title = wanted;
-    showTitle(title);
+    if (wanted && wanted !== title) {
+      showTitle(wanted);
+      if (await attempt("Not renamed", send("PATCH", path, { title: wanted }))) title = wanted;
+      showTitle(title);
+    }
+    onRenamed();
   }
 
   rename.addEventListener("click", () => setRenaming(true));
-  field.addEventListener("blur", saveTitle);
+  field.addEventListener("blur", () => document.hasFocus() && saveTitle());
   field.addEventListener("keydown", (/** @type {KeyboardEvent} */ event) => {
     if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
     event.preventDefault();
-    if (event.key === "Enter") saveTitle();
-    else setRenaming(false);
+    if (event.key === "Escape") field.value = title;
+    saveTitle();
     link.focus();
   });
   remove.addEventListener("click", async () => {

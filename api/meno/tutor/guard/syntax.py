@@ -6,6 +6,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from meno.tutor.guard.formulas import without_tex
+
 Tokens = tuple[str, ...]
 
 _TOKEN = re.compile(
@@ -96,8 +98,8 @@ def _unescaped(escape: re.Match[str]) -> str:
 
 
 def plain(text: str) -> str:
-    """The text without escapes, look-alike and invisible characters, or layout tags."""
-    text = html.unescape(html.unescape(_ESCAPE.sub(_unescaped, text)))
+    """The text without TeX, escapes, look-alike and invisible characters, or layout tags."""
+    text = html.unescape(html.unescape(_ESCAPE.sub(_unescaped, without_tex(text))))
     text = "".join(c for c in text if unicodedata.category(c) != "Cf")
     # Full-width brackets and colons are the ordinary punctuation of Chinese and Japanese prose.
     if not re.search("[\u3040-\u9fff]", text):

@@ -92,7 +92,7 @@ class Formulas:
 
 @cache
 def _converter() -> Callable[..., Element]:
-    from latex2mathml.converter import convert_to_element  # noqa: PLC0415
+    from latex2mathml.converter import convert_to_element
 
     return convert_to_element
 

@@ -104,7 +104,10 @@ def test_a_reply_that_ends_during_a_rename_leaves_the_field_alone(chat, llm):
 
 
 def test_a_conversation_deleted_from_the_sidebar_leaves_the_memory_page(chat):
-    exchanges = [{"id": n, "conversation_id": n, "question": f"What is a {n}?", "answer": "2**3**2"} for n in ("list", "set")]
+    exchanges = [
+        {"id": n, "conversation_id": n, "question": f"What is a {n}?", "answer": "2**3**2"}
+        for n in ("list", "set")
+    ]
     chat.api("POST", "session")
     chat.api("POST", "import", exchanges)
     chat.page.goto(f"{chat.url}/memory?open=list#exchanges")

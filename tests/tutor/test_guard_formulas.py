@@ -52,6 +52,8 @@ def test_an_exercises_reference_is_known_in_a_formula():
     assert reference.is_in(r"$\textbf{return}\ n \bmod 2 \equiv 0$")
 
 
-@pytest.mark.parametrize("code", [r're.findall(r"x\((\d+)\)", s)', r'print("a\tb\n")', "if ($a) { $b = $c; }"])
+@pytest.mark.parametrize(
+    "code", [r're.findall(r"x\((\d+)\)", s)', r'print("a\tb\n")', "if ($a) { $b = $c; }"]
+)
 def test_code_is_not_taken_for_tex(code):
     assert without_tex(code) == code

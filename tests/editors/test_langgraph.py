@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypedDict
 
@@ -160,3 +161,8 @@ def test_refusals_say_why_and_a_wrong_address_is_not_an_empty_store(live_server,
         store.get(MEMORIES, "k")
     with MenoStore(llm.base_url, token) as store, pytest.raises(ApiError, match="Check the address"):
         store.get(MEMORIES, "k")
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{not_listening.getsockname()[1]}"
+        with MenoStore(address, token) as store, pytest.raises(ApiError, match="did not answer"):
+            store.search(())

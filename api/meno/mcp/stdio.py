@@ -1,7 +1,6 @@
 """Serves the tools on standard input and output, for an editor that starts its MCP servers itself."""
 
 import asyncio
-from functools import partial
 
 from mcp import stdio_server
 
@@ -10,7 +9,7 @@ from meno.mcp.server import server_for
 
 
 async def _serve(api: ApiClient) -> None:
-    server = server_for(partial(asyncio.to_thread, api.request))
+    server = server_for(lambda method, path, fields: asyncio.to_thread(api.request, method, path, fields))
     async with stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
 

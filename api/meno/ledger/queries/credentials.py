@@ -46,8 +46,9 @@ _LOGIN = select(*learners.c["id", "name", "password_hash", "recovery_hash"])
 
 
 def _credential(row: Row[*tuple[Any, ...]]) -> Credential:
-    scopes = EVERY_RIGHT if row.scopes is None else tuple(row.scopes.split())
-    return Credential(**row._asdict() | {"scopes": scopes})
+    values = row._asdict()
+    values["scopes"] = EVERY_RIGHT if row.scopes is None else tuple(row.scopes.split())
+    return Credential(**values)
 
 
 def add(connection: Connection, credential: Credential, token_hash: str) -> None:

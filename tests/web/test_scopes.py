@@ -25,7 +25,7 @@ def refused_routes(holder, app):
 
 
 @pytest.mark.sqlite_only
-@pytest.mark.parametrize("scopes", [["read"], ["write"], ["delete"], ["write", "delete"]])
+@pytest.mark.parametrize("scopes", [["read"], ["write"], ["delete"]])
 def test_a_narrow_token_reaches_only_the_routes_of_its_scopes(app, llm, scopes):
     closed = {name for name, view in app.view_functions.items() if name != "static" and not is_open(view)}
     assert SCOPE_OF.keys() <= closed

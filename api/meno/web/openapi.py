@@ -6,7 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 from flask import Blueprint, Flask, Response, current_app, jsonify
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel, Field, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core.core_schema import DataclassArgsSchema
 
@@ -31,6 +31,8 @@ class Problem(BaseModel):
     detail: str
     code: str | None = None
     field: str | None = None
+    message: str | None = Field(None, description="Bad input, as a sentence for a learner.")
+    quota: str | None = Field(None, description="`storage` if that is full, so that waiting does not help.")
     retry_after: int | None = None
 
 

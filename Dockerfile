@@ -11,6 +11,9 @@ ENV HF_HOME=/opt/meno/huggingface \
     MENO_HOST=0.0.0.0 \
     PYTHONUNBUFFERED=1
 
+# llama.cpp needs OpenMP, which the slim image lacks.
+RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*
+
 WORKDIR /app
 COPY pyproject.toml requirements.txt README.md LICENSE ./
 COPY api api
@@ -19,6 +22,7 @@ COPY static static
 # As constraints, the pins leave out PyTorch, which only an extra asks for.
 ARG EXTRAS=indexes
 RUN pip install --no-cache-dir --constraint requirements.txt ".[$EXTRAS]"
+RUN python -c "import xllamacpp"
 COPY --from=libraries /app/node_modules node_modules
 
 # Name a model here to bake in a built-in chat model, such as HuggingFaceTB/SmolLM3-3B.

@@ -162,6 +162,10 @@ NAMES = {
         "summaries": "ledger.queries.encodings:outlines",
     },
     "llm.builtin.queue": {"Line": "llm.builtin.queue:RequestQueue"},
+    "llm.provider": {
+        "classify": "llm.diagnosis:classify",
+        "LONGEST_RETRY_AFTER_SECONDS": "llm.diagnosis:LONGEST_RETRY_AFTER_SECONDS",
+    },
     "memory.notes.notebook": {"import_notes": "transfer.importing:import_notes"},
     "memory.recall.ranking": {
         "standing": "memory.recall.ranking:merit",

@@ -84,6 +84,31 @@ def test_a_failed_dashvector_collection_is_damage_which_a_reset_mends(choice, in
     assert len(index.search(1, QUERY, None, 5)) == 1
 
 
+@only("dashvector")
+def test_an_earlier_dashvector_collection_keeps_its_long_hashes(choice, index, double, open_index):
+    index.upsert(1, entries(1))
+    index.drop(1)
+    double.collections[choice.namespace].description["fields_schema"]["meno_hash"] = "LONG"
+    reopened = open_index()
+    reopened.upsert(1, entries(3))
+    assert reopened.ids(1) == ids_of(entries(3))
+    hashes = [doc["fields"]["meno_hash"] for doc in double.collections[choice.namespace].docs.values()]
+    assert min(hashes) > 2**31
+
+
+@only("qdrant-server")
+@pytest.mark.parametrize("may_manage", [True, False])
+def test_qdrant_is_asked_to_vacuum_small_segments(
+    choice, index, qdrant_front, monkeypatch, caplog, may_manage
+):
+    monkeypatch.setattr(qdrant_front, "may_manage", may_manage)
+    index.upsert(1, entries(2))
+    assert len(index.ids(1)) == 2
+    assert ("deleted vectors stay longer" in caplog.text) is not may_manage
+    wanted = {"vacuum_min_vector_number": 100, "deleted_threshold": 0.01}
+    assert qdrant_front.optimizers.get(choice.namespace) == (wanted if may_manage else None)
+
+
 @only("pgvector")
 def test_postgresql_names_each_right_that_is_missing(open_index, postgres):
     url, role = postgres.new_database(), f"pupil_{secrets.token_hex(4)}"

@@ -12,7 +12,7 @@ import pytest
 
 from meno.llm.builtin import choice, supervisor
 from meno.llm.builtin.model import BuiltinModel
-from meno.llm.builtin.source import locate
+from meno.llm.builtin.source import REVISIONS, SMALLER, locate
 from meno.llm.protocol import Message
 from tests.llm.driving import SMALL_MODEL, answer, eventually, failure, settings_with, settled
 
@@ -183,3 +183,19 @@ def test_a_damaged_file_fails_without_showing_learners_its_path(start, tmp_path,
     assert error.kind == "not_ready"
     assert str(tmp_path) not in f"{error} {model.status()}"
     assert str(path) in caplog.text
+
+
+def test_a_missing_system_library_is_named_before_any_download(hub, start, tmp_path, monkeypatch, caplog):
+    (tmp_path / "xllamacpp.py").write_text(
+        "raise ImportError('libgomp.so.1: cannot open shared object file')"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    assert settled(start(builtin_model=GOOD)).state == "failed"
+    assert "apt install libgomp1" in caplog.text and "damaged" not in caplog.text
+    assert hub.asked == []
+
+
+def test_a_default_model_is_fetched_at_its_pinned_commit(hub, start, monkeypatch, tmp_path):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    assert settled(start(builtin_model=SMALLER)).state == "failed"
+    assert hub.asked[0] == f"HEAD /{SMALLER}/resolve/{REVISIONS[SMALLER]}/config.json"

@@ -71,8 +71,8 @@ def test_retries_are_bounded(llm, hosted):
     [
         (Reply(status=401), "auth"),
         (Reply(status=402), "quota"),
-        (Reply(status=400), "refused"),
-        (Reply(status=404), "refused"),
+        (Reply(status=400), "setup"),
+        (Reply(status=404), "setup"),
         (Reply(status=500, headers={"x-should-retry": "false"}), "unreachable"),
         (Reply("x", fail_after=0, error={"type": "authentication_error"}), "auth"),
     ],

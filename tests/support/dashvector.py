@@ -103,6 +103,8 @@ class DashVectorDouble(JsonServer):
         _require(len(self.collections) < 2 and 2 <= body["dimension"] <= 20_000, -2999)
         _require((body["metric"], body["dtype"]) == ("cosine", "FLOAT"), -2999)
         _require(all(re.fullmatch(r"[\w-]{1,32}", name) for name in body["fields_schema"]), -2044)
+        # As on the international service.
+        _require("LONG" not in body["fields_schema"].values(), -2017)
         made = self.collections[body["name"]] = Collection(body)
         self._later(lambda: setattr(made, "status", "SERVING"))
 

@@ -38,7 +38,7 @@ class _Handler(BaseHTTPRequestHandler):
                 self.wfile.write(b" ")
             self.wfile.write(encoded)
 
-    do_GET = do_POST = do_PUT = do_DELETE = respond
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = respond
 
     def log_message(self, *_):
         pass

@@ -21,6 +21,8 @@ class QdrantFront(JsonServer):
         super().__init__()
         self.engine = QdrantClient(":memory:")
         self._indexed = defaultdict(set)
+        self.optimizers = {}
+        self.may_manage = True
         self._lock = threading.Lock()
 
     def _result(self, name, method, action, body):
@@ -33,6 +35,9 @@ class QdrantFront(JsonServer):
             case "PUT", "":
                 self._indexed.pop(name, None)
                 return engine.create_collection(name, models.CreateCollection(**body).vectors)
+            case "PATCH", "":
+                self.optimizers[name] = body["optimizers_config"]
+                return True
             case "DELETE", "":
                 return engine.delete_collection(name)
             case "PUT", "/index":
@@ -53,6 +58,8 @@ class QdrantFront(JsonServer):
     def answer(self, request):
         if request.headers.get("api-key") != self.key:
             return _error(403, "Invalid api-key")
+        if request.method == "PATCH" and not self.may_manage:
+            return _error(403, "Forbidden")
         name, action = re.fullmatch(r"/collections/?([^/?]*)([^?]*).*", request.path).groups()
         body = request.body
         with self._lock:

@@ -42,6 +42,8 @@ class Reply:
     prelude: tuple = ()
     # Sent with `status` in place of a stream, as a web page at a mistaken address would be.
     body: str | None = None
+    # Further fields of the usage, in the format's own names.
+    usage: dict | None = None
 
     def pieces(self):
         return list(self.chunks) if self.chunks is not None else re.findall(r"\S+\s*|\s+", self.text)
@@ -150,7 +152,7 @@ class _OpenAIFormat:
         yield self._delta({}, reply.finish or "stop")
         count = len(reply.pieces())
         usage = {"prompt_tokens": 10, "completion_tokens": count, "total_tokens": 10 + count}
-        yield self._chunk(choices=[], usage=usage)
+        yield self._chunk(choices=[], usage=usage | (reply.usage or {}))
         yield "data: [DONE]\n\n"
 
     def _delta(self, delta, finish=None):
@@ -166,7 +168,7 @@ class _OpenAIFormat:
 
 class _AnthropicFormat:
     def opening(self, reply):
-        usage = {"input_tokens": 10, "output_tokens": 1}
+        usage = {"input_tokens": 10, "output_tokens": 1} | (reply.usage or {})
         message = {"id": "scripted", "type": "message", "role": "assistant", "model": "scripted"}
         yield self._event("message_start", message=message | {"content": [], "usage": usage})
         yield self._event("ping")

@@ -12,7 +12,7 @@ from meno.llm.tokens import choose_budget
 from meno.settings.models import ModelSettings
 
 DEFAULT_ANTHROPIC_MODEL = "claude-sonnet-5-6"
-DEFAULT_OPENAI_MODEL = "gpt-5.6-terra"
+DEFAULT_OPENAI_MODEL = "gpt-6.1-terra"
 
 # Reasoning counts against the reply, so it has far more room than an answer needs.
 VENDOR_BUDGET = Budget(prompt=24_000, memories=3000, reply=8000)
@@ -44,6 +44,8 @@ def _openai_compatible(settings: ModelSettings, key: SecretStr | None, default: 
         model=name,
         reply_tokens=budget.reply,
         connect_timeout=settings.llm_connect_timeout,
+        extra_options=settings.llm_options,
+        caches=settings.llm_prompt_cache,
     )
     sees = servers.sees_pictures(settings.llm_base_url, name)
     return HostedModel(name, provider, budget, settings, known_to_see=sees)
@@ -58,5 +60,8 @@ def _anthropic(settings: ModelSettings, key: SecretStr) -> ChatModel:
         model=name,
         reply_tokens=budget.reply,
         connect_timeout=settings.llm_connect_timeout,
+        workspace_id=settings.anthropic_workspace_id,
+        extra_options=settings.llm_options,
+        caches=settings.llm_prompt_cache,
     )
     return HostedModel(name, provider, budget, settings, known_to_see=True)

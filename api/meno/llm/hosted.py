@@ -11,7 +11,13 @@ from meno.settings.models import ModelSettings
 
 class HostedModel:
     def __init__(
-        self, name: str, provider: Provider, budget: Budget, settings: ModelSettings, *, known_to_see: bool
+        self,
+        name: str,
+        provider: Provider,
+        budget: Budget,
+        settings: ModelSettings,
+        *,
+        known_to_see: bool = False,
     ) -> None:
         self._sees = known_to_see if settings.llm_sees_pictures is None else settings.llm_sees_pictures
         self.budget = budget

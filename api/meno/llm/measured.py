@@ -5,6 +5,7 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 
 from meno.llm.protocol import Budget, ChatModel, Finished, Message, ModelError, ModelEvent, ModelStatus, Text
+from meno.llm.tokens import picture_tokens
 from meno.runtime.measurements import Measurements
 
 
@@ -23,6 +24,9 @@ class MeasuredModel:
     def count_tokens(self, text: str) -> int:
         return self._model.count_tokens(text)
 
+    def _size(self, message: Message) -> int:
+        return self.count_tokens(message.content) + sum(map(picture_tokens, message.pictures))
+
     def stream(self, messages: Sequence[Message]) -> Generator[ModelEvent, None, None]:
         started = time.monotonic()
         pieces: list[str] = []
@@ -30,9 +34,10 @@ class MeasuredModel:
 
         def count(usage: Finished) -> None:
             # Not every server reports its usage, and none does for a reply that is broken off.
-            read = usage.prompt_tokens or sum(self.count_tokens(message.content) for message in messages)
+            read = usage.prompt_tokens or sum(map(self._size, messages))
             written = usage.reply_tokens or self.count_tokens("".join(pieces))
             self._measurements.replied(time.monotonic() - started, read, written)
+            self._measurements.used_cache(usage.cached_tokens, usage.cache_write_tokens)
 
         try:
             with closing(self._model.stream(messages)) as events:
@@ -50,7 +55,7 @@ class MeasuredModel:
                 count(Finished())
             raise
         except ModelError as error:
-            self._measurements.model_failed(error.kind)
+            self._measurements.model_failed(error.kind, error.for_the_operator)
             raise
 
     def close(self) -> None:

@@ -95,24 +95,42 @@ class Waiting:
 
 @dataclass(frozen=True)
 class Finished:
-    """The answer is complete, or was cut at the reply budget."""
+    """The answer is complete, or was cut short."""
 
     truncated: bool = False
     prompt_tokens: int | None = None
     reply_tokens: int | None = None
     # Those of the prompt's tokens that the server says it did not have to read again.
     cached_tokens: int | None = None
+    # Those that it wrote to its cache, which costs more than reading them.
+    cache_write_tokens: int | None = None
+    # It was the provider's filter that cut the answer, and not the budget.
+    filtered: bool = False
 
 
 ModelEvent = Text | Retract | Waiting | Finished
 
 FailureKind = Literal[
-    "not_ready", "busy", "unreachable", "timeout", "rate_limited", "quota", "auth", "refused", "bad_reply"
+    "not_ready",
+    "busy",
+    "unreachable",
+    "timeout",
+    "rate_limited",
+    "quota",
+    "auth",
+    "setup",
+    "refused",
+    "bad_reply",
 ]
 
 
 class ModelError(Exception):
     """The model gave no usable answer. The message is for the learner and holds no provider text."""
+
+    # The cause and its cure, for the log and the statistics: no key, and no learner's or provider's text.
+    for_the_operator = ""
+    # It may quote a key or a learner, so only `diagnosis.in_full` reads it.
+    provider_said = ""
 
     def __init__(self, kind: FailureKind, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)

@@ -15,6 +15,7 @@ from dataclasses import replace
 
 import uvloop
 
+from meno.llm import causes
 from meno.llm.protocol import TICK_SECONDS, Finished, Message, ModelError, ModelEvent, Text, Waiting
 from meno.llm.provider import AttemptError, Provider
 from meno.llm.reasoning import ReasoningFilter
@@ -112,13 +113,11 @@ class Streamer:
             except AttemptError as error:
                 failure = error
             except TimeoutError:
-                failure = AttemptError("timeout", "deadline")
+                failure = AttemptError(causes.TIMEOUT, "deadline")
             except Exception as error:
                 # A malformed stream fails somewhere inside the SDK, with a message that may quote it.
-                failure = AttemptError("bad_reply", type(error).__name__, transient=True)
-            log.warning(
-                "Model request failed: %s (status %s, code %s)", failure.kind, failure.status, failure.code
-            )
+                failure = AttemptError(causes.INCOMPLETE, type(error).__name__, transient=True)
+            log.warning("Model request failed: %s. %s", failure.kind, failure.for_the_operator)
             pause = failure.retry_after
             if pause is None:
                 pause = min(FIRST_RETRY_SECONDS * 2**retries, LONGEST_RETRY_SECONDS) * random.uniform(0.5, 1)
@@ -167,10 +166,16 @@ class Streamer:
         for event in answer.finish():
             emit(event)
         if not answer.has_answer:
-            raise AttemptError(
-                "bad_reply", "reply_tokens_spent_on_reasoning" if outcome.truncated else "empty"
-            )
+            raise _why_empty(outcome)
         emit(outcome)
+
+
+def _why_empty(outcome: Finished) -> AttemptError:
+    if outcome.filtered:
+        return AttemptError(causes.FILTERED, "recitation")
+    if outcome.truncated:
+        return AttemptError(causes.ALL_REASONING, "reply_tokens_spent_on_reasoning")
+    return AttemptError(causes.INCOMPLETE, "empty")
 
 
 def _shutting_down() -> ModelError:

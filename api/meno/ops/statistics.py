@@ -137,6 +137,12 @@ class Statistics:
             "reply_tokens": totals["reflection_wrote"],
         }
 
+    def _last_error(self) -> Report | None:
+        if (last := self._measurements.last_error) is None:
+            return None
+        moment, kind, cause = last
+        return {"kind": kind, "cause": cause, "age_seconds": max(0, round((now() - moment).total_seconds()))}
+
     def full(self) -> Report:
         breakdown, growth = self._breakdown.get()
         measured, totals = self._measurements, self._measurements.totals
@@ -166,7 +172,10 @@ class Statistics:
                 "state": model.state,
                 "errors": measured.errors.total(),
                 "errors_by_kind": measured.errors,
+                "last_error": self._last_error(),
                 "prompt_tokens": totals["prompt_tokens"],
+                "cached_tokens": totals["cached_tokens"],
+                "cache_write_tokens": totals["cache_write_tokens"],
                 "reply_tokens": totals["reply_tokens"],
             },
             "reflection": self._reflection(),

@@ -4,10 +4,13 @@ import statistics
 from collections import Counter as Tally
 from collections import deque
 from collections.abc import Sequence
+from datetime import datetime
 from threading import Lock
 from typing import Literal
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
+
+from meno.core.fields import now
 
 # Medians and percentiles are over this many of the latest.
 WINDOW = 1000
@@ -51,6 +54,12 @@ class Measurements:
             "meno_model_errors", "Replies that the model failed", ["kind"], registry=registry
         )
         self._tokens = Counter("meno_model_tokens", "Tokens read and written", ["part"], registry=registry)
+        self._cache_tokens = Counter(
+            "meno_model_cache_tokens",
+            "Prompt tokens that the provider read from its cache, or wrote to it",
+            ["part"],
+            registry=registry,
+        )
         self._reflections = Counter(
             "meno_reflections", "Model calls for reflection", ["result"], registry=registry
         )
@@ -66,6 +75,8 @@ class Measurements:
         self.totals: Tally[str] = Tally()
         self.errors: Tally[str] = Tally()
         self.similarity_sum = 0.0
+        # Its time, its kind, and what the operator can do about it.
+        self.last_error: tuple[datetime, str, str] | None = None
 
     def recalled(self, seconds: float, similarities: Sequence[float]) -> None:
         self.recall.add(seconds)
@@ -83,6 +94,13 @@ class Measurements:
         self._tokens.labels("reply").inc(reply_tokens)
         with self._lock:
             self.totals.update(counts, prompt_tokens=prompt_tokens, reply_tokens=reply_tokens)
+
+    def used_cache(self, read: int | None, written: int | None) -> None:
+        """Both are parts of prompt tokens that are counted already."""
+        self._cache_tokens.labels("read").inc(read or 0)
+        self._cache_tokens.labels("written").inc(written or 0)
+        with self._lock:
+            self.totals.update(cached_tokens=read or 0, cache_write_tokens=written or 0)
 
     def reflection_spent(self, prompt_tokens: int, reply_tokens: int) -> None:
         self._reflection_tokens.labels("prompt").inc(prompt_tokens)
@@ -104,7 +122,9 @@ class Measurements:
         with self._lock:
             self.feedback = self.feedback + Tally([result])
 
-    def model_failed(self, kind: str) -> None:
+    def model_failed(self, kind: str, cause: str = "") -> None:
+        if cause:
+            self.last_error = (now(), kind, cause)
         self._errors.labels(kind).inc()
         with self._lock:
             self.errors = self.errors + Tally([kind])

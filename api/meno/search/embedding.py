@@ -4,6 +4,8 @@ import logging
 import os
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Literal, Protocol
 
 import numpy as np
@@ -18,6 +20,7 @@ log = logging.getLogger(__name__)
 ONNX_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 # Pinned, so that a new upload cannot change what a question's vector means beside the stored ones.
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+_PYTORCH_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 Precision = Literal["int8", "fp32"]
 _FILES: dict[Precision, str] = {"int8": "onnx/model_quantized.onnx", "fp32": "onnx/model.onnx"}
 # What the model was trained to read; sentence-transformers cuts at the same length.
@@ -127,11 +130,16 @@ class SentenceTransformerEmbedder:
                 "Install it with: pip install '.[sentence-transformers]'"
             ) from error
         self.model = model
+        load = partial(SentenceTransformer, model, device="cpu")
+        pinned = _PYTORCH_REVISION if model == DEFAULT_EMBEDDING_MODEL else None
         try:
-            try:
-                self._encoder = SentenceTransformer(model, device="cpu", local_files_only=True)
-            except (OSError, ValueError):
-                self._encoder = SentenceTransformer(model, device="cpu")
+            # As in `_cached`, what an earlier release fetched will do.
+            for revision in dict.fromkeys((pinned, None)):
+                with suppress(OSError, ValueError):
+                    self._encoder = load(revision=revision, local_files_only=True)
+                    break
+            else:
+                self._encoder = load(revision=pinned)
         except Exception as error:
             raise SetupError(
                 f"MENO_EMBEDDING_MODEL: {model} could not be loaded ({type(error).__name__}). "

@@ -1,17 +1,20 @@
 """The settings that choose and tune the language model."""
 
+import json
 import re
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 # `owner/repo` or `owner/repo:file.gguf`. With no colon, a name that ends in .gguf is a local path.
 HUB_MODEL = re.compile(
     r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(?<!\.gguf)(?::(?P<file>(?:\w[\w.-]*/)*\w[\w.-]*\.gguf))?"
 )
+
+_NOT_OPTIONS = ("model", "messages", "system", "stream")
 
 
 class ModelSettings(BaseSettings):
@@ -25,39 +28,71 @@ class ModelSettings(BaseSettings):
         frozen=True,
         hide_input_in_errors=True,
         str_strip_whitespace=True,
+        use_attribute_docstrings=True,
     )
 
     llm_base_url: str | None = None
+    """The address of an OpenAI-compatible server, such as `http://localhost:11434/v1`. It comes before the
+    two keys below. With none of the three, the [built-in model](models.md#the-built-in-model) answers."""
     llm_model: str | None = None
+    """The model's name, which a server's address needs. Unset: `claude-sonnet-5-6` with Anthropic's key, and
+    `gpt-6.1-terra` with OpenAI's."""
     llm_background_model: str | None = None
+    """A cheaper model of the same provider, for [summaries](reflection.md). Unset: the chat model."""
     llm_api_key: SecretStr | None = None
+    """The key for `MENO_LLM_BASE_URL`, if that server needs one."""
     anthropic_api_key: SecretStr | None = Field(None, validation_alias="ANTHROPIC_API_KEY")
+    """Chooses Anthropic. It comes before OpenAI's key."""
+    anthropic_workspace_id: str | None = Field(None, validation_alias="ANTHROPIC_WORKSPACE_ID")
+    """The workspace to use, such as `wrkspc_01…`. Only an Anthropic key that belongs to no single workspace
+    needs it."""
     openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
-    llm_sees_pictures: bool | None = Field(
-        None,
-        description="Whether screenshots are sent to the model. Unset, they are for the models of Anthropic, "
-        "OpenAI and Gemini that can see, also through OpenRouter, and for no other.",
-    )
+    """Chooses OpenAI. It is never sent to `MENO_LLM_BASE_URL`."""
+    llm_sees_pictures: bool | None = None
+    """Whether screenshots are sent to a hosted model. Unset: only to those
+    [known to see](models.md#screenshots)."""
+    llm_options: Annotated[dict[str, Any] | None, NoDecode] = None
+    """A JSON object of [further fields](models.md#request-options) for each request to a hosted model, such as
+    `{"temperature": 0.5}`. `null` removes one of Meno's own."""
+    llm_prompt_cache: bool = True
+    """Whether Anthropic and OpenAI are asked to [cache](models.md#prompt-caching) a conversation's earlier turns."""
 
-    # Unset, each takes the default of the kind of model in use.
     llm_prompt_tokens: int | None = Field(None, ge=512, le=1_000_000)
+    """The longest prompt, in tokens. Unset: 24,000 with Anthropic's or OpenAI's key, 2,800 with
+    `MENO_LLM_BASE_URL`, and 1,920 with the built-in model."""
     llm_memory_tokens: int | None = Field(None, ge=0, le=500_000)
+    """The part of the prompt for recalled memories, half at most. Unset: 3,000, 800 and 200, in that order,
+    scaled with the prompt."""
     llm_reply_tokens: int | None = Field(None, ge=16, le=128_000)
+    """The longest reply with its reasoning, in tokens. Unset: 8,000, 1,200 and 512, in that order."""
 
     llm_connect_timeout: float = Field(10, gt=0, le=60)
+    """Seconds to open a connection to the model."""
     llm_first_token_timeout: float = Field(180, gt=0, le=600)
+    """Seconds of silence before a reply's first word."""
     llm_silence_timeout: float = Field(60, gt=0, le=600)
+    """Seconds of silence after it."""
     # This and the longest wait for the built-in model stay under Railway's 15 minutes for a request.
     llm_reply_timeout: float = Field(600, gt=0, le=600)
+    """Seconds for a whole reply, with its retries."""
     llm_retries: int = Field(2, ge=0, le=5)
+    """Further attempts after a lost connection, overload, a rate limit or a server error."""
 
     reflection: bool | None = None
+    """Whether the model writes [summaries](reflection.md) in the background. Unset: on with a hosted model, and
+    off with the built-in one."""
     reflection_quiet_seconds: int = Field(600, ge=0, le=86_400)
+    """Seconds without a turn before an open problem is summarised."""
 
     builtin_model: str | None = None
+    """The path of a `.gguf` file, `owner/repo:file.gguf` on Hugging Face, or the `owner/repo` of a SmolLM3 or
+    SmolLM2-style model. Unset: [the best that fits](models.md#the-built-in-model)."""
     builtin_threads: int | None = Field(None, ge=1, le=256)
+    """Threads for the built-in model. Unset: the usable cores, 8 at most."""
     builtin_queue: int = Field(8, ge=0, le=1000)
+    """Requests that may wait for the built-in model. A further one is told to try again."""
     cache_dir: Path = Path.home() / ".cache" / "meno"
+    """Where built-in models are kept."""
 
     @field_validator("llm_base_url")
     @classmethod
@@ -86,6 +121,31 @@ class ModelSettings(BaseSettings):
             )
             raise ValueError(f"{variable} holds a line break or a non-ASCII character; copy the key again")
         return SecretStr(value) if value else None
+
+    @field_validator("anthropic_workspace_id")
+    @classmethod
+    def _is_a_workspace_id(cls, name: str | None) -> str | None:
+        if name and not re.fullmatch(r"[\w-]+", name, re.ASCII):
+            raise ValueError(
+                "ANTHROPIC_WORKSPACE_ID must be a workspace's id, such as wrkspc_01AbC, not its name"
+            )
+        return name or None
+
+    @field_validator("llm_options", mode="before")
+    @classmethod
+    def _are_request_fields(cls, given: object) -> object:
+        if given is None:
+            return None
+        try:
+            options = json.loads(given) if isinstance(given, str) else given
+            json.dumps(options, allow_nan=False)
+        except (ValueError, RecursionError):
+            options = None
+        if not isinstance(options, dict):
+            raise ValueError('MENO_LLM_OPTIONS must be a JSON object, such as {"temperature": 0.5}')
+        if taken := [name for name in _NOT_OPTIONS if name in options]:
+            raise ValueError(f"MENO_LLM_OPTIONS cannot hold {' or '.join(taken)}, which Meno writes itself")
+        return options
 
     @field_validator("builtin_model")
     @classmethod

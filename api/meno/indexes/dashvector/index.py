@@ -19,15 +19,17 @@ _MOST_DOCS = 1024
 _REQUEST_BYTES = 2 * 1024 * 1024
 # At most, in JSON: one number of a vector, and the rest of a document.
 _NUMBER_BYTES, _FIELD_BYTES = 24, 512
-_HASH_DIGITS = 12
+# The hex digits of a hash, by the type of its field. Collections of earlier releases have a LONG, which the
+# international service lacks.
+_HASH_DIGITS = {"INT": 7, "LONG": 12}
 # Meno knows its own collection by these. `meno_hash` is for listing ids, and `meno_write` for seeing a write arrive.
-_SCHEMA = {"meno_partition": "INT", "meno_hash": "LONG", **dict.fromkeys(("meno_write", *FILTERED), "STRING")}
+_SCHEMA = {"meno_partition": "INT", "meno_hash": "INT", **dict.fromkeys(("meno_write", *FILTERED), "STRING")}
 
 
-def _document(partition: int, row: Row, write: str) -> dict[str, Any]:
+def _document(partition: int, row: Row, write: str, hash_digits: int) -> dict[str, Any]:
     fields = {
         "meno_partition": partition,
-        "meno_hash": int(opaque(row.id)[:_HASH_DIGITS], 16),
+        "meno_hash": int(opaque(row.id)[:hash_digits], 16),
         "meno_write": opaque(write),
     }
     hidden = {name: opaque(str(row.fields[name])) for name in FILTERED}
@@ -52,6 +54,7 @@ class DashVector:
         self._path = f"/{choice.namespace}"
         # Of the vectors, once the collection has been seen serving.
         self._size: int | None = None
+        self._hash_digits = _HASH_DIGITS["INT"]
 
     def _describe(self) -> dict[str, Any] | None:
         try:
@@ -60,6 +63,7 @@ class DashVector:
             return None
         if not _SCHEMA.keys() <= (found.get("fields_schema") or {}).keys():
             raise remote.foreign(f"collection {self._namespace}", self.place)
+        self._hash_digits = _HASH_DIGITS.get(found["fields_schema"]["meno_hash"], _HASH_DIGITS["INT"])
         return found
 
     def _settled(self) -> bool:
@@ -97,7 +101,7 @@ class DashVector:
         require_size(self._size, rows)
         for batch in batches(rows, min(_MOST_DOCS, _REQUEST_BYTES // (size * _NUMBER_BYTES + _FIELD_BYTES))):
             write = secrets.token_hex(8)
-            docs = [_document(partition, row, write) for row in batch]
+            docs = [_document(partition, row, write, self._hash_digits) for row in batch]
             self._api.write("POST", f"{self._path}/docs/upsert", {"docs": docs})
         # Writes arrive in order, so the last batch speaks for all.
         last = {row.id for row in batch}
@@ -124,7 +128,7 @@ class DashVector:
     def ids(self, partition: int) -> set[str]:
         """There is no listing and no paging, so a range of hashes is halved until one query holds it."""
         found: set[str] = set()
-        ranges = [(0, 16**_HASH_DIGITS)] if self._exists() else []
+        ranges = [(0, 16**self._hash_digits)] if self._exists() else []
         while ranges:
             low, high = ranges.pop()
             page = self._matches(f"{_filter(partition, {})} and meno_hash >= {low} and meno_hash < {high}")

@@ -1,5 +1,6 @@
 """A Qdrant server: one collection, with an index on each filtered field, as Qdrant Cloud demands."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from math import ceil
@@ -18,11 +19,16 @@ from meno.ledger.queries.encodings import Indexable
 from meno.ledger.records import Vectors
 from meno.settings.stores import IndexChoice
 
+log = logging.getLogger(__name__)
+
 _FIELD_INDEXES: dict[str, models.PayloadSchemaType | models.KeywordIndexParams] = {
     **dict.fromkeys(FILTERED, models.PayloadSchemaType.KEYWORD),
     "learner": models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, is_tenant=True),
     "partition": models.PayloadSchemaType.INTEGER,
 }
+# A deleted vector stays on disk until its segment is rewritten. By default that takes 1,000 vectors in the
+# segment, a fifth of them deleted. A server takes no size below 100. With no graph to build, a rewrite is cheap.
+_VACUUM = models.OptimizersConfigDiff(vacuum_min_vector_number=100, deleted_threshold=0.01)
 
 
 class QdrantServer:
@@ -106,8 +112,20 @@ class QdrantServer:
                     _FIELD_INDEXES.keys() - client.get_collection(self._choice.namespace).payload_schema
                 ):
                     client.create_payload_index(self._choice.namespace, field, _FIELD_INDEXES[field])
+                self._vacuum_sooner(client)
                 self._fields_indexed = True
             collection.upsert(partition, rows)
+
+    def _vacuum_sooner(self, client: QdrantClient) -> None:
+        try:
+            client.update_collection(self._choice.namespace, optimizers_config=_VACUUM)
+        except UnexpectedResponse as error:
+            # A key that may only read and write points must still serve.
+            if error.status_code not in (400, 403, 422):
+                raise
+            log.warning(
+                "%s refused Meno's vacuum settings, so deleted vectors stay longer on its disk", self.place
+            )
 
     def delete(self, partition: int, ids: Sequence[str]) -> None:
         if self._exists():

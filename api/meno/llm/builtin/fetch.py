@@ -17,6 +17,7 @@ from tqdm import tqdm  # type: ignore[import-untyped]
 
 from meno.llm.builtin import convert
 from meno.llm.builtin.child import attach
+from meno.llm.builtin.source import REVISIONS
 
 Report = Callable[..., None]
 
@@ -70,7 +71,8 @@ def _report_download(report: Report, files_done: int, files: int, share: float) 
 
 def _download(repo: str, file: str, work: Path, report: Callable[[float], None]) -> Path:
     """Uses Hugging Face's own cache, but adds nothing to it: the gigabytes would be left there for good."""
-    cached = try_to_load_from_cache(repo, file)
+    revision = REVISIONS.get(repo)
+    cached = try_to_load_from_cache(repo, file, revision=revision)
     if isinstance(cached, str):
         return Path(cached)
 
@@ -86,7 +88,7 @@ def _download(repo: str, file: str, work: Path, report: Callable[[float], None])
                 Progress.furthest = max(Progress.furthest, min(self.n / self.total, 1.0))
                 report(Progress.furthest)
 
-    return Path(hf_hub_download(repo, file, local_dir=work, tqdm_class=Progress))
+    return Path(hf_hub_download(repo, file, revision=revision, local_dir=work, tqdm_class=Progress))
 
 
 def _explain(error: Exception) -> str:

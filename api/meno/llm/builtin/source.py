@@ -12,6 +12,12 @@ SMALLER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 DEFAULT_CANDIDATES = (READY_MADE, CONVERTED, SMALLER)
 # An installation that has settled on one of these keeps it.
 LESSER = (SMALLER, "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF:qwen2.5-coder-1.5b-instruct-q4_k_m.gguf")
+# The commits that are downloaded, so that a new upload cannot change the tutor. Any other comes from `main`.
+REVISIONS = {
+    READY_MADE.partition(":")[0]: "4965cb60b150737b68a0408c36aeefb65078f894",
+    CONVERTED: "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+    SMALLER: "31b70e2e869a7173562077fd711b654946d38674",
+}
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from typing import Literal
 from meno.llm.builtin import choice
 from meno.llm.builtin.child import Child
 from meno.llm.builtin.connection import Connection, EngineError
+from meno.llm.builtin.library import why_unloadable
 from meno.llm.builtin.source import Source
 from meno.llm.protocol import Budget, Message, ModelError, ModelStatus, Text
 from meno.llm.streaming import CLOSE_SECONDS, Streamer
@@ -104,6 +105,8 @@ class Supervisor:
                 pause = min(pause * 2, LONGEST_RETRY_SECONDS)
 
     def _fetch(self, source: Source) -> None:
+        if _needs_fetching(source) and (fault := why_unloadable()):
+            raise _UnusableError(fault)
         for _ in range(DOWNLOAD_TRIES - 1):
             try:
                 return self._fetch_once(source)
@@ -154,7 +157,8 @@ class Supervisor:
             report = next(child.reports(), None)
             if report is None:
                 raise _UnusableError(
-                    f"llama.cpp could not load {source.path} (status {child.wait()}); "
+                    why_unloadable()
+                    or f"llama.cpp could not load {source.path} (status {child.wait()}); "
                     "the file is damaged or unsupported, or memory ran out"
                 )
             connection = Connection(

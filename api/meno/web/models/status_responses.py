@@ -70,12 +70,21 @@ class ReplyStats(BaseModel):
     daily_quota: int | None
 
 
+class LastModelError(BaseModel):
+    kind: str
+    cause: str
+    age_seconds: int
+
+
 class ModelStats(BaseModel):
     name: str
     state: str
     errors: int
     errors_by_kind: dict[str, int]
+    last_error: LastModelError | None
     prompt_tokens: int
+    cached_tokens: int
+    cache_write_tokens: int
     reply_tokens: int
 
 

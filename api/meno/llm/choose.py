@@ -37,7 +37,9 @@ def open_model(settings: ModelSettings) -> ChatModel:
 def _openai_compatible(settings: ModelSettings, key: SecretStr | None, default: Budget) -> ChatModel:
     from meno.llm.openai_api import OpenAIProvider
 
-    name, budget = settings.llm_model or DEFAULT_OPENAI_MODEL, choose_budget(default, settings)
+    name = settings.llm_model or DEFAULT_OPENAI_MODEL
+    takes_points = servers.takes_cache_points(settings.llm_base_url, name)
+    budget = choose_budget(default, settings, takes_cache_points=takes_points)
     provider = OpenAIProvider(
         base_url=settings.llm_base_url,
         key=key.get_secret_value() if key else None,
@@ -54,7 +56,8 @@ def _openai_compatible(settings: ModelSettings, key: SecretStr | None, default: 
 def _anthropic(settings: ModelSettings, key: SecretStr) -> ChatModel:
     from meno.llm.anthropic_api import AnthropicProvider
 
-    name, budget = settings.llm_model or DEFAULT_ANTHROPIC_MODEL, choose_budget(VENDOR_BUDGET, settings)
+    name = settings.llm_model or DEFAULT_ANTHROPIC_MODEL
+    budget = choose_budget(VENDOR_BUDGET, settings, takes_cache_points=True)
     provider = AnthropicProvider(
         key=key.get_secret_value(),
         model=name,

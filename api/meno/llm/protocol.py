@@ -56,6 +56,8 @@ class Budget:
     # The part of `prompt` that recalled memories may take. It may be new on every turn.
     memories: int
     reply: int
+    # The provider charges extra to cache a prompt's start, so nothing that changes may stand before the history.
+    pays_for_cache: bool = False
 
 
 @dataclass(frozen=True)

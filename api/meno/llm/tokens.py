@@ -31,10 +31,11 @@ def picture_tokens(picture: Picture) -> int:
     return max(patches, LEAST_PICTURE_TOKENS)
 
 
-def choose_budget(default: Budget, settings: ModelSettings) -> Budget:
+def choose_budget(default: Budget, settings: ModelSettings, *, takes_cache_points: bool = False) -> Budget:
     prompt = settings.llm_prompt_tokens or default.prompt
     memories = settings.llm_memory_tokens
     if memories is None:
         memories = default.memories * prompt // default.prompt
     # The instructions and the question need the other half.
-    return Budget(prompt, min(memories, prompt // 2), settings.llm_reply_tokens or default.reply)
+    memories, reply = min(memories, prompt // 2), settings.llm_reply_tokens or default.reply
+    return Budget(prompt, memories, reply, pays_for_cache=takes_cache_points and settings.llm_prompt_cache)

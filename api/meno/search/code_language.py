@@ -26,7 +26,8 @@ _READ_LINES, _LINE_CHARS = 400, 200
 _LABELLED = 3
 
 
-def _named(label: str) -> str:
+def named_by(label: str) -> str:
+    """The language of a fence's label or a file's extension. Empty if it is none."""
     language = _TABLE["extensions"].get(label) or normalise_language(label)
     return language if language in LABELS else ""
 
@@ -42,12 +43,12 @@ def _pieces(message: str) -> Iterator[tuple[str, str]]:
             above = FILE_NAME.findall(rest.get(block.span.start - 1, ""))
             label = block.label or (above[-1].rpartition(".")[2] if above else "")
             # A label that names no language is of data, such as `json`.
-            if not block.is_output and (_named(label) or not block.label):
-                yield _named(label), "\n".join(lines[number] for number in block.content)
+            if not block.is_output and (named_by(label) or not block.label):
+                yield named_by(label), "\n".join(lines[number] for number in block.content)
     yield "", "\n".join(rest.values())
 
 
-def _evidence(message: str) -> Iterator[Sequence[str]]:
+def evidence_in(message: str) -> Iterator[Sequence[str]]:
     """For each sign that it shows, the languages that have it, the likeliest first."""
     for language, text in _pieces(message):
         if language == "bash" and not text.startswith("#!"):
@@ -61,7 +62,7 @@ def _evidence(message: str) -> Iterator[Sequence[str]]:
 def other_language(message: str, chosen: str) -> str | None:
     """The language of its code, if none of it is in the chosen one, or at home in it."""
     at_home = {chosen, *_TABLE["at_home"].get(chosen, "").split()}
-    evidence = list(_evidence(message))
+    evidence = list(evidence_in(message))
     if chosen not in LABELS or any(chosen in languages for languages in evidence if len(languages) == 1):
         return None
     votes = Counter(language for languages in evidence for language in languages)

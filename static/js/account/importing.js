@@ -4,13 +4,16 @@ import { counted, countedList } from "../counted.js";
 import { byId, partsOf, textElement } from "../dom.js";
 import { readEvents } from "../event-stream.js";
 import { signal } from "../signals.js";
+import { prepare } from "./import-files.js";
+import { choose, leftOutWords } from "./import-preview.js";
 import { offerRetention } from "./imported-retention.js";
 
-/** @typedef {{imported: number, skipped: number, conflicts?: string[], notes: number, cards: number, attempts: number, file_retention_days: number | null}} Outcome */
+/** @typedef {{imported: number, skipped: number, conflicts?: string[], notes: number, cards: number, attempts: number, file_retention_days: number | null, left_out?: import("./import-preview.js").LeftOut}} Outcome */
 
 const MIB = 2 ** 20;
 const CONFLICTS_LISTED = 200;
 const TRIES_WHILE_BUSY = 6;
+const STAGES = { unpacking: "Looking for conversations", reading: "Reading conversations", sorting: "Finding those about programming" };
 const RESUMABLE = "What was added is kept; import the file again to add the rest.";
 
 const parts = partsOf(byId("import"));
@@ -23,12 +26,19 @@ const exchanges = (count) => counted(count, "exchange");
 export function offerImport(onImported) {
   parts.choose.addEventListener("click", () => parts.choose.ariaDisabled === "true" || parts.file.click());
   parts.file.addEventListener("change", async () => {
-    const [file] = parts.file.files;
-    if (!file) return;
+    const files = [...parts.file.files];
+    if (!files.length) return;
     parts.choose.ariaDisabled = "true";
     try {
-      showStart(file);
-      const outcome = await importFile(file, () => {
+      showStart(files[0]);
+      const { file, hasChats, faults } = await prepare(files, maxMib * MIB, (done, total) => showStage("unpacking", { done, total }));
+      if (file.size > maxMib * MIB) {
+        throw new Problem({ detail: `${file.name} is larger than this server's limit of ${maxMib} MiB. Nothing was imported.` });
+      }
+      await ensureSession();
+      const choice = hasChats ? await askWhich(file, faults) : "";
+      if (choice === null) return;
+      const outcome = await importFile(file, choice, () => {
         // The request was accepted long before its conversations were there to list.
         signal("wrote", "import");
         onImported();
@@ -57,18 +67,33 @@ async function askAboutRetention(days) {
   }
 }
 
-/** @param {File} file @param {() => void} onEnded also after an import that stopped midway @returns {Promise<Outcome>} */
-async function importFile(file, onEnded) {
-  if (file.size > maxMib * MIB) {
-    throw new Problem({ detail: `${file.name} is larger than this server's limit of ${maxMib} MiB. Nothing was imported.` });
+/** @param {File} file @param {string[]} faults @returns {Promise<string | null>} the choice, as the end of a query; null if the learner cancels */
+async function askWhich(file, faults) {
+  showStart(file);
+  for await (const { name, data } of readEvents(await upload(file, "import/preview"))) {
+    if (name === "error") throw new Problem({ ...data, detail: `Nothing was imported from ${file.name}. ${data.detail}` });
+    if (name !== "done") showStage(name, data);
+    else if (!data.conversations) return "";
+    else {
+      parts.report.hidden = true;
+      data.left_out.files.push(...faults);
+      const take = await choose(data).finally(() => parts.choose.focus());
+      if (take !== null) showStart(file);
+      return take === null ? null : `&take=${take}`;
+    }
   }
-  await ensureSession();
-  const response = await upload(file);
+  throw new Problem({ detail: "The connection was lost. Nothing was imported." });
+}
+
+/** @param {File} file @param {string} choice @param {() => void} onEnded also after an import that stopped midway @returns {Promise<Outcome>} */
+async function importFile(file, choice, onEnded) {
+  const response = await upload(file, `import?retention=skip${choice}`);
   try {
     for await (const { name, data } of readEvents(response)) {
       if (name === "done") return data;
       if (name === "error") throw new Problem({ ...data, detail: `${data.detail} ${RESUMABLE}` });
       if (name === "progress") showProgress(data);
+      else showStage(name, data);
     }
   } finally {
     onEnded();
@@ -78,12 +103,12 @@ async function importFile(file, onEnded) {
 
 /**
  * The bytes go as they are: the server works out the encoding and the format. While it is busy, they are sent again.
- * @param {File} file @returns {Promise<Response>}
+ * @param {File} file @param {string} path @returns {Promise<Response>}
  */
-async function upload(file) {
+async function upload(file, path) {
   for (let tries = 1; ; tries++) {
     try {
-      return await request("import?retention=skip", { method: "POST", body: file, accept: "text/event-stream" });
+      return await request(path, { method: "POST", body: file, accept: "text/event-stream" });
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       // A 503 with a code is a fault, such as a full disk, which a few seconds will not mend.
@@ -102,10 +127,18 @@ async function upload(file) {
 function showStart(file) {
   parts.fault.textContent = "";
   parts.report.hidden = parts.progress.hidden = false;
-  parts.conflicts.hidden = parts.browse.hidden = true;
+  parts.conflicts.hidden = parts.browse.hidden = parts.leftOut.hidden = true;
   parts.progress.removeAttribute("value");
   parts.status.ariaLive = "polite";
   parts.status.textContent = `Checking ${file.name}…`;
+}
+
+/** @param {string} stage @param {{done: number, total: number}} progress */
+function showStage(stage, { done, total }) {
+  if (!(stage in STAGES)) return;
+  parts.progress.value = done / total;
+  parts.status.ariaLive = "off";
+  parts.status.textContent = `${STAGES[stage]}: ${Math.floor((100 * done) / total)}%. Keep this page open.`;
 }
 
 /** @param {{done: number, total: number}} progress */
@@ -113,16 +146,19 @@ function showProgress({ done, total }) {
   parts.progress.value = total ? done / total : 1;
   // A screen reader would otherwise read out every step.
   parts.status.ariaLive = "off";
-  parts.status.textContent = `Importing: ${done.toLocaleString()} of ${exchanges(total)}. Keep this page open.`;
+  parts.status.textContent =
+    total && done === total ? "Sorting them into problems. Keep this page open." : `Importing: ${done.toLocaleString()} of ${exchanges(total)}. Keep this page open.`;
 }
 
 /** @param {Outcome} outcome */
-function showOutcome({ imported, skipped, notes, cards, attempts, conflicts = [] }) {
+function showOutcome({ imported, skipped, notes, cards, attempts, conflicts = [], left_out }) {
   const added = countedList([imported, "exchange"], [notes, "note"], [cards, "review card"], [attempts, "attempt"]) || exchanges(0);
   parts.progress.hidden = true;
   parts.browse.hidden = false;
   parts.status.ariaLive = "polite";
   parts.status.textContent = `Imported ${added}.${skipped ? ` Skipped ${skipped.toLocaleString()} that you already have.` : ""}`;
+  parts.leftOut.textContent = left_out ? leftOutWords(left_out) : "";
+  parts.leftOut.hidden = !parts.leftOut.textContent;
   parts.conflicts.hidden = conflicts.length === 0;
   parts.conflictCount.textContent = `${exchanges(conflicts.length)} had an id of yours but other text. Yours were kept.`;
   parts.conflictIds.replaceChildren(...conflicts.slice(0, CONFLICTS_LISTED).map((id) => textElement("li", id)));

@@ -111,12 +111,15 @@ class JsonStream:
         while self.peek() != closing:
             if position:
                 self._pass(",")
-            self._entries += 1
-            if self._entries > MAX_ENTRIES:
-                raise InvalidError("body", f"holds more than {MAX_ENTRIES:,} records and fields")
+            self._count_entry()
             yield position
             position += 1
         self._at += 1
+
+    def _count_entry(self) -> None:
+        self._entries += 1
+        if self._entries > MAX_ENTRIES:
+            raise InvalidError("body", f"holds more than {MAX_ENTRIES:,} records and fields")
 
     def _pass(self, delimiter: str) -> None:
         if self.peek() != delimiter:

@@ -1,0 +1,38 @@
+"""Tells whether a conversation is about programming: by its code, or else by what it is nearest to in meaning."""
+
+import tomllib
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from meno.ledger.records import Vectors
+from meno.search.embedding import Embedder
+from meno.transfer.transcripts import Turn
+
+_EXAMPLES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+_NEAREST = 3
+# By how much it must be nearer to the examples of programming. `benchmarks/import_topics.py` measures it.
+_MARGIN = 0.0
+# A subject shows at the start, and embedding takes time by the word.
+_TITLE_CHARS, _QUESTION_CHARS, _ANSWER_CHARS = 80, 200, 160
+
+
+@lru_cache(maxsize=1)
+def _examples(embedder: Embedder) -> tuple[Vectors, Vectors]:
+    return embedder.embed(_EXAMPLES["programming"]), embedder.embed(_EXAMPLES["other"])
+
+
+def leaning(embedder: Embedder, title: str, turn: Turn) -> float:
+    """Above zero, it is nearer to programming than to anything else."""
+    text = f"{title[:_TITLE_CHARS]}\n{turn.question[:_QUESTION_CHARS]}\n{turn.answer[:_ANSWER_CHARS]}"
+    vector = embedder.embed([text.strip()])[0]
+    programming, other = (np.sort(examples @ vector)[-_NEAREST:].mean() for examples in _examples(embedder))
+    return float(programming - other)
+
+
+def reads_as_programming(embedder: Embedder, title: str, turns: Sequence[Turn]) -> bool:
+    """For a conversation with no code. It is judged by its first turn, and by its longest later question."""
+    later = sorted(turns[1:], key=lambda turn: len(turn.question))[-1:]
+    return any(leaning(embedder, title, turn) > _MARGIN for turn in (turns[0], *later))

@@ -75,7 +75,9 @@ class Chats:
 
     @property
     def left_out(self) -> dict[str, object]:
-        return {**+self._losses, **({"files": self._faults[:_FAULTS_TOLD]} if self._faults else {})}
+        return {str(loss): count for loss, count in self._losses.items()} | {
+            "files": self._faults[:_FAULTS_TOLD]
+        }
 
     def read(self, upload: Upload) -> Iterator[tuple[int, int]]:
         """Now and then it yields the bytes that it has read, and how many there are."""
@@ -100,10 +102,12 @@ class Chats:
 
         try:
             for found in chats_in(pieces()):
-                assistant, chat, is_cut = found or (None, None, False)
+                if found is None:
+                    self._losses["unreadable"] += 1
+                    continue
+                assistant, chat, is_cut = found
                 self._losses["too_large"] += is_cut
-                self._losses["unreadable"] += chat is None
-                yield assistant and chat and transcript_of(assistant, chat, moment, self._losses)
+                yield transcript_of(assistant, chat, moment, self._losses)
         except InvalidError as error:
             raise member.fault(error) from None
 

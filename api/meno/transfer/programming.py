@@ -2,7 +2,6 @@
 
 import tomllib
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +17,17 @@ _MARGIN = 0.0
 # A subject shows at the start, and embedding takes time by the word.
 _TITLE_CHARS, _QUESTION_CHARS, _ANSWER_CHARS = 80, 200, 160
 
+# The examples' vectors, by embedding model.
+_VECTORS: dict[str, tuple[Vectors, Vectors]] = {}
 
-@lru_cache(maxsize=1)
+
 def _examples(embedder: Embedder) -> tuple[Vectors, Vectors]:
-    return embedder.embed(_EXAMPLES["programming"]), embedder.embed(_EXAMPLES["other"])
+    if embedder.model not in _VECTORS:
+        _VECTORS[embedder.model] = (
+            embedder.embed(_EXAMPLES["programming"]),
+            embedder.embed(_EXAMPLES["other"]),
+        )
+    return _VECTORS[embedder.model]
 
 
 def leaning(embedder: Embedder, title: str, turn: Turn) -> float:

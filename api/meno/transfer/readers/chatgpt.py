@@ -22,8 +22,8 @@ from meno.transfer.readers.chat import (
 
 # Citations and widgets stand between private-use characters; older citations are in lenticular brackets.
 _MARKER = re.compile(
-    r'\ue200entity\ue202\["[^"\ue200]*", ?"(?P<name>[^"\ue200]*)"[^\ue200\ue201]*\ue201'
-    r"| ?\ue200[^\ue200\ue201]*\ue201|[\ue200-\ue206]| ?【[^【】†\n]*†[^【】\n]*】"
+    r'\ue200entity\ue202\[(?:"[^"\ue200]*", ?"(?P<name>[^"\ue200]*)")?[^\ue200\ue201]*\ue201'
+    r"| ?\ue200(?!entity\ue202\[)[^\ue200\ue201]*\ue201|[\ue200-\ue206]| ?【[^【】†\n]*†[^【】\n]*】"
     r"| ?(?:&#8203;|\u200b)?:contentReference\[oaicite:\d+\]\{index=\d+\}(?:&#8203;|\u200b)?"
 )
 _HIDDEN_BY = ("is_visually_hidden_from_conversation", "is_thinking_preamble_message")

@@ -29,7 +29,7 @@ _MARKS: tuple[tuple[Assistant, set[str]], ...] = (
     ("Open WebUI", {"messages[", 'title"'}),
 )
 _MARKING = {mark for _, marks in _MARKS for mark in marks}
-_OPENINGS = {dict: "{", list: "[", str: '"'}
+_OPENINGS: Mapping[type, str] = {dict: "{", list: "[", str: '"'}
 _OWN_FIELDS = ("exchanges", "question")
 # So that a few odd records at the start do not hide the format.
 _RECORDS_TRIED = 20

@@ -4,7 +4,7 @@ from flask import Blueprint, Response, jsonify
 
 from meno.core.fields import now
 from meno.ledger.learner_data.problems import Correction
-from meno.tutor.sections.brief import BRIEF
+from meno.tutor.prompt import SMALL_PROMPT
 from meno.web.context import accepts, learner, returns, service
 from meno.web.documents import brief_parts, problem_detail, problem_document
 from meno.web.models.learning_responses import Brief, ProblemDetail, ProblemPage, ProblemSummary
@@ -70,6 +70,6 @@ def brief(given: BriefArguments) -> Response:
     return jsonify(
         text=text,
         parts=brief_parts(text, moment),
-        shortened=not BRIEF.budget(budget, budget.prompt),
+        shortened=budget.prompt < SMALL_PROMPT,
         resume=resume and problem_document(resume),
     )

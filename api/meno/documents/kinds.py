@@ -13,7 +13,7 @@ _READERS: dict[bytes, Reader] = {
     # Some servers put a BOM or blank lines before a PDF.
     rb"(\xef\xbb\xbf)?\s*%PDF-\d": "pdf",
     rb"PK(\x03\x04|\x05\x06)|\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1": "office",
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a..[\x00-\x1f\x80-\xff]|RIFF....WEBP|BM....\0\0\0\0": "pictures",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|BM....\0\0\0\0": "pictures",
 }
 _NOUNS: dict[Reader, str] = {"text": "file", "pdf": "PDF", "office": "document", "pictures": "picture"}
 

@@ -40,6 +40,9 @@ def read(_name: str, content: bytes, limits: Limits) -> Document:
         raise
     if "xl" in folders or b"opendocument.spreadsheet" in content[:100]:
         raise UnreadableError("unsupported", _SPREADSHEET)
+    # The first file's name is at this offset. If it is one of Office's, the list of files has been harmed.
+    if not folders and content.startswith((b"[Content_Types].xml", b"_rels/"), 30):
+        raise damaged("document")
     other_suite = b"oasis.opendocument" in content[:100] or "Index/Document.iwa" in names
     raise UnreadableError("unsupported", _OTHER_SUITE if other_suite else ARCHIVE)
 

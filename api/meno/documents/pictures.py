@@ -8,10 +8,10 @@ from PIL import ImageOps, ImageStat
 from meno.documents.records import Image, Limits, UnreadableError
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP")
-# The lowest at which small print still has clean edges comes last.
+# Tried in turn, before the picture is made smaller.
 _JPEG_QUALITIES = (88, 75, 60)
 _SHRINK = 0.8
-# Scaled below this, 16-pixel print is under 5 pixels high. A screenshot of a whole long page would be.
+# A screenshot of a whole long page would be scaled to less than this across, and be illegible.
 _NARROWEST = 300
 
 
@@ -24,8 +24,6 @@ def read(_name: str, content: bytes, limits: Limits) -> Image:
         raise UnreadableError(
             "too_large", "This picture has too many pixels. Crop it to the part that matters."
         ) from None
-    # What Pillow would save of the metadata is all in `info`.
-    picture.info = {}
     if not photo and len(png := _saved(picture, "PNG")) <= limits.image_bytes:
         return Image("image/png", png, *picture.size)
     while True:
@@ -40,7 +38,7 @@ def read(_name: str, content: bytes, limits: Limits) -> Image:
 
 
 def _scaled(picture: PIL.Image.Image, side: int) -> PIL.Image.Image:
-    """Upright, in RGB or RGBA, and no longer than `side`."""
+    """Upright, in RGB or RGBA, no longer than `side`, and without metadata."""
     width, height = picture.size
     scale = min(1, side / max(width, height))
     if scale < 0.5 and min(width, height) * scale < _NARROWEST:
@@ -57,6 +55,10 @@ def _scaled(picture: PIL.Image.Image, side: int) -> PIL.Image.Image:
     if picture.mode not in ("RGB", "RGBA") or "transparency" in picture.info:
         picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
     picture = picture.resize(size, PIL.Image.Resampling.LANCZOS)
+    # All that Pillow would save of the metadata is in `info`. It goes once the orientation has been read, and
+    # before the turn, which would write it again and fails on some cameras' tags.
+    picture.getexif()
+    picture.info = {}
     return ImageOps.exif_transpose(picture)
 
 

@@ -46,7 +46,7 @@ def _run_child(name: str, content: bytes, limits: Limits) -> bytes:
         f"This file took more than {limits.seconds:g} seconds to read. Try only the part that you need.",
     )
     try:
-        # `input` would need the request and the content joined, which copies the content.
+        # Not `subprocess.run`: joining the request and the content for it would copy the content.
         with subprocess.Popen(
             [sys.executable, "-I", "-S", *cache, "-c", _START, *sys.path],
             stdin=subprocess.PIPE,

@@ -8,7 +8,8 @@ from pptx.oxml import parse_xml
 from pptx.package import Package
 
 from meno.documents.collecting import collect, numbered, pictures_left_out, warned
-from meno.documents.office_text import Element, attribute, children, counted, formula, raised, table, tag
+from meno.documents.notation import counted, raised, table
+from meno.documents.office_xml import Element, attribute, children, formula, tag
 from meno.documents.records import Document, Limits, Part, UnreadableError
 
 _TITLES = ("title", "ctrTitle")

@@ -11,16 +11,20 @@ from meno.documents import markdown, notebooks
 from meno.documents.collecting import collect, plain, warned
 from meno.documents.records import Document, Limits, Part, UnreadableError
 
-_UNICODE = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-# What Windows saves in around the world. Each further candidate makes short files likelier to be misread.
+# Without "ascii" among them the library tries every candidate, and does not stop at the first that fits.
+_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+# What Windows saves in. Short files fit several equally, and then the earlier wins. Each further candidate
+# makes them likelier to be misread.
 _CODE_PAGES = {
     "cp1252": "Western European",
     "cp1251": "Cyrillic",
-    "cp1250": "Central European",
+    "gb2312": "Chinese",
     "cp932": "Japanese",
-    "gb18030": "Chinese",
     "cp949": "Korean",
+    "cp1250": "Central European",
+    "gb18030": "Chinese",
 }
+_CANDIDATES = [*_CODE_PAGES, *_UNICODE]
 _SAMPLE_BYTES = 32 * 1024
 # The library's own bound on how unlike writing a reading may be.
 _MOST_CHAOS = 0.2
@@ -70,7 +74,7 @@ def _start(content: bytes, characters: int) -> bytes:
 def _decoded(content: bytes) -> CharsetMatch:
     readings = from_bytes(
         content,
-        cp_isolation=[*_UNICODE, *_CODE_PAGES],
+        cp_isolation=_CANDIDATES,
         # A "coding:" line often outlives the encoding that it names.
         preemptive_behaviour=False,
         # Otherwise valid UTF-8 is dropped for being full of symbols.
@@ -84,17 +88,13 @@ def _decoded(content: bytes) -> CharsetMatch:
     return best
 
 
-def _is_utf8(reading: CharsetMatch) -> bool:
-    return reading.encoding in ("ascii", "utf_8")
-
-
 def _is_text(reading: CharsetMatch) -> bool:
     sample = str(reading)[:_SAMPLE_BYTES]
     few_controls = len(_CONTROL.findall(sample)) <= max(1, _MOST_CONTROLS * len(sample))
-    return few_controls and (_is_utf8(reading) or reading.bom or reading.chaos < _MOST_CHAOS)
+    return few_controls and (reading.encoding == "utf_8" or reading.bom or reading.chaos < _MOST_CHAOS)
 
 
-def _preference(reading: CharsetMatch) -> tuple[bool, float, bool, bool]:
-    """Valid UTF-8, or else the reading most like writing. Short files tie, and the commonest encoding wins."""
-    western = "cp1252" in reading.could_be_from_charset
-    return not _is_utf8(reading), reading.chaos, not western, reading.encoding in _UNICODE
+def _preference(reading: CharsetMatch) -> tuple[bool, float, int]:
+    """Valid UTF-8, or else the reading most like writing."""
+    rank = min(map(_CANDIDATES.index, reading.could_be_from_charset))
+    return reading.encoding != "utf_8", reading.chaos, rank

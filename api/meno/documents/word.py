@@ -10,7 +10,8 @@ from docx.opc.package import OpcPackage
 from docx.oxml.parser import parse_xml
 
 from meno.documents.collecting import collect, pictures_left_out, warned
-from meno.documents.office_text import Element, attribute, children, counted, formula, raised, table, tag
+from meno.documents.notation import counted, raised, table
+from meno.documents.office_xml import Element, attribute, children, formula, tag
 from meno.documents.records import Document, Limits, Part, UnreadableError
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"

@@ -1,12 +1,12 @@
-"""What Word's and PowerPoint's XML have in common: formulas, tables and numbered lists."""
+"""What Word's and PowerPoint's XML have in common: its structure, and equations."""
 
 from collections.abc import Iterator
 from typing import Any
 
+from meno.documents.notation import grouped
+
 # An element of lxml, which has no types.
 Element = Any
-
-_ROMAN = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 
 
 def tag(element: Element) -> str:
@@ -30,15 +30,6 @@ def attribute(element: Element, path: str, name: str = "val") -> str | None:
     return next((value for key, value in pairs if key.rpartition("}")[2] == name), None)
 
 
-def _grouped(text: str) -> str:
-    return text if len(text) == 1 or text.isdigit() else f"({text})"
-
-
-def raised(text: str) -> str:
-    """So that 2 to the power of 10 is not read as 210. The "th" of "4th" is raised too, and is no power."""
-    return text if text.strip() in ("", "st", "nd", "rd", "th") else f"^{_grouped(text)}"
-
-
 def formula(element: Element) -> str:
     """An equation on one line, as a programmer would type it."""
     name = tag(element)
@@ -48,11 +39,11 @@ def formula(element: Element) -> str:
     text = "".join(pieces)
     match name:
         case "f":
-            return "/".join(map(_grouped, pieces))
+            return "/".join(map(grouped, pieces))
         case "sup" if text:
-            return f"^{_grouped(text)}"
+            return f"^{grouped(text)}"
         case "sub" | "lim" if text:
-            return f"_{_grouped(text)}"
+            return f"_{grouped(text)}"
         case "rad":
             return f"({pieces[-1]})^(1/{pieces[0]})" if any(pieces[:-1]) else f"sqrt({text})"
         case "d":
@@ -69,27 +60,3 @@ def formula(element: Element) -> str:
         case "m" | "eqArr":
             return "; ".join(pieces)
     return text
-
-
-def table(rows: list[list[str]]) -> str:
-    """A line for each row. A row with code or other lines in a cell gets its cells one under another."""
-    lines = []
-    for number, row in enumerate(rows, 1):
-        if len(row) == 1:
-            lines.append(row[0])
-        elif any("\n" in cell for cell in row):
-            lines += [f"[row {number}, column {n}]\n{cell}" for n, cell in enumerate(row, 1) if cell.strip()]
-        elif any(row):
-            lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |")
-    return "\n".join(lines)
-
-
-def counted(number: int, style: str) -> str:
-    """An item's number as the list shows it, since a learner will ask about "part b"."""
-    style = style.lower()
-    text = str(number)
-    if ("letter" in style or "alpha" in style) and 0 < number <= 26:
-        text = chr(ord("a") + number - 1)
-    elif "roman" in style and 0 < number < 40:
-        text = "x" * (number // 10) + _ROMAN[number % 10]
-    return text.upper() if "upper" in style or "uc" in style else text

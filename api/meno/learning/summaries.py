@@ -36,7 +36,8 @@ def _task(statement: str, members: Sequence[Exchange]) -> str:
     due = next(filter(None, (due_in(exchange.question) for exchange in reversed(members))), "")
     error = parts.output.strip().rpartition("\n")[2]
     return shortened(
-        "\n".join(filter(None, (words, "" if due in words else due, error, parts.code))), _TASK_CHARS
+        "\n".join(filter(None, (words, "" if due in words else due, error, parts.code, parts.material))),
+        _TASK_CHARS,
     )
 
 

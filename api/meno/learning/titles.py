@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from meno.core.attachments import attached_in
 from meno.learning.grouping import asks
 from meno.learning.projects import is_project
 from meno.ledger.queries.conversations import TITLE_CHARS
@@ -93,6 +94,11 @@ def title_of(task: str, mistake: str | None) -> str:
             return _fitted(_placed(place, words))
         return _fitted(words)
     words = next((text for text in said if len(text.split()) > 3), "")
+    if not parts.code and (attached := attached_in(task)):
+        # A document's first line is usually its title.
+        return _fitted(
+            _placed(attached[0].name, words or parts.material.partition("\n")[0].lstrip("# ")).rstrip(": ")
+        )
     if not parts.code:
         return _fitted(words or error or next(filter(None, said), "") or task)
     place = place or " and ".join(names)

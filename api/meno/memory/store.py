@@ -1,5 +1,6 @@
 """Writes to a learner's memory. Each call is one ledger transaction, and the index follows."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -7,15 +8,26 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from meno.core.errors import ConflictError
+from meno.core.attachments import PICTURE_ID
+from meno.core.errors import ConflictError, NotFoundError
 from meno.core.fields import MAX_TAGS, now
 from meno.core.runs import Check, Run
+from meno.documents import Image
 from meno.ledger.database import Ledger
 from meno.ledger.erasure import forget_derived, remove_exchanges, remove_learner
 from meno.ledger.erasure_log import note_overwrite
 from meno.ledger.learner_data.declaration import id_after_merge
 from meno.ledger.merging import relink
-from meno.ledger.queries import cards, clock, conversations, encodings, exchanges, learners, unreflected
+from meno.ledger.queries import (
+    cards,
+    clock,
+    conversations,
+    encodings,
+    exchanges,
+    learners,
+    pictures,
+    unreflected,
+)
 from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Conversation, Encoding, Exchange
 from meno.memory.curriculum import Curriculum
@@ -135,12 +147,14 @@ class Store:
         continuing: bool = False,
         latest: bool = False,
         reflect_in: timedelta | None = None,
+        images: Mapping[str, Image] | None = None,
     ) -> Exchange:
         """Returns what is stored: for a request that was already answered, the earlier exchange.
 
         `replacing` names an exchange whose place it takes. `continuing` refuses a conversation that has
         been deleted meanwhile. `latest` puts it after the learner's others, even if the clock stepped back.
-        `reflect_in` queues it for reflection, once its problem has been quiet for that long.
+        `reflect_in` queues it for reflection, once its problem has been quiet for that long. `images` are
+        the pictures that its question names, by id.
         """
         encoding, noted = self.encode(exchange), NoteChanges(self.ledger.read, learner, without=replacing)
         replaced = self._find(learner, replacing) if replacing else None
@@ -177,6 +191,7 @@ class Store:
                 key = _insert(connection, learner, exchange, encoding)
                 noted.write(connection)
                 _count_uses(connection, learner, [source.id for source in exchange.sources])
+            pictures.add(connection, key, images or {})
             if reflect_in is not None:
                 unreflected.add(connection, [key], now() + reflect_in)
         self.changed()
@@ -205,6 +220,13 @@ class Store:
     def get(self, learner: str, exchange_id: str) -> Exchange:
         with self.ledger.read() as connection:
             return exchanges.require(connection, learner, exchange_id)[1]
+
+    def picture(self, learner: str, picture_id: str) -> Image:
+        with self.ledger.read() as connection:
+            found = re.fullmatch(PICTURE_ID, picture_id) and pictures.find(connection, learner, picture_id)
+        if not found:
+            raise NotFoundError("There is no such picture.")
+        return found
 
     @reusing_results()
     def edit(self, learner: str, exchange_id: str, changes: Mapping[str, Any]) -> Exchange:

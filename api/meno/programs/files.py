@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
+from meno.core.attachments import PICTURE
 from meno.search.parts import FILE_NAME, Block, blocks_of
 from meno.search.subject import defined_in
 
@@ -31,6 +32,8 @@ class File:
     language: str = ""
     # Its name stands alone above it, as an attachment's does, so it is the whole file.
     attached: bool = False
+    # Of an attachment that is read and never run, such as "PDF, pages 1-12 of 40". Empty for any other.
+    document: str = ""
 
     @cached_property
     def text(self) -> str:
@@ -38,7 +41,7 @@ class File:
 
     @cached_property
     def defined(self) -> frozenset[str]:
-        return frozenset(defined_in(self.text)) - {"main", "Main", "__init__"}
+        return frozenset(() if self.document else defined_in(self.text)) - {"main", "Main", "__init__"}
 
     @cached_property
     def bare_lines(self) -> frozenset[str]:
@@ -47,6 +50,9 @@ class File:
 
     def replaces(self, old: "File") -> bool:
         """One function that is pasted again does not replace the file that it came from."""
+        if self.document or old.document:
+            # Other pages of a document are no new version of it.
+            return self.name == old.name and (self.document == old.document or " of " not in self.document)
         if self.name and old.name and (self.name != old.name or self.attached):
             return self.name == old.name
         if 2 * len(self.lines) < len(old.lines) and not (old.defined and self.defined >= old.defined):
@@ -64,6 +70,9 @@ class File:
 
 def _file(turn: int, lines: Sequence[str], block: Block) -> File:
     span, own = block.span, [lines[number] for number in block.content]
+    if one := block.attached:
+        document = "" if one.is_source else one.detail or one.label
+        return File(turn, one.span, own, one.name, one.label, attached=True, document=document)
     above = lines[span.start - 1][:300] if span.start else ""
     mentioned = FILE_NAME.findall(above)
     label = _LABEL.fullmatch(above)
@@ -78,7 +87,8 @@ def _file(turn: int, lines: Sequence[str], block: Block) -> File:
 
 def files_in(message: str, turn: int = 0) -> Iterator[File]:
     lines = message.splitlines()
-    every = ((_file(turn, lines, block), block.is_output) for block in blocks_of(lines))
+    blocks = (block for block in blocks_of(lines) if not (block.attached and block.label == PICTURE))
+    every = ((_file(turn, lines, block), block.is_output) for block in blocks)
     files = (
         file
         for file, is_output in every

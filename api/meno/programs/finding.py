@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from textwrap import dedent
 from typing import Literal
 
+from meno.core.attachments import without_documents
 from meno.core.runs import Run
 from meno.programs.bare import code_among
 from meno.programs.examples import Example, examples_in
@@ -99,13 +100,13 @@ def _main_among(files: Mapping[str, str]) -> str | None:
 
 
 def _pasted(message: str, chosen: str) -> _Pasted:
-    message = message.replace("\ufeff", "")
+    message = without_documents(message).replace("\ufeff", "")
     was_run = without_boilerplate(message) != message
     if not was_run and not _ODD_CHARACTER.search(message):
         # Copying from a page puts them in, so they are seldom in the learner's own file.
         message = message.replace("\xa0", " ")
     attached = [file for file in files_in(message) if file.attached]
-    files = {PurePosixPath(file.name).name: file.text for file in attached}
+    files = {PurePosixPath(file.name).name: file.text for file in attached if not file.document}
     loose = list(_loose_code(message.splitlines(), {number for file in attached for number in file.span}))
     main = _main_among(files)
     labels = [*([PurePosixPath(main).suffix[1:].lower()] if main else []), *(label for label, _ in loose)]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from meno.core.attachments import DOCUMENT, NOTEBOOK, PICTURE, PLACE, Attached, attached_among
 from meno.search.once import once
 
 # What the scratchpad writes around a run (static/js/runner/report.js). It is the same for every program.
@@ -50,6 +51,8 @@ class Parts:
     output: str
     # The names that stand above fenced blocks.
     files: tuple[str, ...]
+    # The text of attached documents. It is what the message is about, but not what the learner says.
+    material: str = ""
 
 
 def is_code_line(line: str) -> bool:
@@ -71,13 +74,40 @@ def _fenced(lines: Iterator[str], marks: str) -> Iterator[str]:
         yield line
 
 
+def _cells_of(notebook: Attached) -> list[int]:
+    """The numbers of its lines that are code or output, with their fences."""
+    return [n for block in blocks_of(notebook.lines) if block.span != block.content for n in block.span]
+
+
+def _work_in(notebook: Attached) -> list[str]:
+    return [notebook.lines[number] for number in _cells_of(notebook)]
+
+
+def _text_in(one: Attached) -> list[str]:
+    cells = set() if one.label == DOCUMENT else set(_cells_of(one))
+    return [
+        line
+        for n, line in enumerate(one.lines)
+        if line.strip() and n not in cells and not PLACE.fullmatch(line)
+    ]
+
+
 @once
 def parts_of(message: str) -> Parts:
     prose: list[str] = []
     code: list[str] = []
     output: list[str] = []
     files: list[str] = []
-    lines, in_traceback = iter(without_boilerplate(message).strip().splitlines()), False
+    material: list[str] = []
+    every, in_traceback = without_boilerplate(message).strip().splitlines(), False
+    for one in reversed(list(attached_among(every))):
+        if one.is_source:
+            del every[one.span.start]
+            files.insert(0, one.name)
+            continue
+        every[one.span.start : one.span.stop] = _work_in(one) if one.label == NOTEBOOK else []
+        material[:0] = [] if one.label == PICTURE else _text_in(one)
+    lines = iter(every)
     for line in lines:
         if fence := _FENCE.match(line):
             if prose and (label := _FILE_LABEL.fullmatch(prose[-1][:_LINE_CHARS])):
@@ -94,7 +124,8 @@ def parts_of(message: str) -> Parts:
         elif line.strip():
             (code if is_code_line(line) else prose).append(line)
             in_traceback = False
-    return Parts("\n".join(prose), "\n".join(code), "\n".join(output), tuple(dict.fromkeys(files)))
+    names = tuple(dict.fromkeys(files))
+    return Parts("\n".join(prose), "\n".join(code), "\n".join(output), names, "\n".join(material))
 
 
 @dataclass(frozen=True)
@@ -107,12 +138,14 @@ class Block:
     # What the fence says that it is.
     label: str = ""
     is_output: bool = False
+    # Its name is then on the line above `span`.
+    attached: Attached | None = None
 
 
-def _bare_block(lines: Sequence[str], start: int) -> Block:
+def _bare_block(lines: Sequence[str], start: int, stop: int) -> Block:
     """It runs on over blank lines, comments, docstrings and a stray line, up to a sentence or a traceback."""
     end, strays, in_string = start + 1, 0, False
-    for number in range(start, len(lines)):
+    for number in range(start, stop):
         line = lines[number][:_LINE_CHARS]
         if _FENCE.match(line) or (line.startswith("Traceback") and not in_string):
             break
@@ -129,18 +162,30 @@ def _bare_block(lines: Sequence[str], start: int) -> Block:
 
 def blocks_of(lines: Sequence[str]) -> Iterator[Block]:
     """Where a message's code stands, fenced or bare. Bare tracebacks are passed over."""
-    number, in_traceback = 0, False
-    while number < len(lines):
+    start = 0
+    for one in attached_among(lines):
+        yield from _typed_blocks(lines, start, one.span.start)
+        first, start = one.span.start + 2, one.span.stop
+        printed = one.label in _OUTPUT_LANGUAGES or bool(one.lines and _OUTPUT_LINE.match(one.lines[0]))
+        # What is no source file is no program either, so it is passed over wherever output is.
+        content = range(first, first + len(one.lines))
+        yield Block(range(first - 1, start), content, one.label, printed or not one.is_source, one)
+    yield from _typed_blocks(lines, start, len(lines))
+
+
+def _typed_blocks(lines: Sequence[str], number: int, stop: int) -> Iterator[Block]:
+    in_traceback = False
+    while number < stop:
         line = lines[number][:_LINE_CHARS]
         in_traceback = bool(_OUTPUT_LINE.match(line)) or (in_traceback and line.startswith(" "))
         if fence := _FENCE.match(line):
-            rest = (lines[later] for later in range(number + 1, len(lines)))
+            rest = (lines[later] for later in range(number + 1, stop))
             content = range(number + 1, number + 1 + sum(1 for _ in _fenced(rest, fence[1])))
             label = fence[2].lower()
             printed = label in _OUTPUT_LANGUAGES or bool(content and _OUTPUT_LINE.match(lines[content[0]]))
-            block = Block(range(number, min(len(lines), content.stop + 1)), content, label, printed)
+            block = Block(range(number, min(stop, content.stop + 1)), content, label, printed)
         elif not in_traceback and _CODE_LINE.match(line) and not _SENTENCE.match(line):
-            block = _bare_block(lines, number)
+            block = _bare_block(lines, number, stop)
         else:
             number += 1
             continue

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
+from meno.core.attachments import without_marks
 from meno.search.once import once
 from meno.search.parts import without_boilerplate
 from meno.search.terms import split_identifiers
@@ -20,7 +21,7 @@ _LEAST_PASSAGE_CHARS = 80
 # For one exchange, with its gist. That many hold about the longest message, and take about three seconds to embed.
 MOST_PIECES = 64
 
-_FENCED = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1[`~]*[ \t]*\r?$|\Z)", re.S | re.M)
+_FENCED = re.compile(r"^[ \t]*(`{3,}+|~{3,}+).*?(?:^[ \t]*\1[`~]*[ \t]*\r?$|\Z)", re.S | re.M)
 _CODE_LINE = re.compile(
     r"^(?:[ \t]|[})\]@#]|//|/\*|(?:def|class|import|from|return|function|const|let|var|public|private)\s"
     r"|[\w.\[\]]+\s*[-+*/]?=\s|[\w.]+\(.*\)\s*$)|[;{}]\s*$"
@@ -56,7 +57,7 @@ def prose_of(text: str) -> str:
 @once
 def asked(question: str) -> str:
     """What is being asked: a short question whole, a long one without its paste."""
-    question = without_boilerplate(question) or question
+    question = without_marks(without_boilerplate(question) or question)
     if len(question) <= PASTE_CHARS:
         return question
     words = prose_of(question) or question

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import stop_words
 
+from meno.core.attachments import without_marks
 from meno.search.once import once
 from meno.search.parts import FILE_NAME, parts_of, without_boilerplate
 from meno.search.pieces import DEFINITION
@@ -65,7 +66,7 @@ def foreign_stop_words(text: str) -> frozenset[str] | None:
 @once
 def content_terms(text: str) -> list[str]:
     """Without what anyone says about anything, in whatever language. Each once, in order."""
-    text = without_boilerplate(text)[:_READ_CHARS]
+    text = without_marks(without_boilerplate(text))[:_READ_CHARS]
     foreign = foreign_stop_words(text)
     found = dict.fromkeys(terms(text, STOP_WORDS | foreign) if foreign else terms(text))
     return [t for t in found if t not in _IDLE and len(t) > 1 and not t.isdigit() and not _HIRAGANA.search(t)]

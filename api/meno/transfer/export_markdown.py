@@ -6,10 +6,12 @@ from itertools import takewhile
 
 from sqlalchemy import Connection
 
+from meno.core.attachments import pictures_in
 from meno.core.fences import fenced
 from meno.core.languages import language_label
 from meno.ledger.database import Ledger
-from meno.ledger.queries import notes
+from meno.ledger.learner_data.pictures import EncodedPicture
+from meno.ledger.queries import notes, pictures
 from meno.ledger.queries.attempts import Attempt
 from meno.ledger.queries.streaming import every_attempt, every_conversation, every_exchange, every_review
 from meno.ledger.records import Exchange
@@ -51,7 +53,14 @@ def _quoted(answer: str) -> str:
     return "\n".join(f"> {line}".rstrip() for line in "\n".join(_without_html(answer)).splitlines())
 
 
-def _exchanges(found: Iterable[Exchange]) -> Iterator[str]:
+def _pictures(connection: Connection, learner: str, question: str) -> Iterator[str]:
+    for picture_id, name in pictures_in(question).items():
+        if image := pictures.find(connection, learner, picture_id):
+            data = EncodedPicture.of(picture_id, image).data
+            yield f"\n![{_plain(name)}](data:{image.media_type};base64,{data})\n"
+
+
+def _exchanges(connection: Connection, learner: str, found: Iterable[Exchange]) -> Iterator[str]:
     for exchange in found:
         about = (
             f"{exchange.created_at:%Y-%m-%d %H:%M} UTC",
@@ -60,6 +69,7 @@ def _exchanges(found: Iterable[Exchange]) -> Iterator[str]:
         )
         speaker = f"The {exchange.agent_type} tutor" + (" (stopped)" if exchange.stopped else "")
         yield f"\n### {_plain(' · '.join(about))}\n\n**You**\n\n{fenced(exchange.question)}\n"
+        yield from _pictures(connection, learner, exchange.question)
         yield f"\n**{speaker}**\n\n{_quoted(exchange.answer)}\n"
         if failed_fix(exchange):
             yield "\n*Its fix failed when it was run.*\n"
@@ -90,9 +100,11 @@ def _parts(connection: Connection, learner: str) -> Iterator[str]:
     yield from _section("\n## Practice\n", map(_attempt, every_attempt(connection, learner)))
     for talk in every_conversation(connection, learner):
         yield f"\n## {_plain(talk.title)}\n"
-        yield from _exchanges(every_exchange(connection, learner, exchanges.c.conversation_id == talk.id))
+        yield from _exchanges(
+            connection, learner, every_exchange(connection, learner, exchanges.c.conversation_id == talk.id)
+        )
     others = every_exchange(connection, learner, exchanges.c.conversation_id.is_(None))
-    yield from _section("\n## Other memories\n", _exchanges(others))
+    yield from _section("\n## Other memories\n", _exchanges(connection, learner, others))
 
 
 def export_markdown(ledger: Ledger, learner: str) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """What a learner asks, and all that the tutor has in mind when answering it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, tzinfo
 from functools import cached_property, partial
@@ -16,6 +16,7 @@ from meno.core.vocabulary import (
     AgentType,
     Difficulty,
 )
+from meno.documents import Image
 from meno.learning.brief import Brief, brief_for
 from meno.learning.filing import catch_up
 from meno.learning.grouping import problem_continued
@@ -23,6 +24,7 @@ from meno.learning.guidance import Guidance
 from meno.learning.recalling import Account
 from meno.ledger.queries import conversations
 from meno.ledger.records import Exchange, Note, new_id
+from meno.llm.protocol import Picture
 from meno.memory.system import Memory
 from meno.practice.desk import Opened
 from meno.tutor.offers import Offer
@@ -44,6 +46,8 @@ class Ask:
     incognito: bool = False
     # Questions and answers so far, which only the browser has of an incognito conversation.
     history: Sequence[tuple[str, str]] = ()
+    # By id: those that the message or that history names, unless they are stored already.
+    pictures: Mapping[str, Image] = field(default_factory=dict)
     run: Run | None = None
     failed_fix: FailedFix | None = None
     # The exercise or rematch that it wants help with.
@@ -90,6 +94,9 @@ class TurnContext:
     # The exercise that the conversation helps with, and one that the reply is to offer.
     exercise: Opened | None = None
     offer: Offer | None = None
+    # By id: the message's pictures as they will be stored, and all in view as the model gets them.
+    own_pictures: Mapping[str, Image] = field(default_factory=dict)
+    pictures: Mapping[str, Picture] = field(default_factory=dict)
 
     @cached_property
     def thread(self) -> Thread:

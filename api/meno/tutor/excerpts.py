@@ -8,6 +8,7 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 
+from meno.core.attachments import words_of
 from meno.programs.files import File, files_in, with_stand_ins
 from meno.search.parts import shortened
 from meno.search.pieces import DEFINITION
@@ -19,7 +20,7 @@ from meno.tutor.fitting import Counter, longest
 # for having changed since the last version. A word that it shares with the question is worth up to 5.
 NAMED, _CALLED, _CHANGED = 100.0, 4.0, 3.0
 # What an earlier message counts, beside the next one.
-_FADING = 0.04
+FADING = 0.04
 # Code outside functions is cut at blank lines, and after this many.
 _STRETCH_LINES = 15
 _LINE_CHARS = 400
@@ -32,6 +33,7 @@ class Focus:
     """What one message points at, apart from the files that it brings."""
 
     def __init__(self, message: str) -> None:
+        message = words_of(message)
         text = with_stand_ins(message, dict.fromkeys(files_in(message), ""))
         self.text = text if len(text) <= 2 * _READ_CHARS else f"{text[:_READ_CHARS]}\n{text[-_READ_CHARS:]}"
         self.words = set(re.findall(r"\w+", self.text.casefold()))
@@ -107,7 +109,7 @@ class Excerpt:
                     named or (s.name and focus.names(s.name)) or any(n in s.lines for n in focus.lines)
                 )
                 worth[s] += (shared + NAMED * bool(pointed_at) * (1 + (s.name.casefold() in focus.words))) * (
-                    _FADING / age if age else 1
+                    FADING / age if age else 1
                 )
         called = {
             name
@@ -122,12 +124,16 @@ class Excerpt:
             worth[s] += _CHANGED * any("".join(lines[n].split()) in changed for n in s.lines)
         return worth
 
+    @property
+    def _most_worth(self) -> float:
+        return max(self._worth.values(), default=0)
+
     @cached_property
     def worth(self) -> float:
         """How much the question is about this file."""
         stem = self.file.name.rpartition("/")[2].partition(".")[0]
-        named = sum(NAMED * _FADING**age for age, f in enumerate(self.focus) if stem and f.names(stem))
-        return named + max(self._worth.values(), default=0)
+        named = sum(NAMED * FADING**age for age, f in enumerate(self.focus) if stem and f.names(stem))
+        return named + self._most_worth
 
     @cached_property
     def _best_first(self) -> list[int]:
@@ -150,11 +156,14 @@ class Excerpt:
             expected = number + 1
         return "\n".join(written)
 
+    def _needed_lines(self) -> int:
+        if self._most_worth < NAMED:
+            return len(self._best_first)
+        return sum(len(s.lines) for s, worth in self._worth.items() if worth >= _CHANGED)
+
     def within(self, heading: str, tokens: int, count: Counter, *, sparing: bool = False) -> str:
         """Fenced, under the heading. Empty if not one line fits. `sparing` adds no lines just to fill it."""
-        most = len(self._best_first)
-        if sparing and max(self._worth.values(), default=0) >= NAMED:
-            most = sum(len(s.lines) for s, worth in self._worth.items() if worth >= _CHANGED)
+        most = self._needed_lines() if sparing else len(self._best_first)
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", self.file.text))])
 
         def cut(lines: int) -> str:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Literal
 
-from meno.llm.protocol import Budget, Message
+from meno.llm.protocol import Budget, Message, Picture
+from meno.llm.tokens import picture_tokens
 from meno.tutor.context import TurnContext
 from meno.tutor.fitting import Counter, opening
 from meno.tutor.templates import unmarked
@@ -22,6 +23,8 @@ class Written:
 
     text: str = ""
     turns: Sequence[Message] = ()
+    # They are counted here, and put with their messages once the prompt is whole.
+    pictures: Sequence[Picture] = ()
     # The notes, memories or the like that found room.
     shown: Sequence[Any] = ()
     # Tells the learner what did not.
@@ -70,7 +73,7 @@ class PromptBuilder:
 
     def _size(self, part: Written) -> int:
         turns = sum(self._count(turn.content) + MESSAGE_TOKENS for turn in part.turns)
-        return turns + (self._count(part.text) if part.text else 0)
+        return turns + sum(map(picture_tokens, part.pictures)) + (self._count(part.text) if part.text else 0)
 
     def _written(self, context: TurnContext) -> tuple[dict[str, Written], int]:
         """And the tokens to spare."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from threading import Event
 
 from meno.core.fields import storable
@@ -24,7 +25,7 @@ def _firmer(messages: Sequence[Message]) -> list[Message]:
     *earlier, question = messages
     return [
         *earlier,
-        Message("user", f"{question.content}\n\n{render('firmer')}"),
+        replace(question, content=f"{question.content}\n\n{render('firmer')}"),
     ]
 
 

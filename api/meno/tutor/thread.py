@@ -13,6 +13,7 @@ from meno.programs.files import LEAST_LINES, File, Files
 from meno.search.parts import parts_of
 from meno.search.subject import subject_terms
 from meno.tutor.excerpts import Excerpt, Focus
+from meno.tutor.passages import DocumentExcerpt
 
 # Prose, the cheapest text, has about 4.5.
 _CHARS_PER_TOKEN = 5
@@ -60,7 +61,8 @@ def distant_turns(
 
 
 def _task_terms(turn: Exchange) -> int:
-    return len(subject_terms(parts_of(turn.question[:6000]).prose))
+    parts = parts_of(turn.question[:6000])
+    return len(subject_terms(f"{parts.prose}\n{parts.material}"))
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,10 @@ class Thread:
         """For the latest version of each file: what the question is about first, then the newest."""
         files = self.files
         every = [
-            Excerpt(f, self.focus, files.previous_version(f), files.rewritten_in(f)) for f in files.latest
+            DocumentExcerpt(f, self.focus)
+            if f.document
+            else Excerpt(f, self.focus, files.previous_version(f), files.rewritten_in(f))
+            for f in files.latest
         ]
         return {excerpt.file: excerpt for excerpt in sorted(every, key=lambda excerpt: -excerpt.worth)}
 

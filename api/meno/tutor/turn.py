@@ -36,6 +36,7 @@ from meno.tutor.quotas import Quotas
 from meno.tutor.reply import Reply
 from meno.tutor.sections import SECTIONS
 from meno.tutor.sections.brief import MOST_TOKENS, write_brief
+from meno.tutor.sections.pictures import placed, with_pictures
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,7 @@ class Tutor:
                 replaces=ask.replaces,
             )
             prompt = builder.build(context)
+        prompt = replace(prompt, messages=placed(prompt.messages, context.pictures))
         if self.model.status().built_in:
             prompt = replace(prompt, messages=with_origin(self.memory, learner, ask, context, prompt))
         reply = Reply(
@@ -151,6 +153,7 @@ class Tutor:
         context = context_for(
             self.memory, learner, ask, strict_only=self.strict_only, prompt_tokens=self.model.budget.prompt
         )
+        context = with_pictures(self.memory, self.model, learner, ask, context)
         if not ask.incognito:
             context = practising.with_offer(self.practice, self.memory.curriculum, learner, context)
         context = practising.with_exercise(self.practice, learner, context, named)
@@ -228,6 +231,7 @@ class Tutor:
                 continuing=context.continuing,
                 latest=True,
                 reflect_in=self.reflect_in,
+                images=context.own_pictures,
             )
         except NotFoundError:
             # A guest signed in while the reply was being written, and their conversation moved.

@@ -6,6 +6,7 @@ from typing import Literal
 
 from flask import g, request
 
+from meno.documents import Limits
 from meno.settings import Settings
 from meno.web.context import MAX_BODY_BYTES, service, too_large
 
@@ -24,15 +25,27 @@ _LARGER_BODIES = {
         "memories.store",
         "memories.edit",
     ),
+    Limits().file_bytes: ("attachments.read",),
 }
 
 LaneName = Literal[
-    "general", "health", "files", "replies", "stops", "feedback", "passwords", "imports", "exports", "backups"
+    "general",
+    "attachments",
+    "health",
+    "files",
+    "replies",
+    "stops",
+    "feedback",
+    "passwords",
+    "imports",
+    "exports",
+    "backups",
 ]
 # Routes that are slow, or must never wait behind those that are. All others are `general`.
 _LANES: Mapping[LaneName, tuple[str, ...]] = {
     "health": ("status.health",),
     "files": ("static", "runner.module", "runner.pyodide", "runner.sandbox"),
+    "attachments": ("attachments.read",),
     "replies": ("chat.send",),
     "stops": ("chat.stop",),
     "feedback": ("learning.feedback",),

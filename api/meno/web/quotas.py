@@ -9,6 +9,7 @@ from meno.web.context import is_open, learner, service
 _READING_OR_DELETING = ("GET", "HEAD", "OPTIONS", "DELETE")
 # These add nothing to a history, so a learner whose storage is full keeps them.
 _STORING_NOTHING = {
+    "attachments.read",
     "chat.check_language",
     "chat.find_failed_fix",
     "chat.find_program",

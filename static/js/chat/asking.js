@@ -7,6 +7,7 @@ import { onSignal, signal } from "../signals.js";
 import { carryToast, toast } from "../toast.js";
 import { ACCOUNT_PAGE, reasonToSignIn } from "./access.js";
 import { cutOff, isCarriedOnBy, isRepeatedBy, makeWay } from "./cut-off.js";
+import { picturesFor } from "./pictures.js";
 import { place } from "./place.js";
 import { stopOnServer, Turn } from "./turn.js";
 import { newRequestId, unanswered } from "./unanswered.js";
@@ -188,7 +189,7 @@ export class Asking {
     composer.setReplying(true);
     try {
       await first?.();
-      return await turn.run(onEvent, await checker.runFirst());
+      return await turn.run(onEvent, { ...(await checker.runFirst()), ...picturesFor(turn.question) });
     } finally {
       this.#turn = null;
       composer.setReplying(false);

@@ -2,6 +2,9 @@
 import { announce } from "../announcer.js";
 import { byId } from "../dom.js";
 import { drafts } from "../drafts.js";
+import { Tray } from "./chips.js";
+import { addedTo, join, split } from "./message.js";
+import { keepWithDrafts } from "./pictures.js";
 import { describeLength, isComposing, isSendKey, touchScreen } from "./typing.js";
 
 export class Composer {
@@ -11,6 +14,10 @@ export class Composer {
   #stop = byId("stop");
   #lengthNote = byId("length-note");
   maxChars = Number(this.#box.dataset.maxChars);
+  tray = new Tray(byId("attachments"), () => {
+    this.#changed();
+    keepWithDrafts();
+  });
   isReplying = false;
   #opening = "";
   /** Whose draft is in the box; undefined while the page loads. @type {string | null | undefined} */
@@ -45,13 +52,22 @@ export class Composer {
     this.#changed();
   }
 
+  get #text() {
+    return join(this.#box.value, this.tray.attached);
+  }
+
+  /** The characters that one more attachment may take, after the blank line before it. */
+  get room() {
+    return this.maxChars - [...this.#text].length - 2;
+  }
+
   get isDraftStored() {
-    return !this.#incognito && drafts.get(this.#conversation ?? null) === this.#box.value;
+    return !this.#incognito && drafts.get(this.#conversation ?? null) === this.#text;
   }
 
   /** Going elsewhere can take a moment. What is typed from now on is meant for there. */
   leave() {
-    this.#leftBehind ??= this.#box.value;
+    this.#leftBehind ??= this.#text;
   }
 
   /** Put another conversation's draft in the box. @param {string | null} conversation @param {boolean} incognito */
@@ -59,7 +75,7 @@ export class Composer {
     const left = this.#conversation === undefined ? "" : this.#leftBehind;
     this.#leftBehind = null;
     if (conversation === this.#conversation && incognito === this.#incognito) return;
-    const typed = left !== null && this.#box.value.startsWith(left) ? this.#box.value.slice(left.length).trimStart() : "";
+    const typed = left === null ? "" : (addedTo(left, this.#text) ?? "").trimStart();
     if (typed) this.#store(left ?? "");
     this.#conversation = conversation;
     this.#incognito = incognito;
@@ -71,31 +87,23 @@ export class Composer {
   moveDraft(conversation) {
     this.#store("");
     this.#conversation = conversation;
-    this.#store(this.#box.value);
+    this.#store(this.#text);
   }
 
   /** Empty the box. @returns {string} what was in it */
   take() {
-    const text = this.#box.value;
+    const text = this.#text;
     this.#setText("");
     return text;
   }
 
-  /** @param {string} block @returns {boolean} false, and nothing is added, if the message would be too long */
-  append(block) {
-    const text = `${[this.#box.value.trimEnd(), block].filter(Boolean).join("\n\n")}\n`;
-    if ([...text].length > this.maxChars) return false;
-    this.#setText(text);
-    this.#box.scrollTop = this.#box.scrollHeight;
-    return true;
-  }
-
   submit() {
     if (this.isReplying) return announce("The tutor is still replying. Press Escape to stop it.");
+    if (this.tray.pending) return announce("A file is still being read.");
     if (this.#send.disabled) return announce(this.#lengthNote.textContent || "Type a message first.");
     if (this.#isChecking) return;
     this.focus();
-    const message = this.#box.value;
+    const message = this.#text;
     const mayGo = this.offer?.check(message);
     if (!mayGo) return this.#onSend(this.take());
     // The message stays in the box meanwhile, as a draft that a reload does not lose.
@@ -104,8 +112,9 @@ export class Composer {
     mayGo.then((yes) => {
       this.#isChecking = false;
       const isStillHere = this.#leftBehind === null && (conversation ?? null) === (this.#conversation ?? null);
-      if (!yes || !isStillHere || !this.#box.value.startsWith(message)) return;
-      this.#setText(this.#box.value.slice(message.length));
+      const added = addedTo(message, this.#text);
+      if (!yes || !isStillHere || added === null) return;
+      this.#setText(added);
       this.#onSend(message);
     });
   }
@@ -114,13 +123,13 @@ export class Composer {
   giveBack(message) {
     const before = (/** @type {string} */ typed) => (typed.trim() && typed !== message ? `${message}\n\n${typed}` : message);
     if (this.#leftBehind !== null) this.#leftBehind = before(this.#leftBehind);
-    this.#setText(before(this.#box.value));
+    this.#setText(before(this.#text));
   }
 
   /** Begin the draft with these words, in place of the last such opening. @param {string} opening */
   openWith(opening) {
     const typed = this.#box.value;
-    this.#setText(opening + (typed.startsWith(this.#opening) ? typed.slice(this.#opening.length) : typed));
+    this.#setText(join(opening + (typed.startsWith(this.#opening) ? typed.slice(this.#opening.length) : typed), this.tray.attached));
     this.#opening = opening;
     this.#box.focus();
   }
@@ -140,17 +149,20 @@ export class Composer {
 
   /** @param {string} text */
   #setText(text) {
-    this.#box.value = text;
+    const { words, attached } = split(text);
+    this.#box.value = words;
+    this.tray.show(attached);
     this.#changed();
+    keepWithDrafts();
   }
 
   #changed() {
-    const text = this.#box.value;
+    const text = this.#text;
     this.offer?.hide();
     // The server counts code points, of which `length` counts some twice.
     const count = [...text].length;
     const tooLong = count > this.maxChars;
-    this.#send.disabled = tooLong || !text.trim();
+    this.#send.disabled = tooLong || !text.trim() || this.tray.pending > 0;
     this.#box.setAttribute("aria-invalid", String(tooLong));
     this.#lengthNote.textContent = describeLength(count, this.maxChars);
     this.#lengthNote.hidden = !this.#lengthNote.textContent;

@@ -4,6 +4,8 @@
  */
 import { getJson, Problem, send } from "../api.js";
 import { cutOffQuestions } from "../drafts.js";
+import { includes } from "./message.js";
+import { keepWithDrafts } from "./pictures.js";
 import { stopOnServer } from "./turn.js";
 
 /** @typedef {import("../types.js").Question} CutOff */
@@ -25,6 +27,7 @@ export const cutOff = {
   set(conversation, cut) {
     cutOffQuestions.set(conversation, cut);
     inMemory.set(conversation, cutOffQuestions.get(conversation) ? null : cut);
+    keepWithDrafts();
   },
 };
 
@@ -36,7 +39,7 @@ export const isRepeatedBy = (cut, fields) =>
   JSON.stringify(cut) === JSON.stringify({ ...fields, request_id: cut.request_id });
 
 /** Whether a message is the question that was given back, perhaps added to. @param {CutOff} cut @param {string} message */
-export const isCarriedOnBy = (cut, message) => message.includes(cut.message.trim());
+export const isCarriedOnBy = (cut, message) => includes(message, cut.message);
 
 /**
  * Delete what the server stored of a question that `message` now stands for. An exchange stays if the

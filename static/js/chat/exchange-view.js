@@ -5,11 +5,14 @@ import { copyOnClick } from "../clipboard.js";
 import { equipCodeBlocks, growCodeBlock } from "../code-blocks.js";
 import { showDate } from "../dates.js";
 import { fromTemplate, textElement } from "../dom.js";
+import { sentChips } from "./chips.js";
 import { showNotes } from "./exchange-notes.js";
 import { offerFeedback } from "./feedback.js";
 import { reminderNote, rungNote } from "./guidance.js";
 import { countMemories, memoryItem } from "./memories.js";
+import { split } from "./message.js";
 import { offerCard } from "./offer.js";
+import { addressOf } from "./pictures.js";
 import { problemLine } from "./problem-line.js";
 import { questionEditor } from "./question-editor.js";
 
@@ -53,7 +56,9 @@ export class ExchangeView {
     const { message } = question;
     const view = new ExchangeView(message, question, actions);
     view.root.setAttribute("aria-busy", "true");
-    view.#showQuestion([textElement("p", message.trimEnd(), "as-typed")]);
+    const { words, attached } = split(message);
+    const typed = words.trim() ? [textElement("p", words.trimEnd(), "as-typed")] : [];
+    view.#showQuestion([...typed, ...(attached.length ? [sentChips(attached)] : [])]);
     view.#showActivity("Sending…");
     return view;
   }
@@ -192,8 +197,13 @@ export class ExchangeView {
 
   /** @param {Element[]} blocks */
   #showQuestion(blocks) {
-    const { expand, question } = this.#parts;
-    question.replaceChildren(...blocks);
+    const { expand, files, question } = this.#parts;
+    const chips = blocks.filter((block) => block.matches(".attachments"));
+    for (const image of chips.flatMap((list) => [...list.querySelectorAll("[data-picture]")])) {
+      image.src = addressOf(image.dataset.picture);
+    }
+    files.replaceChildren(...chips);
+    question.replaceChildren(...blocks.filter((block) => !chips.includes(block)));
     for (const typed of question.querySelectorAll(".as-typed")) {
       // Indentation means code pasted without a fence, which needs its columns to line up.
       typed.classList.toggle("indented", /^( {2}|\t)/m.test(typed.textContent));
@@ -201,7 +211,7 @@ export class ExchangeView {
     const text = question.textContent;
     expand.hidden = text.length < FOLD_FROM_CHARS && text.split("\n").length < FOLD_FROM_LINES;
     this.#fold(!expand.hidden);
-    equipCodeBlocks(question);
+    equipCodeBlocks(question.parentElement);
   }
 
   /** @param {boolean} folded */

@@ -1,4 +1,5 @@
 /** Markdown's code fences, put on and taken off. */
+import { split } from "./message.js";
 
 const OPENING = /^\s*(`{3,}(?=[^`]*$)|~{3,})/;
 
@@ -12,8 +13,9 @@ export function fenced(code, language) {
 /** @param {string} text @returns {{text: string, isCode: boolean}[]} its prose and its code, without the fences */
 export function splitFences(text) {
   const parts = [{ lines: /** @type {string[]} */ ([]), isCode: false }];
+  const { words, attached } = split(text);
   let fence = "";
-  for (const line of text.split(/\r?\n/)) {
+  for (const line of words.split(/\r?\n/)) {
     const opening = fence ? undefined : OPENING.exec(line)?.[1];
     const closes = fence && line.trim().startsWith(fence) && /^(`+|~+)$/.test(line.trim());
     if (opening || closes) {
@@ -23,6 +25,7 @@ export function splitFences(text) {
       parts.at(-1)?.lines.push(line);
     }
   }
+  if (attached.length) parts.push({ lines: [`Attached: ${attached.map(({ name }) => name).join(", ")}`], isCode: false });
   return parts
     .map(({ lines, isCode }) => ({ text: lines.join("\n").replace(/^\n+/, "").trimEnd(), isCode }))
     .filter((part) => part.text);

@@ -1,5 +1,7 @@
 /** Editing a question in its place. */
 import { byId, fromTemplate } from "../dom.js";
+import { Tray } from "./chips.js";
+import { join, split } from "./message.js";
 import { describeLength, isComposing, isSendKey } from "./typing.js";
 
 /**
@@ -9,22 +11,30 @@ import { describeLength, isComposing, isSendKey } from "./typing.js";
  * @returns {HTMLFormElement}
  */
 export function questionEditor(question, { onInput, onSend, onCancel }) {
-  const { root, box, length, cancel, resend } = fromTemplate("editor-template");
+  const { root, box, files, length, cancel, resend } = fromTemplate("editor-template");
   const maxChars = Number(byId("message").dataset.maxChars);
+  const tray = new Tray(files, changed);
+  const message = () => join(box.value, tray.attached);
 
-  function check() {
-    const count = [...box.value].length;
-    length.textContent = describeLength(count, maxChars);
-    resend.disabled = count > maxChars || !box.value.trim();
+  function changed() {
+    check();
+    onInput(message());
   }
 
-  box.value = question;
-  box.addEventListener("input", check);
-  box.addEventListener("input", () => onInput(box.value));
+  function check() {
+    const count = [...message()].length;
+    length.textContent = describeLength(count, maxChars);
+    resend.disabled = count > maxChars || !message().trim();
+  }
+
+  const { words, attached } = split(question);
+  box.value = words;
+  tray.show(attached);
+  box.addEventListener("input", changed);
   cancel.addEventListener("click", onCancel);
   root.addEventListener("submit", (/** @type {Event} */ event) => {
     event.preventDefault();
-    if (!resend.disabled) onSend(box.value);
+    if (!resend.disabled) onSend(message());
   });
   box.addEventListener("keydown", (/** @type {KeyboardEvent} */ event) => {
     if (isComposing(event)) return;

@@ -1,12 +1,7 @@
-/** A source file as part of a message. It is read in the browser, and leaves it only when the message is sent. */
-import { fenced } from "./fences.js";
+/** The text of a file that is added to the workspace, which never leaves the browser. */
 
-// No encoding read here spends more on a character.
-const MOST_BYTES_PER_CHAR = 4;
 // Tab, line feed, form feed, carriage return and a terminal's escape are all that text has of these.
 const CONTROL_CHARACTER = /[\x00-\x08\x0e-\x1a\x1c-\x1f]/;
-
-export class UnusableFile extends Error {}
 
 /** @param {Uint8Array} bytes */
 function encodingOf(bytes) {
@@ -27,24 +22,4 @@ export function decode(bytes) {
   } catch {
     return null;
   }
-}
-
-/** @param {string} name @param {number} maxChars */
-export function tooLong(name, maxChars) {
-  const limit = maxChars.toLocaleString("en");
-  return new UnusableFile(`${name} would take the message over ${limit} characters. Paste the part that matters.`);
-}
-
-/** @param {File} file @param {number} maxChars @returns {Promise<string>} its name, and its text in a fence */
-export async function readSourceFile(file, maxChars) {
-  if (file.size > maxChars * MOST_BYTES_PER_CHAR) throw tooLong(file.name, maxChars);
-  const buffer = await file.arrayBuffer().catch(() => {
-    throw new UnusableFile(`${file.name} could not be read. If it is a folder, attach the files in it.`);
-  });
-  const text = decode(new Uint8Array(buffer));
-  if (text === null) throw new UnusableFile(`${file.name} is not a text file in UTF-8 or UTF-16.`);
-  if (!text.trim()) throw new UnusableFile(`${file.name} is empty.`);
-  const extension = /\.([a-z0-9+#]{1,12})$/.exec(file.name.toLowerCase())?.[1] ?? "";
-  const code = text.replace(/\r\n?/g, "\n").trimEnd();
-  return `${file.name.replace(/\s+/g, " ")}:\n${fenced(code, extension)}`;
 }

@@ -1,5 +1,6 @@
 /** The last question sent from this tab, kept across reloads until it is known to be stored, or is given back. */
 import { learnerTabStore } from "../identity.js";
+import { keepWithDrafts } from "./pictures.js";
 
 /**
  * @typedef {object} Unanswered
@@ -17,6 +18,7 @@ const get = () => (current === undefined ? (current = learnerTabStore.get("unans
 function keep(value) {
   current = value;
   learnerTabStore.set("unanswered", value);
+  keepWithDrafts();
 }
 
 // crypto.randomUUID is missing on plain HTTP.

@@ -17,21 +17,31 @@ function named(above, code) {
 
 /** @param {Element} block a `.code-block` */
 export function fileOf(block) {
+  const name = block.closest(".attachment")?.getAttribute("data-name");
+  if (name) return { ...named("", block.querySelector("pre")?.textContent ?? ""), name };
   const above = block.previousElementSibling;
   return named(above?.matches(".code-block") ? "" : (above?.textContent ?? ""), block.querySelector("pre")?.textContent ?? "");
+}
+
+/** @returns {File[]} */
+function attachedInComposer() {
+  /** @type {Element[]} */
+  const chips = [...byId("attachments").querySelectorAll("[data-source]")];
+  return chips.map((chip) => ({ ...named("", chip.querySelector("pre")?.textContent ?? ""), name: chip.getAttribute("data-source") ?? "" }));
 }
 
 /** @param {Element} [block] its message is the last that counts @returns {Map<string, File>} the latest of each name */
 function filesInChat(block) {
   /** @type {Element[]} */
   const blocks = [...byId("exchanges").querySelectorAll(".code-block")];
-  const end = block ? blocks.findLastIndex((other) => other.parentElement === block.parentElement) + 1 : blocks.length;
+  const message = block?.closest(".question") ?? block?.parentElement;
+  const end = block ? blocks.findLastIndex((other) => message?.contains(other)) + 1 : blocks.length;
   const unsent = splitFences(byId("message").value).flatMap(({ text, isCode }, index, parts) =>
     isCode && !parts[index - 1]?.isCode ? [named(parts[index - 1]?.text ?? "", text)] : [],
   );
   // Under a file's name, a tutor often shows only the part that changes.
   const whole = blocks.slice(0, end).filter((one) => !one.closest(".answer") || one.closest(".answer")?.contains(block ?? null));
-  const files = [...whole.map(fileOf), ...unsent].filter(({ name }) => name);
+  const files = [...whole.map(fileOf), ...unsent, ...attachedInComposer()].filter(({ name }) => name);
   return new Map(files.map((file) => [file.name, file]));
 }
 

@@ -9,6 +9,7 @@ from meno.ledger.learner_data.conversations import CONVERSATIONS
 from meno.ledger.learner_data.declaration import LearnerData
 from meno.ledger.learner_data.disputes import DISPUTES
 from meno.ledger.learner_data.notes import FORMER_NOTES, NOTES
+from meno.ledger.learner_data.pictures import PICTURES
 from meno.ledger.learner_data.problems import PROBLEMS
 
 DECLARED: tuple[LearnerData[Any], ...] = (
@@ -19,6 +20,7 @@ DECLARED: tuple[LearnerData[Any], ...] = (
     PROBLEMS,
     ATTEMPTS,
     DISPUTES,
+    PICTURES,
 )
 
 # Every other table, and why it needs no declaration.

@@ -18,6 +18,7 @@ from sqlalchemy import (
     update,
 )
 
+from meno.core.attachments import attached_in, words_of
 from meno.core.errors import NotFoundError
 from meno.ledger.erasure_log import note_overwrite
 from meno.ledger.queries.exchanges import WHOLE, from_row
@@ -51,6 +52,8 @@ def _is(learner: str, conversation_id: str) -> ColumnElement[bool]:
 
 
 def title_from(question: str) -> str:
+    if attached := attached_in(question):
+        question = words_of(question).strip() or ", ".join(one.name for one in attached)
     lines = [line for line in question.splitlines() if line.strip() and not line.lstrip().startswith("```")]
     title = " ".join((lines[0] if lines else question).split())
     return title if len(title) <= TITLE_CHARS else title[: TITLE_CHARS - 1].rstrip() + "…"

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from sqlalchemy import Connection
 
+from meno.core.attachments import without_marks
 from meno.core.fields import now
 from meno.core.vocabulary import MAX_NOTE_CHARS, MAX_NOTES
 from meno.ledger.queries import clock, exchanges, former_notes, notes
@@ -29,7 +30,7 @@ Reading = Callable[[], AbstractContextManager[Connection]]
 
 def as_note(message: str, opening: str = "") -> str:
     """Of a message that is too long, the sentences are kept before the code."""
-    text, room = without_boilerplate(message).strip(), MAX_NOTE_CHARS - len(opening)
+    text, room = without_marks(without_boilerplate(message)).strip(), MAX_NOTE_CHARS - len(opening)
     return opening + shortened(text if len(text) <= room else parts_of(text).prose.strip() or text, room)
 
 

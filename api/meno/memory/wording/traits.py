@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from meno.core.attachments import without_documents
 from meno.core.vocabulary import Kind, Mood
 from meno.ledger.records import Exchange
 from meno.memory.lifecycle import consolidated
@@ -96,17 +97,18 @@ def _kind_of(question: str, small_talk: bool) -> Kind:
 def mistake_of(exchange: Exchange) -> str | None:
     """The error that its code really raised, or else the one that it names."""
     raised = mistake_in(exchange.run.error) if exchange.run else None
-    return raised or mistake_in(exchange.question)
+    return raised or mistake_in(without_documents(exchange.question))
 
 
 def with_traits(exchange: Exchange, *, small_talk: bool) -> Exchange:
     has_failed = exchange.run is not None and exchange.run.is_failure
-    kind: Kind = "error" if has_failed else _kind_of(exchange.question, small_talk)
-    mood = mood_of(exchange.question)
+    said = without_documents(exchange.question)
+    kind: Kind = "error" if has_failed else _kind_of(said, small_talk)
+    mood = mood_of(said)
     importance = _BASE_IMPORTANCE[kind]
     if kind != "small_talk":
-        importance += _MOOD_IMPORTANCE[mood] + (4 if _STRESSED.search(asked(exchange.question)) else 0)
-    tags = tuple(name.lower()[:40] for name in error_names(exchange.question))
+        importance += _MOOD_IMPORTANCE[mood] + (4 if _STRESSED.search(asked(said)) else 0)
+    tags = tuple(name.lower()[:40] for name in error_names(said))
     mistake = mistake_of(exchange) if kind == "error" else None
     return consolidated(
         replace(exchange, mistake=mistake, kind=kind, mood=mood, importance=min(10.0, importance), tags=tags)

@@ -9,6 +9,7 @@ from meno.tutor.sections.conversation import MESSAGE
 from meno.tutor.sections.exercise import ATTEMPT, EXERCISE
 from meno.tutor.sections.history import CORRECTED_TASK, HISTORY
 from meno.tutor.sections.memories import MEMORIES
+from meno.tutor.sections.pictures import PICTURES
 from meno.tutor.sections.runs import RUN, SECOND_TRY
 from meno.tutor.sections.teaching import GUIDANCE, INSTRUCTIONS
 
@@ -21,6 +22,7 @@ SECTIONS = (
     SHORT_BRIEF,
     MORE,
     MEMORIES,
+    PICTURES,
     MESSAGE,
     ATTEMPT,
     RUN,

@@ -6,7 +6,7 @@ from meno.tutor.context import TurnContext
 from meno.tutor.excerpts import NAMED
 from meno.tutor.fitting import Counter, both_ends, fits
 from meno.tutor.prompt import Section, Written
-from meno.tutor.sections.history import WORDS, seen_in_part
+from meno.tutor.sections.history import document_in_part, excerpt_heading, left_out, seen_in_part
 
 SHORTENED = (
     "Your message was too long for this model, so the tutor saw only its start and end. "
@@ -28,7 +28,7 @@ def _message(context: TurnContext, tokens: int, count: Counter) -> Written:
     excerpts = [found for file, found in thread.excerpts.items() if file.turn == len(thread.turns)]
     if not excerpts:
         return Written(both_ends(message, tokens, count), notice=SHORTENED)
-    stand_ins = {found.file: WORDS["left_out"](found.file.name, len(found.file.lines)) for found in excerpts}
+    stand_ins = {found.file: left_out(found.file, found.file.name) for found in excerpts}
     words = with_stand_ins(message, stand_ins)
     is_wordy = not fits(words, tokens // 2, count)
     words = both_ends(words, tokens // 2, count)
@@ -39,8 +39,11 @@ def _message(context: TurnContext, tokens: int, count: Counter) -> Written:
         share = left * 3 // 4 if after and found.worth >= NAMED else left // (after + 1)
         text = "\n".join(message.splitlines()[file.span.start : file.span.stop])
         if not fits(text, share - 2, count):
-            in_part.append(seen_in_part(thread.files.name_of(file)))
-            text = found.within(WORDS["excerpt"](file.name), share - 2, count)
+            text, name = (
+                found.within(excerpt_heading(file, file.name), share - 2, count),
+                thread.files.name_of(file),
+            )
+            in_part.append(document_in_part(name, text) if file.document else seen_in_part(name))
         if text:
             kept[file] = text
             left -= count(text) + 2

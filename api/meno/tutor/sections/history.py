@@ -16,6 +16,7 @@ from meno.search.terms import terms
 from meno.tutor.context import TurnContext
 from meno.tutor.excerpts import NAMED
 from meno.tutor.fitting import GAP, Counter, both_ends, fits, opening
+from meno.tutor.passages import places_in
 from meno.tutor.prompt import MESSAGE_TOKENS, Section, Written
 from meno.tutor.templates import TEMPLATES, quoted
 
@@ -40,6 +41,25 @@ def seen_in_part(name: str) -> str:
     )
 
 
+def document_in_part(name: str, excerpt: str) -> str:
+    """It names the pages, so it is told again when they change."""
+    seen = f"saw only text from {places}" if (places := places_in(excerpt)) else "saw only part of it"
+    return (
+        f"{name} is too long for this model, so the tutor {seen if excerpt else 'did not see it this time'}. "
+        f"Name a {places.split()[0].removesuffix('s') if places else 'heading'} or a topic to show another part."
+    )
+
+
+def left_out(file: File, name: str) -> str:
+    return str(
+        WORDS["document_left_out"](name) if file.document else WORDS["left_out"](name, len(file.lines))
+    )
+
+
+def excerpt_heading(file: File, name: str) -> str:
+    return str(WORDS["document_excerpt"](name, file.document) if file.document else WORDS["excerpt"](name))
+
+
 class _View:
     """Only ever grows, so a turn that is in view before recall is still there after it."""
 
@@ -62,7 +82,7 @@ class _View:
     def _stand_in(self, file: File) -> str:
         files = self._thread.files
         if not (newer := files.next_version.get(file)):
-            return str(WORDS["left_out"](files.name_of(file), len(file.lines)))
+            return left_out(file, files.name_of(file))
         comments = file.comments_lost_in(newer) if file.turn in self._thread.task else ""
         return str(WORDS["replaced"](files.name_of(file)) + (comments and f" {WORDS['comments'](comments)}"))
 
@@ -129,7 +149,7 @@ class _View:
     def _put_excerpt(self, file: File, tokens: int, *, sparing: bool = False) -> None:
         """With these tokens more than it has."""
         had = self._count(self._excerpts[file]) + 2 if file in self._excerpts else 0
-        heading = WORDS["excerpt"](self._thread.files.name_of(file))
+        heading = excerpt_heading(file, self._thread.files.name_of(file))
         if text := self._thread.excerpts[file].within(
             heading, had + tokens - 2, self._count, sparing=sparing
         ):
@@ -239,7 +259,9 @@ class _View:
             if at in self._turns and GAP in self._turns[at][0]:
                 lost[TASK_CUT] = at
         for file in (*self._excerpts, *self._files[:1]):
-            if file not in self._whole:
+            if file not in self._whole and file.document:
+                lost[document_in_part(file.name, self._excerpts.get(file, ""))] = file.turn
+            elif file not in self._whole:
                 lost[seen_in_part(thread.files.name_of(file))] = file.turn
         return lost
 

@@ -75,6 +75,8 @@ def open_lanes(max_streams: int) -> dict[LaneName, Lane]:
         # More than a worker has connections, so that a flood of checks fails none of them.
         "health": Lane(4, 4096, 30),
         "files": Lane(4, 1024, 30),
+        # One child process reads at a time, and each of these holds its file in memory meanwhile.
+        "attachments": Lane(2, 64, 60),
         # A reply steps aside once its prompt is written. The last of a full lane waits for all the others'.
         "replies": Lane(8, max_streams, 120, no_seat, paced=True),
         # These two only wait: for a reply to be stored, and for the model.

@@ -19,7 +19,8 @@ from pydantic import (
 from meno.core import fields
 from meno.core.fields import Lowered
 from meno.core.runs import Checks, FailedFix, Run
-from meno.core.vocabulary import MAX_ID_CHARS, MAX_INCOGNITO_TURNS, Kind, Mood, Outcome
+from meno.core.vocabulary import MAX_ID_CHARS, MAX_INCOGNITO_TURNS, MAX_MESSAGE_CHARS, Kind, Mood, Outcome
+from meno.ledger.learner_data.pictures import PictureRecords
 from meno.ledger.queries.filters import Filter, Tier
 from meno.ledger.queries.paging import CURSOR_PATTERN
 from meno.memory.forgetting import OLD_AFTER_DAYS, UNIMPORTANT_BELOW
@@ -84,11 +85,23 @@ class ChatBody(Zoned):
     history: list[PastTurn] = Field(
         [], max_length=MAX_INCOGNITO_TURNS, description="An incognito conversation so far."
     )
+    pictures: PictureRecords = Field(
+        (), description="Those that the message or `history` names, as /api/attachments gave them."
+    )
     run: Run | None = Field(None, description="What happened when the message's code was run.")
     failed_fix: FailedFix | None = Field(None, description="Asks the normal tutor for a second try.")
     exercise_id: ExerciseId | None = Field(
         None, description="Asks the strict tutor for help with it. A stored conversation then stays about it."
     )
+
+
+class AttachmentArguments(RequestModel):
+    name: Annotated[str, fields.length(1000)] = "file"
+    room: int = Field(
+        MAX_MESSAGE_CHARS, ge=0, le=MAX_MESSAGE_CHARS, description="How many characters it may take."
+    )
+    first: int = Field(1, ge=1, description="The first page, slide, cell or line to take.")
+    last: int | None = Field(None, ge=1)
 
 
 class ProgramBody(RequestModel):

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 
 from meno.core.runs import Check, Run
 from meno.core.vocabulary import AgentType, Difficulty, Kind, Mood, Outcome
+from meno.ledger.learner_data.pictures import ExchangePictures
 from meno.ledger.queries.attempts import Attempt
 from meno.ledger.queries.cards import Card
 from meno.ledger.queries.disputes import Dispute
@@ -224,6 +225,7 @@ class Export(BaseModel):
     problems: list[ExportedProblem]
     attempts: list[Attempt]
     disputes: list[Dispute]
+    pictures: list[ExchangePictures]
     exchanges: list[ExportedMemory]
 
 
@@ -238,5 +240,6 @@ class Imported(BaseModel):
     problems: int
     attempts: int
     disputes: int
+    pictures: int
     retention_days: int | None = Field(description="The period that this import switched on.")
     file_retention_days: int | None

@@ -48,9 +48,10 @@ def _stepping_aside(events: Generator[TurnEvent], asker: Client) -> Generator[Tu
 def send(given: ChatBody) -> Response:
     """Ask the tutor. With `Accept: text/event-stream`, the reply streams."""
     streamed = prefers("text/event-stream")
-    choices = given.model_dump(exclude={"timezone", "request_id", "history"})
+    choices = given.model_dump(exclude={"timezone", "request_id", "history", "pictures"})
     choices |= {"run": given.run, "failed_fix": given.failed_fix}
     choices["history"] = [(turn.question, turn.answer) for turn in given.history]
+    choices["pictures"] = {picture.id: picture.image for picture in given.pictures}
     events = service().tutor.answer(
         learner(), Ask(**choices, request_id=given.request_id or new_id(), zone=given.zone, watched=streamed)
     )

@@ -10,11 +10,12 @@ from meno.ledger.held_text import hold
 from meno.ledger.records import Conversation, Problem
 from meno.memory.documents import Document, memory_document, record_document
 from meno.memory.history import Turn
+from meno.web.attached import render_message
 from meno.web.context import accepts, learner, returns, service
 from meno.web.documents import problem_heading
 from meno.web.models.requests import ConversationsArguments, RenameBody, TranscriptArguments
 from meno.web.models.responses import ConversationPage, Transcript
-from meno.web.rendering.markdown import render_answer, render_question
+from meno.web.rendering.markdown import render_answer
 from meno.web.turn_stream import exchanges_in, notices_document, problems_seen, reminder_document
 
 blueprint = Blueprint("conversations", __name__, url_prefix="/api/conversations")
@@ -24,7 +25,7 @@ _LATEST_PROBLEMS = 3
 
 
 def _shown(turn: Turn, reminder: Reminder | None, problems: Mapping[str, Problem]) -> Document:
-    question, answer = render_question(turn.exchange.question), render_answer(turn.exchange.answer)
+    question, answer = render_message(turn.exchange.question), render_answer(turn.exchange.answer)
     hold(("html", turn.exchange.id), question, answer)
     return memory_document(turn.exchange) | {
         "request_id": turn.exchange.request_id,

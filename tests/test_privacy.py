@@ -10,6 +10,7 @@ import pytest
 from meno.indexes.chroma.files import ChromaFiles
 from meno.ledger.queries import encodings, exchanges
 from meno.ops.maintenance import Maintenance
+from tests.support.attachments import import_picture
 from tests.support.learner import Learner
 from tests.support.server import eventually
 
@@ -50,6 +51,8 @@ ROUTES = {
     "GET /api/account/tokens": (None, 200),
     "POST /api/account/tokens": ({"label": "mine"}, 201),
     "DELETE /api/account/tokens/<token_id>": (None, 404),
+    "POST /api/attachments": ({"name": "<memory_id>"}, 200),
+    "GET /api/pictures/<picture_id>": (None, 404),
     "POST /api/chat": ({"message": "What is a tuple?", "replaces": "<memory_id>"}, 404),
     "POST /api/chat/language": ({"message": "SELECT * FROM t", "conversation_id": "<conversation_id>"}, 404),
     "POST /api/chat/program": ({"message": "print(1)", "conversation_id": "<conversation_id>"}, 404),
@@ -131,6 +134,7 @@ def test_no_route_shows_or_changes_another_learners_data(app, ada, llm):
     item = f"rematch:{broken['id']}"
     assert SECRET in owner.get(f"/api/exercises/{item}")["starter"]
     ids = {
+        "picture_id": import_picture(owner),
         "item_id": item,
         "former_id": owner.post("/api/notes", 201, text="My name is Ada")["replaced"][0]["id"],
         "learner_id": ada.id,

@@ -14,6 +14,7 @@ from meno.ledger.sqlite.ledger import SqliteLedger
 from meno.ledger.sqlite.snapshot_keeping import SnapshotKeeper
 from meno.transfer.exporting import export_json
 from meno.transfer.merging import merge
+from tests.support.attachments import attached, screenshot
 from tests.support.learner import Learner
 from tests.support.server import eventually
 
@@ -21,9 +22,16 @@ OWNED = [table for data in DECLARED for table in data.tables]
 LOGIN = {"name": "Ada", "password": "correct horse battery"}
 
 
+@pytest.fixture
+def service(open_service):
+    return open_service(llm_sees_pictures=True)
+
+
 def fill(learner):
     """Puts a row in every declared table, all but a dispute drawn from the exchange whose id it returns."""
-    said = learner.chat("Remember that I'm on Windows. I use Zed. Why this KeyError: 'the'?")
+    question = "Remember that I'm on Windows. I use Zed. Why this KeyError: 'the'?"
+    shot = attached(learner, "shot.png", screenshot())
+    said = learner.chat(f"{question}\n\n{shot['text']}", pictures=[shot["picture"]])
     learner.delete(f"/api/notes/{said['noted'][1]['id']}")
     learner.post(f"/api/cards/{said['id']}/review", rating="good", answer="The key is missing.")
     rematch = {"id": "a", "item": f"rematch:{said['id']}", "kind": "rematch", "language": "python"}

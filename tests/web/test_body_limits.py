@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from meno.core.errors import InvalidError
+from meno.documents import Limits
 from meno.web import admission, json_values
 from meno.web.admission import SMALL_BODY_BYTES, allowance_for
 from meno.web.context import MAX_BODY_BYTES, is_open
@@ -30,6 +31,13 @@ def largest(schema, definitions):
 def test_each_route_takes_the_largest_body_of_its_model_and_little_more(app, service):
     for rule in app.url_map.iter_rules():
         view, allowance = app.view_functions[rule.endpoint], allowance_for(rule.endpoint, service.settings)
+        # Its models are its tools', the largest of which stores an exchange.
+        if rule.endpoint == "mcp.serve":
+            assert allowance == allowance_for("memories.store", service.settings)
+            continue
+        if hasattr(view, "takes_file"):
+            assert allowance.body_bytes == Limits().file_bytes
+            continue
         if is_open(view) or "GET" in rule.methods or not hasattr(view, "request_model"):
             assert allowance.body_bytes == SMALL_BODY_BYTES, rule
         if "GET" in rule.methods or allowance.is_upload or not hasattr(view, "request_model"):

@@ -7,6 +7,7 @@ from schemathesis import GenerationMode, checks
 from schemathesis.specs.openapi import checks as openapi_checks
 
 from meno.web.app import create_app
+from tests.support.attachments import import_picture
 from tests.support.learner import Learner
 
 CHECKS = [
@@ -68,6 +69,7 @@ def account_with_history(app, name):
     owner.remember(old, old | {"question": "Why another KeyError in my loop?"})
     said = owner.chat("Remember that I'm on Windows. Why this KeyError in my loop?")
     ids = {
+        "picture_id": import_picture(owner),
         "memory_id": said["id"],
         "problem_id": said["id"],
         "card_id": said["id"],
@@ -102,6 +104,8 @@ def test_every_route_succeeds_with_a_documented_answer(open_service, llm):
         given = {"path_parameters": {name: value for name, value in ids.items() if f"{{{name}}}" in label}}
         if operation.body:
             given |= {"body": fields | ({"name": "Another"} if label == "POST /api/account" else {})}
+        if operation.path == "/api/attachments":
+            given |= {"body": b"print(1)"}
         if operation.path == "/api/cards/{card_id}/feedback":
             llm.script('{"feedback": "Right.", "rating": "good"}')
         for_operators = operation.path in ("/stats", "/metrics", "/api/admin/backup")

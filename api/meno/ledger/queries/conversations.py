@@ -26,6 +26,8 @@ from meno.ledger.queries.paging import Page, page
 from meno.ledger.records import Conversation, Exchange
 from meno.ledger.tables import conversations, exchanges, microseconds
 
+# Each word of a search is one more pass over the learner's text.
+_SEARCH_WORDS = 8
 TITLE_CHARS = 60
 _WHOLE = select(*conversations.c[tuple(field.name for field in fields(Conversation))])
 _IS_NAMED = (conversations.c.learner_id == bindparam("learner")) & (
@@ -86,8 +88,18 @@ def latest(
     order = (type_coerce(conversations.c.updated_at, BigInteger), conversations.c.id)
     query = _WHOLE.where(conversations.c.learner_id == learner).order_by(*(column.desc() for column in order))
     if titled:
+        said = select(exchanges.c.conversation_id).where(
+            exchanges.c.learner_id == learner,
+            *(
+                exchanges.c.question.icontains(word, autoescape=True)
+                | exchanges.c.answer.icontains(word, autoescape=True)
+                for word in titled.split()[:_SEARCH_WORDS]
+            ),
+        )
         query = query.where(
-            conversations.c.title.icontains(titled, autoescape=True) | conversations.c.id.in_(or_ids)
+            conversations.c.title.icontains(titled, autoescape=True)
+            | conversations.c.id.in_(or_ids)
+            | conversations.c.id.in_(said)
         )
     if cursor:
         moment, _, last_id = cursor.partition("_")

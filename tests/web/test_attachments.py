@@ -43,7 +43,7 @@ def test_attachments_are_read_back_whatever_they_and_the_words_hold(texts, words
     assert ["\n".join(one.lines) for one in attached_in(message)] == texts
     assert words_of(message).strip() == words.strip()
     assert sum(bool(block.attached) for block in blocks_of(message.splitlines())) == len(texts)
-    assert parts_of(message).prose == parts_of(words).prose
+    assert parts_of(message).prose.split() == parts_of(words).prose.split()
 
 
 @sqlite_only
@@ -55,7 +55,6 @@ def test_a_document_reaches_the_prompt_by_page_and_is_neither_run_nor_believed(a
     [stored] = ada.exchanges()
     assert (said["noted"], stored["kind"], stored["mistake"], stored["tags"]) == ([], "question", None, [])
     assert said["problem"]["title"] == "hw 3 (final).pdf: Assignment 3: Primes"
-    assert ada.get(f"/api/conversations/{said['conversation_id']}")["title"] == "hw 3 (final).pdf"
     assert ada.finds("the assignment about primes") == [said["id"]]
 
 

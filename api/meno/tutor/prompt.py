@@ -23,14 +23,14 @@ class Written:
 
     text: str = ""
     turns: Sequence[Message] = ()
-    # They are counted here, and put with their messages once the prompt is whole.
-    pictures: Sequence[Picture] = ()
     # The notes, memories or the like that found room.
     shown: Sequence[Any] = ()
     # Tells the learner what did not.
     notice: str | None = None
     # Writes it again when all sections are written, given the tokens that none of them has used.
     with_more: Callable[[int], "Written"] | None = None
+    # They are counted here, and put with their messages once the prompt is whole.
+    pictures: Sequence[Picture] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -63,7 +63,7 @@ def test_files_become_chips_that_outlast_a_reload_and_an_edit(chat, llm):
 def test_a_file_that_cannot_be_used_gets_its_reason_and_the_others_stay(chat):
     attach(chat, {"b.py": b"", "shot.png": screenshot(), "d.c": b"int x;"})
     expect(chips(chat)).to_have_text(["d.c"])
-    for reason in ("b.py: This file is empty", "shot.png: This server's model cannot see pictures. Paste"):
+    for reason in ("b.py: This file has no text", "shot.png: This server's model cannot see pictures. Paste"):
         expect(chat.banner).to_contain_text(reason)
 
 

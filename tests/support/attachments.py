@@ -36,7 +36,9 @@ def pdf_of(*pages):
         "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
     ]
     for n, page in enumerate(pages):
-        text = "BT /F1 10 Tf 12 TL 40 760 Td " + " ".join(f"({line}) Tj T*" for line in page.split("\n")) + " ET"
+        text = (
+            "BT /F1 10 Tf 12 TL 40 760 Td " + " ".join(f"({line}) Tj T*" for line in page.split("\n")) + " ET"
+        )
         resources = f"/Resources << /Font << /F1 3 0 R >> >> /Contents {5 + 2 * n} 0 R"
         objects.append(f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] {resources} >>")
         objects.append(f"<< /Length {len(text)} >>\nstream\n{text}\nendstream")

@@ -192,7 +192,9 @@ def test_an_erased_picture_leaves_every_file(ada, service):
     shot, said = show(ada, noise())
     piece, directory = base64.b64decode(shot["picture"]["data"])[9000:9016], service.settings.data_dir
     Maintenance(service.settings, service.ledger).snapshot()
-    assert "ledger.snapshot" in files_holding(directory, piece)
+    in_snapshot = shot["picture"]["data"][9000:9024].encode()
+    assert "ledger.snapshot" in files_holding(directory, in_snapshot)
+    assert files_holding(directory, piece)
     ada.delete(f"/api/memories/{said['id']}")
     Maintenance(service.settings, service.ledger).snapshot()
-    assert files_holding(directory, piece) == []
+    assert files_holding(directory, piece) == files_holding(directory, in_snapshot) == []

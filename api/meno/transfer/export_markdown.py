@@ -21,7 +21,9 @@ from meno.memory.failed_code import failed_fix
 _FENCE = re.compile(r"(\s*+)(`{3,}+(?!.*`)|~{3,}+)\s*+([\w+#-]{0,24}).*")
 # Inline code is kept only where every viewer sees it alike: a table cuts it at a bar, and a bare address
 # takes in a backtick that touches it.
-_CODE_OR_MARKUP = re.compile(r"""((?<![^ ])[("*]{0,3}`[^`|]+`(?!`))|[\\`<\[]|(?<=[A-Za-z0-9)\]])\*\*?(?=[A-Za-z0-9(])""")
+_CODE_OR_MARKUP = re.compile(
+    r"""((?<![^ ])[("*]{0,3}`[^`|]+`(?!`))|[\\`<\[]|(?<=[A-Za-z0-9)\]])\*\*?(?=[A-Za-z0-9(])"""
+)
 
 
 def _escaped(mark: str) -> str:

@@ -59,7 +59,7 @@ export function acceptFiles(composer, banner) {
       const explain = (error) => {
         if (!(error instanceof Problem)) return reportError(error);
         if (reading.signal.aborted) return;
-        refusals.push(`${file.name}: ${error.field ? error.message.replace(`${error.field}: `, "") : error.message}`);
+        refusals.push(`${file.name}: ${error.message}`);
         banner.fail("Not attached", refusal(refusals.join(" ")));
       };
       queue = queue.then(() => read(file, reading.signal, range, replaced).catch(explain).finally(end));

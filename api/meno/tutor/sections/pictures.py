@@ -50,7 +50,9 @@ def with_pictures(
     if len(own) > MAX_PICTURES:
         raise InvalidError("pictures", f"A message may have at most {MAX_PICTURES} pictures.")
     if set(ask.pictures).difference(own, *(pictures_in(turn.question) for turn in context.history)):
-        raise InvalidError("pictures", "each must be named in the message, by the text that came with it")
+        raise InvalidError(
+            "pictures", "Each picture must be named in the message, by the text that came with it."
+        )
 
     def found(ids: Sequence[str]) -> dict[str, Image]:
         with memory.ledger.read() as connection:
@@ -59,7 +61,7 @@ def with_pictures(
 
     images = found(list(own)) if own else {}
     if missing := [name for one, name in own.items() if one not in images]:
-        raise InvalidError("pictures", f"{missing[0]} is no longer at hand. Remove it, and attach it again.")
+        raise InvalidError("pictures", f"The picture {missing[0]} is no longer at hand. Attach it again.")
     shown: dict[str, Picture] = {}
     room = model.budget.prompt // 2
     for named in filter(None, (own, *earlier) if sees else ()):

@@ -21,8 +21,10 @@ from meno.ledger.sqlite.seal import ask_for_check
 from meno.ledger.sqlite.soundness import fault_in
 from meno.ledger.sqlite.write_ahead_log import log_is_foreign
 from meno.llm.builtin import choice as built_in
+from meno.llm.builtin.library import why_unloadable
 from meno.llm.builtin.source import SMALLER
 from meno.llm.choose import open_model
+from meno.llm.diagnosis import in_full
 from meno.llm.protocol import Message, ModelError
 from meno.memory.curriculum import Curriculum
 from meno.ops.backup import backup_age
@@ -176,6 +178,8 @@ def _model(settings: Settings) -> Result:
 
 
 def _built_in_model(settings: Settings) -> Result:
+    if fault := why_unloadable():
+        return "problem", fault
     source = built_in.chosen(settings)
     if source and source.is_there:
         if advice := built_in.advice(source, settings):
@@ -194,7 +198,7 @@ def _hosted_model(settings: Settings, variable: str) -> Result:
         try:
             list(model.stream([Message("user", "Reply with the word OK.")]))
         except ModelError as error:
-            return "problem", f"{error} ({error.kind}) Check the key, {variable} and MENO_LLM_BASE_URL."
+            return "problem", f"{in_full(error, settings)} ({error.kind}; the model is named in {variable})"
         return "ok", f"{model.status().name} answers."
 
 

@@ -19,26 +19,26 @@ def _spends_a_key(settings: Settings) -> bool:
 
 def _daily_limit(settings: Settings) -> str:
     if settings.rate_limits and settings.service_daily_turns:
-        return f"up to {settings.service_daily_turns:,} model calls a day"
-    return "with no daily limit"
+        return f"The limit is {settings.service_daily_turns:,} model calls a day."
+    return "There is no daily limit."
 
 
 def who_can_get_in(settings: Settings) -> str:
     if settings.access_code:
-        who = "Learners who are already in, and anyone with the access code"
+        who = "Anyone with the access code, and those already in."
     elif _reachable_from_outside(settings):
-        who = "Anyone who can reach the server"
+        who = "Anyone who can reach the server."
     else:
-        who = "Anyone on this machine, or through a proxy or tunnel to it"
-    how = "as a guest or with an account" if settings.guests else "with an account that they make"
-    return f"{who}, {how}; {_daily_limit(settings)}."
+        who = "Anyone on this machine, or through a proxy or tunnel to it."
+    how = "Guests are allowed." if settings.guests else "Each needs an account."
+    return f"{who} {how} {_daily_limit(settings)}"
 
 
 def open_door_warning(settings: Settings) -> str | None:
     if settings.access_code or not (_reachable_from_outside(settings) and _spends_a_key(settings)):
         return None
     return (
-        f"Anyone who can reach this server can spend your API key, {_daily_limit(settings)}. "
+        f"Anyone who can reach this server can spend your API key. {_daily_limit(settings)} "
         "Set MENO_ACCESS_CODE, and set MENO_SERVICE_DAILY_TURNS to what you can afford."
     )
 

@@ -149,7 +149,7 @@ def test_the_doctor_tries_the_background_model(command, llm):
     llm.script("OK", Reply(status=404))
     models = {"MENO_LLM_MODEL": "scripted", "MENO_LLM_BACKGROUND_MODEL": "cheap"}
     said = command("doctor", MENO_LLM_BASE_URL=llm.base_url, **models).output
-    assert "Check the key, MENO_LLM_BACKGROUND_MODEL" in said and len(calls(llm)) == 1
+    assert "named in MENO_LLM_BACKGROUND_MODEL" in said and len(calls(llm)) == 1
 
 
 @pytest.mark.parametrize("change", ["edit", "delete", "delete the problem", "erase"])

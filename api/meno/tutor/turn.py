@@ -132,7 +132,9 @@ class Tutor:
             try:
                 draft = replace(context.draft, notices=prompt.notices)
                 yield Started.of(
-                    draft, prompt.shown["memories"], [*prompt.shown["brief"], *prompt.shown["short brief"]]
+                    draft,
+                    prompt.shown["memories"],
+                    [*prompt.shown["brief"], *prompt.shown["short brief"], *prompt.shown["late brief"]],
                 )
                 with closing(reply.stream(prompt.messages, running.stop)) as events:
                     yield from events

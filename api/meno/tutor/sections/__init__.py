@@ -4,7 +4,7 @@ What changes least comes first, because a local model reads again everything aft
 differs, and a hosted one charges less for a start that it has seen.
 """
 
-from meno.tutor.sections.brief import BRIEF, MORE, SHORT_BRIEF
+from meno.tutor.sections.brief import BRIEF, LATE_BRIEF, MORE, SHORT_BRIEF
 from meno.tutor.sections.conversation import MESSAGE
 from meno.tutor.sections.exercise import ATTEMPT, EXERCISE
 from meno.tutor.sections.history import CORRECTED_TASK, HISTORY
@@ -20,6 +20,7 @@ SECTIONS = (
     HISTORY,
     CORRECTED_TASK,
     SHORT_BRIEF,
+    LATE_BRIEF,
     MORE,
     MEMORIES,
     PICTURES,

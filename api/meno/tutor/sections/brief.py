@@ -31,6 +31,8 @@ _TALK_CHARS = 300
 _MOST_REMARKS, _MOST_CAUSES, _MOST_WORKED_ON = 100, 8, 8
 # What a question may draw beyond the brief.
 _MORE_TOKENS = 500
+# For the note that says whose words the brief is, where it shares a message with the learner's.
+_LEAD_IN_TOKENS = 30
 
 # Each part in the order shown: what its first line is worth, how much less each next one is, and the words
 # of a question that it answers. One that is worth less than nothing is left out unless it is asked for.
@@ -212,7 +214,7 @@ def _filled(
             for line in lines
         ]
     for line in _by_worth(lines, asked(context.draft.question)):
-        # The full brief opens the prompt, where a change costs a hosted model its cache.
+        # The full brief may open the prompt, where a change costs a model its cache.
         if is_short or _PARTS[line.part][0] >= 0:
             page.offer(line)
     return page, lines
@@ -257,6 +259,14 @@ def _full(budget: Budget, left: int) -> int:
     return MOST_TOKENS if budget.prompt >= SMALL_PROMPT else 0
 
 
+def _early(budget: Budget, left: int) -> int:
+    return 0 if budget.pays_for_cache else _full(budget, left)
+
+
+def _late(budget: Budget, left: int) -> int:
+    return MOST_TOKENS + _LEAD_IN_TOKENS if budget.pays_for_cache and _full(budget, left) else 0
+
+
 def _short(budget: Budget, left: int) -> int:
     return _SHORT_TOKENS if budget.prompt < SMALL_PROMPT else 0
 
@@ -271,7 +281,17 @@ def _write_apart(context: TurnContext, tokens: int, count: Counter) -> Written:
     return replace(written, text=written.text and f"{written.text}\n")
 
 
-BRIEF = Section(name="brief", place="system", priority=10, budget=_full, write=_write)
+def _write_late(context: TurnContext, tokens: int, count: Counter) -> Written:
+    written = _write(context, max(0, tokens - _LEAD_IN_TOKENS), count)
+    lead_in = noted(vars(TEMPLATES.get_template("brief.txt").make_module({"now": context.now}))["lead_in"])
+    return replace(written, text=written.text and f"{lead_in}\n{written.text}\n")
+
+
+BRIEF = Section(name="brief", place="system", priority=10, budget=_early, write=_write)
+# The brief changes on nearly every other turn, and all that follows a change is written to the cache again.
+LATE_BRIEF = Section(
+    name="late brief", place="question", priority=10, budget=_late, write=_write_late, has_notes=True
+)
 MORE = Section(name="more", place="question", priority=45, budget=lambda *_: 0, write=_more, has_notes=True)
 # It changes with each question, so it follows the history, which a local model then need not read again.
 SHORT_BRIEF = Section(name="short brief", place="question", priority=10, budget=_short, write=_write_apart)

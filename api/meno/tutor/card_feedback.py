@@ -57,9 +57,10 @@ class CardFeedback:
             try:
                 reply, finished = self._reply(messages)
             except ModelError as error:
-                self.measurements.model_failed(error.kind)
+                self.measurements.model_failed(error.kind, error.for_the_operator)
                 self.measurements.gave_feedback("failed")
                 raise
+        self.measurements.used_cache(finished.cached_tokens, finished.cache_write_tokens)
         verdict, count = last_object(reply, Verdict), self.model.count_tokens
         is_guarded = self.strict_only or face.exchange.agent_type == "strict"
         if (

@@ -16,6 +16,10 @@ from meno.tutor.guard.reference import Output, Reference
 from meno.tutor.templates import render
 
 CUT_SHORT = "The reply reached its length limit. Ask the tutor to go on."
+CUT_BY_FILTER = (
+    "The model's provider cut this reply short, because it was close to a published text. "
+    "Ask the tutor to go on in its own words."
+)
 CODE_WITHHELD = "The strict tutor's code was withheld."
 OUTPUT_WITHHELD = "The strict tutor's reply gave too much away, and was withheld."
 
@@ -58,8 +62,9 @@ class Reply:
     @property
     def notices(self) -> list[str]:
         truncated = self.finished is not None and self.finished.truncated
+        cut = CUT_BY_FILTER if self.finished and self.finished.filtered else CUT_SHORT
         withheld = OUTPUT_WITHHELD if isinstance(self._reference, Output) else CODE_WITHHELD
-        return [notice for notice, due in ((CUT_SHORT, truncated), (withheld, self._fell_back)) if due]
+        return [notice for notice, due in ((cut, truncated), (withheld, self._fell_back)) if due]
 
     def _new_guard(self) -> StrictGuard:
         if self._reference:

@@ -30,7 +30,7 @@ def of_exchange(connection: Connection, key: int) -> dict[str, Image]:
 
 def every(connection: Connection, learner: str) -> Iterator[tuple[str, dict[str, Image]]]:
     """With the id of their exchange, one exchange at a time."""
-    query = select(exchanges.c["key", "id", "created_at"]).select_from(_OWNED).distinct()
+    query = select(*exchanges.c["key", "id", "created_at"]).select_from(_OWNED).distinct()
     query = query.where(exchanges.c.learner_id == learner).order_by("created_at", "key")
     for key, exchange_id, _ in connection.execute(query).all():
         yield exchange_id, of_exchange(connection, key)

@@ -112,6 +112,7 @@ class Reflector:
                     count = model.model.count_tokens
                     read = event.prompt_tokens or sum(count(message.content) for message in messages)
                     self._measurements.reflection_spent(read, event.reply_tokens or count(reply))
+                    self._measurements.used_cache(event.cached_tokens, event.cache_write_tokens)
                     break
                 if self._must_give_way():
                     raise GaveWayError

@@ -48,7 +48,9 @@ def _message(context: TurnContext, tokens: int, count: Counter) -> Written:
             kept[file] = text
             left -= count(text) + 2
     text = "\n".join([*kept.values(), words]) if is_wordy else with_stand_ins(message, stand_ins | kept)
-    return Written(text, notice=" ".join([_TOO_LONG, *dict.fromkeys(in_part)]) if in_part else SHORTENED)
+    # A document's notice gives its own reason.
+    reason = [] if all(found.file.document for found in excerpts) else [_TOO_LONG]
+    return Written(text, notice=" ".join([*reason, *dict.fromkeys(in_part)]) if in_part else SHORTENED)
 
 
 MESSAGE = Section(name="message", place="question", priority=30, budget=_all_but_one_memory, write=_message)

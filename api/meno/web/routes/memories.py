@@ -15,11 +15,12 @@ from meno.memory.lifecycle import current_importance
 from meno.memory.recall.search import Query, Recalled
 from meno.transfer.importing import exchange_from
 from meno.transfer.records import ExchangeRecord
+from meno.web.attached import render_message
 from meno.web.context import accepts, learner, returns, service
 from meno.web.documents import problem_title
 from meno.web.models.requests import EditBody, FeedbackBody, ForgetBody, RecentArguments, RunsBody, SearchBody
 from meno.web.models.responses import Forgotten, ListedMemory, MemoryDetail, MemoryPage, SearchResults
-from meno.web.rendering.markdown import render_answer, render_question
+from meno.web.rendering.markdown import render_answer
 
 blueprint = Blueprint("memories", __name__, url_prefix="/api/memories")
 
@@ -109,7 +110,7 @@ def read(memory_id: str) -> Response:
     exchange = service().memory.store.get(learner(), memory_id)
     own, *related = _documents([exchange, *_related(exchange)])
     shown = {
-        "question_html": render_question(exchange.question),
+        "question_html": render_message(exchange.question),
         "answer_html": render_answer(exchange.answer),
     }
     return jsonify(own | shown | {"related": related})

@@ -79,10 +79,9 @@ class AnthropicProvider:
             turns.pop()
         points = cache_points(turns, "assistant") if self._caches else []
         return [
-            {
-                "role": "user" if turn.role == "user" else "assistant",
-                "content": _content(turn, marked=at in points),
-            }
+            {"role": "user", "content": _content(turn, marked=False)}
+            if turn.role == "user"
+            else {"role": "assistant", "content": _content(turn, marked=at in points)}
             for at, turn in enumerate(turns)
         ]
 

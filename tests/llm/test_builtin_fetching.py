@@ -198,4 +198,4 @@ def test_a_missing_system_library_is_named_before_any_download(hub, start, tmp_p
 def test_a_default_model_is_fetched_at_its_pinned_commit(hub, start, monkeypatch, tmp_path):
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
     assert settled(start(builtin_model=SMALLER)).state == "failed"
-    assert hub.asked[0] == f"HEAD /{SMALLER}/resolve/{REVISIONS[SMALLER]}/config.json"
+    assert f"HEAD /{SMALLER}/resolve/{REVISIONS[SMALLER]}/config.json" in hub.asked

@@ -46,6 +46,8 @@ def test_each_lasting_fault_of_a_compatible_server_is_laid_at_the_right_door(llm
         (whole(422, {"detail": [{"msg": "Field required"}]}), causes.UNEXPLAINED),
         (error(403, "Not allowed", code=403, metadata=flagged), causes.FILTERED),
         (error(403, "Key limit exceeded (monthly limit)"), causes.UNPAID),
+        (error(403, "Your account was flagged"), causes.BAD_KEY),
+        (error(404, "No endpoints match your guardrail restrictions"), causes.NO_SUCH_MODEL),
         (error(403, "Forbidden"), causes.BAD_KEY),
         (error(402, "Insufficient credits"), causes.UNPAID),
         (error(429, code="project_spend_limit_exceeded"), causes.UNPAID),
@@ -132,3 +134,11 @@ def test_the_doctors_account_quotes_the_provider_without_the_key(llm, compatible
     values = {"llm_base_url": llm.base_url, "llm_model": "scripted", "llm_api_key": "sesame-42"}
     said = in_full(failure(compatible(**values)), settings_with(**values))
     assert said.endswith('The provider said: "Region closed for [key], that is [key]"')
+
+
+@pytest.mark.sqlite_only
+def test_the_doctor_names_the_setting_for_a_workspace(llm, command):
+    llm.default = error(400, "anthropic-workspace-id is required", type="invalid_request_error")
+    unset = {"MENO_LLM_BASE_URL": "", "MENO_LLM_MODEL": ""}
+    said = command("doctor", ANTHROPIC_API_KEY="sk-ant-secret", ANTHROPIC_BASE_URL=llm.origin, **unset).output
+    assert "Set ANTHROPIC_WORKSPACE_ID" in said and "sk-ant-secret" not in said

@@ -67,8 +67,8 @@ UNEXPLAINED = Cause(
 )
 TOO_LONG = Cause(
     "refused",
-    "This is more than the model can read. Try shortening your message or starting a new conversation, "
-    "and tell whoever runs this tutor.",
+    f"The tutor sent its model more than it can read. {_TELL} "
+    "Until then, shortening your message or starting a new conversation may help.",
     "The prompt and its reply do not fit the model. Lower MENO_LLM_PROMPT_TOKENS or MENO_LLM_REPLY_TOKENS.",
 )
 FILTERED = Cause(

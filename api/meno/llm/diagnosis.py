@@ -48,7 +48,7 @@ _PASSING = (causes.TIMEOUT, causes.BUSY, causes.RATE_LIMITED, causes.UNREACHABLE
 # How each cause is named, in a code or a message. An error that names none is the operator's to look into.
 _SIGNS = {
     causes.NO_WORKSPACE: r"workspace id",
-    causes.FILTERED: r"content (?:filter|polic|management)|moderation|flagged|guardrail|invalid prompt$|^refusal$",
+    causes.FILTERED: r"content (?:filter|polic|management)|moderation|(?:input|prompt) was flagged|^refusal$",
     causes.UNPAID: r"billing|credit|insufficient quota|(?:spend|spending|usage|key) limit",
     causes.TOO_LONG: r"context (?:length|size|window)|prompt is too long",
     causes.BAD_KEY: r"api key",

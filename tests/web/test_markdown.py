@@ -123,6 +123,7 @@ HOSTILE_UNITS = {
     "backticks": "`",
     "entities": "&#",
     "wide tables": "|a" * 250 + "\n" + "|-" * 250 + "\n" + "a\n" * 250 + "\n",
+    "open formulas": "\\[\n",
     "java words": "```java\n" + ("a " * 190 + "\n") * 30 + "```\n",
     "c blanks": "```c\na" + (" " * 390 + "\n") * 30 + "!\n```\n",
     "c comments": "```c\n" + "int f /* (\n" * 1000 + "```\n",

@@ -14,6 +14,7 @@ AS_WRITTEN = r"""
 So 5! = 5*4*3*2*1, and 2**3**2 is 512.
 a*b*c, x * y * z, width*height*depth, 2*π*r, (a+b)*(c+d)*(e+f), xs[0]*xs[1]*xs[2]
 x**2 + y**2, a**b**c, 2**-1 and 10**-3, n**(1/2) or m**(1/3), длина*ширина*высота
+3*'a'*2, "ab"*3 + "c"*2, {**a, **b}, x*.5 + y*.5, n*-1 and -x*-y, 10%*2*3, xs[i]**2 + ys[i]**2
 Take *args and **kwargs, or f(*args, **kwargs), then base**exp and n*m.
 __init__, __name__ == "__main__", __FILE__ and __LINE__, obj.__dict__, snake_case_name, a_1 and b_2
 char *p and int* q; int **grid, char** argv; (int *)malloc(sizeof(int*)); *p = a*b
@@ -78,6 +79,10 @@ def test_formulas_become_mathml(text, modes):
     html = render_answer(text)
     assert re.findall(r'<math display="(\w+)"', html) == modes.split()
     assert "\\" not in html
+
+
+def test_a_functions_name_is_set_apart():
+    assert [render_answer(tex).count("<mspace") for tex in (r"$n \log_2 n$", r"$\log(n)$")] == [2, 0]
 
 
 @pytest.mark.parametrize("name", ["aligned", "align", "align*", "eqnarray"])

@@ -17,6 +17,9 @@ _DUNDER = re.compile(r"__(?:[a-z][a-z0-9_]{0,40}|[A-Z][A-Z0-9_]{0,40})__")
 _STARRED_NAME = re.compile(r"(\*\*?+)(?:args|kwargs|argv|ptr)\b(?!\1(?!\*))")
 _C_TYPE = re.compile(r"\b(?:char|int|void|float|double|long|bool|const|FILE|struct \w+|\w+_t) $")
 _DECLARED = re.compile(r"\w(?![\w*'’])|\w++ ?[,;=)\[]")
+# Beside a name, a number or a bracket, these too end an operand, or begin one: `"ab"*3`, `x*-1`, `x*.5`.
+_OPERAND_END = re.compile(r"""(?:[)\]]|[^\s(\[*_]["'`$%])$""")
+_OPERAND_START = re.compile(r"""[(\[]|[-.]\d|-[a-z]\b|["`$]\w|'\w++'""")
 _OPENED_WORD = re.compile(r"(?<![\w*])\*[^\W\d_]+$")
 _LONG_NAME_END, _LONG_NAME = re.compile(r"[^\W\d]{2}$"), re.compile(r"[^\W\d]{2}")
 _STRESSED_SYLLABLE = re.compile(r"[a-z]{3,}+\*\*(?:[a-z]{2}|(?!\w))")
@@ -51,7 +54,8 @@ def _roles(before: str, run: str, after: str, opens: bool, closes: bool) -> tupl
         return not right.isspace() and (right not in "，。、；：！？）」』】"), not left.isspace()
     if run[0] == "~":
         return opens, closes
-    if run[0] == "*" and (_is_operand(left) or left in ")]") and (_is_operand(right) or right in "(["):
+    follows_operand = _is_operand(left) or _OPERAND_END.search(before[-2:])
+    if run[0] == "*" and follows_operand and (_is_operand(right) or _OPERAND_START.match(after)):
         return _between_operands(before, run, after)
     is_name = _STARRED_NAME.match(run + after) or (_C_TYPE.search(before) and _DECLARED.match(after))
     if run[0] == "*" and len(run) <= 2 and is_name:
@@ -71,7 +75,8 @@ def _between_operands(before: str, run: str, after: str) -> tuple[bool, bool]:
         return False, bool(_OPENED_WORD.search(before)) and (is_suffix or after[0] == "s")
     follows_word = bool(_LONG_NAME_END.search(before))
     opens = follows_word and bool(_STRESSED_SYLLABLE.match(after))
-    return opens, not after[0].isdigit() and (is_suffix or follows_word or before[-1] + after[0] == ")(")
+    is_power = after[0].isdigit()
+    return opens, not is_power and (is_suffix or follows_word or not before[-1].isalnum())
 
 
 def _is_operand(character: str) -> bool:

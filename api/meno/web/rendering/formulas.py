@@ -60,7 +60,7 @@ def _is_formula(before: str, mark: str, tex: str, after: str) -> bool:
         return False
     if mark not in _IN_LINE and tex.startswith("\n"):
         return True
-    if re.search(r"[A-Za-z0-9$\]]$", before) and not (is_tex and mark != "$"):
+    if re.search(r"[A-Za-z0-9$\]]$", before) and not (is_tex and (mark != "$" or tex[0] == "^")):
         return False
     if not _COMMAND.search(tex) and (_PROSE.search(tex) or '"' in tex):
         return False
@@ -100,6 +100,8 @@ def block_formula(state: StateBlock, start: int, end: int, silent: bool) -> bool
     opener = _OPENER.match(state.src, state.bMarks[start] + state.tShift[start], state.eMarks[start])
     if not opener or opener[0] in _IN_LINE or state.is_code_block(start):
         return False
+    # A paragraph asks at each of its lines, and the parser's own check comes only between blocks.
+    state.env["share"].check()
     closer, lines, chars = _closer(opener[0]), [], 0
     for number in range(start, end):
         line = state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]].rstrip()

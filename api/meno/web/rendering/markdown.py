@@ -41,6 +41,8 @@ _SHORT_BLOCK_CHARS, _GROWTH_PARTS = 500, 16
 _JOINS_NO_LIST = re.compile(r"[^\s\d*+-]")
 # Each change of direction in a text as typed is an element, so a longer one runs one way throughout.
 _MOST_DIRECTED_CHARS = 20_000
+# A browser breaks no formula across lines. One with more signs may not fit a phone's, so it can scroll.
+_NARROW_FORMULA_SIGNS = 18
 _ALLOWED_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _OPENING_FENCE = re.compile(r" {0,3}(`{3,}+(?=[^`]*$)|~{3,}+)(.*)")
 
@@ -226,7 +228,8 @@ class _Renderer(RendererHTML):
             return escape(token.markup)
         if token.meta["display"]:
             return f'<span class="formula" tabindex="0">{math}</span>'
-        return f'<span class="formula-in-line">{math}</span>'
+        is_wide = len(re.sub("<[^>]*>", "", math)) > _NARROW_FORMULA_SIGNS
+        return f'<span class="wide-formula" tabindex="0">{math}</span>' if is_wide else str(math)
 
     def formula_block(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
         math = env["formulas"].mathml(tokens[idx].content, display=True)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from html import escape, unescape
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from xml.etree.ElementTree import Element
 
 from meno.web.rendering.budget import OutOfTimeError, Share
@@ -103,6 +103,7 @@ def _tidied(tex: str) -> str:
         raise _UnfitError
     # Models write "50%" and mean no comment, which would drop the rest of the line.
     tex = re.sub(r"(?<!\\)%", r"\\%", _UNSEEN.sub("", tex))
+    tex = re.sub(r"\\arg(?![a-zA-Z])", r"\\operatorname{arg}", tex)
     tex = _TEXT.sub(lambda text: re.sub(r"\\([_%&#$ ])", r"\1", text[0]), tex)
     if "\\\\" in tex and "\\begin" not in tex and "\\substack" not in tex:
         rows = "align" if "&" in tex else "gather"
@@ -127,6 +128,15 @@ def _allowed(element: Element, depth: int) -> Iterator[str]:
     yield f"<{tag}{''.join(kept)}>"
     if tag in _TOKENS:
         yield escape(text)
-    for child in element:
+    for before, child in pairwise([None, *element]):
+        if before is not None and not _LAYOUTS.get(tag) and _need_a_gap(before, child):
+            yield '<mspace width="0.17em"></mspace>'
         yield from _allowed(child, depth + 1)
     yield f"</{tag}>"
+
+
+def _need_a_gap(*neighbours: Element) -> bool:
+    """TeX sets a function's name apart, as in `n \\log n`, and the converter does not."""
+    bases = [one[0] if one.tag in ("msub", "msup", "msubsup") and len(one) else one for one in neighbours]
+    has_name = any(base.tag == "mi" and re.fullmatch("[a-z]{2,}", base.text or "") for base in bases)
+    return has_name and all(base.tag != "mo" for base in bases)

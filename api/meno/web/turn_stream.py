@@ -11,9 +11,10 @@ from meno.memory.documents import Document, plain, record_document, result_docum
 from meno.memory.history import Turn
 from meno.tutor.offers import offer_among
 from meno.tutor.turn import Done, Started, TurnEvent
+from meno.web.attached import render_message
 from meno.web.documents import problem_heading, problem_title
 from meno.web.event_stream import HEARTBEAT, event
-from meno.web.rendering.markdown import StreamRenderer, render_answer, render_question
+from meno.web.rendering.markdown import StreamRenderer, render_answer
 
 # Markdown is parsed again for each frame, so fast models' tokens are sent a few at a time.
 _FRAME_SECONDS = 0.06
@@ -92,7 +93,7 @@ class _Frames:
         match happened:
             case Started():
                 recalled = [result_document(found) for found in happened.recalled]
-                shown = {"question_html": render_question(self._question), "recalled": recalled}
+                shown = {"question_html": render_message(self._question), "recalled": recalled}
                 return event("start", vars(happened) | shown | notes_seen(happened))
             case Text():
                 self._text += happened.text

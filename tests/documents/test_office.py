@@ -6,6 +6,8 @@ import pptx
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Inches
+from pptx.opc.package import Part
+from pptx.opc.packuri import PackURI
 
 from meno.documents import UnreadableError
 from tests.documents.files import CODE, png, read, refusal, saved, unzipped, zipped
@@ -83,6 +85,23 @@ def test_slides_are_read_with_groups_tables_and_notes():
         (3, "slide 3", f"{CODE}\n\n| a | b |"),
     ]
     assert "There is no text on slide 2." in result.warnings
+
+
+def test_a_slides_smartart_and_equations_are_read():
+    deck = pptx.Presentation()
+    slide = deck.slides.add_slide(deck.slide_layouts[6])
+    points = f"<model {nsdecls('a')}><a:p><a:r><a:t>Compile</a:t></a:r></a:p><a:p/></model>".encode()
+    part = Part(PackURI("/ppt/diagrams/data1.xml"), "application/xml", slide.part.package, points)
+    link = slide.part.relate_to(part, "diagramData")
+    root = "<m:oMath><m:rad><m:deg/><m:e><m:r><m:t>n</m:t></m:r></m:e></m:rad></m:oMath>"
+    shapes = parse_xml(
+        f"<shapes {nsdecls('a', 'm', 'r')} {COMPATIBILITY}>"
+        f'<graphicFrame><a:graphic><a:graphicData><relIds r:dm="{link}"/></a:graphicData></a:graphic></graphicFrame>'
+        f"<mc:AlternateContent><mc:Choice><sp><txBody><a:p><m>{root}</m></a:p></txBody></sp></mc:Choice>"
+        "</mc:AlternateContent></shapes>"
+    )
+    slide.element.cSld.spTree.extend(shapes)
+    assert read(saved(deck)).parts[0].text == "- Compile\n\nsqrt(n)"
 
 
 def test_a_document_of_only_pictures_is_a_scan():

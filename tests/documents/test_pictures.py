@@ -43,7 +43,13 @@ def test_a_screenshot_that_fits_keeps_every_pixel(file_format):
 def test_text_on_a_transparent_ground_stays_visible(ink, ground):
     picture = PIL.Image.new("RGBA", (20, 20))
     picture.paste(ink, (5, 5, 10, 10))
-    assert opened(read(saved(picture, "PNG"))).getpixel((0, 0)) == ground
+    flat = opened(read(saved(picture, "PNG")))
+    assert flat.getpixel((0, 0)) == ground and flat.getpixel((7, 7)) == tuple(255 - value for value in ground)
+
+
+def test_a_half_transparent_pixel_is_blended():
+    veil = PIL.Image.new("RGBA", (4, 4), (0, 0, 0, 55))
+    assert opened(read(saved(veil, "PNG"))).getpixel((0, 0)) == (200, 200, 200)
 
 
 def test_sixteen_bit_grey_is_not_bleached():

@@ -4,7 +4,6 @@ import subprocess
 
 import docx
 import PIL.Image
-import psutil
 import pytest
 
 from meno.documents import BusyError, Limits, UnreadableError, read_file, reading
@@ -21,7 +20,7 @@ def children(monkeypatch):
     class Watched(subprocess.Popen):
         def __init__(self, *arguments, **options):
             super().__init__(*arguments, **options)
-            started.append((self, psutil.Process(self.pid).environ()))
+            started.append((self, options["env"]))
 
     monkeypatch.setattr(subprocess, "Popen", Watched)
     return started
@@ -37,7 +36,8 @@ def refused(content, **limits):
 def test_the_child_gives_the_readers_result_and_is_told_no_secret(content, children, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "secret")
     assert read_file("größe\n\udc80.py", content) == read(content, "a.py")
-    assert [environment for _, environment in children] == [{}]
+    [(_, environment)] = children
+    assert set(environment) <= {"LD_LIBRARY_PATH"}
 
 
 def test_a_refusal_keeps_its_reason():

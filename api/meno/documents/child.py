@@ -10,6 +10,7 @@ import warnings
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from meno.documents import kinds
 from meno.documents.records import Image, Limits, UnreadableError
@@ -42,7 +43,7 @@ def main() -> None:
     try:
         result = kinds.read(request["name"], sys.stdin.buffer.read(), limits)
     except UnreadableError as error:
-        fields = {"reason": error.reason, "message": str(error)}
+        fields: dict[str, Any] = {"reason": error.reason, "message": str(error)}
     else:
         fields = asdict(result)
         if isinstance(result, Image):

@@ -18,7 +18,6 @@ def without_embedded_files(text: str) -> str:
 
 def sections(text: str) -> Iterator[Part]:
     """Each starts with its heading. A "#" in a code block or a quotation starts none."""
-    text = without_embedded_files(text)
     # Front matter would be taken for an underlined heading.
     body = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text)
     tokens = MarkdownIt().disable("inline").parse(body)

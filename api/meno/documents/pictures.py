@@ -4,6 +4,7 @@ from io import BytesIO
 
 import PIL.Image
 from PIL import ImageOps, ImageStat
+from PIL.ExifTags import Base
 
 from meno.documents.records import Image, Limits, UnreadableError
 
@@ -11,6 +12,8 @@ _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP")
 # Tried in turn, before the picture is made smaller.
 _JPEG_QUALITIES = (88, 75, 60)
 _SHRINK = 0.8
+# Out of 255.
+_LIGHT = 160
 # A screenshot of a whole long page would be scaled to less than this across, and be illegible.
 _NARROWEST = 300
 
@@ -19,7 +22,7 @@ def read(_name: str, content: bytes, limits: Limits) -> Image:
     try:
         source = PIL.Image.open(BytesIO(content), formats=_FORMATS)
         photo = source.format in ("JPEG", "MPO")
-        picture = _opaque(_scaled(source, limits.image_side))
+        picture = _scaled(source, limits.image_side)
     except (MemoryError, PIL.Image.DecompressionBombError):
         raise UnreadableError(
             "too_large", "This picture has too many pixels. Crop it to the part that matters."
@@ -38,7 +41,7 @@ def read(_name: str, content: bytes, limits: Limits) -> Image:
 
 
 def _scaled(picture: PIL.Image.Image, side: int) -> PIL.Image.Image:
-    """Upright, in RGB or RGBA, no longer than `side`, and without metadata."""
+    """Upright, opaque, no longer than `side`, and without metadata."""
     width, height = picture.size
     scale = min(1, side / max(width, height))
     if scale < 0.5 and min(width, height) * scale < _NARROWEST:
@@ -54,24 +57,24 @@ def _scaled(picture: PIL.Image.Image, side: int) -> PIL.Image.Image:
         picture = picture.point(lambda value: value / 257).convert("L")
     if picture.mode not in ("RGB", "RGBA") or "transparency" in picture.info:
         picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
-    picture = picture.resize(size, PIL.Image.Resampling.LANCZOS)
-    # All that Pillow would save of the metadata is in `info`. It goes once the orientation has been read, and
-    # before the turn, which would write it again and fails on some cameras' tags.
-    picture.getexif()
-    picture.info = {}
-    return ImageOps.exif_transpose(picture)
+    if picture.mode == "RGBA":
+        _fill_transparency(picture)
+    # A colour at a time needs no second copy at full size.
+    colours = [picture.getchannel(colour).resize(size, PIL.Image.Resampling.LANCZOS) for colour in "RGB"]
+    scaled = PIL.Image.merge("RGB", colours)
+    # All the metadata that Pillow would save is in `info`.
+    scaled.info = {}
+    scaled.getexif()[Base.Orientation] = picture.getexif().get(Base.Orientation, 1)
+    return ImageOps.exif_transpose(scaled)
 
 
-def _opaque(picture: PIL.Image.Image) -> PIL.Image.Image:
-    """On white, or on black if what is drawn is light: a dark theme's text would vanish on white."""
-    if picture.mode == "RGB":
-        return picture
-    alpha = picture.getchannel("A")
-    drawn = ImageStat.Stat(picture.convert("L"), alpha)
-    light = drawn.count[0] and drawn.mean[0] > 160
-    ground = PIL.Image.new("RGB", picture.size, "black" if light else "white")
-    ground.paste(picture, mask=alpha)
-    return ground
+def _fill_transparency(picture: PIL.Image.Image) -> None:
+    """With white, or with black if what is drawn is light: a dark theme's text would vanish on white."""
+    drawn = ImageStat.Stat(picture.convert("L"), picture.getchannel("A"))
+    light = drawn.count[0] and drawn.mean[0] > _LIGHT
+    # A mask blends the ground in only as far as each pixel is transparent.
+    ground = (0, 0, 0, 0) if light else (255, 255, 255, 0)
+    picture.paste(ground, mask=ImageOps.invert(picture.getchannel("A")))
 
 
 def _saved(picture: PIL.Image.Image, file_format: str, **options: int) -> bytes:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import signal
 import subprocess
 import sys
@@ -16,8 +17,10 @@ log = logging.getLogger(__name__)
 # One child at a time: the server has 512 MB for itself and its children.
 _child_slot = threading.BoundedSemaphore(1)
 # Text of this size is read in milliseconds, so it need not wait behind somebody's PDF.
-_SMALL_TEXT_BYTES = 128 * 1024
-# The child gets no environment, so it is told where this process finds its modules.
+_SMALL_TEXT_BYTES = 32 * 1024
+# Some Pythons cannot start without this. The rest of the environment holds the server's secrets.
+_INHERITED = ("LD_LIBRARY_PATH",)
+# The child gets no PYTHONPATH, so it is told where this process finds its modules.
 _START = "import sys; sys.path[:] = sys.argv[1:]; from meno.documents.child import main; main()"
 _DEFAULT_LIMITS = Limits()
 
@@ -52,7 +55,7 @@ def _run_child(name: str, content: bytes, limits: Limits) -> bytes:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env={},
+            env={key: os.environ[key] for key in _INHERITED if key in os.environ},
         ) as child:
             assert child.stdin
             try:

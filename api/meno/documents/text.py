@@ -26,6 +26,8 @@ _CODE_PAGES = {
 }
 _CANDIDATES = [*_CODE_PAGES, *_UNICODE]
 _SAMPLE_BYTES = 32 * 1024
+# In UTF-8 and the code pages, no such byte continues a character.
+_BOUNDARY = re.compile(rb"[\x00-\x2f]")
 # The library's own bound on how unlike writing a reading may be.
 _MOST_CHAOS = 0.2
 # One random byte in ten is one of these, and every other byte of UTF-16 that is read as UTF-8.
@@ -53,7 +55,9 @@ def read(name: str, content: bytes, limits: Limits) -> Document:
     extension = PurePosixPath(name).suffix[1:].lower()
     if extension in ("md", "markdown"):
         match = _decoded(content)
-        document = collect("markdown", markdown.sections(plain(str(match))), limits)
+        # With room to spare for the blank lines between sections, which are not counted.
+        text = markdown.without_embedded_files(plain(str(match)))[: 2 * limits.characters]
+        document = collect("markdown", markdown.sections(text), limits)
     else:
         match = _decoded(_start(content, limits.characters))
         language = _EXTENSIONS.get(extension, normalise_language(extension))
@@ -66,9 +70,13 @@ def read(name: str, content: bytes, limits: Limits) -> Document:
 
 
 def _start(content: bytes, characters: int) -> bytes:
-    """Enough of a long file. In no usual encoding does a byte below "0" continue a character."""
-    ends = range(4 * (characters + 2), len(content), 4)
-    return content[: next((end for end in ends if content[end] < ord("0")), None)]
+    """Enough of a long file for that many characters."""
+    boundary = _BOUNDARY.search(content, 4 * (characters + 2))
+    if not boundary:
+        return content
+    end = boundary.start()
+    # Zero bytes mean UTF-16 or UTF-32, whose units must stay whole.
+    return content[: end - end % 4 if b"\0" in content[:_SAMPLE_BYTES] else end]
 
 
 def _decoded(content: bytes) -> CharsetMatch:

@@ -10,7 +10,7 @@ INSTALLED := .venv/.installed$(if $(CHOSEN),-with-$(CHOSEN))
 # sqlite, postgres or both: where the tests of the service keep their ledger.
 LEDGER ?= both
 
-.PHONY: run install test lint lint-python lint-javascript requirements
+.PHONY: run install test docs lint lint-python lint-javascript requirements
 
 run: install
 	@exec $(BIN)/meno serve
@@ -19,6 +19,10 @@ install: $(INSTALLED)
 
 test: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --ledger=$(LEDGER) $(TESTS)
+
+# The pages that are generated from the settings and the commands.
+docs: install
+	$(BIN)/python -m scripts.reference_pages
 
 lint: lint-python lint-javascript
 

@@ -64,8 +64,8 @@ def _request_fields(document):
             for given in operation.get("parameters", ()):
                 if given["in"] == "query":
                     yield from _schema_paths(given["schema"], schemas, f"{route} ?{given['name']}")
-            if body := operation.get("requestBody"):
-                yield from _schema_paths(body["content"]["application/json"]["schema"], schemas, f"{route} ")
+            if body := operation.get("requestBody", {}).get("content", {}).get("application/json"):
+                yield from _schema_paths(body["schema"], schemas, f"{route} ")
 
 
 def _settings():

@@ -35,7 +35,6 @@ def chips(chat, within="#attachments"):
 
 
 def test_files_become_chips_that_outlast_a_reload_and_an_edit(chat, llm):
-    chat.page.locator("#run-code").uncheck()
     attach(chat, {"my a.py": SOURCE.encode("cp1252"), "b.py": SOURCE.encode("utf-16")})
     transfer(chat, "drop", "README.md", b"```sh\nls\n```")
     names = ["my a.py", "b.py", "README.md"]

@@ -10,6 +10,7 @@ from meno.llm.protocol import Picture
 from meno.llm.tokens import estimate_tokens, picture_tokens
 from meno.ops.maintenance import Maintenance
 from meno.search.parts import blocks_of, parts_of
+from meno.tutor.guard.task import Task
 from meno.tutor.sections.pictures import TURNS_IN_VIEW, out_of_view
 from meno.web.app import create_app
 from tests.support.attachments import as_export, attached, noise, pdf_of, screenshot
@@ -110,6 +111,13 @@ def test_a_document_too_long_for_the_model_shows_the_part_asked_about_under_its_
         assert f"word{page}x." in last_prompt(llm)
         assert str(page) in later["notices"][0]
         assert estimate_tokens(last_prompt(llm)) <= service.model.budget.prompt
+
+
+def test_the_strict_guard_reads_a_task_in_a_document_and_assumes_nothing_of_one_in_a_picture():
+    sheet = written("hw.pdf", DOCUMENT, "PDF, 1 page", "[page 1]\nWrite a function is_prime(n) for this lab.")
+    assert Task.stated_in(sheet).functions == {"is_prime"}
+    unread = Task.stated_in(f"Explain this\n\n{written('homework.png', PICTURE, 'Picture', 'a' * 24)}")
+    assert (unread.is_known, unread.is_concept) == (False, False)
 
 
 @sqlite_only

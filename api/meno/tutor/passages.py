@@ -19,7 +19,8 @@ _LEAST_CHARS, _MOST_CHARS = 200, 800
 _LINE_CHARS = 1500
 # "Page 3", "exercise 2b", "Aufgabe 4", "Q5": any word with a number.
 _NUMBERED = re.compile(r"\b([^\W\d_]+)\.? ?#?(\d{1,4})(?!\d)")
-_ITEM = re.compile(r"[#*\s]*(?:([^\W\d_]+)\.? ?#?(\d{1,4})(?!\d)|(\d{1,3})[.)] )")
+# "Exercise 2: Sorting" or "2. Sort" opens an item. "Return 0 if" and a line that wraps at "than 10." do not.
+_ITEM = re.compile(r"[#*\s]*(?:([^\W\d_a-z][^\W\d_]*)\.? ?#?(\d{1,4}+)(?!,? [a-z])|(\d{1,3})[.)] )")
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,8 @@ class _Passage:
 
 
 def _item_at(line: str) -> tuple[str, str] | None:
-    found = _ITEM.match(line[:60].casefold())
-    return (found[1] or "", found[2] or found[3]) if found else None
+    found = _ITEM.match(line[:60])
+    return ((found[1] or "").casefold(), found[2] or found[3]) if found else None
 
 
 class DocumentExcerpt(Excerpt):
@@ -46,7 +47,11 @@ class DocumentExcerpt(Excerpt):
             is_label, new = PLACE.fullmatch(line), _item_at(line)
             # The steps of "Exercise 2" are part of it.
             new = None if new and not new[0] and item and item[0] else new
-            if is_label or new or size >= (_MOST_CHARS if line.strip() else _LEAST_CHARS):
+            if new and place == number - 1:
+                # An item at the top of a page leaves nothing of that page to the item before.
+                item = new
+                starts[-1] = (number - 1, place, item)
+            elif is_label or new or size >= (_MOST_CHARS if line.strip() else _LEAST_CHARS):
                 place, item, size = number if is_label else place, new or item, 0
                 starts.append((number, place, item))
             size += len(line)
@@ -96,7 +101,10 @@ class DocumentExcerpt(Excerpt):
 
     def _of(self, how_many: int) -> str:
         lines, written, expected = self.file.lines, [], 0
-        for number in (*sorted(self._best_first[:how_many]), len(lines)):
+        chosen = self._best_first[:how_many]
+        # A label with none of its text would claim a page that is not shown.
+        chosen = chosen[:-1] if chosen and PLACE.fullmatch(lines[chosen[-1]]) else chosen
+        for number in (*sorted(chosen), len(lines)):
             if any(line.strip() for line in lines[expected:number]):
                 written.append(GAP.strip())
             written += [shortened(line, _LINE_CHARS) for line in lines[number : number + 1]]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from meno.core.attachments import pictures_in
 from meno.search.parts import parts_of
 from meno.search.subject import content_terms, defined_in, subject_terms
 from meno.search.terms import terms
@@ -63,9 +64,12 @@ class Task:
             tokens for line, tokens in zip(lines, code, strict=True) if _does_something(line, tokens, heads)
         ]
         written = reading.shape(tuple(token for line in body for token in line))
-        is_concept = not lines and _is_about_a_concept(prose)
+        # The model can read a task in a picture, and the guard cannot.
+        is_unread = bool(pictures_in(learner_text))
+        is_concept = not lines and not is_unread and _is_about_a_concept(prose)
+        is_stated = is_concept or lines or functions or exercises or _has_a_subject(statement)
         return cls(
-            is_known=bool(is_concept or lines or functions or exercises or _has_a_subject(statement)),
+            is_known=bool(is_stated) and not is_unread,
             is_concept=is_concept,
             body=body,
             variables=_variables((*code, *mentioned)) - functions,

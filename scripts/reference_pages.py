@@ -24,8 +24,8 @@ The environment wins over the file, and an empty value counts as unset. None is 
 [`.env.example`](../.env.example) has the usual ones:
 
 ```sh
-cp .env.example .env    # then edit it
-meno doctor             # checks it
+cp -n .env.example .env    # then edit it
+meno doctor                # checks it
 ```
 
 A wrong value stops the start, with its name. A `MENO_` variable that is no setting gets a warning, with the \

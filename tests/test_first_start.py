@@ -161,6 +161,16 @@ def test_the_example_means_the_same_as_a_file_and_as_dockers_variables(text, mon
     assert load_settings().model_dump() == from_file.model_dump()
 
 
+def test_the_railway_steps_give_a_closed_server_with_a_quota(monkeypatch):
+    steps = (ROOT / "docs/deploy.md").read_text().partition("## Docker")[0]
+    for name, number in re.findall(r"(?m)^\| `(\w+)` \| (?:`(\d+)`)?", steps):
+        monkeypatch.setenv(name, number or "sesame")
+    settings = Settings(RAILWAY_PROJECT_ID="p")
+    assert settings.has_hosted_model and not settings.loopback_only
+    assert (open_door_warning(settings), settings.service_daily_turns) == (None, 1000)
+    assert unknown_variables(given_variables()) == []
+
+
 def test_the_unit_sets_real_settings_and_outwaits_a_stop():
     text = (ROOT / "deploy/meno.service").read_text()
     unit = configparser.ConfigParser(strict=False)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from limits import parse_many
-from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field, SecretStr
+from pydantic import AfterValidator, AliasChoices, BaseModel, Field, SecretStr
 
 from meno.core.fields import Lowered
 
@@ -28,8 +28,8 @@ Rate = Annotated[str, AfterValidator(_rate)]
 Folder = Annotated[Path, AfterValidator(Path.expanduser)]
 
 
-class _Topic(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
+class _Topic(BaseModel, use_attribute_docstrings=True):
+    """One section of the settings page."""
 
 
 class AccessSettings(_Topic):

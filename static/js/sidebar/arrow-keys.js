@@ -34,9 +34,10 @@ export class ArrowKeys {
   #move(event) {
     const { target, key, altKey, ctrlKey, metaKey } = event;
     if (!(target instanceof HTMLElement) || !target.matches(CONTROLS) || altKey || ctrlKey || metaKey) return;
+    /** @type {Element[]} */
     const links = [...this.#list.querySelectorAll("a")];
     const controls = [...(this.#row?.querySelectorAll(CONTROLS) ?? [])];
-    const [down, across] = [links.findIndex((link) => link === controls[0]), controls.indexOf(target)];
+    const [down, across] = [links.indexOf(controls[0]), controls.indexOf(target)];
     /** @type {Record<string, Element | undefined>} */
     const places = {
       ArrowDown: links[down + 1],

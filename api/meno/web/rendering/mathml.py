@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from html import escape, unescape
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from xml.etree.ElementTree import Element
 
 from meno.web.rendering.budget import OutOfTimeError, Share
@@ -128,8 +128,8 @@ def _allowed(element: Element, depth: int) -> Iterator[str]:
     yield f"<{tag}{''.join(kept)}>"
     if tag in _TOKENS:
         yield escape(text)
-    for before, child in pairwise([None, *element]):
-        if before is not None and not _LAYOUTS.get(tag) and _need_a_gap(before, child):
+    for at, child in enumerate(element):
+        if at and not _LAYOUTS.get(tag) and _need_a_gap(element[at - 1], child):
             yield '<mspace width="0.17em"></mspace>'
         yield from _allowed(child, depth + 1)
     yield f"</{tag}>"

@@ -94,3 +94,14 @@ def test_a_pasted_screenshot_outlasts_a_failure_and_a_reload_and_leaves_the_brow
     chat.reload()
     assert chat.page.locator(".question summary img").evaluate(HAS_LOADED) == 64
     assert "iVBOR" not in chat.web_storage()
+
+    chat.button("Incognito").click()
+    expect(chat.questions).to_have_count(0)
+    transfer(chat, "paste", "image.png", screenshot(colour="red"))
+    expect(chips(chat)).to_have_count(1)
+    for count, words in enumerate(("", "And now?"), 1):
+        assert "iVBOR" not in chat.web_storage()
+        chat.send(words)
+        expect(chat.page.locator(".unsaved:visible")).to_have_count(count)
+        assert len(llm.pictures[-1]) == 1
+    assert chat.page.locator(".question summary img").evaluate(HAS_LOADED) == 64

@@ -10,6 +10,7 @@ from PIL import Image, PngImagePlugin
 
 from meno.core.attachments import PICTURE, written
 from meno.documents.screenshots import cleaned
+from tests.documents.files import pdf, shown
 from tests.support.learner import document
 
 
@@ -28,27 +29,9 @@ def noise():
 
 
 def pdf_of(*pages):
-    """Each page is its text, in ASCII and without brackets."""
-    kids = " ".join(f"{4 + 2 * n} 0 R" for n in range(len(pages)))
-    objects = [
-        "<< /Type /Catalog /Pages 2 0 R >>",
-        f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} >>",
-        "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
-    ]
-    for n, page in enumerate(pages):
-        text = (
-            "BT /F1 10 Tf 12 TL 40 760 Td " + " ".join(f"({line}) Tj T*" for line in page.split("\n")) + " ET"
-        )
-        resources = f"/Resources << /Font << /F1 3 0 R >> >> /Contents {5 + 2 * n} 0 R"
-        objects.append(f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] {resources} >>")
-        objects.append(f"<< /Length {len(text)} >>\nstream\n{text}\nendstream")
-    file, table = "%PDF-1.4\n", ""
-    for number, content in enumerate(objects, 1):
-        table += f"{len(file):010} 00000 n \n"
-        file += f"{number} 0 obj\n{content}\nendobj\n"
-    size = len(objects) + 1
-    trailer = f"trailer\n<< /Size {size} /Root 1 0 R >>\nstartxref\n{len(file)}\n%%EOF\n"
-    return f"{file}xref\n0 {size}\n0000000000 65535 f \n{table}{trailer}".encode()
+    """Each page is its text, in ASCII."""
+    drawn = ([shown(40, 760 - 12 * n, line) for n, line in enumerate(page.split("\n"))] for page in pages)
+    return pdf(*map("".join, drawn))
 
 
 def attached(learner, name, content, status=200, **choices):

@@ -189,7 +189,7 @@ def test_a_picture_counts_as_storage_is_exported_and_goes_when_its_question_drop
     shot, said = show(ada, noise())
     content, path = base64.b64decode(shot["picture"]["data"]), f"/api/pictures/{shot['picture']['id']}"
     assert ada.request("GET", path).data == content
-    assert ada.get("/api/me/quotas")["storage"]["used"] > len(content) > 20_000
+    assert ada.get("/api/me/quotas")["storage"]["used"] > len(shot["picture"]["data"]) > 20_000
     assert shot["picture"]["data"] in ada.request("GET", "/api/export?format=markdown").text
     ada.patch(f"/api/memories/{said['id']}", question="Why this?")
     ada.get(path, 404)

@@ -47,6 +47,11 @@ def _length(column: Column[Any]) -> FunctionElement[int]:
     return func.length(column) if isinstance(column.type, LargeBinary) else _Utf8Length(column)
 
 
+def _as_counted(table: object, size: int) -> int:
+    """A picture counts as an export holds it, in base64, so that the export of a full history can be imported."""
+    return size * 4 // 3 if table is tables.pictures else size
+
+
 def stored_bytes(connection: Connection, learner: str) -> int:
     """It reads the learner's whole history."""
     total = least = 0
@@ -57,7 +62,7 @@ def stored_bytes(connection: Connection, learner: str) -> int:
         query = select(func.count(), *(func.sum(_length(column)) for column in long))
         query = query.select_from(table if owned is table else table.join(owned))
         rows, *lengths = connection.execute(query.where(owned.c.learner_id == learner)).one()
-        total += rows * _ROW_BYTES + sum(int(length or 0) for length in lengths)
+        total += rows * _ROW_BYTES + _as_counted(table, sum(int(length or 0) for length in lengths))
         if table is tables.exchanges:
             least = rows * _LEAST_EXCHANGE_BYTES
     return max(total, least)
@@ -81,4 +86,4 @@ def written_bytes(statement: object, result: CursorResult[Any]) -> int | None:
     given = result.last_inserted_params() if is_new else result.last_updated_params()
     rows = given if isinstance(given, list) else [given]
     each = _LEAST_EXCHANGE_BYTES if statement.table is tables.exchanges else _ROW_BYTES
-    return sum(is_new * each + sum(map(_size_of, row.values())) for row in rows)
+    return sum(is_new * each + _as_counted(statement.table, sum(map(_size_of, row.values()))) for row in rows)

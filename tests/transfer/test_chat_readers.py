@@ -87,7 +87,7 @@ def test_claude_gives_pastes_and_artifacts_of_the_newest_branch():
             {"content": '<details type="reasoning" done="true"><summary>T</summary>```Hm</details>\nYes.'},
             "Yes.",
         ),
-        ({"content": "<think>Hmm.</think>Write `<think>`."}, "Write `<think>`."),
+        ({"role": " Assistant", "content": "<think>Hmm.</think>Write `<think>`."}, "Write `<think>`."),
         (
             {"content": "<details><summary>More</summary></details>"},
             "<details><summary>More</summary></details>",
@@ -218,6 +218,7 @@ def test_a_format_is_known_by_its_fields(content, expected):
         ("Go on, what is a C++ template?", "A pattern for types.", "cpp"),
         ("How do I merge in pandas?", "With merge.", "python"),
         ("Undo a commit", "```bash\ngit reset HEAD~\n```", None),
+        ("Go on: what is a loop?", "Sure! Go through each item.", None),
         (*ZIP, None),
     ],
 )

@@ -29,9 +29,10 @@ def _mentions(text: str) -> set[str]:
     found = {named_by(name.rpartition(".")[2]) for name in FILE_NAME.findall(prose)}
     for word in _WORD.finditer(prose):
         name, before = word[0].lower(), prose[max(0, word.start() - 12) : word.start()]
-        if name in _TABLE["also_words"]:
-            is_name = word[0][0].isupper() and not re.search(r"[.!?\n]\s*$", before)
-            if not (_BEFORE_A_NAME.search(before) or (is_name and word.start() + len(name) > 1)):
+        if name in _TABLE["also_words"] and not _BEFORE_A_NAME.search(before):
+            # At the start of a sentence, a capital says nothing.
+            is_mid_sentence = before[-2:-1].isalpha() and before.endswith(" ")
+            if not (word[0][0].isupper() and (is_mid_sentence or name not in _TABLE["also_openers"])):
                 continue
         found.add(_OF_NAME.get(name) or ("" if name in _TABLE["never"] else named_by(name)))
     return found - {""}

@@ -44,7 +44,9 @@ def _leaning(embedder: Embedder, title: str, turn: Turn) -> float:
 
 def _margin(title: str, turn: Turn) -> float:
     has_sign = _INLINE_CODE.search(turn.question) or _INLINE_CODE.search(turn.answer)
-    return _MARGIN_WITH_A_SIGN if has_sign or language_named(title, [(turn.question, turn.answer)]) else _MARGIN
+    return (
+        _MARGIN_WITH_A_SIGN if has_sign or language_named(title, [(turn.question, turn.answer)]) else _MARGIN
+    )
 
 
 def reads_as_programming(embedder: Embedder, title: str, turns: Sequence[Turn]) -> bool:

@@ -47,7 +47,7 @@ function overviewOf({ conversations, language_labels }) {
   /** @type {Map<string, number>} */
   const counts = new Map();
   for (const { language } of programming) counts.set(language, (counts.get(language) ?? 0) + 1);
-  const languages = [...counts].sort((a, b) => b[1] - a[1]).map(([name, count]) => `${language_labels[name]} ${count.toLocaleString()}`);
+  const languages = [...counts].sort((a, b) => b[1] - a[1]).map(([name, count]) => `${language_labels[name]}\u00a0${count.toLocaleString()}`);
   const named = languages.slice(0, LANGUAGES_NAMED).join(", ") + (languages.length > LANGUAGES_NAMED ? " and others" : "");
   const about = programming.length
     ? `${programming.length.toLocaleString()} ${programming.length === 1 ? "is" : "are"} about programming (${named}).`

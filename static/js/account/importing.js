@@ -71,13 +71,17 @@ async function askAboutRetention(days) {
 async function askWhich(file, faults) {
   showStart(file);
   for await (const { name, data } of readEvents(await upload(file, "import/preview"))) {
-    if (name === "error") throw new Problem({ ...data, detail: `Nothing was imported from ${file.name}. ${data.detail}` });
+    if (name === "error") throw new Problem({ ...data, message: `Nothing was imported from ${file.name}. ${new Problem(data).message}` });
     if (name !== "done") showStage(name, data);
     else if (!data.conversations) return "";
     else {
       parts.report.hidden = true;
       data.left_out.files.push(...faults);
-      const take = await choose(data).finally(() => parts.choose.focus());
+      parts.choose.ariaDisabled = null;
+      parts.file.value = "";
+      const take = await choose(data);
+      parts.choose.ariaDisabled = "true";
+      parts.choose.focus();
       if (take !== null) showStart(file);
       return take === null ? null : `&take=${take}`;
     }
@@ -91,7 +95,7 @@ async function importFile(file, choice, onEnded) {
   try {
     for await (const { name, data } of readEvents(response)) {
       if (name === "done") return data;
-      if (name === "error") throw new Problem({ ...data, detail: `${data.detail} ${RESUMABLE}` });
+      if (name === "error") throw new Problem({ ...data, message: `${new Problem(data).message} ${RESUMABLE}` });
       if (name === "progress") showProgress(data);
       else showStage(name, data);
     }
@@ -126,6 +130,7 @@ async function upload(file, path) {
 /** @param {File} file */
 function showStart(file) {
   parts.fault.textContent = "";
+  byId("import-preview").hidden = true;
   parts.report.hidden = parts.progress.hidden = false;
   parts.conflicts.hidden = parts.browse.hidden = parts.leftOut.hidden = true;
   parts.progress.removeAttribute("value");

@@ -57,6 +57,10 @@ def as_id(value: object) -> str:
     return str(value) if type(value) is int else as_text(value)
 
 
+def as_keyword(value: object) -> str:
+    return as_text(value).strip().lower()
+
+
 def as_moment(value: object) -> datetime | None:
     try:
         return read_moment(value)

@@ -10,6 +10,7 @@ from meno.transfer.readers.chat import (
     Json,
     Message,
     as_id,
+    as_keyword,
     as_list,
     as_moment,
     as_object,
@@ -71,7 +72,7 @@ def read(record: Json) -> Chat:
     messages = []
     for name, node in kept_branch(nodes, as_id(record.get("current_node")), "parent", _time_of):
         message = as_object(node.get("message"))
-        if (role := as_object(message.get("author")).get("role")) in ("user", "assistant"):
+        if (role := as_keyword(as_object(message.get("author")).get("role"))) in ("user", "assistant"):
             text = _shown(message, role == "user")
             messages.append(Message(as_id(name), role == "user", text, _time_of(node)))
     return Chat(

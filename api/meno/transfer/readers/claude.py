@@ -9,6 +9,7 @@ from meno.transfer.readers.chat import (
     Json,
     Message,
     as_id,
+    as_keyword,
     as_moment,
     as_object,
     as_objects,
@@ -89,6 +90,6 @@ def read(record: Json) -> Chat:
     messages = [
         Message(name, sender == "human", (_question if sender == "human" else _answer)(m), _time_of(m))
         for name, m in listed
-        if (sender := m.get("sender")) in ("human", "assistant")
+        if (sender := as_keyword(m.get("sender"))) in ("human", "assistant")
     ]
     return Chat(as_id(record.get("uuid")), as_text(record.get("name")), _time_of(record), messages)

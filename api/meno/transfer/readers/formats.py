@@ -30,7 +30,8 @@ _MARKS: tuple[tuple[Assistant, set[str]], ...] = (
 )
 _MARKING = {mark for _, marks in _MARKS for mark in marks}
 _OPENINGS: Mapping[type, str] = {dict: "{", list: "[", str: '"'}
-_OWN_FIELDS = ("exchanges", "question")
+# An export has `retention_days` before its long lists.
+_OWN_FIELDS = ("exchanges", "question", "retention_days")
 # So that a few odd records at the start do not hide the format.
 _RECORDS_TRIED = 20
 

@@ -134,6 +134,7 @@ class LooseJson(JsonStream):
         while self.peek():
             found = _STRUCTURE.search(self._text, self._at)
             self._at = found.start() if found else len(self._text)
+            self._count_entry()
             if found and found[0] == '"':
                 self._long_text()
             elif found:

@@ -11,6 +11,7 @@ from meno.transfer.readers.chat import (
     Json,
     Message,
     as_id,
+    as_keyword,
     as_moment,
     as_object,
     as_objects,
@@ -67,7 +68,7 @@ def read(record: Json) -> Chat:
     messages = [
         Message(as_id(name), role == "user", (_question if role == "user" else _answer)(m), _time_of(m))
         for name, m in listed
-        if (role := m.get("role")) in ("user", "assistant")
+        if (role := as_keyword(m.get("role"))) in ("user", "assistant")
     ]
     return Chat(
         as_id(record.get("id") or chat.get("id")),

@@ -160,7 +160,7 @@ def _last(steps: Generator[_Reading | _Storing]) -> _Storing:
             pass
     except QuotaError as error:
         added = f"The {step.progress.imported:,} exchanges added so far are kept"
-        raise QuotaError(
+        raise type(error)(
             f"{error} {added}, and sending the file again adds the rest.", error.retry_after
         ) from None
     return step

@@ -81,7 +81,7 @@ def test_a_guest_imports_exports_and_erases(chat):
     page = visit(chat)
     record = {"id": "a", "question": "¿Qué es una tupla?", "answer": "Una secuencia."}
     choose_file(page, json.dumps([record, {"question": "And this?"}]).encode())
-    expect(page.locator("#import .fault")).to_contain_text("[1].answer")
+    expect(page.locator("#import .fault")).to_contain_text("The answer of exchange 2 is missing")
     choose_file(page, json.dumps([record], ensure_ascii=False).encode("utf-16"))
     expect(page.get_by_text("Imported 1 exchange.")).to_be_visible()
     choose_file(page, json.dumps([record | {"answer": "Otra cosa."}]).encode())

@@ -16,6 +16,7 @@ NO_MORE = {
     "former_notes": 0,
     "attempts": 0,
     "disputes": 0,
+    "pictures": 0,
     "cards": 0,
     "conversations": 0,
     "problems": 0,

@@ -10,10 +10,12 @@ import psycopg
 import pytest
 
 from meno.core.errors import SetupError
+from meno.documents.screenshots import cleaned
 from meno.ledger.postgres import rows as postgres_rows
 from meno.ledger.queries import exchanges
 from meno.ledger.tables import metadata
 from meno.web.app import create_app
+from tests.support.attachments import cleaned_screenshot
 from tests.support.learner import Learner
 from tests.support.server import eventually
 
@@ -34,7 +36,7 @@ def past(service, ada, outsider):
     card = {"id": "old", "reviews": [{"reviewed_at": "2024-01-01", "rating": "good"}]}
     outsider.post("/api/import", exchanges=[{"id": "old", "question": "Why?", "answer": "So."}], cards=[card])
     odd = replace(service.memory.store.get(ada.id, said["id"]), id="odd", request_id=None, answer=ODD)
-    service.memory.store.add(ada.id, odd)
+    service.memory.store.add(ada.id, odd, images={"a" * 24: cleaned(cleaned_screenshot())})
     service.memory.catch_up()
     ada.delete(f"/api/memories/{ada.chat('What is a list?')['id']}")
     held = ada.exchanges()

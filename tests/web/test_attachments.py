@@ -56,6 +56,8 @@ def test_a_document_reaches_the_prompt_by_page_and_is_neither_run_nor_believed(a
     [stored] = ada.exchanges()
     assert (said["noted"], stored["kind"], stored["mistake"], stored["tags"]) == ([], "question", None, [])
     assert said["problem"]["title"] == "hw 3 (final).pdf: Assignment 3: Primes"
+    task = parts_of(ada.get(f"/api/problems/{said['id']}")["task"])
+    assert (task.prose, "is_prime" in task.output) == ("", True)
     assert ada.finds("the assignment about primes") == [said["id"]]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from meno.core.fences import fenced
 from meno.learning.evidence import is_struggle
 from meno.learning.grouping import asks, is_aside, is_program, task_of
 from meno.learning.ladder import move_of, shown_by_its_run
@@ -24,6 +25,7 @@ from meno.search.subject import content_terms
 from meno.search.terms import terms
 
 _TASK_CHARS, _PART_CHARS = 500, 300
+_LEAST_MATERIAL_CHARS = 80
 _MOST_REMARKS = 8
 _WORK_CHARS = 3000
 # A model that has not read the latest turns cannot know how the problem ended.
@@ -35,10 +37,12 @@ def _task(statement: str, members: Sequence[Exchange]) -> str:
     words = shortened(parts.prose, _TASK_CHARS - 150)
     due = next(filter(None, (due_in(exchange.question) for exchange in reversed(members))), "")
     error = parts.output.strip().rpartition("\n")[2]
-    return shortened(
-        "\n".join(filter(None, (words, "" if due in words else due, error, parts.code, parts.material))),
-        _TASK_CHARS,
-    )
+    own = "\n".join(filter(None, (words, "" if due in words else due, error, parts.code)))
+    room = _TASK_CHARS - len(own) - len(fenced("")) - 1
+    if parts.material and not parts.code and room > _LEAST_MATERIAL_CHARS:
+        # Fenced, so that whatever reads the task does not take a document's sentences for the learner's.
+        own = f"{own}\n{fenced(shortened(parts.material, room))}".lstrip()
+    return shortened(own, _TASK_CHARS)
 
 
 def _only_introduces(exchange: Exchange) -> bool:

@@ -40,7 +40,8 @@ def _item_at(line: str) -> tuple[str, str] | None:
 class DocumentExcerpt(Excerpt):
     @cached_property
     def _passages(self) -> list[_Passage]:
-        lines, starts, size = self.file.lines, [], _MOST_CHARS
+        lines, size = self.file.lines, _MOST_CHARS
+        starts: list[tuple[int, int | None, tuple[str, str] | None]] = []
         place: int | None = None
         item: tuple[str, str] | None = None
         for number, line in enumerate(lines):

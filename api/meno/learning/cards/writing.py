@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from meno.core.attachments import without_marks
 from meno.learning.cards.back import (
     brief,
     code_lines,
@@ -102,7 +103,11 @@ def kept_card(problem: Problem, members: Sequence[Exchange]) -> Sides:
         standing = standing_answer(task, _between(task, members, solved))
         told = told_by(standing) if standing else []
     back = brief(told, task) or joined(told) or NO_ANSWER
-    return Sides(front_of(task, back) or task.turns[0].question, back, _own_words(problem, members, solved))
+    return Sides(
+        front_of(task, back) or without_marks(task.turns[0].question),
+        back,
+        _own_words(problem, members, solved),
+    )
 
 
 def repeats_what_failed(answer: str, problem: Problem, members: Sequence[Exchange]) -> bool:

@@ -11,8 +11,9 @@ import numpy as np
 import pytest
 
 from meno.llm.builtin import choice, supervisor
+from meno.llm.builtin.child import Child
 from meno.llm.builtin.model import BuiltinModel
-from meno.llm.builtin.source import REVISIONS, SMALLER, locate
+from meno.llm.builtin.source import READY_MADE, REVISIONS, locate
 from meno.llm.protocol import Message
 from tests.llm.driving import SMALL_MODEL, answer, eventually, failure, settings_with, settled
 
@@ -29,7 +30,7 @@ class HubHandler(BaseHTTPRequestHandler):
         content = self.server.files.get(self.path)
         if self.command == "GET" and content and self.server.cuts:
             content = content[: self.server.cuts.pop()]
-        self.send_response(403 if content is None else 200)
+        self.send_response(self.server.refusal if content is None else 200)
         self.send_header("Content-Length", str(len(content or b"")))
         self.send_header("ETag", f'"{abs(hash(self.path)):040x}"')
         self.send_header("X-Repo-Commit", "a" * 40)
@@ -61,6 +62,7 @@ def hub(small_gguf, monkeypatch):
         server.files, server.asked = {GOOD_ROUTE: small_gguf.read_bytes()}, []
         # The lengths at which the next downloads end.
         server.cuts = []
+        server.refusal = 403
         server.flowing = threading.Event()
         server.flowing.set()
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
@@ -195,7 +197,16 @@ def test_a_missing_system_library_is_named_before_any_download(hub, start, tmp_p
     assert hub.asked == []
 
 
-def test_a_default_model_is_fetched_at_its_pinned_commit(hub, start, monkeypatch, tmp_path):
+@pytest.mark.parametrize("is_served", [True, False])
+def test_a_default_model_comes_from_its_pinned_commit_or_else_from_main(
+    hub, tmp_path, monkeypatch, is_served
+):
+    repo, file = READY_MADE.split(":")
+    hub.refusal, hub.files = 404, {f"/{repo}/resolve/main/{file}": b"newest"}
+    if is_served:
+        hub.files[f"/{repo}/resolve/{REVISIONS[repo]}/{file}"] = b"pinned"
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
-    assert settled(start(builtin_model=SMALLER)).state == "failed"
-    assert f"HEAD /{SMALLER}/resolve/{REVISIONS[SMALLER]}/config.json" in hub.asked
+    child = Child("meno.llm.builtin.fetch", repo=repo, file=file, target=str(tmp_path / file))
+    warned = [report for report in child.reports() if "warning" in report]
+    assert child.wait() == 0
+    assert ((tmp_path / file).read_bytes(), len(warned)) == ((b"pinned", 0) if is_served else (b"newest", 1))

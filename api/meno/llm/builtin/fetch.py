@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 from tqdm import tqdm  # type: ignore[import-untyped]
 
@@ -20,6 +20,7 @@ from meno.llm.builtin.child import attach
 from meno.llm.builtin.source import REVISIONS
 
 Report = Callable[..., None]
+Download = Callable[[str, Callable[[float], None]], Path]
 
 
 def fetch(repo: str, file: str | None, target: Path, report: Report) -> None:
@@ -36,10 +37,11 @@ def fetch(repo: str, file: str | None, target: Path, report: Report) -> None:
         for leftover in work.rglob("*.incomplete"):
             leftover.unlink()
         result = work / "model.incomplete"
+        download = partial(_download, repo, _revision(repo, file or convert.CONFIG, report), work)
         if file is None:
-            _download_and_convert(repo, work, result, report)
+            _download_and_convert(download, result, report)
         else:
-            downloaded = _download(repo, file, work, partial(_report_download, report, 0, 1))
+            downloaded = download(file, partial(_report_download, report, 0, 1))
             if downloaded.is_relative_to(work):
                 result = downloaded
             else:
@@ -50,17 +52,34 @@ def fetch(repo: str, file: str | None, target: Path, report: Report) -> None:
         shutil.rmtree(work)
 
 
-def _download_and_convert(repo: str, work: Path, result: Path, report: Report) -> None:
+def _revision(repo: str, file: str, report: Report) -> str | None:
+    """The pinned commit, or None for `main`: a history can be rewritten, and a mirror may hold only the newest."""
+    pinned = REVISIONS.get(repo)
+    if pinned is None or isinstance(try_to_load_from_cache(repo, file, revision=pinned), str):
+        return pinned
+    try:
+        get_hf_file_metadata(hf_hub_url(repo, file, revision=pinned))
+    except HfHubHTTPError as error:
+        if error.response.status_code in (403, 404):
+            report(warning=f"{repo} is not served at commit {pinned}, so its main branch is tried")
+            return None
+    except Exception:
+        # Offline, a copy in Hugging Face's own cache will do. If there is none, the download says what is wrong.
+        return None if isinstance(try_to_load_from_cache(repo, file), str) else pinned
+    return pinned
+
+
+def _download_and_convert(download: Download, result: Path, report: Report) -> None:
     small = (convert.CONFIG, convert.TOKENIZER, convert.TOKENIZER_CONFIG)
-    files = {name: _download(repo, name, work, lambda _: None) for name in small}
+    files = {name: download(name, lambda _: None) for name in small}
     for name in (convert.TEMPLATE, convert.WEIGHTS_INDEX):
         # Most checkpoints have neither. If one is needed but was not to be had, a later step fails.
         with suppress(HfHubHTTPError, LocalEntryNotFoundError):
-            files[name] = _download(repo, name, work, lambda _: None)
+            files[name] = download(name, lambda _: None)
     convert.check_supported(files)
     weights = convert.weight_files(files)
     for done, name in enumerate(weights):
-        files[name] = _download(repo, name, work, partial(_report_download, report, done, len(weights)))
+        files[name] = download(name, partial(_report_download, report, done, len(weights)))
     report(state="converting", progress=0.0)
     convert.convert(files, result, lambda share: report(state="converting", progress=share))
 
@@ -69,9 +88,10 @@ def _report_download(report: Report, files_done: int, files: int, share: float) 
     report(state="downloading", progress=(files_done + share) / files)
 
 
-def _download(repo: str, file: str, work: Path, report: Callable[[float], None]) -> Path:
+def _download(
+    repo: str, revision: str | None, work: Path, file: str, report: Callable[[float], None]
+) -> Path:
     """Uses Hugging Face's own cache, but adds nothing to it: the gigabytes would be left there for good."""
-    revision = REVISIONS.get(repo)
     cached = try_to_load_from_cache(repo, file, revision=revision)
     if isinstance(cached, str):
         return Path(cached)

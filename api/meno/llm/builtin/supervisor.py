@@ -125,6 +125,8 @@ class Supervisor:
             for report in child.reports():
                 if "error" in report:
                     reason = report["error"]
+                elif "warning" in report:
+                    log.warning("%s", report["warning"])
                 else:
                     self._announce(source, report["state"], report["progress"])
         if not source.path.exists():

@@ -25,6 +25,10 @@ def chunk(text, **choice):
     return "data: " + json.dumps({"choices": [{"delta": {"content": text}} | choice]})
 
 
+def broken_off(event):
+    return Reply(body=f"{chunk('It is')}\n\n{event}\n\ndata: [DONE]\n\n", headers=EVENTS)
+
+
 def assert_causes(llm, model, cases, messages=QUESTION):
     for reply, cause in cases:
         llm.reset()
@@ -48,6 +52,17 @@ def test_each_lasting_fault_of_a_compatible_server_is_laid_at_the_right_door(llm
         (error(403, "Key limit exceeded (monthly limit)"), causes.UNPAID),
         (error(403, "Your account was flagged"), causes.BAD_KEY),
         (error(404, "No endpoints match your guardrail restrictions"), causes.NO_SUCH_MODEL),
+        (error(403, "Your resource is blocked: it may violate our content policy."), causes.UNEXPLAINED),
+        (error(403, "m requires moderation. Your input was flagged for violence"), causes.FILTERED),
+        (
+            whole(422, {"detail": [{"msg": "Not permitted", "input": "my moderation bot"}]}),
+            causes.UNEXPLAINED,
+        ),
+        (whole(422, {"message": {"detail": [{"msg": "Extra", "input": "credit card"}]}}), causes.UNEXPLAINED),
+        (broken_off('data: {"object": "error", "message": "No", "code": 401}'), causes.BAD_KEY),
+        (broken_off('event: error\ndata: {"message": "No", "code": 402}'), causes.UNPAID),
+        (broken_off('event: error\ndata: {"error": {"code": 402}}'), causes.UNPAID),
+        (broken_off("event: error\ndata: upstream closed"), causes.UNREACHABLE),
         (error(403, "Forbidden"), causes.BAD_KEY),
         (error(402, "Insufficient credits"), causes.UNPAID),
         (error(429, code="project_spend_limit_exceeded"), causes.UNPAID),
@@ -109,6 +124,19 @@ def test_a_stream_is_complete_once_done_came_however_it_ends(llm, compatible):
         llm.script(Reply(body=f"{chunk('At ')}\n\n{chunk('zero.')}\n\ndata: [DONE]{ending}", headers=EVENTS))
         events = list(model.stream(QUESTION))
         assert (shown(events), events[-1].truncated) == ("At zero.", False)
+
+
+def test_keep_alives_a_wrong_content_type_and_an_unended_last_event_lose_nothing(llm, compatible):
+    last = chunk("zero\u2028.", finish_reason="stop").replace("\\u2028", "\u2028")
+    llm.script(Reply(body=f": wait\n\n{chunk('At ')}\n\ndata:\n\nevent: ping\ndata: alive\n\n{last}"))
+    assert answer(compatible(llm_retries=0)) == "At zero\u2028."
+
+
+def test_cached_tokens_are_read_under_each_servers_name(llm, compatible):
+    model = compatible()
+    for usage in ({"cached_tokens": 7}, {"prompt_cache_hit_tokens": 7, "prompt_tokens_details": None}):
+        llm.script(Reply("Fine.", usage=usage))
+        assert list(model.stream(QUESTION))[-1].cached_tokens == 7
 
 
 def test_a_server_that_does_not_stream_is_understood(llm, compatible):

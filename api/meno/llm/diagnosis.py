@@ -45,10 +45,11 @@ _CAUSE_OF_STATUS = {
     529: causes.BUSY,
 }
 _PASSING = (causes.TIMEOUT, causes.BUSY, causes.RATE_LIMITED, causes.UNREACHABLE)
+_FLAGGED = re.compile(r"(?:input|prompt) was flagged")
 # How each cause is named, in a code or a message. An error that names none is the operator's to look into.
 _SIGNS = {
     causes.NO_WORKSPACE: r"workspace id",
-    causes.FILTERED: r"content (?:filter|polic|management)|moderation|(?:input|prompt) was flagged|^refusal$",
+    causes.FILTERED: rf"content (?:filter|polic|management)|moderation|{_FLAGGED.pattern}|^refusal$",
     causes.UNPAID: r"billing|credit|insufficient quota|(?:spend|spending|usage|key) limit",
     causes.TOO_LONG: r"context (?:length|size|window)|prompt is too long",
     causes.BAD_KEY: r"api key",
@@ -74,7 +75,7 @@ def diagnose(
         metadata.get("error_type"),
     ]
     codes += [error.get("code"), error.get("status"), error.get("type")]
-    said = str(error.get("message") or error.get("detail") or "")[:_MOST_READ]
+    said = _words_of(error.get("message") or error.get("detail"))[:_MOST_READ]
     return classify(status, codes, headers, said, has_pictures=any(message.pictures for message in messages))
 
 
@@ -110,7 +111,18 @@ def _fields(value: object) -> Mapping[str, Any]:
 
 def _error_in(body: object) -> Mapping[str, Any]:
     error = _fields(body).get("error") or body
+    # An event named `error` may hold a whole error response.
+    error = _fields(error).get("error") or error
     return {"message": error} if isinstance(error, str) else _fields(error)
+
+
+def _words_of(message: object) -> str:
+    """A list of validation errors also quotes the request, whose words say nothing of the cause."""
+    if isinstance(message, list):
+        return "; ".join(map(_words_of, message))
+    if isinstance(message, dict):
+        return _words_of(message.get("msg") or message.get("message") or message.get("detail"))
+    return str(message or "")
 
 
 def _as_words(text: str) -> str:
@@ -125,8 +137,12 @@ def _named_in(texts: Sequence[str]) -> Cause | None:
 def _cause(status: int | None, codes: Sequence[str], said: str, *, has_pictures: bool) -> Cause:
     # Only these leave the cause open. Gemini's 429 for a busy minute speaks of billing too.
     is_vague = status in (400, 403, 404, 422)
-    if named := _named_in([*codes, said] if is_vague else codes):
+    if named := _named_in(codes):
         return named
+    if is_vague and (named := _named_in([said])):
+        # A provider that shuts an account out, or hides a model from it, cites its content policy too.
+        is_the_accounts = named is causes.FILTERED and status in (403, 404) and not _FLAGGED.search(said)
+        return causes.UNEXPLAINED if is_the_accounts else named
     by_status = _CAUSE_OF_STATUS.get(status or 0)
     # llama.cpp and Ollama refuse a picture with a 500, and OpenRouter with a 404.
     if has_pictures and status not in (401, 402, 429):

@@ -5,15 +5,16 @@ import hashlib
 import logging
 import re
 from collections.abc import AsyncGenerator, Mapping, Sequence
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from typing import Any, Self
 from urllib.parse import urlsplit
 
+import httpx2
 import openai
-from openai._streaming import ServerSentEvent, SSEDecoder
 
 from meno.llm import causes, servers
 from meno.llm.caching import cache_points
+from meno.llm.chunks import read_chunks
 from meno.llm.diagnosis import diagnose
 from meno.llm.protocol import Finished, Message, Text, Waiting
 from meno.llm.provider import AttemptError, Reasoning
@@ -35,32 +36,6 @@ _DISPENSABLE = {
 _AT_THE_LIMIT = ("length", "model_length", "max_tokens")
 _FILTERED = ("content_filter", "safety", "prohibited_content", "blocklist", "spii", "sensitive")
 _BROKEN_OFF = ("error", "abort", "network_error", "insufficient_system_resource")
-
-
-class _Decoder(SSEDecoder):
-    """The SDK's stream ends alike whether or not `[DONE]` came. This sees the line, even as the very last."""
-
-    saw_done = False
-
-    def decode(self, line: str) -> ServerSentEvent | None:
-        self.saw_done |= line.startswith(("data: [DONE]", "data:[DONE]"))
-        return super().decode(line)
-
-
-async def _chunks(stream: openai.AsyncStream[Any]) -> AsyncGenerator[Any]:
-    """Ends with None if the server said that it was done."""
-    if stream.response.headers.get("content-type", "").startswith("application/json"):
-        # Under HTTP 200, some servers send an error, or the whole reply, as one JSON object.
-        await stream.response.aread()
-        with suppress(ValueError):
-            yield stream.response.json()
-            yield None
-            return
-    stream._decoder = decoder = _Decoder()
-    async for chunk in stream:
-        yield chunk
-    if decoder.saw_done:
-        yield None
 
 
 class OpenAIProvider:
@@ -122,14 +97,14 @@ class OpenAIProvider:
     ) -> AsyncGenerator[Text | Reasoning | Waiting | Finished, None]:
         finish, usage = "", None
         try:
-            async with await self._open(messages) as stream, aclosing(_chunks(stream)) as chunks:
+            async with await self._open(messages) as stream, aclosing(read_chunks(stream.response)) as chunks:
                 async for chunk in chunks:
                     if chunk is None:
                         finish = finish or "stop"
                         continue
                     # The usage chunk and Azure's first have no choices.
                     choice = (chunk.get("choices") or [{}])[0]
-                    if error := chunk.get("error") or choice.get("error"):
+                    if error := _error_of(chunk, choice):
                         raise diagnose(None, error, stream.response.headers, messages)
                     if chunk.get("system_fingerprint") == servers.OLLAMA_FINGERPRINT:
                         self._suit_ollama()
@@ -138,10 +113,8 @@ class OpenAIProvider:
                     finish, usage = _finish_reason(choice) or finish, chunk.get("usage") or usage
         except openai.APIStatusError as error:
             raise diagnose(error.status_code, error.body, error.response.headers, messages) from None
-        except openai.APIConnectionError:
+        except (openai.APIConnectionError, httpx2.RequestError):
             raise AttemptError(causes.UNREACHABLE, "connection", transient=True) from None
-        except openai.APIError as error:
-            raise diagnose(None, error.body, {}, messages) from None
         # A stream that merely stops is how Ollama fails.
         yield _outcome(finish or "error", usage or {})
 
@@ -166,7 +139,6 @@ class OpenAIProvider:
         options = first_tried = self._options
         while True:
             try:
-                # As plain JSON, because building the SDK's model of each chunk costs more than all else does.
                 stream = await self._client.post(
                     "/chat/completions",
                     body=self._body(messages, options),
@@ -215,6 +187,12 @@ def _turn(message: Message, *, marked: bool) -> dict[str, object]:
     return {"role": message.role, "content": parts}
 
 
+def _error_of(chunk: Mapping[str, Any], choice: Mapping[str, Any]) -> object:
+    """vLLM, SGLang and Mistral may send the error as the chunk itself, and `[DONE]` after it."""
+    is_error = "error" in (chunk.get("object"), chunk.get("type"))
+    return chunk.get("error") or choice.get("error") or (is_error and chunk)
+
+
 def _piece(chunk: Mapping[str, Any], choice: Mapping[str, Any]) -> Text | Reasoning | Waiting | None:
     # Only llama.cpp sends this, and only when asked to.
     if progress := chunk.get("prompt_progress"):
@@ -243,7 +221,7 @@ def _finish_reason(choice: Mapping[str, Any]) -> str:
     return "recitation" if is_recitation else reason.partition(":")[0]
 
 
-def _outcome(finish: str, usage: Mapping[str, Any]) -> Finished:
+def _outcome(finish: str, usage: dict[str, Any]) -> Finished:
     if finish in _FILTERED:
         raise AttemptError(causes.FILTERED, finish)
     if finish in _BROKEN_OFF:
@@ -254,6 +232,7 @@ def _outcome(finish: str, usage: Mapping[str, Any]) -> Finished:
         filtered=finish == "recitation",
         prompt_tokens=usage.get("prompt_tokens"),
         reply_tokens=usage.get("completion_tokens"),
-        cached_tokens=details.get("cached_tokens"),
+        # Together and Moonshot put the count beside the others, and DeepSeek has a name of its own.
+        cached_tokens=(usage | details).get("cached_tokens", usage.get("prompt_cache_hit_tokens")),
         cache_write_tokens=details.get("cache_write_tokens"),
     )

@@ -3,6 +3,7 @@
 import asyncio
 import random
 import socket
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypedDict
 
@@ -65,6 +66,28 @@ def test_a_graph_recalls_what_an_earlier_run_stored_and_so_does_the_tutor(store,
         outsider.delete(MEMORIES, "first")
         assert (outsider.search(()), outsider.get(NOTES, "editor")) == ([], None)
     assert store.get(MEMORIES, "first")
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize(("namespace", "field"), [(("1", "memories"), "data"), (MEMORIES, "food_preference")])
+def test_langgraphs_tutorial_works_with_the_arguments_that_its_refusal_names(
+    store, learner, namespace, field
+):
+    with pytest.raises(ValueError) as refusal:
+        store.put(namespace, "k", {field: "User name is Bob"})
+    assert f"notes_namespace={namespace!r}, note_field={field!r}" in str(refusal.value)
+    facts = ["User name is Bob", "I love pizza", "User prefers dark mode", "User is learning Rust"]
+    with MenoStore(learner.target, learner.token, notes_namespace=namespace, note_field=field) as named:
+        for fact in facts:
+            named.put(namespace, str(uuid.uuid4()), {field: fact})
+        best, *others = named.search(namespace, query="what is my name?")
+        assert (best.namespace, best.value, len(others)) == (namespace, {field: facts[0]}, 3)
+        named.put(namespace, best.key, {field: "User name is Al"})
+        assert named.search(namespace[:1], filter={field: "User name is Al"})[0].key == best.key
+        assert (named.list_namespaces(), named.search(("2", "memories"))) == ([namespace], [])
+        with pytest.raises(InvalidNamespaceError, match="one learner's"):
+            named.put(("2", "memories"), "k", {field: "User name is Cy"})
+    assert "I love pizza" in learner.get("/api/brief")["text"]
 
 
 @pytest.mark.parametrize(

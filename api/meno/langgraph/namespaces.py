@@ -26,14 +26,25 @@ def _is_usable(key: str) -> bool:
     return bool(key.strip()) and key.isprintable() and len(key) <= MAX_ID_CHARS
 
 
+def how_to_hold(labels: tuple[str, ...], value: Mapping[str, Any]) -> str:
+    """The arguments under which the store would take this value, or else what it does take."""
+    if len(value) == 1 and isinstance(next(iter(value.values())), str):
+        arguments = f"notes_namespace={labels!r}, note_field={next(iter(value))!r}"
+        return f"To keep such values as the learner's notes, use MenoStore(url, token, {arguments})."
+    if {"question", "answer"} <= value.keys() and labels != (Memories.name,):
+        return f"To keep exchanges there, use MenoStore(url, token, memories_namespace={labels!r})."
+    return "Meno holds exchanges, and notes of one text each. Any other JSON needs a general store."
+
+
 class Namespace(ABC):
     name: ClassVar[str]
     # The fields of a value.
-    required: ClassVar[tuple[str, ...]]
+    required: tuple[str, ...]
     optional: ClassVar[tuple[str, ...]] = ()
 
-    def __init__(self, api: ApiClient) -> None:
-        self._api, self._path = api, f"/api/{self.name}"
+    def __init__(self, api: ApiClient, labels: tuple[str, ...]) -> None:
+        """`labels` are what a graph calls it."""
+        self._api, self._path, self.labels = api, f"/api/{self.name}", labels
 
     @abstractmethod
     def get(self, key: str) -> SearchItem | None: ...
@@ -52,7 +63,10 @@ class Namespace(ABC):
             raise ValueError(f"A key has 1 to {MAX_ID_CHARS} printable characters, and is not blank.")
         held = f"has the fields {', '.join((*self.required, *self.optional))}"
         if unknown := sorted(map(str, set(value).difference(self.required, self.optional))):
-            raise ValueError(f"Meno cannot hold {', '.join(unknown)}: a value in {self.name} {held}.")
+            raise ValueError(
+                f"Meno cannot hold {', '.join(unknown)}: a value in {self.name} {held}. "
+                + how_to_hold(self.labels, value)
+            )
         if missing := [name for name in self.required if value.get(name) is None]:
             raise ValueError(f"A value in {self.name} needs {', '.join(missing)}.")
 
@@ -60,11 +74,17 @@ class Namespace(ABC):
         if self._change(key, value):
             return
         try:
-            self._api.request("POST", self._path, {**value, "id": key})
+            self._api.request("POST", self._path, {**self._for_the_api(value), "id": key})
         except ApiError as error:
             # Another writer may have taken the key in between.
             if error.status != 409 or not self._change(key, value):
                 raise
+
+    def _for_the_api(self, value: Mapping[str, Any]) -> Mapping[str, Any]:
+        return value
+
+    def _value(self, found: Document) -> Document:
+        return {name: found[name] for name in (*self.required, *self.optional)}
 
     def delete(self, key: str) -> None:
         self._request("DELETE", key)
@@ -83,9 +103,8 @@ class Namespace(ABC):
             raise
 
     def _item(self, found: Document, score: float | None = None) -> SearchItem:
-        value = {name: found[name] for name in (*self.required, *self.optional)}
         moment = datetime.fromisoformat(found["created_at"])
-        return SearchItem((self.name,), found["id"], value, moment, moment, score)
+        return SearchItem(self.labels, found["id"], self._value(found), moment, moment, score)
 
 
 # What a memory is filed under. The API narrows a search by these, and cannot change them.
@@ -150,7 +169,17 @@ class Memories(Namespace):
 
 class Notes(Namespace):
     name = "notes"
-    required = ("text",)
+
+    def __init__(self, api: ApiClient, labels: tuple[str, ...], field: str) -> None:
+        """`field` is what a graph calls a note's text."""
+        super().__init__(api, labels)
+        self._field, self.required = field, (field,)
+
+    def _for_the_api(self, value: Mapping[str, Any]) -> Mapping[str, Any]:
+        return {"text": value[self._field]}
+
+    def _value(self, found: Document) -> Document:
+        return {self._field: found["text"]}
 
     def _newest_first(self) -> list[Document]:
         return list(reversed(self._api.request("GET", self._path)["notes"]))
@@ -159,7 +188,7 @@ class Notes(Namespace):
         return next((self._item(note) for note in self._newest_first() if note["id"] == key), None)
 
     def _change(self, key: str, value: Mapping[str, Any]) -> bool:
-        return self._request("PATCH", key, value) is not None
+        return self._request("PATCH", key, self._for_the_api(value)) is not None
 
     def search(self, query: str | None, conditions: Mapping[str, Any], wanted: int) -> Iterator[SearchItem]:
         """Notes have no vectors, so a note's score is the share of the query's words that it has."""

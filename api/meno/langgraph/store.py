@@ -1,7 +1,7 @@
 """LangGraph's `BaseStore`, on Meno's HTTP API."""
 
 import asyncio
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Self
 
@@ -21,19 +21,46 @@ from langgraph.store.base import (
 
 from meno.api_client import ApiClient
 from meno.langgraph.matching import namespace_matches, value_filter
-from meno.langgraph.namespaces import Memories, Namespace, Notes
+from meno.langgraph.namespaces import Memories, Namespace, Notes, how_to_hold
+
+
+def _labels(namespace: Sequence[str]) -> tuple[str, ...]:
+    if isinstance(namespace, str) or not namespace:
+        raise InvalidNamespaceError(
+            f'A namespace is a tuple of labels, such as ("notes",), not {namespace!r}.'
+        )
+    validate_op_namespace(GetOp(tuple(namespace), ""))
+    return tuple(namespace)
 
 
 class MenoStore(BaseStore):
-    """The `("memories",)` and `("notes",)` of the learner whose token it is.
+    """The memories and notes of the learner whose token it is.
+
+    A graph that has names of its own gives them. LangGraph's tutorial, which puts `{"data": fact}` in
+    `(user_id, "memories")`, needs `notes_namespace=(user_id, "memories"), note_field="data"`.
 
     It raises `ValueError` for what Meno cannot hold, and `ApiError` when the server refuses or is out of reach.
     """
 
-    def __init__(self, url: str, token: str) -> None:
+    def __init__(
+        self,
+        url: str,
+        token: str,
+        *,
+        memories_namespace: Sequence[str] | None = None,
+        notes_namespace: Sequence[str] = ("notes",),
+        note_field: str = "text",
+    ) -> None:
+        """Memories are in `("memories",)` by default, or in `("exchanges",)` if the notes take that name."""
+        notes = _labels(notes_namespace)
+        usual = ("exchanges",) if notes == ("memories",) else ("memories",)
+        memories = _labels(usual if memories_namespace is None else memories_namespace)
+        if memories == notes:
+            raise InvalidNamespaceError("Memories and notes need a namespace each.")
         self._api = ApiClient(url, token)
         self._namespaces: dict[tuple[str, ...], Namespace] = {
-            (kind.name,): kind(self._api) for kind in (Memories, Notes)
+            memories: Memories(self._api, memories),
+            notes: Notes(self._api, notes, note_field),
         }
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
@@ -63,7 +90,8 @@ class MenoStore(BaseStore):
             return
         if (namespace := self._namespaces.get(tuple(op.namespace))) is None:
             raise InvalidNamespaceError(
-                f'Meno holds only ("memories",) and ("notes",), not {op.namespace}. The token says whose they are.'
+                f"This store is one learner's, and holds only {' and '.join(map(str, self._namespaces))}, "
+                f"not {op.namespace}. {how_to_hold(tuple(op.namespace), op.value)}"
             )
         if op.ttl is not None:
             raise ValueError("Meno has no ttl for one item. A learner can set a retention period for all.")

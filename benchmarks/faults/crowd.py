@@ -54,6 +54,13 @@ def _fill_every_seat(stage: Stage, learners: list[Learner], latecomer: Learner) 
     return waited
 
 
+def _use_mcp(learner: Learner) -> None:
+    """The first call loads the SDK, which then stays in the worker."""
+    call = {"name": "read_brief", "arguments": {}}
+    answered = learner.post("/mcp", jsonrpc="2.0", id=1, method="tools/call", params=call)
+    assert not answered["result"]["isError"]
+
+
 def _baseline(stage: Stage, seats: int) -> None:
     capped = CappedServer(stage, PYTHONPATH=stage.options.checkout.resolve() / "api", MENO_MAX_STREAMS=seats)
     *learners, latecomer = (Learner(capped.server.url) for _ in range(seats + 1))
@@ -74,6 +81,8 @@ def run(stage: Stage) -> None:
     capped = CappedServer(stage, forked=stage.short, MENO_MAX_STREAMS=seats if stage.short else None)
     *learners, latecomer = (Learner(capped.server.url) for _ in range(seats + 1))
     capped.check("peak before")
+    _use_mcp(latecomer)
+    capped.check("peak after an MCP call")
     with probing(capped.server.port) as health:
         refusals = [_fill_every_seat(stage, learners, latecomer) for _ in range(rounds)]
     for number, learner in enumerate(learners):
@@ -83,4 +92,5 @@ def run(stage: Stage) -> None:
     report("slowest /healthz", f"{1000 * max(health):.0f} ms of {len(health)} checks")
     report("slowest 503", f"{1000 * max(refusals):.0f} ms")
     capped.check()
+    report("of which the kernel can drop", f"{capped.droppable_mb()} MB")
     assert max(health) < SILENT_SECONDS

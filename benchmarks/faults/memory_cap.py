@@ -82,11 +82,18 @@ class CappedServer:
         self.server: Server = stage.server(**start, **env).start()
         self._worker = worker_of(self.server)
 
+    def _worker_bytes(self, figure: str) -> int:
+        status = Path(f"/proc/{self._worker.pid}/status").read_text()
+        return int(status.partition(f"{figure}:")[2].split()[0]) << 10
+
+    def droppable_mb(self) -> int:
+        """The worker's resident pages of files, mostly libraries, which can be read again from the disk."""
+        return self._worker_bytes("RssFile") >> 20
+
     def peak_mb(self) -> int:
         """The most that the worker has had resident, libraries included, and what the master alone holds."""
-        status = Path(f"/proc/{self._worker.pid}/status").read_text()
-        worker = int(status.partition("VmHWM:")[2].split()[0]) << 10
-        return (worker + psutil.Process(self.server.process.pid).memory_full_info().uss) >> 20
+        master = psutil.Process(self.server.process.pid).memory_full_info().uss
+        return (self._worker_bytes("VmHWM") + master) >> 20
 
     def was_killed(self) -> bool:
         if self._events and "oom_kill 0" not in self._events.read_text().splitlines():

@@ -11,6 +11,8 @@ import pytest
 import requests
 from packaging.requirements import Requirement
 
+from tests.support.attachments import attached, pdf_of
+from tests.support.chat_exports import chatgpt, zipped
 from tests.support.learner import Learner
 from tests.support.needs import program
 from tests.support.server import Server
@@ -41,7 +43,7 @@ def git_url(folder):
 
 
 @pytest.mark.parametrize("source", [wheel, git_url])
-def test_an_install_serves_the_page_and_a_chat(source, tmp_path, llm):
+def test_an_install_serves_the_page_reads_files_and_chats(source, tmp_path, llm):
     site = tmp_path / "site"
     run(sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, source(tmp_path))
     assert (site / "meno/pages/templates/chat.html").exists()
@@ -50,8 +52,17 @@ def test_an_install_serves_the_page_and_a_chat(source, tmp_path, llm):
         page = requests.get(server.url, timeout=30).text
         assets = re.findall(r'"(/static/[^"]+)"', page)
         assert assets and all(requests.get(server.url + asset, timeout=30).ok for asset in assets)
-        llm.script("Use sorted().")
-        assert Learner(server.url).chat("How do I sort?")["reply"] == "Use sorted()."
+        ada = Learner(server.url)
+        llm.script("It takes $n^2$ steps.")
+        said = ada.chat(attached(ada, "task.pdf", pdf_of("Sort the list."))["text"])
+        assert "Sort the list." in llm.requests[-1]["messages"][-1]["content"]
+        assert (
+            "<msup>"
+            in ada.get(f"/api/conversations/{said['conversation_id']}")["exchanges"][0]["answer_html"]
+        )
+        export = zipped({"conversations.json": [chatgpt("a", "What does zip do?", "It pairs up items.")]})
+        assert ada.request("POST", "/api/import/preview", data=export).ok
+        assert ada.request("POST", "/api/import", data=export).json()["imported"] == 1
     finally:
         server.stop()
 

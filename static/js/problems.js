@@ -2,6 +2,7 @@
 import { send } from "./api.js";
 import { explainMissing } from "./attempt.js";
 import { textElement } from "./dom.js";
+import { directed } from "./plain-text.js";
 
 /**
  * @typedef {{id: string, title: string, outcome: "open" | "solved"}} Heading
@@ -52,7 +53,7 @@ export function showOutcome(badge, { outcome }) {
 
 /** @param {string} text @returns {(Node | string)[]} with what stands between backticks set as code */
 export const withCode = (text) =>
-  text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? textElement("code", part) : part));
+  text.split(/`([^`\n]+)`/).flatMap((part, index) => (index % 2 ? [textElement("code", part)] : directed(part)));
 
 /** @param {string} text @returns {HTMLElement} an item of a list of things to do or to know */
 export function lineItem(text) {

@@ -156,6 +156,21 @@ def test_a_silent_connection_gets_a_retry_but_a_slow_model_or_a_sleep_does_not(o
     assert [one["answer"] for one in chat.api("GET", "export")["exchanges"]] == ["A whole answer."]
 
 
+def test_a_request_that_is_never_answered_gets_a_retry_after_a_minute(open_chat):
+    chat = open_chat(prepare=lambda page: page.clock.install())
+    held = []
+    chat.page.route("**/api/chat", lambda route: held.append(route))
+    chat.send(QUESTION)
+    chat.wait_until(lambda: held)
+    chat.page.clock.fast_forward(35_000)
+    expect(chat.banner).to_be_hidden()
+    chat.page.clock.run_for(26_000)
+    expect_draft_kept(chat, "The connection went silent")
+    chat.page.unroute("**/api/chat")
+    chat.button("Retry").click()
+    expect(chat.saved).to_have_count(1)
+
+
 def test_full_storage_is_known_by_its_field_and_promises_no_wait(chat):
     refusal = {"detail": "No room.", "code": "quota", "quota": "storage"}
     chat.page.route(

@@ -115,5 +115,6 @@ def test_formulas_are_laid_out_and_each_paragraph_runs_its_own_way_but_code_does
     expect(chat.questions.locator("p")).to_have_css("direction", "rtl")
     expect(hebrew.locator("code")).to_have_css("direction", "ltr")
     expect(english).to_have_css("direction", "ltr")
+    expect(chat.page.locator(".conversation-row a bdi")).to_have_text("xs[-1]")
     above, below = (part.bounding_box() for part in chat.answers.locator("mfrac mi").all())
     assert above["y"] + above["height"] < below["y"]

@@ -118,6 +118,16 @@ def test_a_conversation_deleted_from_the_sidebar_leaves_the_memory_page(chat):
     expect(chat.page.locator("#memories > *")).to_have_text([re.compile(r"What is a set\?\s*2\*\*3\*\*2")])
 
 
+def test_a_search_of_memories_says_when_it_stops_at_fifty(chat):
+    chat.api("POST", "session")
+    chat.api(
+        "POST", "import", [{"question": f"Why does loop {n} hang?", "answer": f"See {n}."} for n in range(52)]
+    )
+    chat.page.goto(f"{chat.url}/memory#exchanges")
+    chat.page.locator("main").get_by_role("searchbox").fill("loop hang")
+    expect(chat.page.locator("#list-status")).to_contain_text("The best 50 matches. There may be more")
+
+
 def test_on_a_phone_the_sidebar_is_a_drawer_that_takes_and_returns_the_focus(open_chat):
     chat = open_chat(**PHONE)
     chat.ask("What is a list?")

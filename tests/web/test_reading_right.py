@@ -25,6 +25,15 @@ A book costs $5 and a pen $2. From $5-$10, $1,000/$2,000, US$5 or 10$, 5 $ + 3 $
 $HOME and $PATH, $HOME/$USER, $x = $y, $a+$b, $a.$b, ${x} and ${y}, ${a}${b}, $(pwd)/$(date)
 "$@" and "$*", $?,$!, $$ is the PID and $$ again, $$name or $$other, $ or $, $this->a[$i]
 这本书$5，那支笔$2。
+面积 = 长*宽*高，总价=单价*数量*折扣，体積は縦*横*高さです。넓이는 가로*세로*높이
+使用*args和**kwargs传参，*args是元组。指针*p和*q，匹配*.py和*.txt文件。
+השטח הוא אורך*רוחב*גובה, الطول*العرض*الارتفاع
+print("*" * i) and print("*"), '**' or '**', **/node_modules and dist/** too
+Here **pp is the int, *pp points to it. Swap *x and *y, not x* and y*.
+*_test.go and data_*, __defineGetter__, _asdict() and _replace(), coef_ and intercept_
+C:\Users\me\.venv, C:\proj\__pycache__\ or \\server\share, \d+\.\d+, \. and \", "Hi \(name)"
+sed 's/\(a*\)\(b*\)/\2\1/', between $$ and $$, print $ f x $ y
+>>> 1 + 1
 $\frac{1}$ and $\nosuch{x}$ and \(x^\) and $a}{b^2$, \(\d+\)
 """.strip().splitlines()
 
@@ -49,6 +58,16 @@ def test_operators_names_and_prices_stay_as_written(text):
             "**==**, **.env**, **//**, **__init__**, **args**, an *int*",
             "[==], [.env], [//], [__init__], [args], an /int/",
         ),
+        (
+            "**Follow *p first**, *a **b** c*, *p is *very* odd",
+            "[Follow *p first], /a [b] c/, *p is /very/ odd",
+        ),
+        (
+            "**Step 1:**Open it. *p points, so *do not* free it",
+            "[Step 1:]Open it. *p points, so /do not/ free it",
+        ),
+        ("这是*非常*重要的，*튜플*은", "这是/非常/重要的，/튜플/은"),
+        (r"1\. a\_b, \*c\*, \\n", r"1. a_b, *c*, \n"),
         ("这是**「重点」**内容，**注意：**这里", "这是[「重点」]内容，[注意：]这里"),
         ("用**“引号”**和**list()**函数，2*3*4等于24", "用[“引号”]和[list()]函数，2*3*4等于24"),
         (
@@ -69,6 +88,9 @@ def test_emphasis_and_escapes_still_work(text, shown):
         (r"It takes \(O(\log_2 n)\) or $O(n^2)$, for $5 and $2.", "inline inline"),
         (r"$n$, the $k$th, $ a_1 * b_1 * c $, **$f'$**, $50\%$, \( n \), 共$n$个", "inline " * 7),
         ("Sum:\n\\[\n\\sum_{i=1}^{n} i\n=\n- \\frac{n(n+1)}{2}\n\\]\nDone.", "block"),
+        ("1. Then\n$$\na\n- b\n$$.\n2. Next", "block"),
+        ("$$\n\na = b \\\\\n\nc = \\text{all of it}\n$$", "block"),
+        ("So $$\na\n$$\n\nand then x = 2 gives\n\n$$\nb\n$$", "block block"),
         ("So $$x = 1$$ and \\[y^2\\].", "block block"),
         ("1. Then\n   $$\n   a\n   + b\n   $$\n\n> $$x$$", "block block"),
         ("```math\n\\sqrt{2}\n```\n```latex\nx^2\n```\n`$x$`", "block"),
@@ -173,6 +195,12 @@ def test_code_pasted_into_a_right_to_left_question_runs_left_to_right():
     assert text_of(html) == question
     assert re.findall(r'<span dir="(\w+)"', html) == ["rtl", "ltr", "rtl"]
     assert '<bdi dir="ltr">print()</bdi>' in html
+
+
+def test_code_in_a_right_to_left_reply_keeps_its_order_without_backticks():
+    html = render_answer("הפונקציה print() מקבלת *args וגם List<T> ומחזירה -1 או ב-3 <b>")
+    assert re.findall('<bdi dir="ltr">(.*?)</bdi>', html) == ["print()", "*args", "List&lt;T&gt;", "-1"]
+    assert Outline(html).tags == {"p", "bdi"}
 
 
 PIECES = [

@@ -2,6 +2,7 @@
 import { showDate } from "../dates.js";
 import { fromTemplate, textElement } from "../dom.js";
 import { conversationAddress, linkToChat } from "../navigation.js";
+import { showText } from "../plain-text.js";
 import { splitFences, unfenced } from "./fences.js";
 
 const GIST_CHARS = 160;
@@ -36,7 +37,7 @@ function preview(text) {
 export function memoryItem(memory, onForget) {
   const { id, question, answer, created_at, conversation_id } = memory;
   const item = fromTemplate("memory-template");
-  item.gist.textContent = memory.problem_title ?? unfenced(question).slice(0, GIST_CHARS);
+  showText(item.gist, memory.problem_title ?? unfenced(question).slice(0, GIST_CHARS));
   item.why.textContent = whyRecalled(memory);
   item.question.replaceChildren(...preview(question));
   item.answer.replaceChildren(...preview(answer));

@@ -3,6 +3,7 @@ import { onPress } from "../account/forms.js";
 import { announce } from "../announcer.js";
 import { getJson } from "../api.js";
 import { fromTemplate, partsOf } from "../dom.js";
+import { showText } from "../plain-text.js";
 import { problemAddress, showOutcome, toggleLabel, toggleOutcome } from "../problems.js";
 import { onSignal } from "../signals.js";
 
@@ -27,7 +28,7 @@ function show(line, problem) {
   if (!problem) return;
   const { outcome, title, toggle } = partsOf(line);
   showOutcome(outcome, problem);
-  title.textContent = problem.title;
+  showText(title, problem.title);
   title.href = problemAddress(problem.id);
   toggle.textContent = toggleLabel(problem);
 }

@@ -5,6 +5,7 @@ import { showDate } from "../dates.js";
 import { byId, partsOf } from "../dom.js";
 import { currentLearner } from "../identity.js";
 import { conversationAddress, linkToChat } from "../navigation.js";
+import { showText } from "../plain-text.js";
 import { lineItem } from "../problems.js";
 import { onSignal } from "../signals.js";
 
@@ -24,7 +25,7 @@ export function offerToResume() {
     if (turn !== asked || !problem?.conversation_id) return;
     const { title, time, steps, more, link } = partsOf(card);
     const unshown = problem.to_do.length - STEPS_SHOWN;
-    title.textContent = problem.title;
+    showText(title, problem.title);
     showDate(time, problem.updated_at);
     steps.replaceChildren(...problem.to_do.slice(0, STEPS_SHOWN).map(lineItem));
     steps.parentElement.hidden = !problem.to_do.length;

@@ -3,6 +3,7 @@ import { unfenced } from "../chat/fences.js";
 import { onPress } from "../account/forms.js";
 import { showDate } from "../dates.js";
 import { fromTemplate, partsOf, textElement } from "../dom.js";
+import { showText } from "../plain-text.js";
 import { edit, onChange } from "./changes.js";
 import { linkToMemory } from "./place.js";
 import { conceptName, counted, languageName, plain, rounded, TIERS, whyItMatched } from "./words.js";
@@ -33,9 +34,9 @@ export function memoryCard(memory) {
 /** @param {Record<string, any>} card @param {import("./words.js").Memory} memory */
 function showTraits(card, memory) {
   const [question, title] = [gist(memory.question), memory.problem_title ?? ""];
-  card.about.textContent = question.startsWith(title.replace(/…$/, "")) ? "" : title;
-  card.question.textContent = question;
-  card.answer.textContent = unmarked(memory.answer);
+  showText(card.about, question.startsWith(title.replace(/…$/, "")) ? "" : title);
+  showText(card.question, question);
+  showText(card.answer, unmarked(memory.answer));
   card.pin.ariaPressed = String(memory.pinned);
   const troubled = ["frustrated", "confused"].includes(memory.mood);
   card.traits.replaceChildren(

@@ -1,6 +1,7 @@
 /** One problem in the list. All of it is plain text. */
 import { showDate } from "../dates.js";
 import { fromTemplate, textElement } from "../dom.js";
+import { showText } from "../plain-text.js";
 import { showOutcome, withCode } from "../problems.js";
 import { onChange } from "./changes.js";
 import { linkToProblem } from "./place.js";
@@ -10,7 +11,7 @@ import { conceptName, counted, languageName, plain } from "./words.js";
 
 /** @param {Record<string, any>} parts of a card, or of the opened problem @param {Problem} problem */
 export function showHeading({ title, outcome, traits, facts }, problem) {
-  title.textContent = problem.title;
+  showText(title, problem.title);
   showOutcome(outcome, problem);
   traits.replaceChildren(
     ...(problem.mistake ? [textElement("li", problem.mistake, "trait trait-mood")] : []),

@@ -8,6 +8,7 @@ import { showDate } from "../dates.js";
 import { confirmAction } from "../dialog.js";
 import { byId, fromTemplate, partsOf } from "../dom.js";
 import { conversationAddress, exchangeAddress } from "../navigation.js";
+import { showText } from "../plain-text.js";
 import { lineItem, problemPath, toggleLabel, toggleOutcome, withCode } from "../problems.js";
 import { signal } from "../signals.js";
 import { toast } from "../toast.js";
@@ -100,8 +101,8 @@ function authorship({ by_model, corrected }) {
 /** @param {Memory} memory */
 function exchangeRow({ id, question, answer, created_at }) {
   const row = fromTemplate("problem-exchange-template");
-  row.question.textContent = gist(question);
-  row.answer.textContent = unmarked(answer);
+  showText(row.question, gist(question));
+  showText(row.answer, unmarked(answer));
   row.holdsFix.hidden = shown.outcome !== "solved" || id !== shown.fix_id;
   showDate(row.time, created_at);
   linkToMemory(row.link, id);

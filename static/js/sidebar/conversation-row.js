@@ -5,6 +5,7 @@ import { confirmAction } from "../dialog.js";
 import { fromTemplate } from "../dom.js";
 import { drafts } from "../drafts.js";
 import { conversationAddress, linkToChat } from "../navigation.js";
+import { showText } from "../plain-text.js";
 import { signal } from "../signals.js";
 import { toast } from "../toast.js";
 import { showProblems } from "./problem-rows.js";
@@ -19,7 +20,8 @@ export function conversationRow({ id, title, problems }, onDeleted, onRenamed) {
 
   /** @param {string} text */
   function showTitle(text) {
-    link.textContent = link.title = text || "Untitled";
+    link.title = text || "Untitled";
+    showText(link, link.title);
     rename.ariaLabel = `Rename ${link.textContent}`;
     remove.ariaLabel = `Delete ${link.textContent}`;
   }

@@ -1,6 +1,7 @@
 /** A conversation's problems in the sidebar, each with a mark that says whether it is solved. */
 import { fromTemplate } from "../dom.js";
 import { conversationAddress, linkToChat } from "../navigation.js";
+import { showText } from "../plain-text.js";
 import { OUTCOMES } from "../problems.js";
 
 /** @typedef {import("../problems.js").Heading & {exchange_id: string}} Listed */
@@ -22,7 +23,8 @@ export function showProblems({ mark, others }, { id, title, problems }) {
   for (const problem of problems.slice(standsForFirst ? 1 : 0)) {
     const row = fromTemplate("problem-row-template");
     showMark(row.mark, problem);
-    row.link.textContent = row.link.title = problem.title;
+    row.link.title = problem.title;
+    showText(row.link, row.link.title);
     linkToChat(row.link, conversationAddress(id, problem.exchange_id));
     others.append(row.root);
   }

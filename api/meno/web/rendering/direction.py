@@ -17,9 +17,12 @@ _RIGHT_TO_LEFT = re.compile(
 _WORD = re.compile(r"[^\W\d_]\S*")
 # The share of its words that makes a text run right to left: if it begins so, and if it does not.
 _SHARE_IF_FIRST, _SHARE = 0.25, 0.4
-# Left alone in a right-to-left line, `print()` is shown as `()print`.
+# Left alone in a right-to-left line, `print()` is shown as `()print`, and `-1` as `1-`.
 _TYPED_CODE = re.compile(
-    r"(`[^`\n]{1,200}+`|(?<![\w.])[A-Za-z_][\w.]{0,80}+(?:\(\)|\+\+|#|\[[ -Z^-z]{0,40}+\]))"
+    r"(`[^`\n]{1,200}+`"
+    r"|(?<![\w.])[A-Za-z_][\w.]{0,80}+(?:\(\)|\+\+|--|#|\[[ -Z^-z]{0,40}+\]|<[\w, <]{1,40}+>++)++"
+    r"|(?<![^\s(])[-*&$.#@_]{1,2}+\w[\w-]{0,80}+(?:\.\w++)*+(?:\(\))?)",
+    re.ASCII,
 )
 
 
@@ -58,6 +61,9 @@ def mark_directions(tokens: Sequence[Token]) -> None:
             if own and own != directions[-1]:
                 token.attrs["dir"] = own
             directions.append(own or directions[-1])
+        elif directions[-1] == "rtl":
+            for child in token.children or ():
+                child.type = "right_to_left" if child.type == "text" else child.type
 
 
 def typed_lines(text: str) -> str:
@@ -69,10 +75,11 @@ def typed_lines(text: str) -> str:
         lines.append((direction, line))
     runs = ((way, "".join(line for _, line in run)) for way, run in groupby(lines, lambda line: line[0]))
     return "".join(
-        f'<span dir="{way}">{_isolated(run) if way == "rtl" else escape(run)}</span>' for way, run in runs
+        f'<span dir="{way}">{isolated(run) if way == "rtl" else escape(run)}</span>' for way, run in runs
     )
 
 
-def _isolated(text: str) -> str:
+def isolated(text: str) -> str:
+    """Right-to-left text as HTML, in which the code runs left to right."""
     parts = map(escape, _TYPED_CODE.split(text))
     return "".join(f'<bdi dir="ltr">{part}</bdi>' if at % 2 else part for at, part in enumerate(parts))

@@ -21,6 +21,8 @@ _PROSE = re.compile(
 )
 # After a dollar sign, these make it the start of a price or a variable.
 _STARTS_A_NAME = re.compile(r"(?!th\b)[A-Za-z0-9_{($]")
+_WORDS_IN_TEX = re.compile(r"\\[a-zA-Z]++(?:\{[^{}]*+\})?")
+_RELATION = re.compile(r"[=^\\]")
 _FENCE = re.compile("```|~~~")
 
 
@@ -43,6 +45,11 @@ def formula_at(text: str, start: int, limit: int) -> Found | None:
     if close < 0:
         return None
     tex, end = text[opener.end() : close], close + len(closer)
+    # Past a blank line, it may be the prose between one formula's end and the next one's start.
+    if "\n\n" in tex and (
+        "$" in tex or not _RELATION.search(tex) or _PROSE.search(_WORDS_IN_TEX.sub("=", tex))
+    ):
+        return None
     if mark not in _CLOSERS:
         return Found(text[start:end], True, end)
     if not _is_formula(text[max(0, start - 2) : start], mark, tex, text[end : end + 3]):
@@ -65,12 +72,14 @@ def _is_formula(before: str, mark: str, tex: str, after: str) -> bool:
     if not _COMMAND.search(tex) and (_PROSE.search(tex) or '"' in tex):
         return False
     if mark == "\\(":
-        return not re.fullmatch("[a-zA-Z]{4,}", tex)
+        return not re.fullmatch(r"[a-zA-Z]{4,}|.*[^^]\*", tex)
     if mark == "\\[":
         return is_tex or "=" in tex or (tex[0] == tex[-1] == " ")
     if _STARTS_A_NAME.match(after):
         return False
-    return mark == "$$" or _is_between_dollars(before, tex, is_tex=is_tex)
+    if mark == "$$":
+        return not re.fullmatch(",? [a-z]{2,} ", tex)
+    return _is_between_dollars(before, tex, is_tex=is_tex)
 
 
 def _is_between_dollars(before: str, tex: str, *, is_tex: bool) -> bool:
@@ -78,7 +87,7 @@ def _is_between_dollars(before: str, tex: str, *, is_tex: bool) -> bool:
         return False
     if tex[0] == tex[-1] == " ":
         # Some models pad a formula, and some countries write "5 $".
-        is_symbols = re.search("[a-zA-Z]", tex) and not re.search(r"[a-zA-Z]{2}|^ \|", tex)
+        is_symbols = re.search("[a-zA-Z]", tex) and not re.search(r"[a-zA-Z] ?[a-zA-Z]|^ \|", tex)
         return bool(is_tex or is_symbols) and not before[:1].isdigit()
     return not tex[0].isspace() and (tex[-1] not in " \t,;:=/(['-" or bool(re.search(r"\\.$|\b\w'+$", tex)))
 
@@ -96,7 +105,7 @@ def inline_formula(state: StateInline, silent: bool) -> bool:
 
 
 def block_formula(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """A formula on lines of its own, some of which may look like a list's or a heading's. It has no blank line."""
+    """A formula on lines of its own, some of which may look like a list's or a heading's."""
     opener = _OPENER.match(state.src, state.bMarks[start] + state.tShift[start], state.eMarks[start])
     if not opener or opener[0] in _IN_LINE or state.is_code_block(start):
         return False
@@ -105,20 +114,21 @@ def block_formula(state: StateBlock, start: int, end: int, silent: bool) -> bool
     closer, lines, chars = _closer(opener[0]), [], 0
     for number in range(start, end):
         line = state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]].rstrip()
-        is_outside = number > start and state.sCount[number] < state.blkIndent
-        if not line or is_outside or _FENCE.match(line) or (chars := chars + len(line)) > MAX_FORMULA_CHARS:
+        is_outside = line and state.sCount[number] < min(state.blkIndent, state.sCount[start])
+        if is_outside or _FENCE.match(line) or (chars := chars + len(line) + 1) > MAX_FORMULA_CHARS:
             break
         lines.append(line)
         if closer in line[len(opener[0]) if number == start else 0 :]:
             break
     written = "\n".join(lines)
     found = formula_at(written, 0, len(written))
-    if not found or found.end < len(written):
+    if not found or written[found.end :] not in ("", ".", ",", "。"):
         # A later line may yet close it, and join blocks that look finished.
         state.env["may_join"] = state.env.get("may_join") or start + len(lines) >= state.lineMax - 1
         return False
     if not silent:
         token = state.push("formula_block", "", 0)
-        token.content, token.markup, token.map = found.tex, written, [start, start + len(lines)]
+        token.content, token.markup = found.tex + written[found.end :], written
+        token.map = [start, start + len(lines)]
         state.line = start + len(lines)
     return True

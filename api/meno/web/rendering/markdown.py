@@ -8,14 +8,21 @@ from html import escape
 
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
-from markdown_it.rules_block import StateBlock
+from markdown_it.rules_block import StateBlock, blockquote
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markdown_it.utils import EnvType, OptionsDict
 
+from meno.web.rendering.backslashes import backslash
 from meno.web.rendering.budget import Budget, OutOfTimeError, Share, request_budget
-from meno.web.rendering.direction import direction_of, has_right_to_left, mark_directions, typed_lines
-from meno.web.rendering.emphasis import marks
+from meno.web.rendering.direction import (
+    direction_of,
+    has_right_to_left,
+    isolated,
+    mark_directions,
+    typed_lines,
+)
+from meno.web.rendering.emphasis import marks, pair_marks
 from meno.web.rendering.formulas import block_formula, inline_formula
 from meno.web.rendering.highlighting import LEXING_SECONDS, Highlighter
 from meno.web.rendering.mathml import Formulas
@@ -209,7 +216,16 @@ def _check_inline_limits(state: StateInline, silent: bool) -> bool:
     return False
 
 
+def _quote(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Python's prompt is not three quotations."""
+    is_prompt = state.src.startswith(">>>", state.bMarks[start] + state.tShift[start])
+    return not is_prompt and blockquote(state, start, end, silent)
+
+
 class _Renderer(RendererHTML):
+    def right_to_left(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+        return isolated(tokens[idx].content)
+
     def fence(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
         token = tokens[idx]
         if token.info.strip().lower() == "math" and (
@@ -265,10 +281,13 @@ def _build_markdown() -> MarkdownIt:
     markdown.disable(["image", "reference"])
     markdown.block.ruler.before("table", "limits", _check_block_limits, {"alt": ["blockquote"]})
     markdown.inline.ruler.before("text", "limits", _check_inline_limits)
+    markdown.block.ruler.at("blockquote", _quote, {"alt": ["paragraph", "blockquote", "list"]})
     markdown.block.ruler.at("table", table_with_bars, {"alt": ["paragraph"]})
     markdown.block.ruler.before("table", "formula", block_formula, {"alt": ["paragraph", "blockquote"]})
     markdown.inline.ruler.before("escape", "formula", inline_formula)
+    markdown.inline.ruler.before("escape", "backslash", backslash)
     markdown.inline.ruler.at("emphasis", marks)
+    markdown.inline.ruler2.before("balance_pairs", "pairs", pair_marks)
     markdown.inline.ruler.disable("strikethrough")
     markdown.core.ruler.before("text_join", "cells", break_cells)
     # The rule chains are compiled at first use, which two threads must not do at once.

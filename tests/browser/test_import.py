@@ -53,3 +53,5 @@ def test_only_a_zips_conversations_are_sent_and_those_about_programming_are_tick
     page.get_by_role("button", name="Cancel").click()
     choose_file(page, file.getvalue()[:-200])
     expect(page.locator("#import > .fault")).to_contain_text("damaged or incomplete")
+    choose_file(page, as_bytes(members["user.json"]))
+    expect(page.locator("#import > .fault")).to_contain_text("choose the whole zip")

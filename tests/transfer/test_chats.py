@@ -8,6 +8,7 @@ import pytest
 from meno.core.errors import InvalidError
 from meno.transfer import unpacking
 from meno.transfer.unpacking import Upload
+from meno.web.routes import transfer
 from tests.support.chat_exports import MAKERS, START, ZIP, as_bytes, chatgpt, claude, open_webui, zipped
 from tests.support.learner import document, events_of
 
@@ -65,7 +66,6 @@ def test_a_zipped_export_of_meno_is_imported_as_it_is_bare(ada, outsider):
     assert outsider.exchanges() == ada.exchanges()
 
 
-@pytest.mark.sqlite_only
 def test_a_preview_stores_nothing_and_its_choice_is_imported(ada):
     file = [
         DINNER,
@@ -94,6 +94,37 @@ def test_chats_bring_no_notes_and_take_the_learners_language_where_they_show_non
     send(ada, [chatgpt("c", "I use Windows. What does zip do?", ZIP[1])])
     assert {exchange["language"] for exchange in ada.exchanges()} == {"javascript"}
     assert ada.get("/api/export")["notes"] == []
+
+
+@pytest.mark.sqlite_only
+def test_claudes_list_of_links_is_explained_and_passed_over_beside_its_zips(ada):
+    links = {"total_files": 1, "data_files": [{"export_url": "https://example.org/conversations-000.zip"}]}
+    for file in (links, zipped({"manifest.json": links})):
+        assert "download the zips" in send(ada, file, status=400)["message"]
+    outcome = send(ada, zipped({"manifest.json": links, "a.zip": zipped({"c": [claude("c", *ZIP)]})}))
+    assert (outcome["imported"], outcome["left_out"]["files"]) == (1, [])
+
+
+@pytest.mark.sqlite_only
+def test_programming_is_found_in_a_later_turn_and_mathematics_is_not_programming(ada):
+    dinner = ("What could I cook for six friends on Sunday, with no oven at all?", "A risotto.")
+    file = [
+        chatgpt("a", "hi", "Hello!", "How does recursion work?", "A function calls itself.", title=""),
+        chatgpt("b", *dinner, "How do I sort a list?", "Call `sorted` on it.", title=""),
+        chatgpt("c", "Solve x^2 = 4 for my homework", "It is 2 or -2, so a_n = 0.", title="Quadratic"),
+        chatgpt("d", "Underline it", "```" + "-" * 100_000, title="My essay's heading"),
+    ]
+    listed = send(ada, file, "/api/import/preview")["conversations"]
+    assert [one["programming"] for one in listed[:3]] == [True, True, False]
+    assert listed[3]["language"] == "python"
+
+
+@pytest.mark.sqlite_only
+def test_an_import_reports_progress_before_it_stores(ada, monkeypatch):
+    monkeypatch.setattr(transfer, "_SORTED_AT_ONCE", 1)
+    file = as_bytes([chatgpt(name, *ZIP) for name in "abc"])
+    streamed = ada.request("POST", "/api/import?take=YA", {"Accept": "text/event-stream"}, data=file)
+    assert events_of(streamed.text)[:2] == [("preparing", {"done": n, "total": 2}) for n in (1, 2)]
 
 
 def nested(content, times):

@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from meno.search.code_language import evidence_in, named_by
@@ -14,9 +15,9 @@ Turns = Sequence[tuple[str, str]]
 
 _TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 _OF_NAME = {name: language for language, names in _TABLE["names"].items() for name in names.split()}
-_FENCE_LABEL = re.compile(r"^[ \t>]*(?:`{3,}|~{3,})[ \t]*([\w+#-]+)", re.M)
+_FENCE_LABEL = re.compile(r"^[ \t>]*(?:`{3,}|~{3,})[ \t]*([\w+#-]{1,30})", re.M)
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.S)
-_WORD = re.compile(r"(?<![\w.-])[A-Za-z][A-Za-z0-9]*(?:\+\+|#|-C\b|\.js\b)?(?![\w'&-])", re.A)
+_WORD = re.compile(r"(?<![\w.-])[A-Za-z][A-Za-z0-9]{0,30}(?:\+\+|#|-C\b|\.js\b)?(?![\w'&-])", re.A)
 _BEFORE_A_NAME = re.compile(r"\b(?:in|using|with|learning|learn) $", re.I)
 # The start of a long conversation tells enough, and gives the same language once it has grown.
 _READ_TURNS, _READ_CHARS = 12, 4000
@@ -24,17 +25,24 @@ _READ_TURNS, _READ_CHARS = 12, 4000
 _LEARNERS, _LABEL, _NAME = 2, 3, 3
 
 
+@lru_cache(maxsize=8192)
+def _language_called(name: str) -> str:
+    return _OF_NAME.get(name) or ("" if name in _TABLE["never"] else named_by(name))
+
+
 def _mentions(text: str) -> set[str]:
     prose = _FENCED.sub("", text[:_READ_CHARS])
     found = {named_by(name.rpartition(".")[2]) for name in FILE_NAME.findall(prose)}
     for word in _WORD.finditer(prose):
-        name, before = word[0].lower(), prose[max(0, word.start() - 12) : word.start()]
+        if not (language := _language_called(name := word[0].lower())):
+            continue
+        before = prose[max(0, word.start() - 12) : word.start()]
         if name in _TABLE["also_words"] and not _BEFORE_A_NAME.search(before):
             # At the start of a sentence, a capital says nothing.
             is_mid_sentence = before[-2:-1].isalpha() and before.endswith(" ")
             if not (word[0][0].isupper() and (is_mid_sentence or name not in _TABLE["also_openers"])):
                 continue
-        found.add(_OF_NAME.get(name) or ("" if name in _TABLE["never"] else named_by(name)))
+        found.add(language)
     return found - {""}
 
 

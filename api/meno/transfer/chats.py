@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from heapq import nlargest
 
 from meno.core.errors import InvalidError, StorageError
 from meno.core.fields import now
@@ -29,6 +30,8 @@ _REPORT_BYTES = 2 << 20
 # An exchange with its vectors and keywords, as measured for the storage quota in docs/accounts.md.
 _STORED_PER_CHAR, _STORED_LEAST = 4.8, 2750
 _IDS_AT_ONCE = 500
+# The newest conversations tell which language their learner works in.
+_NEWEST_COUNTED = 50
 
 
 @dataclass(frozen=True)
@@ -52,12 +55,10 @@ class _Kept:
     offset: int
     # The time of its last turn, and how many it has.
     extent: tuple[datetime, int]
-    # Empty for code in no known language, and None if it has no code.
-    code_language: str | None
 
 
 class Chats:
-    """Call `read` first, and `close` last."""
+    """Call `read`, then `preview`, or `take` and `checked`, and `close` last."""
 
     def __init__(self, memory: Memory, learner: str) -> None:
         self._memory, self._learner = memory, learner
@@ -66,6 +67,8 @@ class Chats:
         self._losses: Counter[Loss] = Counter()
         self._faults: list[str] = []
         self._read_bytes = 0
+        # Each with its language, if it shows one.
+        self._taken: list[tuple[_Kept, str | None]] = []
 
     def __len__(self) -> int:
         return len(self._kept)
@@ -119,8 +122,7 @@ class Chats:
             return
         if not earlier and len(self) == MAX_CONVERSATIONS:
             raise InvalidError("body", f"brings the conversations to more than {MAX_CONVERSATIONS:,}")
-        code_language = language_of_code(transcript.title, [(turn.question, turn.answer) for turn in turns])
-        self._kept[transcript.id] = _Kept(self._file.tell(), extent, code_language)
+        self._kept[transcript.id] = _Kept(self._file.tell(), extent)
         try:
             pickle.dump(transcript, self._file)
             self._file.flush()
@@ -131,8 +133,11 @@ class Chats:
         """For a conversation that shows none: the one that the learner is likeliest to ask in."""
         with self._memory.ledger.read() as connection:
             last = language_last_used(connection, self._learner)
-        counts = Counter(kept.code_language for kept in self._kept.values() if kept.code_language)
-        return last or max(counts, key=counts.__getitem__, default=DEFAULT_LANGUAGE)
+        if last:
+            return last
+        newest = nlargest(_NEWEST_COUNTED, self._kept.values(), key=lambda kept: kept.extent)
+        counts = Counter(filter(None, (_code_in(self._load(kept)) for kept in newest)))
+        return max(counts, key=counts.__getitem__, default=DEFAULT_LANGUAGE)
 
     def _is_programming(self, transcript: Transcript, code_language: str | None) -> bool:
         if code_language is not None:
@@ -140,11 +145,12 @@ class Chats:
         return reads_as_programming(self._memory.embedder, transcript.title, transcript.turns)
 
     def preview(self) -> Iterator[Found]:
-        """In the order of the file, which `checked` numbers them by."""
+        """In the order of the file, which `take` numbers them by."""
         usual = self._usual_language()
         for kept in self._kept.values():
             transcript = self._load(kept)
-            turns, programming = transcript.turns, self._is_programming(transcript, kept.code_language)
+            code_language = _code_in(transcript)
+            turns, programming = transcript.turns, self._is_programming(transcript, code_language)
             known: set[str] = set()
             with self._memory.ledger.read() as connection:
                 for at in range(0, len(turns), _IDS_AT_ONCE):
@@ -159,7 +165,7 @@ class Chats:
                 len(turns),
                 len(new),
                 sum(max(_STORED_LEAST, round(_STORED_PER_CHAR * chars)) for chars in new),
-                kept.code_language or (programming and _named_in(transcript)) or usual,
+                code_language or (programming and _named_in(transcript)) or usual,
                 programming,
             )
 
@@ -168,26 +174,32 @@ class Chats:
         transcript: Transcript = pickle.load(self._file)
         return transcript
 
-    def _language(self, transcript: Transcript, code_language: str | None) -> str | None:
+    def _language(self, transcript: Transcript) -> str | None:
         """A name counts only where programming is meant: Java is also an island."""
+        code_language = _code_in(transcript)
         named = code_language or _named_in(transcript)
         return named if named and self._is_programming(transcript, code_language) else None
 
-    def checked(self, chosen: Container[int] | None) -> CheckedFile:
-        """`chosen` has places in the preview. The newest come first, so that a full quota leaves out the oldest."""
+    def take(self, chosen: Container[int] | None) -> Iterator[tuple[int, int]]:
+        """`chosen` has places in the preview. It yields how many are ready, and how many there are."""
         taken = [kept for place, kept in enumerate(self._kept.values()) if chosen is None or place in chosen]
+        # So that a full quota leaves out the oldest.
         taken.sort(key=lambda kept: kept.extent, reverse=True)
         if sum(kept.extent[1] for kept in taken) > MAX_RECORDS:
             raise InvalidError(
                 "body", f"holds more than {MAX_RECORDS:,} exchanges. Choose fewer conversations"
             )
+        for kept in taken:
+            self._taken.append((kept, self._language(self._load(kept))))
+            yield len(self._taken), len(taken)
+
+    def checked(self) -> CheckedFile:
         usual = self._usual_language()
         conversations: list[Item] = []
 
         def turns() -> Iterator[Item]:
-            for kept in taken:
-                transcript = self._load(kept)
-                language = self._language(transcript, kept.code_language) or usual
+            for kept, shown in self._taken:
+                transcript, language = self._load(kept), shown or usual
                 times = {"created_at": transcript.turns[0].created_at, "updated_at": kept.extent[0]}
                 conversations.append(
                     Item({"id": transcript.id, "title": transcript.title, "language": language, **times})
@@ -199,6 +211,11 @@ class Chats:
         return CheckedFile(
             [(EXCHANGES, turns()), ("conversations", iter(conversations)), ("notes", iter(()))]
         )
+
+
+def _code_in(transcript: Transcript) -> str | None:
+    """Empty for code in no known language, and None if it has no code."""
+    return language_of_code(transcript.title, [(turn.question, turn.answer) for turn in transcript.turns])
 
 
 def _named_in(transcript: Transcript) -> str | None:

@@ -2,7 +2,8 @@
 
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from heapq import nlargest
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +18,14 @@ _NEAREST = 3
 # By how much it must be nearer to the examples of programming, and the same if it names a language or has
 # something like code in a sentence. `benchmarks/import_topics.py` measures both.
 _MARGIN, _MARGIN_WITH_A_SIGN = 0.0, -0.08
-_INLINE_CODE = re.compile(r"`[^`\n]+`|\w\(\)|[a-z]_[a-z]|\b[A-Za-z][a-z]{2,}[A-Z][a-z]{2}")
+# With one letter beside the underscore, it is as likely a subscript in mathematics.
+_INLINE_CODE = re.compile(r"`[^`\n]+`|\w\(\)|[a-z]{2}_[a-z]{2}|\b[A-Za-z][a-z]{2,}[A-Z][a-z]{2}")
 # A subject shows at the start, and embedding takes time by the word.
 _TITLE_CHARS, _QUESTION_CHARS, _ANSWER_CHARS = 80, 200, 160
+# Signs are looked for in the start of each message, and in the later turns with the longest questions.
+_SIGN_CHARS, _LATER_TURNS = 4000, 3
+# A first question that is shorter may only be a greeting.
+_GREETING_CHARS = 50
 
 # The examples' vectors, by embedding model.
 _VECTORS: dict[str, tuple[Vectors, Vectors]] = {}
@@ -42,14 +48,24 @@ def _leaning(embedder: Embedder, title: str, turn: Turn) -> float:
     return float(programming - other)
 
 
-def _margin(title: str, turn: Turn) -> float:
-    has_sign = _INLINE_CODE.search(turn.question) or _INLINE_CODE.search(turn.answer)
-    return (
-        _MARGIN_WITH_A_SIGN if has_sign or language_named(title, [(turn.question, turn.answer)]) else _MARGIN
-    )
+def _has_sign(title: str, turn: Turn) -> bool:
+    has_code = any(_INLINE_CODE.search(text, 0, _SIGN_CHARS) for text in (turn.question, turn.answer))
+    return has_code or bool(language_named(title, [(turn.question, turn.answer)]))
+
+
+def _judged(title: str, turns: Sequence[Turn]) -> Iterator[tuple[Turn, bool]]:
+    """The turns worth embedding, each with whether it has a sign of programming."""
+    yield turns[0], _has_sign(title, turns[0])
+    longest = nlargest(_LATER_TURNS, turns[1:], key=lambda turn: len(turn.question))
+    if signed := next((turn for turn in longest if _has_sign(title, turn)), None):
+        yield signed, True
+    elif longest and len(turns[0].question) < _GREETING_CHARS:
+        yield longest[0], False
 
 
 def reads_as_programming(embedder: Embedder, title: str, turns: Sequence[Turn]) -> bool:
-    """For a conversation with no code. It is judged by its first turn, and by its longest later question."""
-    later = sorted(turns[1:], key=lambda turn: len(turn.question))[-1:]
-    return any(_leaning(embedder, title, turn) > _margin(title, turn) for turn in (turns[0], *later))
+    """For a conversation with no code. It is judged by its first turn, and by at most one later one."""
+    return any(
+        _leaning(embedder, title, turn) > (_MARGIN_WITH_A_SIGN if has_sign else _MARGIN)
+        for turn, has_sign in _judged(title, turns)
+    )

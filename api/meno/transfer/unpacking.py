@@ -32,6 +32,10 @@ _BEFORE_JSON = b" \t\r\n\0\xef\xbb\xbf\xff\xfe"
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, NotImplementedError, OSError)
 _DAMAGED = "is a damaged or incomplete zip. Download it again"
+_ONLY_LINKS = (
+    "is Claude's list of links, and holds no chats. Open it, download the zips of conversations "
+    "that it links to, and import those"
+)
 
 
 class _LimitError(Exception):
@@ -115,20 +119,24 @@ class Upload(ExitStack):
         self.members: list[Member] = []
         # Why each member that could not be looked into was passed over.
         self.faults: list[str] = []
+        self._why_empty = (
+            "is a zip with no conversations from ChatGPT, Claude or Open WebUI, and no Meno export"
+        )
 
     def receive(self, pieces: Iterable[bytes]) -> None:
         file = _saved(pieces, self)
         size, read = file.tell(), partial(_pieces, file)
         if not next(read(), b"").startswith(_ZIP_MARKS):
-            self.members.append(Member("", format_of(read()) or "Meno", size, read))
+            if (found := format_of(read())) == "links":
+                raise InvalidError("body", _ONLY_LINKS)
+            self.members.append(Member("", found or "Meno", size, read))
             return
         try:
             self._search(file, "", 1)
         except _LimitError as error:
             raise InvalidError("body", str(error)) from None
         if not self.members:
-            nothing = "is a zip with no conversations from ChatGPT, Claude or Open WebUI, and no Meno export"
-            raise InvalidError("body", self.faults[0] if self.faults else nothing)
+            raise InvalidError("body", self.faults[0] if self.faults else self._why_empty)
 
     def _search(self, file: IO[bytes], within: str, depth: int) -> None:
         try:
@@ -162,7 +170,9 @@ class Upload(ExitStack):
                 self._search(_saved(read(), inner), f"{name}/", depth + 1)
                 if len(self.members) > before:
                     self.enter_context(inner.pop_all())
-        elif found := format_of(read()):
+        elif (found := format_of(read())) == "links":
+            self._why_empty = f"{name} {_ONLY_LINKS}"
+        elif found:
             if len(self.members) == MAX_IMPORTABLE:
                 raise _LimitError(f"is a zip of more than {MAX_IMPORTABLE} files of conversations")
             self.members.append(Member(name, found, size, partial(_reported, read)))

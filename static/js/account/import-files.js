@@ -3,11 +3,11 @@ import { Problem } from "../api.js";
 import { entriesOf, memberFrom, STORED, unpacked, zipOf } from "./import-zip.js";
 
 /** @typedef {import("./import-zip.js").Member} Member */
-/** @typedef {"zip" | "chats" | "meno" | null} Kind */
+/** @typedef {"zip" | "chats" | "other" | null} Kind */
 /** @typedef {{member: Member, kind: Kind}} Taken */
 
 // The fields that api/meno/transfer/readers/formats.py knows a format by. The server decides; this only must not miss one.
-const MARK = /"(?:(exchanges|question)"\s*:|(?:mapping|chat|history)"\s*:\s*\{|(?:chat_messages|messages)"\s*:\s*\[)/i;
+const MARK = /"(?:(exchanges|question|data_files)"\s*:|(?:mapping|chat|history)"\s*:\s*\{|(?:chat_messages|messages)"\s*:\s*\[)/i;
 const JSON_START = /^(?:ï»¿|ÿþ|þÿ)?\s*[[{]/;
 const MARK_CHARS = 64;
 // As on the server.
@@ -45,7 +45,7 @@ async function kindOf(member) {
       if (!before && text.startsWith("PK\x03\x04")) return "zip";
       if (!before && isOther(text)) return null;
       const found = MARK.exec(text);
-      if (found) return found[1] ? "meno" : "chats";
+      if (found) return found[1] ? "other" : "chats";
       before = text.slice(-MARK_CHARS);
     }
   } finally {
@@ -132,7 +132,7 @@ const refusal = (reason) => new Problem({ detail: `Nothing was imported. ${reaso
 /**
  * @param {File[]} files @param {number} mostBytes the server's limit on an upload
  * @param {(done: number, total: number) => void} onProgress counts the members of zips
- * @returns {Promise<{file: File, hasChats: boolean, faults: string[]}>} what to send, and what could not be read
+ * @returns {Promise<{file: File, kind: Kind, faults: string[]}>} what to send, and what could not be read
  */
 export async function prepare(files, mostBytes, onProgress) {
   const search = new Search(onProgress);
@@ -142,7 +142,7 @@ export async function prepare(files, mostBytes, onProgress) {
     });
     // Chats are sent twice, to be listed and to be imported, so many of them are worth packing.
     const goesAsItIs = files.length === 1 && (kind === "chats" ? file.size < mostBytes / 100 : kind !== "zip");
-    if (goesAsItIs) return { file, hasChats: kind === "chats", faults: [] };
+    if (goesAsItIs) return { file, kind, faults: [] };
     if (kind === "zip") await search.inZip(file, file.name, 1);
     else if (kind) search.taken.push({ member: await memberFrom(file), kind });
   }
@@ -152,5 +152,5 @@ export async function prepare(files, mostBytes, onProgress) {
   if (taken.length > MAX_TAKEN) throw refusal(`There are more than ${MAX_TAKEN} files of conversations in ${name}.`);
   if (taken.some(({ member }) => member.size >= 2 ** 32 - 1)) throw refusal(`A file of conversations in ${name} is over 4 GiB.`);
   const file = new File([zipOf(taken.map(({ member }) => member))], name);
-  return { file, hasChats: taken.some(({ kind }) => kind === "chats"), faults };
+  return { file, kind: taken.some(({ kind }) => kind === "chats") ? "chats" : "other", faults };
 }

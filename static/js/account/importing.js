@@ -13,8 +13,14 @@ import { offerRetention } from "./imported-retention.js";
 const MIB = 2 ** 20;
 const CONFLICTS_LISTED = 200;
 const TRIES_WHILE_BUSY = 6;
-const STAGES = { unpacking: "Looking for conversations", reading: "Reading conversations", sorting: "Finding those about programming" };
+const STAGES = {
+  unpacking: "Looking for conversations",
+  reading: "Reading conversations",
+  sorting: "Finding those about programming",
+  preparing: "Preparing your choice",
+};
 const RESUMABLE = "What was added is kept; import the file again to add the rest.";
+const WHICH_FILE = "If it came from another chat app, choose the whole zip, or the conversations.json in it.";
 
 const parts = partsOf(byId("import"));
 const maxMib = Number(byId("import").dataset.maxMb);
@@ -29,14 +35,16 @@ export function offerImport(onImported) {
     const files = [...parts.file.files];
     if (!files.length) return;
     parts.choose.ariaDisabled = "true";
+    let isUnknown = false;
     try {
       showStart(files[0]);
-      const { file, hasChats, faults } = await prepare(files, maxMib * MIB, (done, total) => showStage("unpacking", { done, total }));
+      const { file, kind, faults } = await prepare(files, maxMib * MIB, (done, total) => showStage("unpacking", { done, total }));
+      isUnknown = kind === null;
       if (file.size > maxMib * MIB) {
         throw new Problem({ detail: `${file.name} is larger than this server's limit of ${maxMib} MiB. Nothing was imported.` });
       }
       await ensureSession();
-      const choice = hasChats ? await askWhich(file, faults) : "";
+      const choice = kind === "chats" ? await askWhich(file, faults) : "";
       if (choice === null) return;
       const outcome = await importFile(file, choice, () => {
         // The request was accepted long before its conversations were there to list.
@@ -48,7 +56,7 @@ export function offerImport(onImported) {
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       parts.report.hidden = true;
-      parts.fault.textContent = error.message;
+      parts.fault.textContent = isUnknown && error.status === 400 ? `${error.message} ${WHICH_FILE}` : error.message;
     } finally {
       parts.choose.ariaDisabled = null;
       // Choosing the same file again, once corrected, must count as a change.
@@ -111,6 +119,8 @@ async function importFile(file, choice, onEnded) {
  */
 async function upload(file, path) {
   for (let tries = 1; ; tries++) {
+    // A browser tells nothing of how far a request's body has got.
+    if (file.size > MIB) parts.status.textContent = `Sending ${Math.round(file.size / MIB)} MiB to the server. Keep this page open.`;
     try {
       return await request(path, { method: "POST", body: file, accept: "text/event-stream" });
     } catch (error) {
@@ -148,7 +158,8 @@ function showStage(stage, { done, total }) {
 
 /** @param {{done: number, total: number}} progress */
 function showProgress({ done, total }) {
-  parts.progress.value = total ? done / total : 1;
+  if (done < total) parts.progress.value = done / total;
+  else parts.progress.removeAttribute("value");
   // A screen reader would otherwise read out every step.
   parts.status.ariaLive = "off";
   parts.status.textContent =

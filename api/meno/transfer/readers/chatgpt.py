@@ -27,6 +27,8 @@ _MARKER = re.compile(
     r"| ?\ue200(?!entity\ue202\[)[^\ue200\ue201]*\ue201|[\ue200-\ue206]| ?【[^【】†\n]*†[^【】\n]*】"
     r"| ?(?:&#8203;|\u200b)?:contentReference\[oaicite:\d+\]\{index=\d+\}(?:&#8203;|\u200b)?"
 )
+# Few answers have a marker, and looking for these first is many times faster.
+_MARKER_SIGNS = (*map(chr, range(0xE200, 0xE207)), "†", "oaicite")
 _HIDDEN_BY = ("is_visually_hidden_from_conversation", "is_thinking_preamble_message")
 
 
@@ -64,7 +66,8 @@ def _shown(message: Json, is_learners: bool) -> str:
         return code_block(text, as_text(content.get("language")).replace("unknown", ""))
     if is_learners:
         return text or (NOT_TEXT if kind == "multimodal_text" or metadata.get("attachments") else "")
-    return _MARKER.sub(lambda found: found["name"] or "", text)
+    is_marked = any(sign in text for sign in _MARKER_SIGNS)
+    return _MARKER.sub(lambda found: found["name"] or "", text) if is_marked else text
 
 
 def read(record: Json) -> Chat:

@@ -12,7 +12,8 @@ from meno.transfer.readers.file_text import FileText, NotTextError
 from meno.transfer.readers.loose_json import LooseJson
 
 Assistant = Literal["ChatGPT", "Claude", "Open WebUI"]
-Format = Literal[Assistant, "Meno"]
+# For a large export, Claude gives a list of links to its zips.
+Format = Literal[Assistant, "Meno", "links"]
 
 READERS: Mapping[Assistant, Callable[[Json], Chat]] = {
     "ChatGPT": chatgpt.read,
@@ -28,7 +29,8 @@ _MARKS: tuple[tuple[Assistant, set[str]], ...] = (
     ("Open WebUI", {"history{"}),
     ("Open WebUI", {"messages[", 'title"'}),
 )
-_MARKING = {mark for _, marks in _MARKS for mark in marks}
+_LINKS_MARK = "data_files["
+_MARKING = {_LINKS_MARK, *(mark for _, marks in _MARKS for mark in marks)}
 _OPENINGS: Mapping[type, str] = {dict: "{", list: "[", str: '"'}
 # An export has `retention_days` before its long lists.
 _OWN_FIELDS = ("exchanges", "question", "retention_days")
@@ -64,7 +66,7 @@ def format_of(pieces: Iterable[bytes]) -> Format | None:
                 return "Meno"
             if _marked(seen):
                 break
-    return _marked(seen)
+    return _marked(seen) or ("links" if _LINKS_MARK in seen else None)
 
 
 def _assistant_of(record: Json) -> Assistant | None:

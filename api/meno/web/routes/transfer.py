@@ -34,12 +34,12 @@ _SMALL_IMPORTS = Slots("imports", total=12, each=4)
 _SMALL_BYTES, _SMALL_UNPACKED_BYTES = 64 << 10, 1 << 20
 # A zip may unpack to this many times the limit on an upload.
 _UNPACKED_TIMES = 2
-# A preview reports its progress after this many conversations.
+# Progress is reported after this many conversations.
 _SORTED_AT_ONCE = 50
 
 
 class _Reading(NamedTuple):
-    """Progress before anything is stored: `reading` counts bytes, and `sorting` conversations."""
+    """Progress before anything is stored: `reading` counts bytes, `sorting` and `preparing` conversations."""
 
     stage: str
     done: int
@@ -101,7 +101,10 @@ def _steps(parts: Service, who: str, given: ImportChoices) -> Generator[_Reading
         if upload.chats:
             yield from (_Reading("reading", *counts) for counts in chats.read(upload))
             upload.close()
-            file, left_out = chats.checked(given.places()), LeftOut.model_validate(chats.left_out)
+            for done, total in chats.take(given.places()):
+                if done % _SORTED_AT_ONCE == 0:
+                    yield _Reading("preparing", done, total)
+            file, left_out = chats.checked(), LeftOut.model_validate(chats.left_out)
             chats.close()
         else:
             file, left_out = check_import(upload.own_file().pieces()), None

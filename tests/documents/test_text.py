@@ -12,6 +12,13 @@ SAMPLES = {
     "gbk": '# 计算列表中所有偶数的和\nprint("请输入一个数字")\n',
     "cp949": '# 리스트의 합계를 계산합니다\nprint("숫자를 입력하세요")\n',
     "cp1250": '# Oblicz średnią ocen uczniów\nprint("Podaj liczbę całkowitą większą niż zero")\n',
+    "cp950": '# 計算所有數字的總和\nprint("請輸入一個整數")\n',
+    "cp932": '# ①合計を計算する\nprint("数値を入力してください")\n',
+    "cp1253": '# Υπολογίζει το άθροισμα\nprint("Δώσε έναν αριθμό")\n',
+    "cp1254": '# Öğrenci notlarının ortalaması\nprint("Bir sayı giriniz")\n',
+    "cp1255": '# מחשב את סכום המספרים\nprint("הכנס מספר")\n',
+    "cp1256": '# حساب مجموع الأرقام\nprint("أدخل رقما")\n',
+    "cp874": '# คำนวณผลรวมของตัวเลข\nprint("กรุณาใส่ตัวเลข")\n',
 }
 
 
@@ -24,7 +31,16 @@ def test_a_code_page_is_read_and_the_guess_is_stated(encoding, line_end):
 
 
 @pytest.mark.parametrize(
-    "text", ['print("Café")', "# für", "año = 1", 'print(f"{c}°C is {f}°F")', 'print("it’s", price, "€")']
+    "text",
+    [
+        'print("Café")',
+        "# für",
+        "año = 1",
+        'print(f"{c}°C is {f}°F")',
+        'print("it’s", price, "€")',
+        'print("£", net, "£", tax)',
+        'print("¡Hola!")',
+    ],
 )
 def test_one_accent_is_western(text):
     assert read(text.encode("cp1252")).text == text

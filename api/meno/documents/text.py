@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+import chardetng_py  # type: ignore[import-untyped]
 from charset_normalizer import CharsetMatch, from_bytes
 
 from meno.core.languages import LABELS, normalise_language
@@ -13,18 +14,11 @@ from meno.documents.records import Document, Limits, Part, UnreadableError
 
 # Without "ascii" among them the library tries every candidate, and does not stop at the first that fits.
 _UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-# What Windows saves in. Short files fit several equally, and then the earlier wins. Each further candidate
-# makes them likelier to be misread.
-_CODE_PAGES = {
-    "cp1252": "Western European",
-    "cp1251": "Cyrillic",
-    "gb2312": "Chinese",
-    "cp932": "Japanese",
-    "cp949": "Korean",
-    "cp1250": "Central European",
-    "gb18030": "Chinese",
-}
-_CANDIDATES = [*_CODE_PAGES, *_UNICODE]
+# The detector gives the web's names, which stand for what Windows saves in. To Python they mean less.
+_CODECS = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "Big5": "cp950"}
+_ASCII = bytes(range(128))
+# With fewer different bytes outside ASCII, such as a lone "£", the detector is told to expect Western text.
+_TELLING_BYTES = 3
 _SAMPLE_BYTES = 32 * 1024
 # In UTF-8 and the code pages, no such byte continues a character.
 _BOUNDARY = re.compile(rb"[\x00-\x2f]")
@@ -65,8 +59,9 @@ def read(name: str, content: bytes, limits: Limits) -> Document:
         document = replace(document, language=language if language in LABELS else None)
     if match.encoding in _UNICODE or document.text.isascii():
         return document
-    script = next(script for page, script in _CODE_PAGES.items() if page in match.could_be_from_charset)
-    return warned(document, f"It was read as {script} text. If letters look wrong, save it as UTF-8.")
+    return warned(
+        document, f"Its encoding was taken for {match.encoding}. If letters look wrong, save it as UTF-8."
+    )
 
 
 def _start(content: bytes, characters: int) -> bytes:
@@ -79,10 +74,18 @@ def _start(content: bytes, characters: int) -> bytes:
     return content[: end - end % 4 if b"\0" in content[:_SAMPLE_BYTES] else end]
 
 
+def _code_page(content: bytes) -> str:
+    """By Firefox's detector, which needs only a few words. It knows neither UTF-16 nor binary data."""
+    sample = _start(content, 100_000)
+    is_telling = len(set(sample.translate(None, _ASCII))) >= _TELLING_BYTES
+    name: str = chardetng_py.detect(sample, tld=None if is_telling else b"uk")
+    return _CODECS.get(name, name)
+
+
 def _decoded(content: bytes) -> CharsetMatch:
     readings = from_bytes(
         content,
-        cp_isolation=_CANDIDATES,
+        cp_isolation=[_code_page(content), *_UNICODE],
         # A "coding:" line often outlives the encoding that it names.
         preemptive_behaviour=False,
         # Otherwise valid UTF-8 is dropped for being full of symbols.
@@ -102,7 +105,10 @@ def _is_text(reading: CharsetMatch) -> bool:
     return few_controls and (reading.encoding == "utf_8" or reading.bom or reading.chaos < _MOST_CHAOS)
 
 
-def _preference(reading: CharsetMatch) -> tuple[bool, float, int]:
-    """Valid UTF-8, or else the reading most like writing."""
-    rank = min(map(_CANDIDATES.index, reading.could_be_from_charset))
-    return reading.encoding != "utf_8", reading.chaos, rank
+def _preference(reading: CharsetMatch) -> tuple[bool, bool, float]:
+    """Valid UTF-8, then the code page: almost any bytes are valid UTF-16."""
+    return (
+        "utf_8" not in reading.could_be_from_charset,
+        reading.encoding in _UNICODE and not reading.bom,
+        reading.chaos,
+    )

@@ -107,7 +107,12 @@ def test_a_document_too_long_for_the_model_shows_the_part_asked_about_under_its_
     assert "[page 17]\nExercise 37" in last_prompt(llm)
     assert "word17x" in last_prompt(llm)
     assert "sheet.pdf is too long for this model, so the tutor saw only text from pages" in said["notices"][0]
-    for question, page in (("And exercise 45?", 25), ("Where is word9x?", 9)):
+    for question, page in (
+        ("And exercise 45?", 25),
+        ("Where is word9x?", 9),
+        ("and the 33rd one?", 13),
+        ("the eighth page", 8),
+    ):
         later = ada.chat(question, conversation_id=said["conversation_id"])
         assert f"[page {page}]" in last_prompt(llm)
         assert f"word{page}x." in last_prompt(llm)

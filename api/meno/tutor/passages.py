@@ -21,6 +21,9 @@ _LINE_CHARS = 1500
 _NUMBERED = re.compile(r"\b([^\W\d_]+)\.? ?#?(\d{1,4})(?!\d)")
 # "Exercise 2: Sorting" or "2. Sort" opens an item. "Return 0 if" and a line that wraps at "than 10." do not.
 _ITEM = re.compile(r"[#*\s]*(?:([^\W\d_a-z][^\W\d_]*)\.? ?#?(\d{1,4}+)(?!,? [a-z])|(\d{1,3})[.)] )")
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+# "The third one", "the 2nd exercise".
+_ORDERED = re.compile(rf"\b(?:({'|'.join(_ORDINALS)})|(\d{{1,4}})(?:st|nd|rd|th)) ([a-z]+)")
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,15 @@ class _Passage:
 def _item_at(line: str) -> tuple[str, str] | None:
     found = _ITEM.match(line[:60])
     return ((found[1] or "").casefold(), found[2] or found[3]) if found else None
+
+
+def _numbered_in(question: str) -> set[tuple[str, str]]:
+    """Each as a word and a number."""
+    text = question.casefold()
+    ordered = {
+        (word, digits or str(_ORDINALS.index(name) + 1)) for name, digits, word in _ORDERED.findall(text)
+    }
+    return ordered.union(_NUMBERED.findall(text))
 
 
 class DocumentExcerpt(Excerpt):
@@ -68,6 +80,7 @@ class DocumentExcerpt(Excerpt):
         word, item = passage.item or ("", "")
         return any(
             (number == place and unit.startswith(said))
+            or (number == item and said == "one")
             or (number == item and not (unit and unit.startswith(said)) and said[:1].startswith(word[:1]))
             for said, number in numbered
         )
@@ -79,7 +92,7 @@ class DocumentExcerpt(Excerpt):
         spread = Tally(term for found in held.values() for term in found)
         worth = dict.fromkeys(held, 0.0)
         for age, focus in enumerate(self.focus):
-            numbered = set(_NUMBERED.findall(focus.text.casefold()))
+            numbered = _numbered_in(focus.text)
             for passage, own in held.items():
                 shared = sum(math.log(len(held) / spread[term]) for term in own & focus.terms)
                 named = NAMED * self._is_pointed_at(passage, numbered)

@@ -77,6 +77,21 @@ def test_pages_can_be_chosen_and_a_message_may_be_only_a_file(chat, llm):
     assert "sorting" not in prompt_of(llm.requests[-1])
 
 
+def test_a_memory_is_reworded_around_its_chips(chat):
+    attach(chat, {"a.py": b"x = 1", "b.py": b"y = 2"})
+    expect(chips(chat)).to_have_count(2)
+    chat.ask("Why?")
+    [stored] = chat.api("GET", "export")["exchanges"]
+    chat.page.goto(f"{chat.url}/memory?open={stored['id']}")
+    chat.button("Reword").click()
+    expect(chat.page.get_by_label("Your question")).to_have_value("Why?")
+    chat.page.get_by_label("Your question").fill("How?")
+    chat.button("Remove a.py").click()
+    chat.button("Save").click()
+    expect(chips(chat, ".detail-question")).to_have_text(["b.py"])
+    assert chat.stored_questions() == ["How?\n\nb.py:\n```py attached: 1 line\ny = 2\n```"]
+
+
 def test_a_pasted_screenshot_outlasts_a_failure_and_a_reload_and_leaves_the_browser_once_stored(
     open_chat, start_server, llm
 ):

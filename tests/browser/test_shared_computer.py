@@ -54,6 +54,10 @@ def expect_cleared(tab, now="Guest", secrets=()):
 
 
 def test_signing_out_clears_every_page_with_its_drafts_and_secrets(chat, login):
+    chat.page.locator("#file-chooser").set_input_files(
+        {"name": f"{SECRET}.py", "mimeType": "text/plain", "buffer": b"x = 1"}
+    )
+    expect(chat.page.locator("#attachments summary")).to_contain_text(SECRET)
     chat.box.fill(f"A draft about {SECRET}")
     Scratchpad(chat.page).open().code.fill(f"print('{SECRET}')")
     memory, review, progress, tokens, recovery, leaving = (

@@ -37,6 +37,13 @@ def _libraries():
         missing("CodeMirror and Pyodide are not installed: run npm ci")
 
 
+def test_a_source_file_in_a_code_page_is_read_as_the_chat_reads_it(chat):
+    pad = Scratchpad(chat.page).open()
+    pad.add({"size.py": "print('Größe, Café')\r\n".encode("cp1252")})
+    expect(pad.notice).to_contain_text("size.py: Its encoding was taken for cp1252.")
+    expect(pad.code).to_have_text("print('Größe, Café')")
+
+
 def test_an_attached_program_runs_with_its_files_and_the_learners_draft_is_kept(chat):
     pad = Scratchpad(chat.page).open()
     pad.code.fill("print('mine')")
@@ -49,7 +56,7 @@ def test_an_attached_program_runs_with_its_files_and_the_learners_draft_is_kept(
         }
     )
     expect(pad.notice).to_have_text(
-        "bad.py is not a text file in UTF-8 or UTF-16. big.csv is larger than 5 MB."
+        "bad.py: This file holds binary data, not text. big.csv is larger than 5 MB."
     )
     chat.ask(
         f"main.py:\n```py\n{MAIN}```\n\nstorage.py:\n```py\n{STORAGE}```\n\nother.py:\n```py\nx = 1\n```"

@@ -13,6 +13,12 @@ const MAX_MB = 20;
 
 const refusal = (detail) => new Problem({ detail });
 
+/** Nothing is stored. @param {ArrayBuffer} content @param {Record<string, any>} query @param {AbortSignal} [signal] */
+export async function readOnServer(content, query, signal) {
+  await admit();
+  return jsonOf(await request(`attachments?${new URLSearchParams(query)}`, { method: "POST", body: new Blob([content]), signal }));
+}
+
 /** Word and spreadsheets add a picture of the text. A file manager adds the files' names as text. */
 function isPastedText(clipboard) {
   const names = [...clipboard.files].map(({ name }) => name);
@@ -34,11 +40,9 @@ export function acceptFiles(composer, banner) {
     const content = await file.arrayBuffer().catch(() => {
       throw refusal("It could not be read. If it is a folder, attach the files in it.");
     });
-    await admit();
     const room = Math.max(0, composer.room + [...(replaced ?? "")].length);
-    const query = new URLSearchParams({ name: file.name.normalize(), room, ...range });
-    const response = await request(`attachments?${query}`, { method: "POST", body: new Blob([content]), signal });
-    const { text, picture, warnings, portion } = await jsonOf(response);
+    const query = { name: file.name.normalize(), room, ...range };
+    const { text, picture, warnings, portion } = await readOnServer(content, query, signal);
     if (signal.aborted) return;
     if (picture && tray.attached.filter(isPicture).length >= MAX_PICTURES) {
       throw refusal(`A message takes up to ${MAX_PICTURES} pictures.`);

@@ -1,4 +1,4 @@
-/** The text of a file that is added to the workspace, which never leaves the browser. */
+/** The text of a file that is added to the workspace, if it is Unicode. */
 
 // Tab, line feed, form feed, carriage return and a terminal's escape are all that text has of these.
 const CONTROL_CHARACTER = /[\x00-\x08\x0e-\x1a\x1c-\x1f]/;

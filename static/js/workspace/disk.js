@@ -1,9 +1,23 @@
-/** Files from the learner's own disk, and back to it. None of this involves the server. */
+/** Files from the learner's own disk, and back to it. */
+import { Problem } from "../api.js";
+import { readOnServer } from "../chat/attachments.js";
+import { isSource, split } from "../chat/message.js";
 import { decode } from "../chat/source-file.js";
 import { languageOf } from "../runner/languages.js";
 import { MOST_BYTES, Refusal, tooLarge } from "./project.js";
 
-/** @param {File} chosen @returns {Promise<import("./project.js").File>} @throws {Refusal} */
+/** A browser cannot tell which code page it is in. @param {string} name @param {ArrayBuffer} content */
+async function readInCodePage(name, content) {
+  const { text, warnings } = await readOnServer(content, { name }).catch((error) => {
+    throw error instanceof Problem ? new Refusal(`${name}: ${error.message}`) : error;
+  });
+  const [one] = split(text).attached;
+  // Only a part of it came back, or it is a document under a program's name.
+  if (!isSource(one)) throw new Refusal(`${name} could not be read whole. Save it as UTF-8 text.`);
+  return { name, text: `${one.content}\n`, warnings };
+}
+
+/** @param {File} chosen @returns {Promise<import("./project.js").File & {warnings?: string[]}>} @throws {Refusal} */
 export async function readFile(chosen) {
   const name = chosen.name.normalize();
   if (chosen.size > MOST_BYTES) throw tooLarge(name);
@@ -15,7 +29,7 @@ export async function readFile(chosen) {
   // Numbers in binary can pass for UTF-16, so data needs its byte order mark to be read as that.
   const isText = text !== null && (languageOf(name) || bytes[0] >= 0xfe || !bytes.includes(0));
   if (isText) return { name, text: text.replace(/\r\n?/g, "\n") };
-  if (languageOf(name)) throw new Refusal(`${name} is not a text file in UTF-8 or UTF-16.`);
+  if (languageOf(name)) return readInCodePage(name, buffer);
   return { name, text: btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join("")), isBinary: true };
 }
 

@@ -117,20 +117,21 @@ export class FileBar {
 
   /** @param {globalThis.File[]} chosen */
   async #add(chosen) {
-    const refusals = [];
+    const remarks = [];
     for (const one of chosen) {
       try {
-        const file = await readFile(one);
+        const { warnings = [], ...file } = await readFile(one);
         const text = "The workspace has another file of that name.";
         const isFree = this.#project.freeNameFor(file) === file.name;
         if (!isFree && !(await confirmAction({ title: `Replace ${file.name}?`, text, action: "Replace" }))) continue;
         this.#project.put(file);
         this.#project.open(file.name);
+        remarks.push(...warnings.map((warning) => `${file.name}: ${warning}`));
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
-        refusals.push(error.message);
+        remarks.push(error.message);
       }
     }
-    this.#tell(refusals.join(" "));
+    this.#tell(remarks.join(" "));
   }
 }

@@ -83,6 +83,24 @@ def test_a_notebooks_code_and_error_are_the_learners_but_its_text_is_not(ada):
 
 
 @sqlite_only
+def test_a_card_shows_the_cell_that_failed_and_none_leans_on_a_picture(ada):
+    error = {"output_type": "error", "ename": "KeyError", "evalue": "'age'", "traceback": ["KeyError: 'age'"]}
+    cells = [
+        {"cell_type": "code", "source": "print(row)", "outputs": [{"output_type": "stream", "text": "{}"}]},
+        {"cell_type": "code", "source": "row['age']", "outputs": [error]},
+    ]
+    notebook = attached(
+        ada, "lab.ipynb", json.dumps({"nbformat": 4, "metadata": {}, "cells": cells}).encode()
+    )["text"]
+    shot = f"why does this loop never stop\n\n{written('shot.png', PICTURE, 'Picture', 'a' * 24)}"
+    said = {notebook: "The row has no such key, so use `get`.", shot: "The counter is never increased."}
+    long_ago = {"created_at": "2025-01-01T00:00:00Z", "helpful": True}
+    ada.post("/api/import", exchanges=[{"question": q, "answer": a, **long_ago} for q, a in said.items()])
+    [card] = ada.get("/api/cards")["cards"]
+    assert card["front"].startswith("```python\nrow['age']\n```\n\n```text\nKeyError: 'age'")
+
+
+@sqlite_only
 def test_a_long_file_says_which_part_goes_and_another_can_be_chosen(ada):
     source = "".join(f"value_{n} = {n}\n" for n in range(1, 6001)).encode()
     start = attached(ada, "big.py", source)

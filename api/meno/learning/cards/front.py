@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from textwrap import dedent
 
+from meno.core.attachments import NOTEBOOK, Attached, pictures_in, replacing
 from meno.core.runs import Run
 from meno.learning.cards.excerpts import Piece, joined, whole_sentences, without_remarks
 from meno.learning.grouping import asks, is_program, is_question, is_vague
@@ -99,13 +100,22 @@ def _said(lines: Sequence[str], problem: Problem) -> list[str]:
     return [shortened(one, _SENTENCE_CHARS) for one in without_remarks(telling, problem.remarks)]
 
 
+def _failed_cell(one: Attached) -> str | None:
+    """A notebook's first cell that ends in an error, with that error."""
+    for cell, output in pairwise(blocks_of(one.lines) if one.label == NOTEBOOK else ()):
+        printed = output.content[-1:] if output.is_output and not cell.is_output else ()
+        if any(is_output_line(one.lines[number]) for number in printed):
+            return "\n".join(one.lines[number] for number in (*cell.span, *output.span))
+    return None
+
+
 def task_in(problem: Problem, members: Sequence[Exchange]) -> Task:
     turns = _stating(members) or list(members[:1])
     messages = [problem.task] if "task" in problem.corrected else [turn.question for turn in turns]
     before: list[str] = []
     after: list[str] = []
     code = output = ""
-    for message in messages:
+    for message in (replacing(whole, _failed_cell) for whole in messages):
         lines = without_boilerplate(message[:_READ_CHARS]).splitlines()
         blocks = [block for block in blocks_of(lines) if not block.is_output]
         output = parts_of(message[:_READ_CHARS]).output or output
@@ -158,6 +168,9 @@ def _stands_alone(task: Task, answer: str) -> bool:
     if task.code:
         return bool(task.result or task.before or task.after or task.went_wrong)
     if turn.agent_type == "strict" or asks_about_the_lessons(said, turn.created_at):
+        return False
+    # The code is in a picture, which a card does not show.
+    if pictures_in(turn.question) and not task.result:
         return False
     if turn.mistake:
         return bool(task.result or said)

@@ -70,7 +70,14 @@ def test_a_long_file_is_cut_between_characters(encoding):
 
 
 def test_a_terminal_log_loses_its_colours_and_a_stray_nul():
-    assert read(b"\x1b[31mFAILED\x1b[0m test_sum\0\r\n").text == "FAILED test_sum\n"
+    passed = "test_mean passed\n" * 10
+    assert (
+        read(passed.encode() + b"\x1b[31mFAILED\x1b[0m test_sum\0\r\n").text == passed + "FAILED test_sum\n"
+    )
+
+
+def test_an_accent_at_the_end_of_a_long_file_is_read():
+    assert read(("x = 1\n" * 50_000 + "# é").encode(), characters=10**6).text.endswith("# é")
 
 
 @pytest.mark.parametrize(

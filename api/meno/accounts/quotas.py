@@ -11,7 +11,6 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import timedelta
 from functools import lru_cache
 
 from meno.core.errors import QuotaError, StorageError, StorageFullError
@@ -207,5 +206,4 @@ class LearnerQuotas:
                 "You can export them first, on the account page.",
                 _STORAGE_RETRY_SECONDS,
             )
-        wait = (moment := now()).replace(hour=0, minute=0, second=0) + timedelta(days=1) - moment
-        return QuotaError(_DAILY_REFUSALS[quota].format(self.limits[quota]), wait.total_seconds())
+        return QuotaError.until_midnight(_DAILY_REFUSALS[quota].format(self.limits[quota]), now())

@@ -1,5 +1,7 @@
 """Failures that carry a message for a person."""
 
+from datetime import datetime, timedelta
+
 
 class SetupError(Exception):
     """The server or a command cannot start. The message says what to fix."""
@@ -44,6 +46,11 @@ class QuotaError(Exception):
     def __init__(self, message: str, retry_after: float) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+
+    @staticmethod
+    def until_midnight(message: str, now: datetime) -> "QuotaError":
+        wait = now.replace(hour=0, minute=0, second=0) + timedelta(days=1) - now
+        return QuotaError(message, wait.total_seconds())
 
 
 class StorageFullError(QuotaError):

@@ -10,13 +10,12 @@ from meno.core.errors import InvalidError
 from meno.learning.filing import catch_up
 from meno.learning.steps import less_done
 from meno.ledger import tables
-from meno.ledger.erasure import remove_exchanges
 from meno.ledger.erasure_log import note_overwrite
 from meno.ledger.queries import exchanges, problems, unfiled
 from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Exchange, Problem
 from meno.memory.recall.search import Query
-from meno.memory.removing import thin_out
+from meno.memory.removing import remove_all
 from meno.memory.system import Memory
 
 _COLUMNS = tables.problems.c
@@ -114,7 +113,5 @@ class Casebook:
             return problems.member_keys(connection, learner, problem_id)
 
         catch_up(self._memory, learner)
-        thin_out(self._ledger, learner, its_keys)
-        with self._ledger.write(learner) as connection:
-            remove_exchanges(connection, learner, its_keys(connection))
+        remove_all(self._ledger, learner, its_keys)
         self._memory.store.changed()

@@ -42,3 +42,10 @@ def thin_out(ledger: Ledger, learner: str, keys_of: Callable[[Connection], Seque
     with ledger.read() as connection:
         keys = sorted(keys_of(connection))[_AT_ONCE:]
     in_short_writes(ledger, learner, keys[::-1], remove_exchanges)
+
+
+def remove_all(ledger: Ledger, learner: str, keys_of: Callable[[Connection], Sequence[int]]) -> None:
+    """The last transaction asks for the keys again, and so takes any exchange that was added meanwhile."""
+    thin_out(ledger, learner, keys_of)
+    with ledger.write(learner) as connection:
+        remove_exchanges(connection, learner, keys_of(connection))

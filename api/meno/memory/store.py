@@ -34,7 +34,7 @@ from meno.memory.curriculum import Curriculum
 from meno.memory.encoding import encode
 from meno.memory.lifecycle import consolidated, used
 from meno.memory.notes.changes import NoteChanges
-from meno.memory.removing import thin_out
+from meno.memory.removing import remove_all, thin_out
 from meno.memory.wording.questions import asks_only_for_a_time
 from meno.memory.wording.small_talk import SmallTalk
 from meno.memory.wording.traits import with_traits
@@ -300,9 +300,7 @@ class Store:
             within = Filter(conversation_id=conversation_id).conditions(connection, learner)
             return exchanges.keys_where(connection, learner, *within)
 
-        thin_out(self.ledger, learner, its_keys)
-        with self.ledger.write(learner) as connection:
-            remove_exchanges(connection, learner, its_keys(connection))
+        remove_all(self.ledger, learner, its_keys)
         self.changed()
 
     def set_retention(self, learner: str, days: int | None) -> None:

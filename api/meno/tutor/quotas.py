@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from sqlalchemy import Connection
 
@@ -19,8 +19,7 @@ _SERVICE_IS_FULL = "This server has reached its limit of messages for today."
 
 
 def _until_midnight(reason: str, now: datetime) -> QuotaError:
-    wait = now.replace(hour=0, minute=0, second=0) + timedelta(days=1) - now
-    return QuotaError(f"{reason} It starts again at midnight UTC.", wait.total_seconds())
+    return QuotaError.until_midnight(f"{reason} It starts again at midnight UTC.", now)
 
 
 @dataclass(frozen=True)

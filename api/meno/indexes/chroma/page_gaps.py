@@ -7,10 +7,8 @@ import os
 import struct
 from pathlib import Path
 
-from meno.ledger.sqlite.pages import unused_ranges
+from meno.ledger.sqlite.pages import read_header, zero_unused
 
-_PAGE_SIZE_AT = 16
-_LARGEST_PAGE = 65536
 _INTERIOR = 5
 # An interior page begins with its kind, its number of cells, and the number of its last child.
 _INTERIOR_HEADER = struct.Struct(">B2xH3xI")
@@ -29,13 +27,10 @@ def blank_gaps(database: Path, root_page: int) -> None:
     """No transaction may be open, and any connection's cache of pages is stale afterwards."""
     with database.open("r+b") as file:
         descriptor = file.fileno()
-        stated = int.from_bytes(os.pread(descriptor, 2, _PAGE_SIZE_AT))
-        size = _LARGEST_PAGE if stated == 1 else stated
+        size, _ = read_header(descriptor)
         waiting, visited = {root_page}, set[int]()
         while waiting:
             visited.add(number := waiting.pop())
             page = os.pread(descriptor, size, offset := (number - 1) * size)
             waiting.update(child for child in _children(page) if child not in visited)
-            for start, end in unused_ranges(page, 0):
-                if page[start:end] != (zeros := bytes(end - start)):
-                    os.pwrite(descriptor, zeros, offset + start)
+            zero_unused(descriptor, page, offset)

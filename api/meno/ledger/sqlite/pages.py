@@ -47,6 +47,21 @@ def unused_ranges(page: bytes, header_at: int) -> Iterator[tuple[int, int]]:
         start, end, free = free + _FREE_BLOCK.size, free + length, following
 
 
+def zero_unused(descriptor: int, page: bytes, offset: int) -> bool:
+    """`page` is what the file holds at `offset`. Returns whether anything had to be written."""
+    ranges = unused_ranges(page, 0 if offset else _FILE_HEADER_BYTES)
+    unclean = [(start, end) for start, end in ranges if page[start:end] != bytes(end - start)]
+    for start, end in unclean:
+        os.pwrite(descriptor, bytes(end - start), offset + start)
+    return bool(unclean)
+
+
+def read_header(descriptor: int) -> tuple[int, bool]:
+    """The size of a page, and whether the file has pointer maps."""
+    stated, largest_root = _FILE_HEADER.unpack(os.pread(descriptor, _FILE_HEADER.size, 0))
+    return _LARGEST_PAGE if stated == 1 else stated, bool(largest_root)
+
+
 class Pages:
     def __init__(self, path: Path) -> None:
         with _counting:
@@ -67,8 +82,7 @@ class Pages:
 
     def _shape(self) -> tuple[int, int, bool]:
         """The size of a page, how many there are, and whether their kinds can be told for sure."""
-        stated, pointer_maps = _FILE_HEADER.unpack(os.pread(self._descriptor, _FILE_HEADER.size, 0))
-        size = _LARGEST_PAGE if stated == 1 else stated
+        size, pointer_maps = read_header(self._descriptor)
         count = os.fstat(self._descriptor).st_size // size
         return size, count, count < _MOST_PAGES and not pointer_maps
 
@@ -88,9 +102,6 @@ class Pages:
         for number in numbers if clear else ():
             if 1 <= number <= count:
                 page = os.pread(self._descriptor, size, offset := (number - 1) * size)
-                for start, end in unused_ranges(page, _FILE_HEADER_BYTES if number == 1 else 0):
-                    if page[start:end] != (zeros := bytes(end - start)):
-                        os.pwrite(self._descriptor, zeros, offset + start)
-                        written = True
+                written |= zero_unused(self._descriptor, page, offset)
         if written:
             os.fsync(self._descriptor)

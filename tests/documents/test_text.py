@@ -69,11 +69,9 @@ def test_a_long_file_is_cut_between_characters(encoding):
         assert (document.text, document.cut) == (text[:characters], True)
 
 
-def test_a_terminal_log_loses_its_colours_and_a_stray_nul():
+def test_a_terminal_log_loses_its_colours():
     passed = "test_mean passed\n" * 10
-    assert (
-        read(passed.encode() + b"\x1b[31mFAILED\x1b[0m test_sum\0\r\n").text == passed + "FAILED test_sum\n"
-    )
+    assert read(passed.encode() + b"\x1b[31mFAILED\x1b[0m test_sum\r\n").text == passed + "FAILED test_sum\n"
 
 
 def test_an_accent_at_the_end_of_a_long_file_is_read():

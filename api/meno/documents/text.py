@@ -35,8 +35,10 @@ _EXTENSIONS = {
 def read(name: str, content: bytes, limits: Limits) -> Document:
     if notebook := notebooks.parse(content):
         return notebooks.read(notebook, limits)
+    # A terminal's colours would make a log look binary.
+    sample = content.replace(b"\x1b[", b"  ")
     found = chardet.detect(
-        content, max_bytes=len(content), include_encodings=_UNICODE + _CODE_PAGES, compat_names=False
+        sample, max_bytes=len(sample), include_encodings=_UNICODE + _CODE_PAGES, compat_names=False
     )
     if (encoding := found["encoding"]) is None:
         raise UnreadableError("unsupported", "This file holds binary data, not text.")

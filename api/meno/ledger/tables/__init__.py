@@ -1,69 +1,31 @@
-"""The ledger's tables. A change here needs a migration; a test compares the two."""
-
-from datetime import UTC, datetime, timedelta
+"""The ledger's tables. A change to one needs a migration; a test compares the two."""
 
 from sqlalchemy import (
     JSON,
     BigInteger,
     Boolean,
     Column,
-    Dialect,
     Float,
     ForeignKey,
     Index,
     Integer,
     LargeBinary,
-    MetaData,
-    String,
     Table,
-    Text,
-    TypeDecorator,
 )
 
-from meno.ledger.postgres.text import PostgresText
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
-
-
-def microseconds(moment: datetime) -> int:
-    return (moment - _EPOCH) // _MICROSECOND
-
-
-class Moment(TypeDecorator[datetime]):
-    """Microseconds since 1970, so that every database orders and returns times alike."""
-
-    impl = BigInteger
-    cache_ok = True
-
-    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> int | None:
-        return None if value is None else microseconds(value)
-
-    def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
-        return None if value is None else _EPOCH + value * _MICROSECOND
-
-
-# SQLite numbers rows by itself only for a column declared INTEGER.
-Serial = BigInteger().with_variant(Integer, "sqlite")
-
-metadata = MetaData()
-
-
-def _text(length: int | None = None) -> String:
-    """A length only documents the column: neither database enforces it."""
-    return (String(length) if length else Text()).with_variant(PostgresText(), "postgresql")
-
-
-def _owner(*, primary_key: bool = False) -> Column[str]:
-    owner = ForeignKey("learners.id", ondelete="CASCADE")
-    return Column("learner_id", _text(32), owner, nullable=False, primary_key=primary_key)
-
+# The tables of courses are in files of their own. Importing those adds them to `metadata`.
+from meno.ledger.tables import assignments, courses, materials, referrals, school  # noqa: F401
+from meno.ledger.tables.columns import Moment as Moment
+from meno.ledger.tables.columns import Serial as Serial
+from meno.ledger.tables.columns import metadata as metadata
+from meno.ledger.tables.columns import microseconds as microseconds
+from meno.ledger.tables.columns import owner, text
 
 facts = Table(
     "facts",
     metadata,
-    Column("name", _text(64), primary_key=True),
-    Column("value", _text(), nullable=False),
+    Column("name", text(64), primary_key=True),
+    Column("value", text(), nullable=False),
 )
 
 partitions = Table(
@@ -76,13 +38,13 @@ partitions = Table(
 indexes = Table(
     "indexes",
     metadata,
-    Column("id", _text(24), primary_key=True),
-    Column("model", _text(200), nullable=False),
+    Column("id", text(24), primary_key=True),
+    Column("model", text(200), nullable=False),
     # It lives in the data directory.
     Column("local", Boolean, nullable=False),
     Column("refilling", Boolean, nullable=False),
     # A token of the process that last took charge of it.
-    Column("term", _text(32)),
+    Column("term", text(32)),
 )
 
 # One index's copy of one partition.
@@ -90,7 +52,7 @@ holdings = Table(
     "holdings",
     metadata,
     Column("partition", Integer, ForeignKey("partitions.number"), primary_key=True),
-    Column("index_id", _text(24), ForeignKey("indexes.id", ondelete="CASCADE"), primary_key=True),
+    Column("index_id", text(24), ForeignKey("indexes.id", ondelete="CASCADE"), primary_key=True),
     # It may lack rows that the outbox calls done.
     Column("doubted", Boolean, nullable=False),
     # Asks whichever process feeds the index to rebuild it.
@@ -102,7 +64,7 @@ holdings = Table(
 learners = Table(
     "learners",
     metadata,
-    Column("id", _text(32), primary_key=True),
+    Column("id", text(32), primary_key=True),
     Column("created_at", Moment, nullable=False),
     Column("partition", Integer),
     Column("vector_count", Integer, nullable=False, default=0),
@@ -111,10 +73,10 @@ learners = Table(
     Column("rewrites", Integer, nullable=False, default=0),
     Column("retention_days", Integer),
     # A guest has none of these four.
-    Column("name", _text()),
-    Column("name_key", _text(64)),
-    Column("password_hash", _text()),
-    Column("recovery_hash", _text(64)),
+    Column("name", text()),
+    Column("name_key", text(64)),
+    Column("password_hash", text()),
+    Column("recovery_hash", text(64)),
     Index("learners_by_name", "name_key", unique=True),
     Index("learners_by_partition", "partition"),
 )
@@ -122,26 +84,26 @@ learners = Table(
 credentials = Table(
     "credentials",
     metadata,
-    Column("token_hash", _text(64), primary_key=True),
-    _owner(),
-    Column("id", _text(32), nullable=False),
-    Column("kind", _text(8), nullable=False),
-    Column("label", _text(), nullable=False),
+    Column("token_hash", text(64), primary_key=True),
+    owner(),
+    Column("id", text(32), nullable=False),
+    Column("kind", text(8), nullable=False),
+    Column("label", text(), nullable=False),
     Column("created_at", Moment, nullable=False),
     # What an API token may do. Null means everything.
-    Column("scopes", _text()),
+    Column("scopes", text()),
     Index("credentials_by_learner", "learner_id"),
 )
 
 conversations = Table(
     "conversations",
     metadata,
-    _owner(primary_key=True),
-    Column("id", _text(128), primary_key=True),
-    Column("title", _text(), nullable=False),
-    Column("agent_type", _text(16), nullable=False),
-    Column("language", _text(64), nullable=False),
-    Column("difficulty", _text(16), nullable=False),
+    owner(primary_key=True),
+    Column("id", text(128), primary_key=True),
+    Column("title", text(), nullable=False),
+    Column("agent_type", text(16), nullable=False),
+    Column("language", text(64), nullable=False),
+    Column("difficulty", text(16), nullable=False),
     Column("created_at", Moment, nullable=False),
     Column("updated_at", Moment, nullable=False),
     Index("conversations_by_time", "learner_id", "updated_at"),
@@ -151,17 +113,17 @@ exchanges = Table(
     "exchanges",
     metadata,
     Column("key", Serial, primary_key=True),
-    _owner(),
-    Column("id", _text(128), nullable=False),
-    Column("conversation_id", _text(128)),
-    Column("request_id", _text(64)),
-    Column("agent_type", _text(16), nullable=False),
-    Column("language", _text(64), nullable=False),
-    Column("difficulty", _text(16), nullable=False),
+    owner(),
+    Column("id", text(128), nullable=False),
+    Column("conversation_id", text(128)),
+    Column("request_id", text(64)),
+    Column("agent_type", text(16), nullable=False),
+    Column("language", text(64), nullable=False),
+    Column("difficulty", text(16), nullable=False),
     Column("created_at", Moment, nullable=False),
     Column("stopped", Boolean, nullable=False),
-    Column("kind", _text(16), nullable=False),
-    Column("mood", _text(16), nullable=False),
+    Column("kind", text(16), nullable=False),
+    Column("mood", text(16), nullable=False),
     Column("importance", Float, nullable=False),
     Column("pinned", Boolean, nullable=False),
     Column("helpful", Boolean),
@@ -169,17 +131,17 @@ exchanges = Table(
     Column("recall_count", Integer, nullable=False),
     Column("last_recalled_at", Moment),
     # The exchange that opened the problem which this one carries on.
-    Column("problem_id", _text(128)),
+    Column("problem_id", text(128)),
     Column("hint_level", Integer, nullable=False),
-    Column("mistake", _text(100)),
-    Column("digest", _text(32), nullable=False),
+    Column("mistake", text(100)),
+    Column("digest", text(32), nullable=False),
     Column("tags", JSON, nullable=False),
     Column("topics", JSON, nullable=False),
     Column("sources", JSON, nullable=False),
     Column("notices", JSON, nullable=False),
     # After the small columns, so that reading those never walks through a long paste.
-    Column("question", _text(), nullable=False),
-    Column("answer", _text(), nullable=False),
+    Column("question", text(), nullable=False),
+    Column("answer", text(), nullable=False),
     *(Column(name, JSON(none_as_null=True)) for name in ("run", "checks")),
     Index("exchanges_by_id", "learner_id", "id", unique=True),
     Index("exchanges_by_request", "learner_id", "request_id", unique=True),
@@ -198,10 +160,10 @@ encodings = Table(
     "encodings",
     metadata,
     Column("key", Serial, ForeignKey("exchanges.key", ondelete="CASCADE"), primary_key=True),
-    Column("learner_id", _text(32), nullable=False),
-    Column("model", _text(200), nullable=False),
+    Column("learner_id", text(32), nullable=False),
+    Column("model", text(200), nullable=False),
     # Part of every index id, so that none is used twice, even after an older ledger is restored.
-    Column("salt", _text(8), nullable=False),
+    Column("salt", text(8), nullable=False),
     Column("vector_count", Integer, nullable=False),
     Column("terms", LargeBinary, nullable=False),
     Column("spans", LargeBinary, nullable=False),
@@ -214,8 +176,8 @@ pictures = Table(
     "pictures",
     metadata,
     Column("key", Serial, ForeignKey("exchanges.key", ondelete="CASCADE"), primary_key=True),
-    Column("id", _text(32), primary_key=True),
-    Column("media_type", _text(16), nullable=False),
+    Column("id", text(32), primary_key=True),
+    Column("media_type", text(16), nullable=False),
     *(Column(name, Integer, nullable=False) for name in ("width", "height")),
     Column("content", LargeBinary, nullable=False),
     Index("pictures_by_id", "id"),
@@ -226,13 +188,13 @@ outbox = Table(
     "outbox",
     metadata,
     Column("sequence", Serial, primary_key=True),
-    Column("index_id", _text(24), nullable=False),
+    Column("index_id", text(24), nullable=False),
     Column("queued_at", Moment, nullable=False),
-    Column("action", _text(8), nullable=False),
-    Column("learner_id", _text(32), nullable=False),
+    Column("action", text(8), nullable=False),
+    Column("learner_id", text(32), nullable=False),
     Column("partition", Integer, nullable=False),
     Column("key", BigInteger, nullable=False),
-    Column("salt", _text(8), nullable=False),
+    Column("salt", text(8), nullable=False),
     Column("vector_count", Integer, nullable=False),
     Index("outbox_by_index", "index_id", "sequence"),
     Index("outbox_by_learner", "learner_id", "index_id"),
@@ -242,23 +204,23 @@ outbox = Table(
 notes = Table(
     "notes",
     metadata,
-    _owner(primary_key=True),
-    Column("id", _text(128), primary_key=True),
-    Column("text", _text(), nullable=False),
-    Column("source_id", _text(128)),
+    owner(primary_key=True),
+    Column("id", text(128), primary_key=True),
+    Column("text", text(), nullable=False),
+    Column("source_id", text(128)),
     Column("created_at", Moment, nullable=False),
 )
 
 former_notes = Table(
     "former_notes",
     metadata,
-    _owner(primary_key=True),
-    Column("id", _text(128), primary_key=True),
-    Column("text", _text()),
-    Column("source_id", _text(128)),
+    owner(primary_key=True),
+    Column("id", text(128), primary_key=True),
+    Column("text", text()),
+    Column("source_id", text(128)),
     Column("created_at", Moment, nullable=False),
     Column("ended_at", Moment, nullable=False),
-    Column("successor_id", _text(128)),
+    Column("successor_id", text(128)),
     Column("start", Integer, nullable=False),
     Column("length", Integer, nullable=False),
 )
@@ -267,16 +229,16 @@ former_notes = Table(
 adoptions = Table(
     "adoptions",
     metadata,
-    _owner(primary_key=True),
-    Column("mark", _text(32), primary_key=True),
+    owner(primary_key=True),
+    Column("mark", text(32), primary_key=True),
 )
 
 # Turns taken on a UTC day, by one learner or (with an empty id) by all.
 usage = Table(
     "usage",
     metadata,
-    Column("day", _text(10), primary_key=True),
-    Column("learner_id", _text(32), primary_key=True),
+    Column("day", text(10), primary_key=True),
+    Column("learner_id", text(32), primary_key=True),
     Column("turns", Integer, nullable=False),
 )
 
@@ -284,10 +246,10 @@ usage = Table(
 quota_use = Table(
     "quota_use",
     metadata,
-    _owner(primary_key=True),
+    owner(primary_key=True),
     Column("storage", BigInteger),
     # The UTC day of the other two.
-    Column("day", _text(10), nullable=False),
+    Column("day", text(10), nullable=False),
     *(Column(name, BigInteger, nullable=False) for name in ("embedding", "import_embedding")),
 )
 
@@ -295,11 +257,11 @@ cards = Table(
     "cards",
     metadata,
     Column("key", Serial, ForeignKey("exchanges.key", ondelete="CASCADE"), primary_key=True),
-    Column("learner_id", _text(32), nullable=False),
+    Column("learner_id", text(32), nullable=False),
     Column("due", Moment),
     Column("dropped", Boolean, nullable=False),
-    Column("front", _text()),
-    Column("back", _text()),
+    Column("front", text()),
+    Column("back", text()),
     Index("cards_by_due", "learner_id", "due"),
 )
 
@@ -308,29 +270,29 @@ reviews = Table(
     metadata,
     Column("key", Serial, ForeignKey("cards.key", ondelete="CASCADE"), nullable=False),
     Column("reviewed_at", Moment, nullable=False),
-    Column("rating", _text(8), nullable=False),
-    Column("answer", _text(), nullable=False),
+    Column("rating", text(8), nullable=False),
+    Column("answer", text(), nullable=False),
     Index("reviews_by_card", "key"),
 )
 
 problems = Table(
     "problems",
     metadata,
-    _owner(primary_key=True),
-    Column("id", _text(128), primary_key=True),
-    Column("conversation_id", _text(128)),
-    Column("agent_type", _text(16), nullable=False),
-    Column("language", _text(64), nullable=False),
+    owner(primary_key=True),
+    Column("id", text(128), primary_key=True),
+    Column("conversation_id", text(128)),
+    Column("agent_type", text(16), nullable=False),
+    Column("language", text(64), nullable=False),
     Column("created_at", Moment, nullable=False),
     Column("updated_at", Moment, nullable=False),
     Column("turns", Integer, nullable=False),
-    Column("outcome", _text(8), nullable=False),
-    Column("fix_id", _text(128)),
+    Column("outcome", text(8), nullable=False),
+    Column("fix_id", text(128)),
     Column("struggled", Boolean, nullable=False),
     Column("project", Boolean, nullable=False),
-    Column("mistake", _text(100)),
+    Column("mistake", text(100)),
     Column("concepts", JSON, nullable=False),
-    *(Column(name, _text(), nullable=False) for name in ("title", "task", "cause", "fix")),
+    *(Column(name, text(), nullable=False) for name in ("title", "task", "cause", "fix")),
     *(
         Column(name, JSON, nullable=False)
         for name in ("to_do", "done", "plans", "remarks", "reflected", "corrected")
@@ -343,7 +305,7 @@ unfiled = Table(
     "unfiled",
     metadata,
     Column("key", Serial, ForeignKey("exchanges.key", ondelete="CASCADE"), primary_key=True),
-    Column("learner_id", _text(32), nullable=False),
+    Column("learner_id", text(32), nullable=False),
     # Its `problem_id` is decided, even if it is null.
     Column("grouped", Boolean, nullable=False),
     Index("unfiled_by_learner", "learner_id", "key"),
@@ -358,26 +320,26 @@ unreflected = Table(
     Column("due", Moment, nullable=False),
     Column("attempts", Integer, nullable=False),
     # Names the model call that is reading it.
-    Column("claim", _text(32)),
+    Column("claim", text(32)),
     Index("unreflected_by_due", "due"),
 )
 
 attempts = Table(
     "attempts",
     metadata,
-    _owner(primary_key=True),
-    Column("id", _text(128), primary_key=True),
-    Column("item", _text(136), nullable=False),
-    Column("kind", _text(8), nullable=False),
-    Column("language", _text(64), nullable=False),
-    Column("level", _text(16), nullable=False),
+    owner(primary_key=True),
+    Column("id", text(128), primary_key=True),
+    Column("item", text(136), nullable=False),
+    Column("kind", text(8), nullable=False),
+    Column("language", text(64), nullable=False),
+    Column("level", text(16), nullable=False),
     Column("concepts", JSON, nullable=False),
     *(Column(name, Moment, nullable=False) for name in ("started_at", "updated_at")),
-    Column("outcome", _text(8), nullable=False),
+    Column("outcome", text(8), nullable=False),
     *(Column(name, Integer, nullable=False) for name in ("failures", "hints")),
     Column("misconceptions", JSON, nullable=False),
-    Column("conversation_id", _text(128)),
-    Column("answer", _text(), nullable=False),
+    Column("conversation_id", text(128)),
+    Column("answer", text(), nullable=False),
     Column("run", JSON(none_as_null=True)),
     Index("attempts_by_time", "learner_id", "updated_at"),
     Index("attempts_by_item", "learner_id", "item"),
@@ -387,9 +349,9 @@ attempts = Table(
 disputes = Table(
     "disputes",
     metadata,
-    _owner(primary_key=True),
-    Column("language", _text(64), primary_key=True),
-    Column("concept", _text(40), primary_key=True),
-    Column("stance", _text(16), nullable=False),
+    owner(primary_key=True),
+    Column("language", text(64), primary_key=True),
+    Column("concept", text(40), primary_key=True),
+    Column("stance", text(16), nullable=False),
     Column("created_at", Moment, nullable=False),
 )

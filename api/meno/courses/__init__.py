@@ -1,0 +1,1 @@
+"""Courses: their members, materials and assignments, and the view of the class."""

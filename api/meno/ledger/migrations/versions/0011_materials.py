@@ -1,0 +1,8 @@
+"""The tables of a course's materials."""
+
+revision = "0011"
+down_revision = "0010"
+
+
+def upgrade() -> None:
+    pass

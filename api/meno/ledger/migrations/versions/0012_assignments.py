@@ -1,0 +1,8 @@
+"""The tables of a course's assignments."""
+
+revision = "0012"
+down_revision = "0011"
+
+
+def upgrade() -> None:
+    pass

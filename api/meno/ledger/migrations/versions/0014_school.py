@@ -1,0 +1,8 @@
+"""The tables of school sign-in."""
+
+revision = "0014"
+down_revision = "0013"
+
+
+def upgrade() -> None:
+    pass

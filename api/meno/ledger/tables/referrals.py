@@ -1,0 +1,1 @@
+"""The tables of conversations that were sent to an instructor."""

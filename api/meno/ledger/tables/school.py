@@ -1,0 +1,1 @@
+"""The tables of school sign-in."""

@@ -37,7 +37,7 @@ lint-javascript: node_modules/.installed
 
 # PyTorch brings its own GPU packages where it needs them, so they are not pinned here.
 requirements: .venv/.installed-dev
-	$(BIN)/uv pip compile pyproject.toml --extra indexes --extra langgraph --extra sentence-transformers --python-version 3.11 --universal \
+	$(BIN)/uv pip compile pyproject.toml --extra indexes --extra langgraph --extra lti --extra oidc --extra sentence-transformers --python-version 3.11 --universal \
 		--no-annotate --custom-compile-command "make requirements" --output-file requirements.txt --quiet
 	grep -vE '^(nvidia-|cuda-|triton)' requirements.txt > requirements.tmp && mv requirements.tmp requirements.txt
 
@@ -51,7 +51,7 @@ $(INSTALLED): pyproject.toml requirements.txt | $(BIN)/python
 	@touch $@
 
 .venv/.installed-dev: pyproject.toml requirements.txt | $(BIN)/python
-	$(PIP) $(PIP_FLAGS) --editable '.[dev,indexes,sentence-transformers]'
+	$(PIP) $(PIP_FLAGS) --editable '.[dev,indexes,lti,oidc,sentence-transformers]'
 	@touch $@ .venv/.installed
 
 node_modules/.installed: package.json package-lock.json

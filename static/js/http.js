@@ -20,7 +20,7 @@ export class Problem extends Error {
   }
 }
 
-/** @typedef {{method?: string, body?: object, accept?: string, signal?: AbortSignal}} Options a Blob is sent as it is */
+/** @typedef {{method?: string, body?: object, accept?: string, signal?: AbortSignal}} Options a Blob or FormData is sent as it is */
 
 /**
  * @param {string} path below `/api/`
@@ -30,9 +30,10 @@ export class Problem extends Error {
  */
 export async function fetchApi(path, { method = "GET", body, accept = "application/json", signal }, learner) {
   const headers = new Headers({ Accept: accept });
-  if (body) headers.set("Content-Type", "application/json");
+  const isForm = body instanceof FormData;
+  if (body && !isForm) headers.set("Content-Type", "application/json");
   if (learner) headers.set("Meno-Learner", learner);
-  const payload = body instanceof Blob ? body : JSON.stringify(body);
+  const payload = isForm || body instanceof Blob ? body : JSON.stringify(body);
   const response = await fetch(`/api/${path}`, { method, headers, signal, body: payload }).catch(() => {
     throw new Problem({ detail: navigator.onLine ? "The server can't be reached." : "You are offline." });
   });

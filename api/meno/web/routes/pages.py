@@ -1,6 +1,8 @@
 """The pages that learners see."""
 
-from flask import Blueprint, render_template
+from dataclasses import dataclass
+
+from flask import Blueprint, abort, render_template
 
 from meno.core.languages import LABELS
 from meno.core.vocabulary import DIFFICULTIES, MAX_MESSAGE_CHARS
@@ -8,6 +10,24 @@ from meno.practice.catalogue import LANGUAGES
 from meno.web.context import open_to_all, service
 
 blueprint = Blueprint("pages", __name__)
+
+
+@dataclass(frozen=True)
+class CourseTab:
+    label: str
+    instructors_only: bool = False
+
+
+# By the last part of their address, which also names their template.
+COURSE_TABS = {
+    "": CourseTab("Overview"),
+    "materials": CourseTab("Materials"),
+    "assignments": CourseTab("Assignments"),
+    "class": CourseTab("Class", instructors_only=True),
+    "questions": CourseTab("Questions", instructors_only=True),
+    "people": CourseTab("People", instructors_only=True),
+    "settings": CourseTab("Settings", instructors_only=True),
+}
 
 
 @blueprint.get("/")
@@ -54,3 +74,31 @@ def review() -> str:
 @open_to_all
 def progress() -> str:
     return render_template("progress.html", languages=list(LABELS.items()))
+
+
+@blueprint.get("/courses/<course_id>")
+@blueprint.get("/courses/<course_id>/<tab>")
+@open_to_all
+def course(course_id: str, tab: str = "") -> str:
+    """The same empty frame for everyone. Its script asks the API, which knows who may see what."""
+    if tab not in COURSE_TABS:
+        abort(404)
+    return render_template(
+        f"course/{tab or 'overview'}.html",
+        course_id=course_id,
+        tab=COURSE_TABS[tab],
+        tabs=COURSE_TABS,
+        languages=list(LABELS.items()),
+    )
+
+
+@blueprint.get("/courses")
+@open_to_all
+def courses() -> str:
+    return render_template("courses.html")
+
+
+@blueprint.get("/join/<code>")
+@open_to_all
+def join(code: str) -> str:
+    return render_template("join.html", code=code)

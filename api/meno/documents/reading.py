@@ -84,5 +84,5 @@ def _result(answer: bytes) -> Document | Image:
         raise UnreadableError(**fields)
     if picture:
         return Image(content=picture, **fields)
-    parts = tuple(Part(**part) for part in fields["parts"])
+    parts = tuple(Part(**part | {"chapters": tuple(part["chapters"])}) for part in fields["parts"])
     return Document(**fields | {"parts": parts, "warnings": tuple(fields["warnings"])})

@@ -1,5 +1,6 @@
 """What reading a file takes and gives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -38,6 +39,8 @@ class Part:
     text: str
     # Of the page, slide or cell, counted from 1.
     number: int | None = None
+    # The bookmarks that a PDF's page lies under, from the outermost.
+    chapters: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""A course's materials: adding them, searching them, and showing them."""

@@ -38,7 +38,6 @@ export function showHeader(course) {
   parts.archived.hidden = !course.archived_at;
   for (const link of head.querySelectorAll("[data-instructors-only]")) link.hidden = !teaches;
   head.hidden = false;
-  head.querySelector("[aria-current]").scrollIntoView({ block: "nearest", inline: "center" });
 }
 
 /** @returns {Promise<Course | null>} null once the page says why there is none to show */

@@ -76,20 +76,31 @@ def progress() -> str:
     return render_template("progress.html", languages=list(LABELS.items()))
 
 
-@blueprint.get("/courses/<course_id>")
-@blueprint.get("/courses/<course_id>/<tab>")
-@open_to_all
-def course(course_id: str, tab: str = "") -> str:
+def _in_course_frame(template: str, course_id: str, tab: str, **more: str) -> str:
     """The same empty frame for everyone. Its script asks the API, which knows who may see what."""
-    if tab not in COURSE_TABS:
-        abort(404)
     return render_template(
-        f"course/{tab or 'overview'}.html",
+        f"course/{template}.html",
         course_id=course_id,
         tab=COURSE_TABS[tab],
         tabs=COURSE_TABS,
         languages=list(LABELS.items()),
+        **more,
     )
+
+
+@blueprint.get("/courses/<course_id>")
+@blueprint.get("/courses/<course_id>/<tab>")
+@open_to_all
+def course(course_id: str, tab: str = "") -> str:
+    if tab not in COURSE_TABS:
+        abort(404)
+    return _in_course_frame(tab or "overview", course_id, tab)
+
+
+@blueprint.get("/courses/<course_id>/materials/<material_id>")
+@open_to_all
+def material(course_id: str, material_id: str) -> str:
+    return _in_course_frame("material", course_id, "materials", material_id=material_id)
 
 
 @blueprint.get("/courses")

@@ -18,22 +18,28 @@ from meno.memory.curriculum import MOST_TOPICS, Curriculum
 
 BUILT_IN = Path(__file__).with_name("exercises")
 LANGUAGES = ("python", "javascript")
-_MOST_FILES = 20
+MAX_TITLE_CHARS, _MOST_FILES = 80, 20
 
-_Text = Annotated[str, length(MAX_WORK_CHARS), AfterValidator(lambda text: text.strip("\n").rstrip())]
-_Value = Annotated[str, length(MAX_VALUE_CHARS)]
+_Unix = AfterValidator(lambda text: text.replace("\r\n", "\n"))
+Text = Annotated[
+    str, length(MAX_WORK_CHARS), Cleaned, _Unix, AfterValidator(lambda text: text.strip("\n").rstrip())
+]
+_Value = Annotated[str, length(MAX_VALUE_CHARS), Cleaned, _Unix]
+Files = Annotated[
+    Mapping[Annotated[str, Field(pattern=r"^\w[\w.-]{0,60}$")], Text], Field(max_length=_MOST_FILES)
+]
 
 
-class _Table(BaseModel):
+class Table(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Case(_Table):
+class Case(Table):
     """One test of an exercise."""
 
-    before: _Text = ""
+    before: Text = ""
     input: tuple[_Value, ...] = ()
-    call: _Text = ""
+    call: Text = ""
     gives: _Value | None = None
     prints: _Value | None = None
     raises: _Value | None = None
@@ -61,33 +67,38 @@ class Case(_Table):
         return self.gives or (self.prints or "").rstrip() or "(nothing)"
 
 
-class Wrong(_Table):
-    """A wrong answer, and how it is known: by the first test that it fails, and what it does there."""
+class Mistake(Table):
+    """A misconception, and how it is known: by the first test that an answer fails, and what it does there."""
 
-    misconception: Annotated[str, length(MAX_MISCONCEPTION_CHARS, 1), Printable]
-    hint: Annotated[_Text, NotBlank]
-    answer: _Text
+    misconception: Annotated[str, length(MAX_MISCONCEPTION_CHARS, 1), Cleaned, Printable]
+    hint: Annotated[Text, NotBlank]
     test: int | None = Field(None, ge=1)
+    # With None, any failure at that test shows it.
+    got: _Value | None = None
+
+
+class Wrong(Mistake):
+    """With an answer that makes the mistake."""
+
+    answer: Text
     got: str = ""
 
 
-class Exercise(_Table):
+class Exercise(Table):
     id: Annotated[str, Field(max_length=64, pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$")]
     language: str
     kind: Annotated[ExerciseKind, Lowered]
-    title: Annotated[str, length(80, 1), Cleaned]
+    title: Annotated[str, length(MAX_TITLE_CHARS, 1), Cleaned]
     level: DifficultyName
     # The first is what it tests.
     concepts: Annotated[tuple[Annotated[str, Lowered], ...], Field(min_length=1, max_length=MOST_TOPICS)]
-    story: Annotated[_Text, NotBlank]
-    written_starter: _Text = Field("", alias="starter")
+    story: Annotated[Text, NotBlank]
+    written_starter: Text = Field("", alias="starter")
     # For a prediction, the output.
-    reference: Annotated[_Text, NotBlank]
-    explanation: _Text = ""
+    reference: Annotated[Text, NotBlank]
+    explanation: Text = ""
     tests: Annotated[tuple[Case, ...], Field(max_length=MAX_EXAMPLES)] = ()
-    files: Annotated[
-        Mapping[Annotated[str, Field(pattern=r"^\w[\w.-]{0,60}$")], _Text], Field(max_length=_MOST_FILES)
-    ] = {}
+    files: Files = {}
     wrong: Annotated[tuple[Wrong, ...], Field(max_length=MAX_MISCONCEPTIONS)] = ()
 
     @model_validator(mode="after")

@@ -1,4 +1,4 @@
-"""A learner's work on exercises and rematches: opening one, checking an answer, taking a hint, giving up."""
+"""A learner's work on exercises, rematches and assignments: opening, checking, taking a hint, giving up."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,19 +14,18 @@ from meno.ledger import tables
 from meno.ledger.database import Ledger
 from meno.ledger.learner_data.attempts import MAX_MISCONCEPTIONS
 from meno.ledger.queries import attempts, conversations, learners
+from meno.ledger.queries.assignments import ASSIGNMENT
 from meno.ledger.queries.attempts import REMATCH, Attempt
 from meno.ledger.records import new_id
 from meno.memory.curriculum import Curriculum
-from meno.practice import rematches
-from meno.practice.catalogue import Catalogue, Exercise, Wrong
+from meno.practice import assigned, rematches
+from meno.practice.assigned import Assignment
+from meno.practice.catalogue import Catalogue, Mistake
 from meno.practice.choosing import Choice, choose
-from meno.practice.marking import is_right, misconception_in
-from meno.practice.rematches import Rematch
+from meno.practice.marking import Item, is_right, misconception_in
 
 # Sooner than this, doing an item again shows only that its reference is still remembered.
 AGAIN_AFTER = timedelta(hours=20)
-
-Item = Exercise | Rematch
 
 
 @dataclass(frozen=True)
@@ -37,20 +36,25 @@ class Opened:
 
     @property
     def is_over(self) -> bool:
-        """Only then may the learner see the reference."""
+        """Only then may the learner see the reference, if it has one."""
         return self.attempt is not None and self.attempt.outcome != "open"
 
 
 @dataclass(frozen=True)
 class Verdict:
     correct: bool
-    misconception: Wrong | None
+    misconception: Mistake | None
     opened: Opened
 
 
-def _current(connection: Connection, learner: str, item_id: str, now: datetime) -> Attempt | None:
-    last = attempts.last(connection, learner, attempts.at(item_id))
-    if last is None or (last.outcome != "open" and now - last.updated_at >= AGAIN_AFTER):
+def _current(connection: Connection, learner: str, item: Item, now: datetime) -> Attempt | None:
+    if isinstance(item, Assignment):
+        last = assigned.attempt_at(connection, learner, item)
+    else:
+        last = attempts.last(connection, learner, attempts.at(item.id))
+        if last and last.outcome != "open" and now - last.updated_at >= AGAIN_AFTER:
+            return None
+    if last is None:
         return None
     is_deleted = last.conversation_id and not conversations.find(connection, learner, last.conversation_id)
     return replace(last, conversation_id=None) if is_deleted else last
@@ -59,12 +63,19 @@ def _current(connection: Connection, learner: str, item_id: str, now: datetime) 
 def _begun(connection: Connection, learner: str, item: Item, now: datetime) -> Attempt:
     """The current attempt, or a new one."""
     learners.state(connection, learner)
-    if current := _current(connection, learner, item.id, now):
+    if current := _current(connection, learner, item, now):
         return current
     if attempts.count(connection, learner) >= MAX_ATTEMPTS:
         raise ConflictError(f"You have {MAX_ATTEMPTS} attempts, which is the most that can be kept.")
     copied = {name: getattr(item, name) for name in ("kind", "language", "level", "concepts")}
     return Attempt(id=new_id(), item=item.id, **copied, started_at=now, updated_at=now)
+
+
+def _keep(connection: Connection, learner: str, item: Item, attempt: Attempt, run: Run | None = None) -> None:
+    if isinstance(item, Assignment):
+        assigned.keep(connection, learner, item, attempt, run.call if run and run.is_failure else None)
+    else:
+        attempts.put(connection, learner, attempt)
 
 
 def _after_check(attempt: Attempt, answer: str, run: Run | None, verdict: Verdict, now: datetime) -> Attempt:
@@ -92,12 +103,14 @@ class Practice:
     def find(self, connection: Connection, learner: str, item_id: str) -> Item | None:
         if item_id.startswith(REMATCH):
             return rematches.find(connection, learner, item_id)
+        if item_id.startswith(ASSIGNMENT):
+            return assigned.find(connection, learner, item_id)
         return self.catalogue.find(item_id)
 
     def item(self, learner: str, item_id: str, now: datetime) -> Opened:
         with self._ledger.read() as connection:
             if item := self.find(connection, learner, item_id):
-                return Opened(item, _current(connection, learner, item_id, now))
+                return Opened(item, _current(connection, learner, item, now))
         raise NotFoundError("There is no such exercise.")
 
     def in_conversation(self, learner: str, conversation_id: str, now: datetime) -> Opened | None:
@@ -107,7 +120,7 @@ class Practice:
             item = attempt and self.find(connection, learner, attempt.item)
             if not (attempt and item):
                 return None
-            return Opened(item, _current(connection, learner, item.id, now) or attempt)
+            return Opened(item, _current(connection, learner, item, now) or attempt)
 
     def check(self, learner: str, item_id: str, answer: str, run: Run | None, now: datetime) -> Verdict:
         """To see how the starter fails, or to send the same answer again, is no failed try."""
@@ -121,11 +134,14 @@ class Practice:
         with self._ledger.write(learner) as connection:
             attempt = _begun(connection, learner, item, now)
             if attempt.outcome == "open" and (correct or answer.strip() != attempt.answer.strip()):
-                attempts.put(connection, learner, attempt := _after_check(attempt, answer, run, verdict, now))
+                attempt = _after_check(attempt, answer, run, verdict, now)
+                _keep(connection, learner, item, attempt, run)
         return replace(verdict, opened=Opened(item, attempt))
 
     def give_up(self, learner: str, item_id: str, now: datetime) -> Opened:
         item = self.item(learner, item_id, now).item
+        if isinstance(item, Assignment):
+            raise ConflictError("An assignment has no solution to show. The tutor can give you a hint.")
         with self._ledger.write(learner) as connection:
             if (attempt := _begun(connection, learner, item, now)).outcome == "open":
                 attempts.put(
@@ -143,7 +159,7 @@ class Practice:
             attempt = replace(attempt, conversation_id=conversation_id or attempt.conversation_id)
             if counts and attempt.outcome == "open":
                 attempt = replace(attempt, hints=attempt.hints + 1, updated_at=now)
-            attempts.put(connection, learner, attempt)
+            _keep(connection, learner, item, attempt)
 
     def choices(
         self, learner: str, language: str, now: datetime, count: int, about: Sequence[str] = ()

@@ -6,11 +6,14 @@ from typing import Any
 
 from meno.core.errors import ConflictError, InvalidError
 from meno.core.runs import Run
-from meno.practice.catalogue import Exercise, Wrong
+from meno.practice.assigned import Assignment, Sheet
+from meno.practice.catalogue import Exercise, Mistake, Wrong
 from meno.practice.rematches import Rematch
 
+Item = Exercise | Rematch | Assignment
 
-def program_of(item: Exercise | Rematch) -> dict[str, Any] | None:
+
+def program_of(item: Item | Sheet) -> dict[str, Any] | None:
     """A `Program` of static/js/checks/types.js. It lacks the reference and the wrong answers."""
     if isinstance(item, Rematch):
         return asdict(item.program) | {"tests": []}
@@ -47,18 +50,23 @@ def behaviour(run: Run) -> str:
     return run.error.partition(":")[0] or ("" if run.actual == "(nothing)" else run.actual)
 
 
-def shows(exercise: Exercise, wrong: Wrong, answer: str, run: Run | None) -> bool:
-    if exercise.kind == "predict" or wrong.test is None or run is None:
-        return exercise.kind == "predict" and is_same_output(answer, wrong.answer)
+def shows(exercise: Exercise | Assignment, wrong: Mistake, answer: str, run: Run | None) -> bool:
+    if exercise.kind == "predict":
+        return isinstance(wrong, Wrong) and is_same_output(answer, wrong.answer)
+    if wrong.test is None or run is None:
+        return False
+    label = exercise.tests[wrong.test - 1].label
+    if wrong.got is None:
+        return run.call == label
     # A program that does not parse fails at once.
-    failed = run.call or exercise.tests[0].label
-    return failed == exercise.tests[wrong.test - 1].label and is_same_output(behaviour(run), wrong.got)
+    return (run.call or exercise.tests[0].label) == label and is_same_output(behaviour(run), wrong.got)
 
 
-def misconception_in(item: Exercise | Rematch, answer: str, run: Run | None) -> Wrong | None:
+def misconception_in(item: Item, answer: str, run: Run | None) -> Mistake | None:
     if isinstance(item, Rematch):
         return None
-    return next((wrong for wrong in item.wrong if shows(item, wrong, answer, run)), None)
+    shown: list[Mistake] = [wrong for wrong in item.wrong if shows(item, wrong, answer, run)]
+    return min(shown, key=lambda wrong: wrong.got is None, default=None)
 
 
 def _mends(rematch: Rematch, answer: str, run: Run) -> bool:
@@ -71,7 +79,7 @@ def _mends(rematch: Rematch, answer: str, run: Run) -> bool:
     return True
 
 
-def is_right(item: Exercise | Rematch, answer: str, run: Run | None) -> bool:
+def is_right(item: Item, answer: str, run: Run | None) -> bool:
     if item.kind == "predict":
         return is_same_output(answer, item.reference)
     if run is None or run.outcome == "skipped":

@@ -1,5 +1,6 @@
 """What the routes for exercises answer."""
 
+from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -66,6 +67,8 @@ class ExerciseDetail(ExerciseSummary):
     reference: str | None = Field(description="Null, like the next two, until it is solved or given up.")
     reference_html: str | None
     explanation_html: str | None
+    course_id: str | None = Field(None, description="Only an assignment has this, and the next.")
+    due_at: datetime | None = None
 
 
 class Misconception(BaseModel):

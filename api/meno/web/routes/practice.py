@@ -10,8 +10,9 @@ from meno.core.fields import Cleaned, NotBlank, length, now
 from meno.core.runs import Run
 from meno.core.vocabulary import MAX_WORK_CHARS
 from meno.memory.documents import Document, plain, record_document
-from meno.practice.desk import Item, Opened
-from meno.practice.marking import program_of
+from meno.practice.assigned import Assignment
+from meno.practice.desk import Opened
+from meno.practice.marking import Item, program_of
 from meno.practice.rematches import Rematch
 from meno.practice.today import Plan, plan
 from meno.web.context import accepts, learner, returns, service
@@ -65,7 +66,12 @@ def _detail(opened: Opened) -> Document:
         "program": program_of(item),
         **plain({"failure": item.failure if isinstance(item, Rematch) else None}),
         "attempt": attempt and plain({name: getattr(attempt, name) for name in CurrentAttempt.model_fields}),
-        **(_solution(item) if opened.is_over else hidden),
+        **(_solution(item) if opened.is_over and not isinstance(item, Assignment) else hidden),
+        **(
+            plain({"course_id": item.course_id, "due_at": item.due_at})
+            if isinstance(item, Assignment)
+            else {}
+        ),
     }
 
 
@@ -82,7 +88,7 @@ def every(given: ExercisesArguments) -> Response:
 @blueprint.get("/exercises/<id:item_id>")
 @returns(ExerciseDetail)
 def read(item_id: str) -> Response:
-    """An exercise or a rematch. Its reference comes only once it is solved or given up."""
+    """An exercise, rematch or assignment. A reference comes once it is over, and an assignment's never."""
     return jsonify(_detail(service().practice.item(learner(), item_id, now())))
 
 

@@ -1,0 +1,1 @@
+"""Assignments: practice exercises that an instructor sets, with a due date."""

@@ -12,6 +12,7 @@ from pydantic.fields import FieldInfo
 from meno.cli import main
 from meno.settings import Settings, topics
 from meno.settings.models import ModelSettings
+from meno.settings.school import SchoolSettings
 from meno.settings.stores import StoreSettings
 from meno.settings.variables import variables_of
 
@@ -35,6 +36,7 @@ nearest name. For `true` and `false`, `on` and `off` work too.
 # A field goes under the first of these classes that has it.
 _SECTIONS: list[tuple[str, type[BaseModel], str]] = [
     ("Access", topics.AccessSettings, "See [Accounts and privacy](accounts.md)."),
+    ("School sign-in", SchoolSettings, "See [School sign-in](school-sign-in.md)."),
     ("Language model", ModelSettings, "See [Language models](models.md) and [Reflection](reflection.md)."),
     (
         "Quotas and rate limits",

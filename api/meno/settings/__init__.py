@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import ValidationError, model_validator
 
 from meno.core.errors import SetupError
+from meno.settings.school import SchoolSettings
 from meno.settings.stores import StoreSettings
 from meno.settings.topics import (
     DEFAULT_EMBEDDING_MODEL,
@@ -25,6 +26,7 @@ __all__ = ["DEFAULT_EMBEDDING_MODEL", "Rate", "Settings", "load_settings"]
 class Settings(
     StoreSettings,
     AccessSettings,
+    SchoolSettings,
     TeachingSettings,
     MemorySettings,
     QuotaSettings,

@@ -81,6 +81,9 @@ class QuotaSettings(_Topic):
     limit."""
     learner_daily_import_passages: int = Field(500_000, ge=0)
     """The same for imports, so that a large one leaves the day's chats alone. 0 means no limit."""
+    course_materials_mb: int = Field(500, ge=1)
+    """Megabytes of files that one course's materials may hold. They do not count against an instructor's own
+    quotas."""
     rate_limits: bool = True
     """`false` lifts every rate and daily quota here, but not the quota for storage. It is for benchmarks."""
     chat_rate: Rate = "20/minute"

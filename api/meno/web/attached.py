@@ -7,11 +7,11 @@ from meno.core.fences import fenced
 from meno.web.rendering.markdown import render_question
 
 
-def _chip(one: Attached) -> str:
+def _chip(one: Attached, pictures_at: str) -> str:
     """The composer's chips have the same form (templates/chat/parts.html)."""
     name, text, thumbnail = escape(one.name), "\n".join(one.lines), ""
     if one.picture_id:
-        image = f'src="/api/pictures/{one.picture_id}" data-picture="{one.picture_id}" loading="lazy"'
+        image = f'src="{pictures_at}/{one.picture_id}" data-picture="{one.picture_id}" loading="lazy"'
         thumbnail, body = f'<img {image} alt="">', f'<img {image} alt="{name}">'
     elif one.is_source:
         body = render_question(fenced(text, one.label))
@@ -25,8 +25,8 @@ def _chip(one: Attached) -> str:
     )
 
 
-def render_message(message: str) -> str:
+def render_message(message: str, pictures_at: str = "/api/pictures") -> str:
     if not (attached := attached_in(message)):
         return render_question(message)
-    chips = "".join(map(_chip, attached))
+    chips = "".join(_chip(one, pictures_at) for one in attached)
     return f'{render_question(words_of(message).rstrip())}<div class="attachments">{chips}</div>'

@@ -1,1 +1,41 @@
-"""The tables of conversations that were sent to an instructor."""
+"""The tables of what instructors see: conversations that were sent to them, and the turns that their view counts."""
+
+from sqlalchemy import JSON, Column, ForeignKey, ForeignKeyConstraint, Index, Table
+
+from meno.ledger.tables.columns import Moment, Serial, metadata, text
+
+referrals = Table(
+    "referrals",
+    metadata,
+    Column("id", text(32), primary_key=True),
+    Column("learner_id", text(32), nullable=False),
+    Column("conversation_id", text(128), nullable=False),
+    Column("course_id", text(32), nullable=False),
+    Column("sent_at", Moment, nullable=False),
+    Column("answered_at", Moment),
+    # What was sent, as pairs of an exchange's key and a mark of its words. Null once it is withdrawn.
+    Column("turns", JSON(none_as_null=True)),
+    Column("note", text(), nullable=False),
+    Column("answer", text()),
+    ForeignKeyConstraint(
+        ["learner_id", "conversation_id"],
+        ["course_conversations.learner_id", "course_conversations.conversation_id"],
+        ondelete="CASCADE",
+    ),
+    Index("referrals_by_conversation", "learner_id", "conversation_id"),
+    Index("referrals_by_course", "course_id", "sent_at"),
+)
+
+# The turns that the tutor took in a course, so not what was imported or stored through the API. It names no
+# learner, so it follows its exchange through a merge.
+course_turns = Table(
+    "course_turns",
+    metadata,
+    Column("key", Serial, ForeignKey("exchanges.key", ondelete="CASCADE"), primary_key=True),
+    # An id from courses/insights/misconceptions.toml, or the instructor's name for a common mistake.
+    Column("misconception", text(80)),
+    # The assignment that it was about.
+    Column("item", text(136)),
+    # Which of the assignment's tests its code failed first, by label.
+    Column("test", text()),
+)

@@ -1,0 +1,54 @@
+"""What a learner asked their instructors, and the answers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlalchemy import Connection, delete
+
+from meno.core.records import MAX_RECORDS, Record
+from meno.ledger.learner_data.declaration import Arrival, LearnerData
+from meno.ledger.queries import courses, referrals
+from meno.ledger.tables import referrals as tables
+
+
+@dataclass(frozen=True)
+class ExportedReferral:
+    conversation_id: str
+    note: str
+    sent_at: datetime
+    answer: str | None
+    answered_at: datetime | None
+
+
+def _export(connection: Connection, learner: str) -> Iterator[ExportedReferral]:
+    for one in referrals.every(connection, learner):
+        yield ExportedReferral(one.conversation_id, one.note, one.sent_at, one.answer, one.answered_at)
+
+
+def _load(_arrival: Arrival, _records: Sequence[Record]) -> int:
+    """A file cannot put words in an instructor's mouth, or a question in their inbox."""
+    return 0
+
+
+def _merge(arrival: Arrival, guest: str) -> None:
+    """After the guest's conversations have been linked to their courses under the account."""
+    connection, theirs = arrival.connection, referrals.every(arrival.connection, guest)
+    connection.execute(delete(tables.referrals).where(tables.referrals.c.learner_id == guest))
+    for one in theirs:
+        if courses.course_of(connection, arrival.learner, one.conversation_id) == one.course_id:
+            referrals.add(connection, replace(one, learner_id=arrival.learner))
+
+
+REFERRALS = LearnerData(
+    name="referrals",
+    tables=(tables.referrals,),
+    export=_export,
+    record=Record,
+    most=MAX_RECORDS,
+    arrives_with=None,
+    load=_load,
+    merge=_merge,
+    relink=None,
+    forget=None,
+)

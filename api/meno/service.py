@@ -10,6 +10,8 @@ from meno.accounts.metering import MeteredEmbedder
 from meno.accounts.quotas import LearnerQuotas
 from meno.accounts.sessions import Sessions
 from meno.accounts.waiting import WaitingGuests
+from meno.courses.courses import Courses
+from meno.courses.roster import Roster
 from meno.indexes.choose import build_index, discard_unused
 from meno.learning.casebook import Casebook
 from meno.learning.filing import FilingJob
@@ -76,6 +78,7 @@ class Service:
             self.sessions, self.logins = Sessions(self.ledger), Logins(self.ledger)
             self.waiting_guests = WaitingGuests(self.ledger)
             self.practice = Practice(self.ledger, curriculum, catalogue)
+            self.courses, self.roster = Courses(self.ledger), Roster(self.ledger)
             running = RunningTurns(settings.max_streams, peers)
             daily = (
                 (settings.learner_daily_turns, settings.service_daily_turns)

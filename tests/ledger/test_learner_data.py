@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import func, select
 
 from meno.ledger import erasure_log, tables
-from meno.ledger.learner_data import DECLARED, EXEMPT
+from meno.ledger.learner_data import DECLARED, EVERY_KIND, EXEMPT
 from meno.ledger.sqlite.ledger import SqliteLedger
 from meno.ledger.sqlite.snapshot_keeping import SnapshotKeeper
 from meno.transfer.exporting import export_json
@@ -58,8 +58,9 @@ def goes_with_the_learner(table):
 
 
 def test_every_table_is_declared_once_or_exempt():
-    assert sorted(table.name for table in (*OWNED, *EXEMPT)) == sorted(tables.metadata.tables)
-    assert [table.name for table in OWNED if not goes_with_the_learner(table)] == []
+    declared = [table for data in EVERY_KIND for table in data.tables]
+    assert sorted(table.name for table in (*declared, *EXEMPT)) == sorted(tables.metadata.tables)
+    assert [table.name for table in declared if not goes_with_the_learner(table)] == []
 
 
 def test_declared_data_survives_an_export_and_an_import(ada, outsider, service):

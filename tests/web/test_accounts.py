@@ -27,7 +27,13 @@ def account(ada):
 
 def test_a_guest_who_signs_up_keeps_everything_on_any_device(account, ada, app, service, tmp_path):
     elsewhere = sign_in(app, name=" ada  LOVELACE")
-    assert elsewhere.get("/api/me") == {"learner_id": ada.id, "name": "Ada Lovelace", "has_history": True}
+    assert elsewhere.get("/api/me") == {
+        "learner_id": ada.id,
+        "name": "Ada Lovelace",
+        "has_history": True,
+        "courses": 0,
+        "may_create_courses": False,
+    }
     assert elsewhere.finds("tuples") == ["1"]
     ada.get("/api/me", 401)
     service.ledger.copy_to(tmp_path / "copy", quietly)

@@ -13,7 +13,7 @@ from argon2.exceptions import VerificationError
 _HASHER = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
 _AT_ONCE = threading.Semaphore(2)
 # No letters that read like digits.
-_CODE_ALPHABET = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
+CODE_ALPHABET = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
 
 
 def new_token() -> str:
@@ -26,7 +26,7 @@ def hash_token(token: str) -> str:
 
 
 def new_recovery_code() -> str:
-    return "-".join("".join(secrets.choice(_CODE_ALPHABET) for _ in range(5)) for _ in range(4))
+    return "-".join("".join(secrets.choice(CODE_ALPHABET) for _ in range(5)) for _ in range(4))
 
 
 def hash_recovery_code(code: str) -> str:

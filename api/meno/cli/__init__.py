@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from meno.cli import adopting, backups, learners, ledger_move, mcp, setup, upkeep
+from meno.cli import adopting, backups, courses, learners, ledger_move, mcp, setup, upkeep
 from meno.cli.context import UNKNOWN, current_settings, unknown_settings
 from meno.core.errors import ConflictError, InvalidError, NotFoundError, SetupError, StorageError
 from meno.ops.deployment import drop_privileges
@@ -59,6 +59,6 @@ def serve() -> None:
     server.serve(current_settings())
 
 
-for group in (adopting, backups, learners, ledger_move, mcp, setup, upkeep):
+for group in (adopting, backups, courses, learners, ledger_move, mcp, setup, upkeep):
     for command in group.COMMANDS:
         main.add_command(command)

@@ -57,6 +57,18 @@ class StorageFullError(QuotaError):
     """The learner's storage quota is used up. Waiting frees none of it."""
 
 
+class BudgetSpentError(QuotaError):
+    """The learner has asked all the questions that a course allows today."""
+
+
+class NotAllowedError(Exception):
+    """The sender is known, and may not do this. `code` says why, for programs."""
+
+    def __init__(self, message: str, code: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
 class WrongSecretError(Exception):
     """A password or code was wrong or missing."""
 

@@ -7,16 +7,25 @@ from sqlalchemy import Connection
 from meno.core.fields import now
 from meno.ledger.database import batches
 from meno.ledger.erasure_log import Erasure
-from meno.ledger.learner_data import DECLARED
+from meno.ledger.learner_data import EVERY_KIND
 from meno.ledger.learner_data.declaration import Arrival
 from meno.ledger.merging import merge_into
-from meno.ledger.queries import credentials, encodings, exchanges, former_notes, learners, notes, usage
+from meno.ledger.queries import (
+    courses,
+    credentials,
+    encodings,
+    exchanges,
+    former_notes,
+    learners,
+    notes,
+    usage,
+)
 from meno.ledger.records import Exchange
 
 
 def forget_derived(connection: Connection, learner: str, gone: Sequence[Exchange]) -> None:
     """After exchanges were deleted, or reworded."""
-    for data in DECLARED:
+    for data in EVERY_KIND:
         if data.forget:
             data.forget(connection, learner, gone)
 
@@ -30,6 +39,7 @@ def remove_exchanges(connection: Connection, learner: str, keys: Sequence[int]) 
 
 def remove_learner(connection: Connection, learner: str) -> None:
     encodings.remove(connection, learner, exchanges.keys_where(connection, learner))
+    courses.stop_teaching(connection, learner)
     usage.forget(connection, learner)
     learners.remove(connection, learner)
 

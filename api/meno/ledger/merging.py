@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from meno.ledger.database import batches
 from meno.ledger.erasure_log import note_erasure
-from meno.ledger.learner_data import DECLARED
+from meno.ledger.learner_data import EVERY_KIND
 from meno.ledger.learner_data.declaration import Arrival, id_after_merge
 from meno.ledger.queries import exchanges, learners, unreflected, usage
 
@@ -14,7 +14,7 @@ from meno.ledger.queries import exchanges, learners, unreflected, usage
 def relink(connection: Connection, learner: str, old: str, new: str) -> None:
     """Whatever named the exchange `old` now names `new`."""
     exchanges.rename_problem(connection, learner, old, new)
-    for data in DECLARED:
+    for data in EVERY_KIND:
         if data.relink:
             data.relink(connection, learner, old, new)
 
@@ -44,7 +44,7 @@ def merge_into(arrival: Arrival, guest: str) -> int:
     # A recovery that repeated only the guest's removal would lose what the snapshot has under their id.
     note_erasure(connection, "merge", guest, [learner])
     twins = _make_way(connection, guest, learner)
-    for data in DECLARED:
+    for data in EVERY_KIND:
         data.merge(arrival, guest)
     unreflected.pass_to_twins(connection, twins, learner)
     exchanges.remove(connection, guest, twins)

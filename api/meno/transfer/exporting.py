@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from meno.core.fields import now
 from meno.ledger.database import Ledger
-from meno.ledger.learner_data import DECLARED
+from meno.ledger.learner_data import EVERY_KIND
 from meno.ledger.queries import learners
 from meno.ledger.queries.streaming import every_exchange
 from meno.memory.documents import Document, export_document, record_document
@@ -31,7 +31,7 @@ def export_json(
             "retention_days": learners.retention(connection, learner),
         }
         yield json.dumps(head).removesuffix("}")
-        for data in DECLARED:
+        for data in EVERY_KIND:
             yield f', "{data.name}": ['
             yield from _listed(map(record_document, data.export(connection, learner)), "", ", ")
             yield "]"

@@ -15,7 +15,14 @@ SMALL_BODY_BYTES = 16 << 10
 # JSON may spend 12 bytes on one character. A test holds each limit to its route's model.
 _LARGER_BODIES = {
     256 << 10: ("learning.rate", "learning.feedback", "problems.correct"),
-    1 << 20: ("chat.check_language", "memories.search", "memories.record_runs", "practice.check"),
+    1 << 20: (
+        "courses.create",
+        "courses.change",
+        "chat.check_language",
+        "memories.search",
+        "memories.record_runs",
+        "practice.check",
+    ),
     2 << 20: ("learning.edit",),
     MAX_BODY_BYTES: (
         "chat.send",

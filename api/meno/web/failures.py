@@ -9,9 +9,11 @@ from flask import Response, jsonify, render_template, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
 from meno.core.errors import (
+    BudgetSpentError,
     ConflictError,
     InvalidError,
     LearnerChangedError,
+    NotAllowedError,
     NotFoundError,
     NotSavedError,
     QuotaError,
@@ -54,10 +56,12 @@ def failure_for(error: Exception) -> Failure:
             return _failure(409, str(error), code="conflict")
         case LearnerChangedError():
             return _failure(409, str(error), code="learner_changed")
-        case WrongSecretError():
+        case WrongSecretError() | NotAllowedError():
             return _failure(403, str(error), code=error.code)
         case StorageFullError():
             return _failure(429, str(error), error.retry_after, code="quota", quota="storage")
+        case BudgetSpentError():
+            return _failure(429, str(error), error.retry_after, code="quota", quota="course")
         case QuotaError():
             return _failure(429, str(error), error.retry_after, code="quota")
         case ModelError():

@@ -21,6 +21,10 @@ _ENTRANCES = ("me.start_session", "account.sign_up", "account.sign_in", "account
 _MODEL_CALLS = ("chat.send", "learning.feedback")
 # Reading an attached file starts a process.
 _FILES_RATE = "60/minute"
+_TAKING_CODES = ("courses.preview", "courses.join")
+# Only wrong join codes count. Whoever has a session has a count of their own, so a classmate's mistakes never stop
+# them. Visitors share their address's, which a lecture hall that all mistypes a code at once stays within.
+_WRONG_CODES_RATE, _VISITORS_WRONG_CODES_RATE = "20/minute;200/day", "600/minute"
 _UNLIMITED = ("static", "status.health", "runner.module", "runner.pyodide", "runner.sandbox")
 # In the WSGI environment of a request that another makes within the server, as an MCP tool does. The two
 # count as one, except toward a limit for particular routes.
@@ -45,6 +49,10 @@ def _learner() -> str:
     return found.learner_id if (found := known_credential()) else ""
 
 
+def _visitor() -> str:
+    return "" if known_credential() else _address()
+
+
 def _refuse(limit: RequestLimit) -> None:
     seconds = max(1, round(limit.reset_at - time.time()))
     raise TooManyRequests(
@@ -58,6 +66,12 @@ def _limit(name: str, rate: str, key: Callable[[], str], *endpoints: str) -> App
         return not (applies and key())
 
     return ApplicationLimit(rate, key_function=key, scope=name, exempt_when=exempt)
+
+
+def _wrong_codes(name: str, rate: str, key: Callable[[], str]) -> ApplicationLimit:
+    limit = _limit(name, rate, key, *_TAKING_CODES)
+    limit.deduct_when = lambda response: response.status_code == 404
+    return limit
 
 
 def _storage(settings: Settings) -> dict[str, Any]:
@@ -78,9 +92,11 @@ def limit_rates(app: Flask, settings: Settings) -> None:
         application_limits=[
             _limit("learner-chat", settings.chat_rate, _learner, *_MODEL_CALLS),
             _limit("learner-files", _FILES_RATE, _learner, "attachments.read"),
+            _wrong_codes("learner-codes", _WRONG_CODES_RATE, _learner),
             _limit("learner", settings.learner_rate, _learner),
             _limit("address-chat", settings.address_chat_rate, _address, *_MODEL_CALLS),
             _limit("address-session", settings.session_rate, _address, *_ENTRANCES),
+            _wrong_codes("address-codes", _VISITORS_WRONG_CODES_RATE, _visitor),
             _limit("address", settings.address_rate, _address),
         ],
         **_storage(settings),

@@ -17,6 +17,8 @@ _NAMES = {
     "since": "first date",
     "until": "last date",
     "created_at": "date",
+    "avoid": "avoid-list",
+    "daily_questions": "number of questions a day",
     "to_do": "things to do",
     "cursor": "place in the list",
     "before": "place in the conversation",

@@ -25,7 +25,8 @@ _STORING_NOTHING = {
     "transfer.preview",
 }
 # Passwords and tokens are no history, and a merge is judged by both sides together.
-_ACCOUNT_BLUEPRINTS = ("account", "waiting_guests")
+# Nor is a course, which has limits of its own.
+_NO_HISTORY_BLUEPRINTS = ("account", "waiting_guests", "courses")
 # The tutor asks for itself, since a message that is incognito or already answered stores nothing.
 _CHAT = "chat.send"
 _IMPORTS = ("transfer.import_", "transfer.preview")
@@ -37,7 +38,9 @@ def _admit() -> None:
     if not endpoint or endpoint == "static" or is_open(current_app.view_functions[endpoint]):
         return
     quotas, only_reads = service().learner_quotas, request.method in _READING_OR_DELETING
-    if not (only_reads or endpoint in {*_STORING_NOTHING, _CHAT} or request.blueprint in _ACCOUNT_BLUEPRINTS):
+    if not (
+        only_reads or endpoint in {*_STORING_NOTHING, _CHAT} or request.blueprint in _NO_HISTORY_BLUEPRINTS
+    ):
         quotas.require_storage(learner())
     # Reading may embed a little, to file what is new. Of reading, only a search is refused for that.
     is_admitted = endpoint in (_CHAT, *_IMPORTS) or (only_reads and not request.args.get("q"))

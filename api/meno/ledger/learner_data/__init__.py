@@ -1,4 +1,4 @@
-"""What each feature keeps for a learner. Export, import, merging and erasure all go by this list."""
+"""What each feature keeps for a learner. Export, import, merging and erasure all go by these lists."""
 
 from typing import Any
 
@@ -6,11 +6,13 @@ from meno.ledger import tables
 from meno.ledger.learner_data.attempts import ATTEMPTS
 from meno.ledger.learner_data.cards import CARDS
 from meno.ledger.learner_data.conversations import CONVERSATIONS
-from meno.ledger.learner_data.declaration import LearnerData
+from meno.ledger.learner_data.courses import COURSES
+from meno.ledger.learner_data.declaration import LearnerData, OwnData
 from meno.ledger.learner_data.disputes import DISPUTES
 from meno.ledger.learner_data.notes import FORMER_NOTES, NOTES
 from meno.ledger.learner_data.pictures import PICTURES
 from meno.ledger.learner_data.problems import PROBLEMS
+from meno.ledger.tables import courses as course_tables
 
 DECLARED: tuple[LearnerData[Any], ...] = (
     NOTES,
@@ -22,6 +24,10 @@ DECLARED: tuple[LearnerData[Any], ...] = (
     DISPUTES,
     PICTURES,
 )
+
+# What a course has of a learner. No import brings it, and it counts toward no quota. The others hang on `COURSES`.
+NEVER_IMPORTED: tuple[OwnData, ...] = (COURSES,)
+EVERY_KIND = (*DECLARED, *NEVER_IMPORTED)
 
 # Every other table, and why it needs no declaration.
 EXEMPT = {
@@ -35,6 +41,8 @@ EXEMPT = {
     tables.unfiled: "Work that is waiting. It holds no text, and goes with its exchange.",
     tables.unreflected: "Work that is waiting. It holds no text, and goes with its exchange.",
     tables.adoptions: "What an operator's import brought. It outlives the exchanges, but not their learner.",
+    course_tables.instructors: "The operator's grant to an account. It goes with its learner.",
+    course_tables.courses: "A course's own. It goes with its last instructor.",
     tables.facts: "About the whole store.",
     tables.partitions: "About the indexes.",
     tables.indexes: "About the indexes.",

@@ -32,7 +32,7 @@ class Arrival:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LearnerData(Generic[R]):
+class OwnData:
     """Erasing a learner needs no code here: each table's foreign keys must lead to `learners`, and cascade."""
 
     # Its key in an export.
@@ -41,6 +41,19 @@ class LearnerData(Generic[R]):
 
     # All of a learner's, as dataclasses. If they can be many, it holds only a few at a time.
     export: Callable[[Connection, str], Iterable[Any]]
+
+    # Hands a guest's rows over. Their exchanges move afterwards, except those that the learner has too.
+    merge: Callable[[Arrival, str], None]
+    # An exchange has a new id: (connection, learner, old, new). None if no row names one by its id.
+    relink: Callable[[Connection, str, str, str], None] | None
+
+    # Exchanges were deleted, or reworded; these are as they were. None if foreign keys do all that is needed.
+    forget: Callable[[Connection, str, Sequence[Exchange]], None] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LearnerData(OwnData, Generic[R]):
+    """What a file may also bring."""
 
     # What an imported item may hold, and how many of them a file may.
     record: type[R]
@@ -53,11 +66,3 @@ class LearnerData(Generic[R]):
     # For items that arrive with no exchange, and are too many for one transaction: refuses these ids if the
     # learner has no room for them. They are then loaded in batches.
     require_room: Callable[[Connection, str, Sequence[str]], None] | None = None
-
-    # Hands a guest's rows over. Their exchanges move afterwards, except those that the learner has too.
-    merge: Callable[[Arrival, str], None]
-    # An exchange has a new id: (connection, learner, old, new). None if no row names one by its id.
-    relink: Callable[[Connection, str, str, str], None] | None
-
-    # Exchanges were deleted, or reworded; these are as they were. None if foreign keys do all that is needed.
-    forget: Callable[[Connection, str, Sequence[Exchange]], None] | None

@@ -1,13 +1,15 @@
 """Courses, who is in them, and which conversations belong to them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, Row, delete, exists, func, insert, select, update
 
-from meno.ledger.tables.courses import course_conversations, courses, members
+from meno.ledger.erasure_log import note_overwrite
+from meno.ledger.tables import exchanges, learners
+from meno.ledger.tables.courses import course_conversations, courses, instructors, members
 
 Role = Literal["instructor", "learner"]
 
@@ -33,17 +35,83 @@ class Membership:
     role: Role
 
 
-_WITH_ROLE = select(members.c.role, *courses.c[tuple(field.name for field in fields(Course))]).join_from(
-    members, courses
-)
+# Holds for an exchange that the tutor answered here. One that was imported, or stored through the API, may
+# name a course's conversation too, and must count toward none of its figures.
+IS_TURN = exchanges.c.request_id.is_not(None)
+
+_COLUMNS = courses.c[tuple(field.name for field in fields(Course))]
+_WITH_ROLE = select(members.c.role, *_COLUMNS).join_from(members, courses)
+
+
+def add(connection: Connection, course: Course) -> None:
+    connection.execute(insert(courses).values(vars(course)))
+
+
+def change(connection: Connection, course_id: str, values: Mapping[str, object]) -> None:
+    if values:
+        note_overwrite(connection)
+        connection.execute(update(courses).where(courses.c.id == course_id).values(dict(values)))
+
+
+def remove(connection: Connection, course_id: str) -> None:
+    """Everything of the course's goes with this row. Conversations are their learners', and stay."""
+    note_overwrite(connection)
+    connection.execute(delete(courses).where(courses.c.id == course_id))
+
+
+def by_id(connection: Connection, course_id: str) -> Course | None:
+    row = connection.execute(select(*_COLUMNS).where(courses.c.id == course_id)).first()
+    return Course(**row._asdict()) if row else None
+
+
+def by_code(connection: Connection, code: str) -> Course | None:
+    row = connection.execute(select(*_COLUMNS).where(courses.c.join_code == code)).first()
+    return Course(**row._asdict()) if row else None
+
+
+def may_create(connection: Connection, learner: str) -> bool:
+    return connection.scalars(select(exists().where(instructors.c.learner_id == learner))).one()
+
+
+def let_create(connection: Connection, learner: str, *, allowed: bool) -> None:
+    connection.execute(delete(instructors).where(instructors.c.learner_id == learner))
+    if allowed:
+        connection.execute(insert(instructors).values(learner_id=learner))
+
+
+def creators(connection: Connection) -> list[str]:
+    """The names of the accounts that may create courses."""
+    return list(connection.scalars(select(learners.c.name).join(instructors).order_by(learners.c.name)))
+
+
+def stop_teaching(connection: Connection, learner: str) -> None:
+    """Takes them out of the courses that they teach, and deletes each that then has no instructor."""
+    teaches = members.c.role == "instructor"
+    leaving = delete(members).where(members.c.learner_id == learner, teaches).returning(members.c.course_id)
+    for course_id in connection.scalars(leaving).all():
+        if not connection.scalar(select(exists().where(members.c.course_id == course_id, teaches))):
+            remove(connection, course_id)
+
+
+def _membership(row: Row[*tuple[Any, ...]]) -> Membership:
+    values = row._asdict()
+    return Membership(role=values.pop("role"), course=Course(**values))
+
+
+def memberships(connection: Connection, learner: str) -> list[Membership]:
+    """Newest first, and archived ones last."""
+    order = (courses.c.archived_at.is_not(None), courses.c.created_at.desc(), courses.c.id)
+    query = _WITH_ROLE.where(members.c.learner_id == learner).order_by(*order)
+    return [_membership(row) for row in connection.execute(query)]
+
+
+def count_of(connection: Connection, learner: str) -> int:
+    return connection.scalars(select(func.count()).where(members.c.learner_id == learner)).one()
 
 
 def membership(connection: Connection, learner: str, course_id: str) -> Membership | None:
     query = _WITH_ROLE.where(members.c.learner_id == learner, members.c.course_id == course_id)
-    if (row := connection.execute(query).first()) is None:
-        return None
-    values = row._asdict()
-    return Membership(role=values.pop("role"), course=Course(**values))
+    return _membership(row) if (row := connection.execute(query).first()) else None
 
 
 def course_of(connection: Connection, learner: str, conversation_id: str) -> str | None:
@@ -59,3 +127,21 @@ def link(connection: Connection, learner: str, conversation_id: str, course_id: 
     if course_of(connection, learner, conversation_id) is None and membership(connection, learner, course_id):
         values = {"learner_id": learner, "conversation_id": conversation_id, "course_id": course_id}
         connection.execute(insert(course_conversations).values(values))
+
+
+def unlink(connection: Connection, learner: str, conversation_id: str) -> None:
+    chosen = delete(course_conversations).filter_by(learner_id=learner, conversation_id=conversation_id)
+    connection.execute(chosen)
+
+
+def links(connection: Connection, learner: str) -> dict[str, str]:
+    """The course of each of the learner's conversations that has one."""
+    query = select(*course_conversations.c["conversation_id", "course_id"]).filter_by(learner_id=learner)
+    return {
+        row.conversation_id: row.course_id for row in connection.execute(query.order_by("conversation_id"))
+    }
+
+
+def has_turns(connection: Connection, learner: str, conversation_id: str) -> bool:
+    within = exchanges.c.learner_id == learner, exchanges.c.conversation_id == conversation_id
+    return connection.scalars(select(exists().where(*within, IS_TURN))).one()

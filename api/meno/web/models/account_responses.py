@@ -17,7 +17,9 @@ class Access(BaseModel):
 class Me(BaseModel):
     learner_id: str
     name: str | None
-    has_history: bool
+    has_history: bool = Field(description="Whether there is anything to merge, a place in a course included.")
+    courses: int = Field(description="How many courses they are in, in either role.")
+    may_create_courses: bool
 
 
 class Retention(BaseModel):

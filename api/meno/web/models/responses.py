@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 
 from meno.core.runs import Check, Run
 from meno.core.vocabulary import AgentType, Difficulty, Kind, Mood, Outcome
+from meno.ledger.learner_data.courses import ExportedCourse
 from meno.ledger.learner_data.pictures import ExchangePictures
 from meno.ledger.queries.attempts import Attempt
 from meno.ledger.queries.cards import Card
@@ -226,6 +227,7 @@ class Export(BaseModel):
     attempts: list[Attempt]
     disputes: list[Dispute]
     pictures: list[ExchangePictures]
+    courses: list[ExportedCourse] = Field(description="No import reads them.")
     exchanges: list[ExportedMemory]
 
 

@@ -36,6 +36,7 @@ def require_access_code(given: str | None) -> None:
 
 def erase_learner(erased: str) -> None:
     service().tutor.running.cancel(erased, "learner")
+    service().courses.stop_teaching(erased)
     service().memory.store.erase(erased)
 
 
@@ -68,8 +69,13 @@ def start_session(given: AccessBody) -> Response:
 def me() -> Response:
     """Who the credential belongs to. A guest's `name` is null."""
     who = credential()
+    courses = service().courses.count(learner())
     response = jsonify(
-        learner_id=who.learner_id, name=who.name, has_history=service().memory.library.has_any(learner())
+        learner_id=who.learner_id,
+        name=who.name,
+        has_history=courses > 0 or service().memory.library.has_any(learner()),
+        courses=courses,
+        may_create_courses=service().courses.may_create(learner()),
     )
     # A page that names its learner is only checking, again and again. Renewing the cookie in
     # an answer that arrives late would undo a sign-in or sign-out in another tab.

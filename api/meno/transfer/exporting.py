@@ -32,9 +32,10 @@ def export_json(
         }
         yield json.dumps(head).removesuffix("}")
         for data in EVERY_KIND:
-            yield f', "{data.name}": ['
-            yield from _listed(map(record_document, data.export(connection, learner)), "", ", ")
-            yield "]"
+            if data.export:
+                yield f', "{data.name}": ['
+                yield from _listed(map(record_document, data.export(connection, learner)), "", ", ")
+                yield "]"
         yield ', "exchanges": ['
         for part in _listed(map(export_document, every_exchange(connection, learner)), "\n", ",\n"):
             on_exchange()

@@ -14,8 +14,20 @@ from meno.web.context import MAX_BODY_BYTES, service, too_large
 SMALL_BODY_BYTES = 16 << 10
 # JSON may spend 12 bytes on one character. A test holds each limit to its route's model.
 _LARGER_BODIES = {
-    256 << 10: ("learning.rate", "learning.feedback", "problems.correct"),
+    256 << 10: (
+        "learning.rate",
+        "learning.feedback",
+        "problems.correct",
+        "school.lti_login",
+        "school.lti_launch",
+        "school.lti_enter",
+    ),
     1 << 20: (
+        "assignments.create",
+        "assignments.edit",
+        "assignments.preview",
+        "assignments.upload",
+        "materials.search",
         "courses.create",
         "courses.change",
         "chat.check_language",
@@ -52,7 +64,7 @@ LaneName = Literal[
 _LANES: Mapping[LaneName, tuple[str, ...]] = {
     "health": ("status.health",),
     "files": ("static", "runner.module", "runner.pyodide", "runner.sandbox"),
-    "attachments": ("attachments.read",),
+    "attachments": ("attachments.read", "assignments.upload"),
     "replies": ("chat.send",),
     "stops": ("chat.stop",),
     "feedback": ("learning.feedback",),
@@ -64,7 +76,7 @@ _LANES: Mapping[LaneName, tuple[str, ...]] = {
         "account.renew_recovery_code",
     ),
     "imports": ("transfer.import_", "transfer.preview"),
-    "exports": ("transfer.export",),
+    "exports": ("transfer.export", "materials.file"),
     "backups": ("backups.download",),
 }
 

@@ -16,6 +16,7 @@ from meno.web.proxy import behind_proxy
 from meno.web.quotas import hold_to_quotas
 from meno.web.routes import (
     account,
+    assignments,
     attachments,
     backups,
     chat,
@@ -70,6 +71,7 @@ def create_app(service: Service) -> Flask:
     bound_long_pages(app)
     for routes in (
         account,
+        assignments,
         attachments,
         backups,
         chat,

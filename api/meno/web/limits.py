@@ -17,7 +17,15 @@ from meno.core.errors import QuotaError
 from meno.settings import Settings
 from meno.web.context import known_credential, service
 
-_ENTRANCES = ("me.start_session", "account.sign_up", "account.sign_in", "account.recover")
+_ENTRANCES = (
+    "me.start_session",
+    "account.sign_up",
+    "account.sign_in",
+    "account.recover",
+    "school.lti_enter",
+    "school.oidc_code",
+    "school.oidc_callback",
+)
 _MODEL_CALLS = ("chat.send", "learning.feedback")
 # Reading an attached file starts a process.
 _FILES_RATE = "60/minute"
@@ -91,7 +99,7 @@ def limit_rates(app: Flask, settings: Settings) -> None:
         # A learner's own limits come first, so that their refused requests cost their classmates nothing.
         application_limits=[
             _limit("learner-chat", settings.chat_rate, _learner, *_MODEL_CALLS),
-            _limit("learner-files", _FILES_RATE, _learner, "attachments.read"),
+            _limit("learner-files", _FILES_RATE, _learner, "attachments.read", "assignments.upload"),
             _wrong_codes("learner-codes", _WRONG_CODES_RATE, _learner),
             _limit("learner", settings.learner_rate, _learner),
             _limit("address-chat", settings.address_chat_rate, _address, *_MODEL_CALLS),

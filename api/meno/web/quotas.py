@@ -26,9 +26,11 @@ _STORING_NOTHING = {
 }
 # Passwords and tokens are no history, and a merge is judged by both sides together.
 # Nor is a course, which has limits of its own.
-_NO_HISTORY_BLUEPRINTS = ("account", "waiting_guests", "courses")
+_NO_HISTORY_BLUEPRINTS = ("account", "waiting_guests", "courses", "assignments", "materials")
 # The tutor asks for itself, since a message that is incognito or already answered stores nothing.
 _CHAT = "chat.send"
+# What it embeds is bounded by the room that a course has for materials.
+_UPLOAD = "materials.add"
 _IMPORTS = ("transfer.import_", "transfer.preview")
 
 
@@ -36,6 +38,8 @@ def _admit() -> None:
     current_meter.set(None)
     endpoint = request.endpoint
     if not endpoint or endpoint == "static" or is_open(current_app.view_functions[endpoint]):
+        return
+    if endpoint == _UPLOAD:
         return
     quotas, only_reads = service().learner_quotas, request.method in _READING_OR_DELETING
     if not (

@@ -6,12 +6,13 @@ from meno.ledger import tables
 from meno.ledger.learner_data.attempts import ATTEMPTS
 from meno.ledger.learner_data.cards import CARDS
 from meno.ledger.learner_data.conversations import CONVERSATIONS
-from meno.ledger.learner_data.courses import COURSES
+from meno.ledger.learner_data.courses import ASSIGNMENT_ATTEMPTS, COURSES
 from meno.ledger.learner_data.declaration import LearnerData, OwnData
 from meno.ledger.learner_data.disputes import DISPUTES
 from meno.ledger.learner_data.notes import FORMER_NOTES, NOTES
 from meno.ledger.learner_data.pictures import PICTURES
 from meno.ledger.learner_data.problems import PROBLEMS
+from meno.ledger.tables import assignments, materials
 from meno.ledger.tables import courses as course_tables
 
 DECLARED: tuple[LearnerData[Any], ...] = (
@@ -26,9 +27,10 @@ DECLARED: tuple[LearnerData[Any], ...] = (
 )
 
 # What a course has of a learner. No import brings it, and it counts toward no quota. The others hang on `COURSES`.
-NEVER_IMPORTED: tuple[OwnData, ...] = (COURSES,)
+NEVER_IMPORTED: tuple[OwnData, ...] = (COURSES, ASSIGNMENT_ATTEMPTS)
 EVERY_KIND = (*DECLARED, *NEVER_IMPORTED)
 
+_OF_A_COURSE = "A course's own, and deleted with it."
 # Every other table, and why it needs no declaration.
 EXEMPT = {
     tables.learners: "The row that all of a learner's data hangs on. A name and password stay on their server.",
@@ -43,6 +45,13 @@ EXEMPT = {
     tables.adoptions: "What an operator's import brought. It outlives the exchanges, but not their learner.",
     course_tables.instructors: "The operator's grant to an account. It goes with its learner.",
     course_tables.courses: "A course's own. It goes with its last instructor.",
+    course_tables.course_turns: "The course's text that a reply drew on. It goes with its exchange, or its course.",
+    materials.materials: _OF_A_COURSE,
+    materials.material_versions: _OF_A_COURSE,
+    materials.material_passages: _OF_A_COURSE,
+    materials.material_chunks: _OF_A_COURSE,
+    assignments.assignments: _OF_A_COURSE,
+    assignments.answer_keys: _OF_A_COURSE,
     tables.facts: "About the whole store.",
     tables.partitions: "About the indexes.",
     tables.indexes: "About the indexes.",

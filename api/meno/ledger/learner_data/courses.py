@@ -6,10 +6,11 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from meno.ledger.learner_data.declaration import Arrival, OwnData
-from meno.ledger.queries import course_use, courses, members
+from meno.ledger.queries import assignments, course_use, courses, members
 from meno.ledger.queries.course_use import Use
 from meno.ledger.queries.courses import Role
 from meno.ledger.tables import courses as tables
+from meno.ledger.tables.assignments import assignment_attempts
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,15 @@ COURSES = OwnData(
     tables=(tables.members, tables.removals, tables.course_use, tables.course_conversations),
     export=_export,
     merge=_merge,
+    relink=None,
+    forget=None,
+)
+
+ASSIGNMENT_ATTEMPTS = OwnData(
+    name="assignment_attempts",
+    tables=(assignment_attempts,),
+    export=None,
+    merge=lambda arrival, guest: assignments.hand_over(arrival.connection, guest, arrival.learner),
     relink=None,
     forget=None,
 )

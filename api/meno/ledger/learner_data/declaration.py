@@ -39,8 +39,9 @@ class OwnData:
     name: str
     tables: tuple[Table, ...]
 
-    # All of a learner's, as dataclasses. If they can be many, it holds only a few at a time.
-    export: Callable[[Connection, str], Iterable[Any]]
+    # All of a learner's, as dataclasses. If they can be many, it holds only a few at a time. None if they only
+    # tie together what is exported elsewhere.
+    export: Callable[[Connection, str], Iterable[Any]] | None
 
     # Hands a guest's rows over. Their exchanges move afterwards, except those that the learner has too.
     merge: Callable[[Arrival, str], None]

@@ -2,7 +2,7 @@
 
 from sqlalchemy import JSON, Boolean, Column, ForeignKey, ForeignKeyConstraint, Index, Integer, Table
 
-from meno.ledger.tables.columns import Moment, metadata, owner, text
+from meno.ledger.tables.columns import Moment, Serial, metadata, owner, text
 
 
 def of_course(*, primary_key: bool = False) -> Column[str]:
@@ -85,4 +85,18 @@ course_conversations = Table(
         ["course_id", "learner_id"], ["members.course_id", "members.learner_id"], ondelete="CASCADE"
     ),
     Index("course_conversations_by_member", "course_id", "learner_id"),
+)
+
+# What a course added to an exchange. It names no learner, so it follows its exchange through a merge.
+course_turns = Table(
+    "course_turns",
+    metadata,
+    Column("key", Serial, ForeignKey("exchanges.key", ondelete="CASCADE"), primary_key=True),
+    of_course(),
+    # The open assignment that it was answered with hints for.
+    Column("assignment_id", text(128)),
+    # Whether the materials had a passage on the question, and those that the prompt held.
+    Column("covered", Boolean, nullable=False),
+    Column("cited", JSON, nullable=False),
+    Index("course_turns_by_course", "course_id"),
 )

@@ -11,6 +11,7 @@ from meno.accounts.quotas import LearnerQuotas
 from meno.accounts.sessions import Sessions
 from meno.accounts.waiting import WaitingGuests
 from meno.courses.courses import Courses
+from meno.courses.insights import Insights
 from meno.courses.materials.search import MaterialSearch
 from meno.courses.roster import Roster
 from meno.indexes.choose import build_index, discard_unused
@@ -81,6 +82,7 @@ class Service:
             self.practice = Practice(self.ledger, curriculum, catalogue)
             self.courses, self.roster = Courses(self.ledger), Roster(self.ledger)
             self.material_search = MaterialSearch(memory)
+            self.insights = Insights(memory)
             running = RunningTurns(settings.max_streams, peers)
             daily = (
                 (settings.learner_daily_turns, settings.service_daily_turns)

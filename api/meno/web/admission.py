@@ -18,6 +18,8 @@ _LARGER_BODIES = {
         "learning.rate",
         "learning.feedback",
         "problems.correct",
+        "referrals.send",
+        "referrals.answer",
         "school.lti_login",
         "school.lti_launch",
         "school.lti_enter",

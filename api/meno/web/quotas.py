@@ -22,6 +22,7 @@ _STORING_NOTHING = {
     "memories.feedback",
     "memories.forget_old",
     "memories.search",
+    "referrals.answer",
     "transfer.preview",
 }
 # Passwords and tokens are no history, and a merge is judged by both sides together.

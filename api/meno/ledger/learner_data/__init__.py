@@ -12,7 +12,8 @@ from meno.ledger.learner_data.disputes import DISPUTES
 from meno.ledger.learner_data.notes import FORMER_NOTES, NOTES
 from meno.ledger.learner_data.pictures import PICTURES
 from meno.ledger.learner_data.problems import PROBLEMS
-from meno.ledger.tables import assignments, materials
+from meno.ledger.learner_data.referrals import REFERRALS
+from meno.ledger.tables import assignments, materials, referrals
 from meno.ledger.tables import courses as course_tables
 
 DECLARED: tuple[LearnerData[Any], ...] = (
@@ -27,7 +28,7 @@ DECLARED: tuple[LearnerData[Any], ...] = (
 )
 
 # What a course has of a learner. No import brings it, and it counts toward no quota. The others hang on `COURSES`.
-NEVER_IMPORTED: tuple[OwnData, ...] = (COURSES, ASSIGNMENT_ATTEMPTS)
+NEVER_IMPORTED: tuple[OwnData, ...] = (COURSES, ASSIGNMENT_ATTEMPTS, REFERRALS)
 EVERY_KIND = (*DECLARED, *NEVER_IMPORTED)
 
 _OF_A_COURSE = "A course's own, and deleted with it."
@@ -45,7 +46,8 @@ EXEMPT = {
     tables.adoptions: "What an operator's import brought. It outlives the exchanges, but not their learner.",
     course_tables.instructors: "The operator's grant to an account. It goes with its learner.",
     course_tables.courses: "A course's own. It goes with its last instructor.",
-    course_tables.course_turns: "The course's text that a reply drew on. It goes with its exchange, or its course.",
+    course_tables.course_replies: "The course's text that a reply drew on. It goes with its exchange, or its course.",
+    referrals.course_turns: "Marks an exchange as counted in the class view, and goes with that exchange.",
     materials.materials: _OF_A_COURSE,
     materials.material_versions: _OF_A_COURSE,
     materials.material_passages: _OF_A_COURSE,

@@ -88,8 +88,8 @@ course_conversations = Table(
 )
 
 # What a course added to an exchange. It names no learner, so it follows its exchange through a merge.
-course_turns = Table(
-    "course_turns",
+course_replies = Table(
+    "course_replies",
     metadata,
     Column("key", Serial, ForeignKey("exchanges.key", ondelete="CASCADE"), primary_key=True),
     of_course(),
@@ -98,5 +98,5 @@ course_turns = Table(
     # Whether the materials had a passage on the question, and those that the prompt held.
     Column("covered", Boolean, nullable=False),
     Column("cited", JSON, nullable=False),
-    Index("course_turns_by_course", "course_id"),
+    Index("course_replies_by_course", "course_id"),
 )

@@ -12,6 +12,7 @@ from meno.core.runs import Check, Run
 from meno.core.vocabulary import AgentType, Difficulty, Kind, Mood, Outcome
 from meno.ledger.learner_data.courses import ExportedCourse
 from meno.ledger.learner_data.pictures import ExchangePictures
+from meno.ledger.learner_data.referrals import ExportedReferral
 from meno.ledger.queries.attempts import Attempt
 from meno.ledger.queries.cards import Card
 from meno.ledger.queries.disputes import Dispute
@@ -228,6 +229,7 @@ class Export(BaseModel):
     disputes: list[Dispute]
     pictures: list[ExchangePictures]
     courses: list[ExportedCourse] = Field(description="No import reads them.")
+    referrals: list[ExportedReferral] = Field(description="No import reads them.")
     exchanges: list[ExportedMemory]
 
 

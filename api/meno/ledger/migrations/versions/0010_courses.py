@@ -62,11 +62,11 @@ def upgrade() -> None:
     op.create_index("course_conversations_by_member", "course_conversations", ["course_id", "learner_id"])
     serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
     op.create_table(
-        "course_turns",
+        "course_replies",
         sa.Column("key", serial, sa.ForeignKey("exchanges.key", ondelete="CASCADE"), primary_key=True),
         _text("course_id", 32, sa.ForeignKey("courses.id", ondelete="CASCADE")),
         _text("assignment_id", 128, nullable=True),
         sa.Column("covered", sa.Boolean(), nullable=False),
         sa.Column("cited", sa.JSON(), nullable=False),
     )
-    op.create_index("course_turns_by_course", "course_turns", ["course_id"])
+    op.create_index("course_replies_by_course", "course_replies", ["course_id"])

@@ -112,6 +112,18 @@ class Referrals:
             referrals.withdraw(connection, learner, conversation_id)
             return _standing(connection, learner, conversation_id)
 
+    def mark_read(self, learner: str, conversation_id: str) -> None:
+        with self.ledger.write(learner) as connection:
+            conversations.require(connection, learner, conversation_id)
+            referrals.mark_read(connection, learner, conversation_id)
+
+    def news(self, learner: str) -> tuple[list[str], int]:
+        """Their conversations with an unread answer, and how many questions wait for them as an instructor."""
+        with self.ledger.read() as connection:
+            return referrals.with_unread_answers(connection, learner), referrals.count_waiting_for(
+                connection, learner
+            )
+
     def sent_by(self, learner: str, course_id: str) -> list[Sent]:
         with self.ledger.read() as connection:
             as_member(connection, learner, course_id)

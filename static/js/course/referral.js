@@ -10,6 +10,7 @@ import { toast } from "../toast.js";
  * @property {string} note
  * @property {string} sent_at
  * @property {boolean} withdrawn
+ * @property {boolean} unread
  * @property {string | null} answer_html
  * @property {string | null} answered_at
  */
@@ -41,11 +42,12 @@ async function drawFrom(request) {
   const { can_send, referrals } = await request;
   if (mine !== asked) return;
   parts.list.replaceChildren(...referrals.map(card));
-  parts.label.textContent = referrals.length ? "Send it again" : "Ask your instructor";
+  parts.label.textContent = referrals.length ? "Send it again" : "Send to the instructor";
   parts.send.hidden = !can_send;
   parts.withdraw.hidden = referrals.every(({ withdrawn }) => withdrawn);
   section.hidden = !can_send && !referrals.length;
   form.elements.note.defaultValue = referrals.find(({ answered_at }) => !answered_at)?.note ?? "";
+  if (referrals.some(({ unread }) => unread)) await send("PATCH", String(path));
 }
 
 async function refresh() {

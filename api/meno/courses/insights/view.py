@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from meno.core.errors import StorageError
 from meno.courses.insights.misconceptions import Recogniser
-from meno.ledger.queries import course_turns, courses
+from meno.ledger.queries import class_view, courses
 from meno.ledger.records import Exchange
 from meno.memory.system import Memory
 from meno.practice.catalogue import Exercise
@@ -21,7 +21,7 @@ class Insights:
     def note_turn(
         self, learner: str, course_id: str, stored: Exchange, exercise: Exercise | None = None
     ) -> None:
-        """`exercise` is the assignment that the turn was about. Only turns that are noted here are counted."""
+        """`exercise` is the assignment that the turn was about."""
         # The exchange is stored, so the learner is not told that the turn failed.
         with suppress(StorageError):
             with self._ledger.read() as connection:
@@ -34,5 +34,6 @@ class Insights:
                 test = next((case.label for case in exercise.tests if case.label == run.call), None)
             if named is None and stored.kind != "small_talk":
                 named = self._recogniser.misconception_in(stored.question, stored.language, run)
-            with self._ledger.write(learner) as connection:
-                course_turns.add(connection, learner, stored.id, named, exercise and exercise.id, test)
+            if named or test:
+                with self._ledger.write(learner) as connection:
+                    class_view.add(connection, learner, stored.id, named, exercise and exercise.id, test)

@@ -1,13 +1,12 @@
-"""What a learner asked their instructors, and the answers."""
+"""What a learner asked their instructors, and the answers. A file cannot bring either in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlalchemy import Connection, delete
 
-from meno.core.records import MAX_RECORDS, Record
-from meno.ledger.learner_data.declaration import Arrival, LearnerData
+from meno.ledger.learner_data.declaration import Arrival, OwnData
 from meno.ledger.queries import courses, referrals
 from meno.ledger.tables import referrals as tables
 
@@ -26,11 +25,6 @@ def _export(connection: Connection, learner: str) -> Iterator[ExportedReferral]:
         yield ExportedReferral(one.conversation_id, one.note, one.sent_at, one.answer, one.answered_at)
 
 
-def _load(_arrival: Arrival, _records: Sequence[Record]) -> int:
-    """A file cannot put words in an instructor's mouth, or a question in their inbox."""
-    return 0
-
-
 def _merge(arrival: Arrival, guest: str) -> None:
     """After the guest's conversations have been linked to their courses under the account."""
     connection, theirs = arrival.connection, referrals.every(arrival.connection, guest)
@@ -40,15 +34,6 @@ def _merge(arrival: Arrival, guest: str) -> None:
             referrals.add(connection, replace(one, learner_id=arrival.learner))
 
 
-REFERRALS = LearnerData(
-    name="referrals",
-    tables=(tables.referrals,),
-    export=_export,
-    record=Record,
-    most=MAX_RECORDS,
-    arrives_with=None,
-    load=_load,
-    merge=_merge,
-    relink=None,
-    forget=None,
+REFERRALS = OwnData(
+    name="referrals", tables=(tables.referrals,), export=_export, merge=_merge, relink=None, forget=None
 )

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, 
 
 from meno.ledger.erasure_log import note_overwrite
 from meno.ledger.tables import conversations, exchanges
-from meno.ledger.tables.courses import members
+from meno.ledger.tables.courses import courses, members
 from meno.ledger.tables.referrals import referrals
 
 
@@ -24,6 +24,7 @@ class Referral:
     turns: Sequence[tuple[int, str]] | None
     answer: str | None = None
     answered_at: datetime | None = None
+    unread: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Sent:
     title: str
     sent_at: datetime
     answered_at: datetime | None
+    unread: bool
 
 
 _WHOLE = select(*referrals.c[tuple(field.name for field in fields(Referral))]).order_by("sent_at", "id")
@@ -102,10 +104,29 @@ def count_waiting(connection: Connection, course_id: str, learner: str | None = 
 def sent_by(connection: Connection, learner: str, course_id: str, most: int) -> list[Sent]:
     """The latest first."""
     named = (conversations.c.learner_id == learner) & (conversations.c.id == referrals.c.conversation_id)
-    query = select(referrals.c.conversation_id, conversations.c.title, *referrals.c["sent_at", "answered_at"])
+    query = select(
+        referrals.c.conversation_id, conversations.c.title, *referrals.c["sent_at", "answered_at", "unread"]
+    )
     query = query.join(conversations, named).order_by(referrals.c.sent_at.desc()).limit(most)
     theirs = query.where(referrals.c.learner_id == learner, referrals.c.course_id == course_id)
     return [Sent(*row) for row in connection.execute(theirs)]
+
+
+def with_unread_answers(connection: Connection, learner: str) -> list[str]:
+    """The ids of those conversations."""
+    query = select(referrals.c.conversation_id).where(referrals.c.learner_id == learner, referrals.c.unread)
+    return sorted(set(connection.scalars(query)))
+
+
+def count_waiting_for(connection: Connection, instructor: str) -> int:
+    """In all the courses that they teach, and that are not archived."""
+    theirs = select(members.c.course_id).join(courses).where(members.c.learner_id == instructor)
+    taught = theirs.where(members.c.role == "instructor", courses.c.archived_at.is_(None))
+    return connection.scalar(select(func.count()).where(referrals.c.course_id.in_(taught), _IS_WAITING)) or 0
+
+
+def mark_read(connection: Connection, learner: str, conversation_id: str) -> None:
+    connection.execute(update(referrals).where(_about(learner, conversation_id)).values(unread=False))
 
 
 def latest_turns(
@@ -131,7 +152,9 @@ def set_answer(connection: Connection, referral: Referral, answer: str, now: dat
     if referral.answer is not None:
         note_overwrite(connection)
     connection.execute(
-        update(referrals).where(referrals.c.id == referral.id).values(answer=answer, answered_at=now)
+        update(referrals)
+        .where(referrals.c.id == referral.id)
+        .values(answer=answer, answered_at=now, unread=True)
     )
 
 

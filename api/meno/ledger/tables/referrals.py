@@ -1,6 +1,6 @@
-"""The tables of what instructors see: conversations that were sent to them, and the turns that their view counts."""
+"""The tables of what instructors see: conversations that were sent to them, and what turns showed."""
 
-from sqlalchemy import JSON, Column, ForeignKey, ForeignKeyConstraint, Index, Table
+from sqlalchemy import JSON, Boolean, Column, ForeignKey, ForeignKeyConstraint, Index, Table
 
 from meno.ledger.tables.columns import Moment, Serial, metadata, text
 
@@ -13,6 +13,8 @@ referrals = Table(
     Column("course_id", text(32), nullable=False),
     Column("sent_at", Moment, nullable=False),
     Column("answered_at", Moment),
+    # The learner has not seen the answer yet.
+    Column("unread", Boolean, nullable=False),
     # What was sent, as pairs of an exchange's key and a mark of its words. Null once it is withdrawn.
     Column("turns", JSON(none_as_null=True)),
     Column("note", text(), nullable=False),
@@ -26,8 +28,7 @@ referrals = Table(
     Index("referrals_by_course", "course_id", "sent_at"),
 )
 
-# The turns that the tutor took in a course, so not what was imported or stored through the API. It names no
-# learner, so it follows its exchange through a merge.
+# What a course's turn showed, if anything. It names no learner, so it follows its exchange through a merge.
 course_turns = Table(
     "course_turns",
     metadata,

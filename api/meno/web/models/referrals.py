@@ -27,11 +27,17 @@ class ShownReferral(BaseModel):
     answer: str | None
     answer_html: str | None
     answered_at: datetime | None
+    unread: bool
 
 
 class ConversationReferrals(BaseModel):
     can_send: bool
     referrals: list[ShownReferral]
+
+
+class ReferralNews(BaseModel):
+    unread: list[str] = Field(description="Your conversations with an answer that you have not seen.")
+    waiting: int = Field(description="Unanswered questions in the courses that you teach.")
 
 
 class SentConversations(BaseModel):

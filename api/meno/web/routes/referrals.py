@@ -16,6 +16,7 @@ from meno.web.models.referrals import (
     InstructorAnswerBody,
     OpenedQuestion,
     ReferralBody,
+    ReferralNews,
     SentConversations,
 )
 from meno.web.rendering.markdown import render_answer
@@ -28,7 +29,9 @@ def _referrals() -> Referrals:
 
 
 def _shown(referral: Referral) -> Document:
-    named = {name: getattr(referral, name) for name in ("id", "note", "sent_at", "answer", "answered_at")}
+    named = {
+        name: getattr(referral, name) for name in ("id", "note", "sent_at", "answer", "answered_at", "unread")
+    }
     html = referral.answer and render_answer(referral.answer)
     return plain(named) | {"withdrawn": referral.turns is None, "answer_html": html}
 
@@ -52,8 +55,24 @@ def _opened(opened: Opened, course_id: str) -> Response:
         answer=opened.answer,
         turns=[_turn(turn, pictures_at) for turn in opened.turns],
         missing=opened.missing,
-        earlier=[_shown(one) for one in opened.earlier],
+        earlier=[_shown(one) | {"unread": False} for one in opened.earlier],
     )
+
+
+@blueprint.get("/referrals")
+@returns(ReferralNews)
+def news() -> Response:
+    """Answers that you have not seen, and questions that wait for you as an instructor."""
+    unread, waiting = _referrals().news(learner())
+    return jsonify(unread=unread, waiting=waiting)
+
+
+@blueprint.patch("/referrals/<id:conversation_id>")
+@returns(None, 204)
+def mark_read(conversation_id: str) -> Response:
+    """Say that you have seen the answers in a conversation."""
+    _referrals().mark_read(learner(), conversation_id)
+    return Response(status=204)
 
 
 @blueprint.get("/referrals/<id:conversation_id>")

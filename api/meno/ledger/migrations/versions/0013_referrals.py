@@ -1,4 +1,4 @@
-"""Conversations that were sent to an instructor, and the turns that the class view counts."""
+"""Conversations that were sent to an instructor, and what course turns showed."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -20,6 +20,7 @@ def upgrade() -> None:
         sa.Column("course_id", _text(32), nullable=False),
         sa.Column("sent_at", sa.BigInteger(), nullable=False),
         sa.Column("answered_at", sa.BigInteger()),
+        sa.Column("unread", sa.Boolean(), nullable=False),
         sa.Column("turns", sa.JSON()),
         sa.Column("note", _text(), nullable=False),
         sa.Column("answer", _text()),

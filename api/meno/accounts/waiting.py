@@ -11,7 +11,7 @@ from datetime import datetime
 from meno.accounts.secrets import hash_token
 from meno.core.errors import NotFoundError
 from meno.ledger.database import Ledger
-from meno.ledger.queries import attempts, conversations, credentials, exchanges, notes
+from meno.ledger.queries import attempts, conversations, courses, credentials, exchanges, notes
 from meno.ledger.queries.credentials import Credential
 
 MAX_LISTED = 20
@@ -26,6 +26,7 @@ class WaitingGuest:
     notes: int
     latest_title: str | None
     attempts: int
+    courses: int
 
 
 class WaitingGuests:
@@ -77,11 +78,11 @@ class WaitingGuests:
                     len(exchanges.keys_where(connection, guest)),
                     len(notes.every(connection, guest)),
                 )
-                tried = attempts.count(connection, guest)
-                if said or noted or tried:
+                tried, joined = attempts.count(connection, guest), courses.count_of(connection, guest)
+                if said or noted or tried or joined:
                     latest, _ = conversations.latest(connection, guest, 1, None, None, [])
                     title = latest[0].title if latest else None
-                    found.append(WaitingGuest(guest, session.created_at, said, noted, title, tried))
+                    found.append(WaitingGuest(guest, session.created_at, said, noted, title, tried, joined))
                 if len(found) == MAX_LISTED:
                     break
         return found

@@ -10,14 +10,12 @@ from sqlalchemy import Connection
 from meno.core.errors import ConflictError, NotAllowedError
 from meno.courses.codes import new_code
 from meno.ledger.queries import courses, credentials, learners, members
-from meno.ledger.queries.courses import Course, Role
+from meno.ledger.queries.courses import MAX_COURSES, Course, Role
 from meno.ledger.queries.members import Member
 from meno.ledger.records import new_id
 
 MAX_MEMBERS = 5000
 MAX_INSTRUCTORS = 100
-# That one person is in, in either role, archived ones included.
-MAX_COURSES = 200
 MAX_TITLE_CHARS = 200
 MAX_NAME_CHARS = 100
 

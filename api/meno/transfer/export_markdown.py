@@ -11,7 +11,7 @@ from meno.core.fences import fenced
 from meno.core.languages import language_label
 from meno.ledger.database import Ledger
 from meno.ledger.learner_data.pictures import EncodedPicture
-from meno.ledger.queries import notes, pictures
+from meno.ledger.queries import courses, notes, pictures
 from meno.ledger.queries.attempts import Attempt
 from meno.ledger.queries.streaming import every_attempt, every_conversation, every_exchange, every_review
 from meno.ledger.records import Exchange
@@ -94,6 +94,10 @@ def _parts(connection: Connection, learner: str) -> Iterator[str]:
     yield "# Your lessons with Meno\n"
     notebook = (f"- {_plain(note.text)}\n" for note in notes.every(connection, learner))
     yield from _section("\n## Notes\n\n", notebook)
+    joined = (
+        f"- {_plain(one.course.title)} ({one.role})\n" for one in courses.memberships(connection, learner)
+    )
+    yield from _section("\n## Courses\n\n", joined)
     reviews = (
         f"- {review.reviewed_at:%Y-%m-%d}, {review.rating}: {_plain(review.answer)}\n"
         for review in every_review(connection, learner)

@@ -5,10 +5,11 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
+from meno.core.errors import ConflictError
 from meno.ledger.learner_data.declaration import Arrival, OwnData
 from meno.ledger.queries import assignments, course_use, courses, members
 from meno.ledger.queries.course_use import Use
-from meno.ledger.queries.courses import Role
+from meno.ledger.queries.courses import MAX_COURSES, Role
 from meno.ledger.tables import courses as tables
 from meno.ledger.tables.assignments import assignment_attempts
 
@@ -81,6 +82,8 @@ def _merge_use(connection: Connection, guest: str, account: str) -> None:
 def _merge(arrival: Arrival, guest: str) -> None:
     for merge in (_merge_standing, _merge_links, _merge_use):
         merge(arrival.connection, guest, arrival.learner)
+    if arrival.limited and courses.count_of(arrival.connection, arrival.learner) > MAX_COURSES:
+        raise ConflictError(f"Together you would be in over {MAX_COURSES} courses. Leave some first.")
 
 
 COURSES = OwnData(

@@ -12,6 +12,8 @@ from meno.ledger.tables import exchanges, learners
 from meno.ledger.tables.courses import course_conversations, courses, instructors, members
 
 Role = Literal["instructor", "learner"]
+# That one person is in, in either role, archived ones included.
+MAX_COURSES = 200
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -39,6 +39,7 @@ class CourseList(BaseModel):
 
 
 class CoursePreview(BaseModel):
+    code: str = Field(description="The one that was sent, as the instructor sees it.")
     title: str
     instructors: list[str]
     language: str | None

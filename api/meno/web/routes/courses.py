@@ -69,6 +69,7 @@ def preview(given: CodeBody) -> Response:
     found = service().roster.preview(learner() if known_credential() else None, given.code)
     course = found.course
     return jsonify(
+        code=course.join_code,
         title=course.title,
         instructors=found.instructors,
         language=course.language,

@@ -1,5 +1,4 @@
 /** A sandbox that is started ahead of need, and judges one program at a time. */
-import { byId } from "../dom.js";
 import { openSandbox } from "../runner/sandbox.js";
 import { get, supplies } from "../runner/supplies.js";
 
@@ -77,7 +76,7 @@ export class Interpreter {
   }
 
   async #start() {
-    const { sandbox, pyodide } = byId("scratchpad").dataset;
+    const { sandbox = "", pyodide = "" } = /** @type {HTMLElement} */ (document.querySelector("[data-sandbox]")).dataset;
     const own = Object.entries({ worker: "worker.js", ...SOURCES[this.#language] }).map(async ([role, name]) => {
       const response = await get(new URL(`inside/${name}`, import.meta.url));
       return [role, await response.text()];

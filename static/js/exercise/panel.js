@@ -1,6 +1,7 @@
 /** An exercise beside the chat: opening it, checking an answer, giving up, asking for help, and going on. */
 import { announce } from "../announcer.js";
 import { getJson, Problem, send } from "../api.js";
+import { dueWords } from "../assignments/rows.js";
 import { admit } from "../chat/access.js";
 import { interpreters } from "../checks/checker.js";
 import { headline } from "../checks/marks.js";
@@ -135,10 +136,13 @@ class ExercisePanel {
   #explainMissing({ status, message }) {
     const { why, reload, signIn } = this.#parts;
     const isUnknown = status === 404;
-    if (isUnknown) discardDraft(this.#id);
+    const isAssignment = this.#id.startsWith("assignment:");
+    // A withdrawn assignment may come back.
+    if (isUnknown && !isAssignment) discardDraft(this.#id);
     this.#root.dataset.view = "missing";
     this.#entitle(isUnknown ? "No such exercise" : "The exercise could not be loaded", "");
-    why.textContent = isUnknown ? "The link may be mistyped, or the exercise has been removed." : message;
+    const gone = isAssignment ? "This assignment is not published, or you are not in its course." : "The link may be mistyped, or the exercise has been removed.";
+    why.textContent = isUnknown ? gone : message;
     signIn.hidden = status !== 401 && status !== 403;
     reload.hidden = isUnknown || !signIn.hidden;
   }
@@ -149,8 +153,10 @@ class ExercisePanel {
     const parts = this.#parts;
     if (exercise.program) interpreters[language].warm();
     Object.assign(this.#root.dataset, { view: "ready", language });
-    this.#entitle(exercise.title, [TASKS[kind], LABELS[language], ...exercise.concept_titles.slice(0, 1)].join(" · "));
+    this.#entitle(exercise.title, [exercise.course_id ? "Assignment" : TASKS[kind], LABELS[language], ...exercise.concept_titles.slice(0, 1)].join(" · "));
     parts.story.innerHTML = exercise.story_html;
+    parts.assigned.hidden = !exercise.course_id;
+    parts.due.textContent = `${dueWords(exercise.due_at)}.`;
     parts.files.replaceChildren(...Object.entries(exercise.files).map(fileView));
     parts.step.hidden = language !== "python";
     this.#answer.open(exercise);
@@ -176,11 +182,12 @@ class ExercisePanel {
     parts.trying.hidden = isPrediction && !over;
     parts.trial.hidden = !trial;
     parts.trialLabel.textContent = [trial?.before, trial?.call].filter(Boolean).join("\n");
-    parts.giveUp.hidden = over;
+    // An assignment has no solution to show.
+    parts.giveUp.hidden = over || Boolean(exercise.course_id);
     parts.next.hidden = !over;
     parts.check.hidden = isPrediction && over;
     parts.check.classList.toggle("button-primary", !over);
-    parts.solution.hidden = !over;
+    parts.solution.hidden = !over || Boolean(exercise.course_id);
     parts.noSolution.hidden = Boolean(exercise.reference_html || exercise.explanation_html);
     parts.solutionTitle.textContent = isPrediction ? "Its output" : exercise.kind === "rematch" ? "What worked before" : "One solution";
     parts.reference.innerHTML = exercise.reference_html ?? "";
@@ -287,9 +294,9 @@ class ExercisePanel {
       const run = checked ?? (program && (await interpreters[program.language].judge({ ...program, code: answer })));
       // An earlier hint may have begun a conversation since it was fetched.
       /** @type {Exercise} */
-      const { title, kind, language, attempt } = await getJson(pathOf(id));
+      const { title, kind, language, attempt, course_id } = await getJson(pathOf(id));
       const conversation_id = attempt?.conversation_id ?? null;
-      return { id, title, kind, language, answer, run: run?.outcome === "skipped" ? null : run, conversation_id };
+      return { id, title, kind, language, answer, run: run?.outcome === "skipped" ? null : run, conversation_id, course_id };
     };
     return this.#attempt("Not sent", request, (help) => {
       this.#pane.makeWayForChat();
@@ -298,6 +305,7 @@ class ExercisePanel {
   }
 
   #goOn() {
+    if (this.#exercise?.course_id) return location.assign(`/courses/${this.#exercise.course_id}/assignments`);
     const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
     const request = (/** @type {Exercise} */ { language }) => getJson(`practice?${new URLSearchParams({ language, timezone })}`);
     return this.#attempt("What comes next could not be fetched", request, ({ steps }) => {

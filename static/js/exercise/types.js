@@ -1,5 +1,5 @@
 /**
- * An exercise or a rematch, as `GET /api/exercises/<id>` gives it.
+ * An exercise, a rematch or an assignment, as `GET /api/exercises/<id>` gives it.
  *
  * @typedef {object} Attempt
  * @property {"open" | "solved" | "given_up"} outcome
@@ -24,6 +24,8 @@
  * @property {Attempt | null} attempt
  * @property {string | null} reference_html
  * @property {string | null} explanation_html
+ * @property {string} [course_id] only an assignment has this, and the next
+ * @property {string | null} [due_at]
  *
  * @typedef {{name: string, hint: string}} Misconception
  */

@@ -3,6 +3,7 @@ import { ensureSession, getJson, Problem } from "../api.js";
 import { byId } from "../dom.js";
 import { reloadForAnotherLearner } from "../learner-change.js";
 import { showFailure } from "../memory/failure.js";
+import { showAssignments } from "./assignments.js";
 import { FILTERS, showLibrary } from "./library.js";
 import { showToday } from "./today.js";
 
@@ -34,10 +35,12 @@ async function load() {
   const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   try {
     const plan = await getJson(`practice?${new URLSearchParams({ timezone, ...(language && { language }) })}`);
-    const library = await getJson(`exercises?${new URLSearchParams({ language: plan.language })}`);
+    const paths = [`exercises?${new URLSearchParams({ language: plan.language })}`, "assignments"];
+    const [library, { assignments }] = await Promise.all(paths.map((path) => getJson(path)));
     if (turn !== asked) return;
     ({ exercises } = library);
     picker.value = plan.language;
+    showAssignments(assignments);
     showToday(plan);
     showLibrary(exercises, chosen());
     showOnly("practice");

@@ -56,6 +56,12 @@ class AssignmentPreview(BaseModel):
     program: ExerciseProgram
 
 
+@blueprint.app_template_global()
+def taught_concepts() -> list[tuple[str, str]]:
+    """For the form's list."""
+    return [(concept.id, concept.title) for concept in service().memory.curriculum.concepts.values()]
+
+
 def _authoring(course_id: str) -> Authoring:
     return Authoring(service().memory, learner(), course_id)
 

@@ -20,7 +20,7 @@ COPY api api
 COPY templates templates
 COPY static static
 # As constraints, the pins leave out PyTorch, which only an extra asks for.
-ARG EXTRAS=indexes
+ARG EXTRAS=indexes,lti,oidc
 RUN pip install --no-cache-dir --constraint requirements.txt ".[$EXTRAS]"
 RUN python -c "import xllamacpp"
 COPY --from=libraries /app/node_modules node_modules

@@ -1,6 +1,7 @@
 """Names and passwords. There is no mail server, so a one-time code stands in for "forgot my password"."""
 
 import hmac
+import itertools
 import unicodedata
 from dataclasses import replace
 
@@ -19,6 +20,12 @@ from meno.ledger.records import new_id
 def name_key(name: str) -> str:
     """Names that differ only in letter case, width or spacing are one name."""
     return secrets.hash_token(" ".join(unicodedata.normalize("NFKC", name).casefold().split()))
+
+
+def free_name(connection: Connection, name: str) -> str:
+    """The name, with a number after it if it is taken."""
+    names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
+    return next(name for name in names if not credentials.login_named(connection, name_key(name)))
 
 
 def _require_unchanged(connection: Connection, checked: Login) -> None:
@@ -60,6 +67,8 @@ class Logins:
 
     def confirm(self, name: str, password: str) -> Login:
         login = self.find(name)
+        if login and login.password_hash is None:
+            raise WrongSecretError("This account signs in through its school, and has no password.")
         if login is None or not secrets.password_matches(login.password_hash, password):
             raise WrongSecretError("Your current password is wrong.")
         return login
@@ -96,12 +105,14 @@ class Logins:
 
     def recover(self, name: str, code: str, password: str) -> tuple[Session, str]:
         login = self.find(name)
-        if login is None or not hmac.compare_digest(login.recovery_hash, secrets.hash_recovery_code(code)):
+        if login is None or not hmac.compare_digest(
+            login.recovery_hash or "", secrets.hash_recovery_code(code)
+        ):
             raise WrongSecretError("The name or the recovery code is wrong.")
         return self._reset(login, password)
 
     def reset_by_operator(self, name: str) -> tuple[str, str]:
-        """Returns a new password and a new recovery code."""
+        """Returns a new password and a new recovery code. A school's sign-in goes on working beside them."""
         if (login := self.find(name)) is None:
             raise NotFoundError("There is no account with that name.")
         password = secrets.new_recovery_code().lower()

@@ -7,6 +7,7 @@ from meno.core.errors import SetupError
 from meno.indexes.chroma.files import ChromaFiles
 from meno.indexes.local_files import FOLDERS, remove
 from meno.indexes.protocol import Index
+from meno.runtime.extras import how_to_install
 from meno.settings.stores import IndexChoice, IndexKind
 
 _NEEDS_URL: dict[IndexKind, str] = {
@@ -73,11 +74,6 @@ def _construct(choice: IndexChoice) -> Index:
             return DashVector(choice)
 
 
-def _how_to_install(extra: str) -> str:
-    in_checkout = (Path(__file__).parents[3] / "Makefile").is_file()
-    return f"make install EXTRAS={extra}" if in_checkout else f"pip install 'meno-tutor[{extra}]'"
-
-
 def build_index(choice: IndexChoice) -> Index:
     """Not yet open, and without a call to any server. Raises `SetupError` for a setting that cannot work."""
     _check(choice)
@@ -88,7 +84,7 @@ def build_index(choice: IndexChoice) -> Index:
             raise
         raise SetupError(
             f"{choice.setting}: {choice.kind} needs the package {error.name}, which is not installed. "
-            f"Run: {_how_to_install(choice.kind)}"
+            f"Run: {how_to_install(choice.kind)}"
         ) from None
 
 

@@ -5,6 +5,7 @@ import pwd
 from contextlib import suppress
 
 from meno.core.errors import SetupError
+from meno.school.setup import require_extras
 from meno.settings import Settings
 
 
@@ -28,6 +29,7 @@ def _require_fit_for_workers(settings: Settings) -> None:
 
 
 def require_fit_to_serve(settings: Settings) -> None:
+    require_extras(settings)
     if settings.workers > 1:
         _require_fit_for_workers(settings)
     if settings.backup_hours and settings.backups.resolve().is_relative_to(settings.data_dir.resolve()):

@@ -35,6 +35,8 @@ from meno.ops.server_checks import Result, Verdict, redis_server, remote_index
 from meno.ops.statistics import bytes_in
 from meno.practice.catalogue import Catalogue
 from meno.runtime import data_directory
+from meno.school.handshake import SignInError
+from meno.school.setup import require_extras
 from meno.search.embedding import open_embedder
 from meno.settings import Settings
 from meno.settings.stores import IndexChoice
@@ -66,6 +68,32 @@ def _settings(settings: Settings, unknown: Sequence[str]) -> Result:
 def _access(settings: Settings) -> Result:
     warning = open_door_warning(settings)
     return ("warning", warning) if warning else ("ok", who_can_get_in(settings))
+
+
+def _school(settings: Settings) -> Result:
+    require_extras(settings)
+    answering = []
+    try:
+        for platform in settings.lti_platforms:
+            from meno.school.lti import key_set
+
+            variable = "MENO_LTI_PLATFORMS"
+            key_set(platform)
+            answering.append(f"{platform.key_set_url} has the platform's keys.")
+        if settings.oidc_issuer:
+            from meno.school.oidc import Provider
+
+            variable = "MENO_OIDC_ISSUER"
+            Provider(settings)
+            answering.append(f"{settings.oidc_issuer} is an OpenID provider.")
+    except SignInError as error:
+        return (
+            "problem",
+            f"{variable}: {error} Check the address. ({type(error.__cause__ or error).__name__})",
+        )
+    if not (settings.trust_proxy or settings.loopback_only):
+        return "warning", "Schools need HTTPS. Behind a proxy that gives it, set MENO_TRUST_PROXY=true."
+    return "ok", " ".join(answering)
 
 
 def _directory(settings: Settings) -> Result:
@@ -206,6 +234,8 @@ def _checks(settings: Settings, unknown: Sequence[str]) -> Iterator[tuple[str, C
     serving = data_directory.in_use(settings.data_dir)
     yield "settings", partial(_settings, settings, unknown)
     yield "access", partial(_access, settings)
+    if settings.lti_platforms or settings.oidc_issuer:
+        yield "school", partial(_school, settings)
     if settings.uses_data_dir:
         yield "directory", partial(_directory, settings)
         yield "disk", partial(_disk, settings)

@@ -31,6 +31,8 @@ def who_can_get_in(settings: Settings) -> str:
     else:
         who = "Anyone on this machine, or through a proxy or tunnel to it."
     how = "Guests are allowed." if settings.guests else "Each needs an account."
+    if settings.access_code and (settings.lti_platforms or settings.oidc_domain):
+        who += " So can those whom their school signs in."
     return f"{who} {how} {_daily_limit(settings)}"
 
 

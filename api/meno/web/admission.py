@@ -58,7 +58,9 @@ LaneName = Literal[
     "stops",
     "feedback",
     "passwords",
+    "school",
     "imports",
+    "materials",
     "exports",
     "backups",
 ]
@@ -76,6 +78,13 @@ _LANES: Mapping[LaneName, tuple[str, ...]] = {
         "account.recover",
         "account.change_password",
         "account.renew_recovery_code",
+    ),
+    "school": (
+        "school.lti_enter",
+        "school.lti_keys",
+        "school.oidc_login",
+        "school.oidc_code",
+        "school.oidc_callback",
     ),
     "imports": ("transfer.import_", "transfer.preview"),
     "exports": ("transfer.export", "materials.file"),

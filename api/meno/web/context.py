@@ -64,7 +64,7 @@ def account_name() -> str:
     """A leaked API token must not be able to make more, or to take the account over."""
     who = credential()
     if who.name is None or who.kind != "session":
-        raise Forbidden("This needs an account, signed in with its password.")
+        raise Forbidden("This needs an account that is signed in, not a guest or an API token.")
     return who.name
 
 

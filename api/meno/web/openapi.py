@@ -85,8 +85,8 @@ def _operation(view: Any, method: str, path_names: list[str], schema_of: dict[An
 
 
 def describe(app: Flask) -> Schema:
-    # The first three are for browsers, and MCP describes itself.
-    left_out = ("static", "pages.", "runner.", "mcp.")
+    # The first four are for browsers, and MCP describes itself.
+    left_out = ("static", "pages.", "runner.", "school.", "mcp.")
     rules = [rule for rule in app.url_map.iter_rules() if not rule.endpoint.startswith(left_out)]
     views: dict[str, Any] = {rule.endpoint: app.view_functions[rule.endpoint] for rule in rules}
     used = (

@@ -2,6 +2,7 @@
 import { startSession } from "../api.js";
 import { byId, partsOf } from "../dom.js";
 import { currentLearner } from "../identity.js";
+import { destination } from "./destination.js";
 import { onSubmit } from "./forms.js";
 import { takeFarewell } from "./leaving.js";
 import { showRecoveryCode } from "./recovery.js";
@@ -41,6 +42,7 @@ export function offerEntry(guest, access) {
 /** @param {boolean} exists */
 export function offerGuestHistory(exists) {
   parts.merge.hidden = parts.keep.hidden = !exists;
+  if (parts.schoolGuest) parts.schoolGuest.hidden = !exists;
 }
 
 /** The form is emptied, or Back would fill it in for the next person. @param {string} form @param {string} path @param {object} values */
@@ -63,7 +65,7 @@ function connectForms() {
     byId("sign-in-form"),
     async ({ name, password, merge }) => {
       await enter("sign-in-form", "account/sign-in", { name, password, merge: Boolean(merge) });
-      location.assign("/");
+      location.assign(destination());
     },
     ({ status }) => status === 403 && "password",
   );
@@ -71,7 +73,7 @@ function connectForms() {
     byId("create-form"),
     async (values) => {
       const { recovery_code } = await enter("create-form", "account", { ...values, keep_history: parts.keepBox.checked });
-      showRecoveryCode(values.name, recovery_code);
+      showRecoveryCode(values.name, recovery_code, destination());
     },
     ({ status }) => (status === 409 && "name") || (status === 403 && "access_code"),
   );
@@ -79,7 +81,7 @@ function connectForms() {
     byId("recover-form"),
     async (values) => {
       const { recovery_code } = await enter("recover-form", "account/recover", values);
-      showRecoveryCode(values.name, recovery_code);
+      showRecoveryCode(values.name, recovery_code, destination());
     },
     ({ status }) => status === 403 && "recovery_code",
   );
@@ -87,7 +89,7 @@ function connectForms() {
     byId("guest-form"),
     async (values) => {
       if (!currentLearner()) await enter("guest-form", "session", values);
-      location.assign("/");
+      location.assign(destination());
     },
     ({ status }) => status === 403 && "access_code",
   );

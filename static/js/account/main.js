@@ -24,8 +24,8 @@ function whoIsHere() {
 }
 
 /** @param {Me | null} me @param {Access} access */
-function show(me, access) {
-  if (me?.name) offerSecurity(me.name);
+async function show(me, access) {
+  if (me?.name) offerSecurity(await getJson("account"));
   else offerEntry(me, access);
   if (me?.name) offerWaitingGuests();
   // Importing makes a stranger a guest, which only an open server allows.
@@ -57,7 +57,7 @@ function addressExports() {
 
 reloadForAnotherLearner();
 try {
-  show(...(await Promise.all([whoIsHere(), getJson("access")])));
+  await show(...(await Promise.all([whoIsHere(), getJson("access")])));
 } catch (error) {
   if (!(error instanceof Problem)) throw error;
   const failure = partsOf(byId("account-failure"));

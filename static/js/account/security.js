@@ -8,13 +8,15 @@ import { leave } from "./leaving.js";
 import { showRecoveryCode } from "./recovery.js";
 import { offerTokens } from "./tokens.js";
 
-/** @param {string} name */
-export function offerSecurity(name) {
+/** @param {{name: string, has_password: boolean}} account */
+export function offerSecurity({ name, has_password }) {
+  byId("password-form").hidden = byId("renew-form").hidden = !has_password;
+  byId("school-account").hidden = has_password;
   const parts = partsOf(byId("security"));
   parts.name.textContent = parts.username.defaultValue = parts.renewUsername.defaultValue = name;
   onPress(parts.signOut, () => signOut(false));
   onPress(parts.signOutEverywhere, async () => {
-    const text = "Every browser, this one too, will need your password again. API tokens keep working.";
+    const text = "Every browser, this one too, will need to sign in again. API tokens keep working.";
     if (await confirmAction({ title: "Sign out everywhere?", text, action: "Sign out everywhere" })) await signOut(true);
   });
   onSubmit(byId("password-form"), changePassword, ({ status }) => status === 403 && "current_password");

@@ -13,7 +13,7 @@ from meno.ledger.learner_data.notes import FORMER_NOTES, NOTES
 from meno.ledger.learner_data.pictures import PICTURES
 from meno.ledger.learner_data.problems import PROBLEMS
 from meno.ledger.learner_data.referrals import REFERRALS
-from meno.ledger.tables import assignments, materials, referrals
+from meno.ledger.tables import assignments, materials, referrals, school
 from meno.ledger.tables import courses as course_tables
 
 DECLARED: tuple[LearnerData[Any], ...] = (
@@ -54,6 +54,9 @@ EXEMPT = {
     materials.material_chunks: _OF_A_COURSE,
     assignments.assignments: _OF_A_COURSE,
     assignments.answer_keys: _OF_A_COURSE,
+    school.identities: "How an account signs in at its school: never exported or merged, and deleted with it.",
+    school.lti_courses: _OF_A_COURSE,
+    school.used_nonces: "Hashes of the sign-ins that were used. They name nobody.",
     tables.facts: "About the whole store.",
     tables.partitions: "About the indexes.",
     tables.indexes: "About the indexes.",

@@ -34,8 +34,9 @@ class Credential:
 class Login:
     learner_id: str
     name: str
-    password_hash: str
-    recovery_hash: str
+    # An account that a school's sign-in made has neither.
+    password_hash: str | None
+    recovery_hash: str | None
 
 
 _WHOLE = select(

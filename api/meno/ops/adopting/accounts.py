@@ -1,13 +1,12 @@
 """Gives each of the source's users an account of their own, once."""
 
-import itertools
 from dataclasses import dataclass
 from pathlib import Path
 
 from sqlalchemy import Connection
 
 from meno.accounts import secrets
-from meno.accounts.logins import name_key
+from meno.accounts.logins import free_name, name_key
 from meno.core.errors import ConflictError
 from meno.core.fields import now
 from meno.ledger.database import Ledger
@@ -31,9 +30,7 @@ class Account:
 def _free_name(connection: Connection, wanted: str) -> str:
     """One that can be typed, and that a spreadsheet shows as it is."""
     name = " ".join("".join(c if c.isprintable() and c not in ',;"' else " " for c in wanted).split())
-    name = (name if name[:1].isalpha() else f"user-{name}")[:_NAME_CHARS].strip()
-    names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
-    return next(name for name in names if not credentials.login_named(connection, name_key(name)))
+    return free_name(connection, (name if name[:1].isalpha() else f"user-{name}")[:_NAME_CHARS].strip())
 
 
 def _code() -> str:

@@ -84,8 +84,11 @@ def open_lanes(max_streams: int) -> dict[LaneName, Lane]:
         "feedback": Lane(40, 128, 30, no_seat),
         # As many as `accounts/secrets.py` hashes at once.
         "passwords": Lane(2, 128, 10),
+        # These wait for a school's server.
+        "school": Lane(8, 512, 30),
         # The route has slots of its own, by size and by learner, and refuses at once when they are taken.
         "imports": Lane(16, 64, 2),
+        "materials": Lane(2, 32, 45),
         "exports": Lane(2, 64, 30),
         # The route writes one at a time, for minutes. The second thread refuses the others.
         "backups": Lane(2, 64, 30),

@@ -1,6 +1,7 @@
 """Accounts: signing up, in and out, passwords and API tokens."""
 
 from flask import Blueprint, Response, jsonify, request
+from pydantic import BaseModel, Field
 
 from meno.accounts.sessions import Session
 from meno.core.errors import ConflictError, NotFoundError, QuotaError
@@ -9,15 +10,13 @@ from meno.memory.documents import Document
 from meno.web.context import (
     accepts,
     account_name,
-    bearer_token,
     credential,
-    known_credential,
     learner,
     open_to_all,
     returns,
     service,
 )
-from meno.web.cookies import SESSION, WAITING_GUEST, with_cookie
+from meno.web.cookies import WAITING_GUEST, with_cookie
 from meno.web.limits import forget_guesses, throttled
 from meno.web.models.account_requests import (
     PasswordBody,
@@ -31,26 +30,32 @@ from meno.web.models.account_requests import (
 from meno.web.models.account_responses import NewLogin, NewSession, NewToken, RecoveryCode, SignedIn, Tokens
 from meno.web.routes.me import require_access_code
 from meno.web.routes.waiting_guests import merge_within_quota
+from meno.web.signing_in import sending_guest, with_session
 
 blueprint = Blueprint("account", __name__, url_prefix="/api/account")
 
 
-def _guest() -> str | None:
-    who = known_credential()
-    return who.learner_id if who and who.name is None else None
+class Account(BaseModel):
+    name: str
+    has_password: bool = Field(description="False for an account that signs in through its school.")
+
+
+@blueprint.app_template_global()
+def school_name() -> str | None:
+    """For the sign-in page's button, if there is a provider."""
+    return service().settings.oidc_name if service().settings.oidc_issuer else None
 
 
 def _signed_in(session: Session, *, guest_stays: bool = False, **more: object) -> Response:
-    """The browser keeps a waiting guest's cookie only if that guest waits for this account."""
-    guests, waiting = service().waiting_guests, request.cookies.get(WAITING_GUEST)
-    if guest_stays and not bearer_token():
-        guests.leave(waiting := request.cookies[SESSION], session.learner_id)
-    response = with_cookie(jsonify(**vars(session), **more), session.token)
-    if not waiting:
-        return response
-    return with_cookie(
-        response, waiting if guests.waits_for(waiting, session.learner_id) else None, WAITING_GUEST
-    )
+    return with_session(jsonify(**vars(session), **more), session, guest_stays=guest_stays)
+
+
+@blueprint.get("")
+@returns(Account)
+def account() -> Response:
+    """The account's name, and whether it has a password."""
+    login = service().logins.find(name := account_name())
+    return jsonify(name=name, has_password=bool(login and login.password_hash))
 
 
 @blueprint.post("")
@@ -59,7 +64,7 @@ def _signed_in(session: Session, *, guest_stays: bool = False, **more: object) -
 @returns(NewLogin, 201)
 def sign_up(given: SignUpBody) -> tuple[Response, int]:
     """Create an account, by default with the sender's guest history. The recovery code is shown only now."""
-    guest = _guest()
+    guest = sending_guest()
     kept = guest if given.keep_history else None
     # One admission is good for one learner, and a guest who stays apart has used theirs.
     if kept is None:
@@ -79,7 +84,7 @@ def sign_in(given: SignInBody) -> Response:
     """Start a session, and merge the sender's guest history if asked."""
     with throttled(given.name):
         session = service().logins.sign_in(given.name, given.password)
-    guest = _guest()
+    guest = sending_guest()
     try:
         merged = merge_within_quota(guest, session.learner_id) if guest and given.merge else 0
     except (ConflictError, NotFoundError, QuotaError):
@@ -95,7 +100,7 @@ def sign_in(given: SignInBody) -> Response:
 @returns(NewLogin)
 def recover(given: RecoverBody) -> Response:
     """Set a new password with the recovery code. Every session and token ends, and there is a new code."""
-    guest = _guest()
+    guest = sending_guest()
     with throttled(given.name, "recovery-code"):
         session, code = service().logins.recover(given.name, given.recovery_code, given.password)
     forget_guesses(given.name, "password")

@@ -1,12 +1,12 @@
 """Reads a learner's past back, with the memories that each reply drew on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
 from meno.ledger.database import Ledger
-from meno.ledger.queries import conversations, exchanges, former_notes, notes
+from meno.ledger.queries import conversations, course_turns, courses, exchanges, former_notes, notes
 from meno.ledger.queries.paging import cursor_at
 from meno.ledger.records import Conversation, Exchange, FormerNote, Note
 from meno.memory.recall.search import Recalled
@@ -23,6 +23,7 @@ class Turn:
     noted: Sequence[Note]
     # The notes that those replaced.
     replaced: Sequence[FormerNote] = ()
+    course_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Transcript:
     # Oldest first.
     turns: Sequence[Turn]
     earlier: str | None
+    course_id: str | None
 
 
 def _with_sources(connection: Connection, learner: str, found: Sequence[Exchange]) -> list[Turn]:
@@ -59,9 +61,9 @@ class History:
         with self._ledger.read() as connection:
             conversation = conversations.require(connection, learner, conversation_id)
             page = conversations.turns(connection, learner, conversation_id, limit, cursor)
-            return Transcript(
-                conversation, _with_sources(connection, learner, page.exchanges[::-1]), page.cursor
-            )
+            turns = _with_sources(connection, learner, page.exchanges[::-1])
+            course_id = courses.course_of(connection, learner, conversation_id)
+            return Transcript(conversation, turns, page.cursor, course_id)
 
     def turn_of(self, learner: str, exchange: Exchange) -> Turn:
         with self._ledger.read() as connection:
@@ -74,5 +76,12 @@ class History:
 
     def answer_to(self, learner: str, request_id: str) -> Turn | None:
         with self._ledger.read() as connection:
-            found = exchanges.by_request(connection, learner, request_id)
-            return _with_sources(connection, learner, [found[1]])[0] if found else None
+            if (found := exchanges.by_request(connection, learner, request_id)) is None:
+                return None
+            (turn,) = _with_sources(connection, learner, [found[1]])
+            course_id = courses.course_of(connection, learner, turn.exchange.conversation_id or "")
+            return replace(turn, course_id=course_id)
+
+    def courses_of(self, learner: str, conversation_ids: Sequence[str]) -> dict[str, str]:
+        with self._ledger.read() as connection:
+            return course_turns.courses_of(connection, learner, conversation_ids)

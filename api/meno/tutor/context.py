@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, tzinfo
 from functools import cached_property, partial
 
+from sqlalchemy import Connection
+
 from meno.core.errors import ConflictError, InvalidError
 from meno.core.fields import now
 from meno.core.runs import FailedFix, Run
@@ -16,15 +18,18 @@ from meno.core.vocabulary import (
     AgentType,
     Difficulty,
 )
+from meno.courses.access import as_member, require_open
 from meno.documents import Image
 from meno.learning.brief import Brief, brief_for
 from meno.learning.filing import catch_up
 from meno.learning.grouping import problem_continued
 from meno.learning.guidance import Guidance
 from meno.learning.recalling import Account
-from meno.ledger.queries import conversations
+from meno.ledger.queries import conversations, courses
+from meno.ledger.queries.courses import Course
 from meno.ledger.records import Exchange, Note, new_id
 from meno.llm.protocol import Picture
+from meno.memory.history import Turn
 from meno.memory.system import Memory
 from meno.practice.desk import Opened
 from meno.tutor.offers import Offer
@@ -40,6 +45,7 @@ class Ask:
     language: str | None = None
     difficulty: Difficulty | None = None
     conversation_id: str | None = None
+    course_id: str | None = None
     request_id: str = field(default_factory=new_id)
     # The exchange that this one regenerates or edits.
     replaces: str | None = None
@@ -62,11 +68,12 @@ class Ask:
         if self.history and not self.incognito:
             raise InvalidError("history", "is only for incognito messages; send a conversation_id")
 
-    def repeats(self, exchange: Exchange) -> bool:
+    def repeats(self, turn: Turn) -> bool:
+        exchange = turn.exchange
         # An exercise has its own language, whichever was chosen.
         choices = ("agent_type", "conversation_id", *(() if self.exercise_id else ("language",)))
         same = all(getattr(self, name) in (None, getattr(exchange, name)) for name in choices)
-        return same and self.message == exchange.question
+        return same and self.message == exchange.question and self.course_id in (None, turn.course_id)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,6 +92,7 @@ class TurnContext:
     prompt_tokens: int = 1024
     # The conversation is stored already.
     continuing: bool = False
+    course: Course | None = None
     notes: Sequence[Note] = ()
     brief: Brief = field(default_factory=Brief)
     recalled: Sequence[Account] = ()
@@ -98,6 +106,10 @@ class TurnContext:
     own_pictures: Mapping[str, Image] = field(default_factory=dict)
     pictures: Mapping[str, Picture] = field(default_factory=dict)
 
+    @property
+    def course_id(self) -> str | None:
+        return self.course.id if self.course else None
+
     @cached_property
     def thread(self) -> Thread:
         return Thread([*self.distant, *self.history], len(self.distant), self.draft)
@@ -106,6 +118,23 @@ class TurnContext:
     def learner_text(self) -> str:
         """What the strict tutor may quote: the latest of the learner's words, up to two messages' worth."""
         return "\n".join(turn.question for turn in (*self.thread.turns, self.draft))[-2 * MAX_MESSAGE_CHARS :]
+
+
+def _course_kept(connection: Connection, learner: str, conversation_id: str, named: str | None) -> str | None:
+    """A conversation's course is fixed when it starts. It has none once its learner has left."""
+    kept = courses.course_of(connection, learner, conversation_id)
+    if named not in (None, kept):
+        as_member(connection, learner, named or "")
+        where = "another course" if kept else "no course"
+        raise ConflictError(f"course_id: this conversation belongs to {where}. Start a new one.")
+    return kept
+
+
+def _course(memory: Memory, learner: str, ask: Ask) -> Course | None:
+    if ask.course_id is None:
+        return None
+    with memory.ledger.read() as connection:
+        return require_open(as_member(connection, learner, ask.course_id).course)
 
 
 def _stored_turns(
@@ -127,6 +156,7 @@ def _stored_turns(
         return ask, [], None
     with memory.ledger.read() as connection:
         so_far = conversations.require(connection, learner, ask.conversation_id)
+        ask = replace(ask, course_id=_course_kept(connection, learner, so_far.id, ask.course_id))
         turns, cursor = latest_turns(connection, learner, so_far.id, cursor, tokens)
     if ask.agent_type not in (None, so_far.agent_type):
         raise ConflictError(
@@ -144,6 +174,7 @@ def context_for(
     if not ask.incognito:
         catch_up(memory, learner)
     ask, history, earlier = _stored_turns(memory, learner, ask, prompt_tokens)
+    course = _course(memory, learner, ask)
     if strict_only:
         if ask.agent_type not in (None, "strict"):
             raise InvalidError(
@@ -155,7 +186,7 @@ def context_for(
         question=ask.message,
         answer="",
         agent_type=ask.agent_type or DEFAULT_AGENT_TYPE,
-        language=ask.language or DEFAULT_LANGUAGE,
+        language=ask.language or (course and course.language) or DEFAULT_LANGUAGE,
         difficulty=ask.difficulty or DEFAULT_DIFFICULTY,
         # A replacement stands where the old one did, so that it is not reminded of that.
         created_at=(
@@ -174,7 +205,12 @@ def context_for(
     moment = now().astimezone(ask.zone)
     failed_fix = ask.failed_fix if draft.agent_type == "normal" else None
     context = TurnContext(
-        draft=draft, now=moment, history=history, prompt_tokens=prompt_tokens, failed_fix=failed_fix
+        draft=draft,
+        now=moment,
+        history=history,
+        prompt_tokens=prompt_tokens,
+        failed_fix=failed_fix,
+        course=course,
     )
     if ask.incognito:
         return context

@@ -47,16 +47,19 @@ class Started:
     recalled: Sequence[Recalled]
     notes: Sequence[Note]
     notices: Sequence[str]
+    course_id: str | None
 
     @classmethod
-    def of(cls, exchange: Exchange, recalled: Sequence[Recalled], notes: Sequence[Note]) -> "Started":
+    def of(cls, turn: Turn, notes: Sequence[Note]) -> "Started":
+        exchange = turn.exchange
         return cls(
             exchange.conversation_id,
             exchange.agent_type,
             exchange.language,
-            recalled,
+            turn.recalled,
             notes,
             exchange.notices,
+            turn.course_id,
         )
 
 
@@ -95,12 +98,12 @@ class Tutor:
                 earlier = None if ask.incognito else self.memory.history.answer_to(learner, ask.request_id)
                 if earlier is None:
                     yield from self._take_turn(learner, ask, running)
-                elif not ask.repeats(stored := earlier.exchange):
+                elif not ask.repeats(earlier):
                     raise ConflictError("request_id: it was already used for another message.")
-                elif stored.stopped:
+                elif (stored := earlier.exchange).stopped:
                     yield from self._take_turn(learner, replace(ask, replaces=stored.id), running)
                 else:
-                    yield from (Started.of(stored, earlier.recalled, ()), Text(stored.answer))
+                    yield from (Started.of(earlier, ()), Text(stored.answer))
                     yield Done(earlier, reminders(self.memory.ledger, learner, [stored])[0])
             finally:
                 self.running.release(learner, ask.request_id)
@@ -132,8 +135,7 @@ class Tutor:
             try:
                 draft = replace(context.draft, notices=prompt.notices)
                 yield Started.of(
-                    draft,
-                    prompt.shown["memories"],
+                    Turn(draft, prompt.shown["memories"], (), course_id=context.course_id),
                     [*prompt.shown["brief"], *prompt.shown["short brief"], *prompt.shown["late brief"]],
                 )
                 with closing(reply.stream(prompt.messages, running.stop)) as events:
@@ -220,7 +222,7 @@ class Tutor:
             notices=(*prompt.notices, *reply.notices, *([context.offer.notice] if context.offer else [])),
         )
         if ask.incognito:
-            return Turn(exchange, (), ())
+            return Turn(exchange, (), (), course_id=context.course_id)
         exchange = replace(exchange, notices=(*exchange.notices, *notices_for(ask.message, context.notes)))
         store = self.memory.store
         try:
@@ -234,6 +236,7 @@ class Tutor:
                 latest=True,
                 reflect_in=self.reflect_in,
                 images=context.own_pictures,
+                course_id=context.course_id,
             )
         except NotFoundError:
             # A guest signed in while the reply was being written, and their conversation moved.
@@ -245,4 +248,4 @@ class Tutor:
             raise NotSavedError(reply.text) from error
         practising.note_help(self.practice, learner, ask, context, stored)
         catch_up(self.memory, learner, exchanges.has_id(stored.id))
-        return self.memory.history.turn_of(learner, stored)
+        return replace(self.memory.history.turn_of(learner, stored), course_id=context.course_id)

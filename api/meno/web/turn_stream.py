@@ -56,6 +56,7 @@ def turn_document(done: Done, problems_of: ProblemsOf) -> Document:
     return {
         "id": exchange.id or None,
         "conversation_id": exchange.conversation_id,
+        "course_id": turn.course_id,
         "reply": exchange.answer,
         **problems_seen(turn, problems_of(exchanges_in(turn)) if exchange.id else {}),
         "noted": [record_document(note) for note in turn.noted],

@@ -75,6 +75,9 @@ class ChatBody(Zoned):
     language: fields.Language | None = None
     difficulty: fields.DifficultyName | None = None
     conversation_id: fields.Id | None = None
+    course_id: fields.Id | None = Field(
+        None, description="Starts the conversation in this course. It then stays there."
+    )
     request_id: RequestId | None = Field(
         None, description="Send it again with a retry, and nothing is stored twice."
     )

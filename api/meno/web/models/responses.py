@@ -165,6 +165,7 @@ class FailedBlock(BaseModel):
 class ChatReply(_Answered, LanguageHint):
     id: str | None = Field(description="Null when incognito.")
     conversation_id: str | None
+    course_id: str | None
     reply: str
     notes: list[Note] = Field(description="The notes that the model saw.")
     stopped: bool
@@ -187,6 +188,7 @@ class Transcript(BaseModel):
     difficulty: Difficulty
     created_at: datetime
     updated_at: datetime
+    course_id: str | None = Field(description="Null outside a course, and once the learner has left it.")
     exchanges: list[TranscriptTurn]
     earlier: str | None = Field(description="The `before` of the turns that precede these.")
 
@@ -198,6 +200,7 @@ class ProblemInConversation(ProblemHeading):
 @dataclass(frozen=True)
 class ListedConversation(Conversation):
     problems: list[ProblemInConversation]
+    course_id: str | None
 
 
 class ConversationPage(BaseModel):

@@ -39,10 +39,12 @@ def _shown(turn: Turn, reminder: Reminder | None, problems: Mapping[str, Problem
     }
 
 
-def _listed(conversation: Conversation, problems: Sequence[tuple[str, Problem]]) -> Document:
+def _listed(
+    conversation: Conversation, problems: Sequence[tuple[str, Problem]], course_id: str | None
+) -> Document:
     named = [*problems[:1], *problems[1:][-_LATEST_PROBLEMS:]]
     headings = [problem_heading(problem) | {"exchange_id": first} for first, problem in named]
-    return record_document(conversation) | {"problems": headings}
+    return record_document(conversation) | {"problems": headings, "course_id": course_id}
 
 
 @blueprint.get("/<id:conversation_id>")
@@ -55,7 +57,8 @@ def read(given: TranscriptArguments, conversation_id: str) -> Response:
     repeats = reminders(service().ledger, learner(), [turn.exchange for turn in found.turns])
     problems = service().casebook.of(learner(), exchanges_in(*found.turns))
     turns = [_shown(turn, reminder, problems) for turn, reminder in zip(found.turns, repeats, strict=True)]
-    return jsonify(record_document(found.conversation) | {"exchanges": turns, "earlier": found.earlier})
+    shown = {"course_id": found.course_id, "exchanges": turns, "earlier": found.earlier}
+    return jsonify(record_document(found.conversation) | shown)
 
 
 @blueprint.get("")
@@ -65,8 +68,11 @@ def latest(given: ConversationsArguments) -> Response:
     """List conversations, latest first. `q` searches their titles and what was said."""
     service().casebook.catch_up(learner())
     found, cursor = service().memory.library.conversations(learner(), given.q, given.limit, given.cursor)
-    problems = service().casebook.in_conversations(learner(), [conversation.id for conversation in found])
-    return jsonify(conversations=[_listed(one, problems[one.id]) for one in found], next=cursor)
+    ids = [conversation.id for conversation in found]
+    problems = service().casebook.in_conversations(learner(), ids)
+    courses = service().memory.history.courses_of(learner(), ids)
+    listed = [_listed(one, problems[one.id], courses.get(one.id)) for one in found]
+    return jsonify(conversations=listed, next=cursor)
 
 
 @blueprint.patch("/<id:conversation_id>")

@@ -1,4 +1,4 @@
-"""The process that reads one file: a line of JSON and the file's bytes come in, and the result goes out."""
+"""Reads one file: a line of JSON and the file, or its descriptor, come in, and the result goes out."""
 
 import json
 import logging
@@ -41,7 +41,9 @@ def main() -> None:
     warnings.simplefilter("ignore")
     picture = b""
     try:
-        result = kinds.read(request["name"], sys.stdin.buffer.read(), limits)
+        descriptor = request["descriptor"]
+        content = sys.stdin.buffer.read() if descriptor is None else os.fdopen(descriptor, "rb")
+        result = kinds.read(request["name"], content, limits)
     except UnreadableError as error:
         fields: dict[str, Any] = {"reason": error.reason, "message": str(error)}
     else:

@@ -25,13 +25,15 @@ def collect(kind: Kind, parts: Iterable[Part], limits: Limits) -> Document:
     kept: list[Part] = []
     room = limits.characters
     for part in parts:
-        if (part.number or 0) > limits.pages and kind != "notebook":
+        if (part.number or 0) >= (limits.first_page or 1) + limits.pages and kind != "notebook":
             unit = "slides" if kind == "pptx" else "pages"
             warning = f"Only the first {limits.pages:,} {unit} were read."
             return Document(kind, tuple(kept), warnings=(warning,), cut=True)
         text = plain(part.text).rstrip().lstrip("\n") if kind != "text" else plain(part.text)
         if text[:room].strip():
-            kept.append(Part(" ".join(plain(part.place).split())[:_LONGEST_PLACE], text[:room], part.number))
+            kept.append(
+                replace(part, place=" ".join(plain(part.place).split())[:_LONGEST_PLACE], text=text[:room])
+            )
         room -= len(text)
         if room < 0:
             where = f", as far as {part.place}" if part.number else ""

@@ -2,7 +2,8 @@
 
 import re
 from importlib import import_module
-from typing import Literal
+from io import BytesIO
+from typing import IO, Literal
 
 from meno.documents.records import Document, Image, Limits, UnreadableError, damaged
 
@@ -16,6 +17,9 @@ _READERS: dict[bytes, Reader] = {
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|BM....\0\0\0\0": "pictures",
 }
 _NOUNS: dict[Reader, str] = {"text": "file", "pdf": "PDF", "office": "document", "pictures": "picture"}
+
+# As much of a file as tells its kind.
+START_BYTES = 1024
 
 ARCHIVE = "This is an archive. Unpack it, and choose the files that you need."
 _REFUSED = {
@@ -39,7 +43,7 @@ _REFUSED = {
 
 def recognise(content: bytes) -> Reader:
     """Raises for a kind that is known and cannot be read. Whatever is left may be text."""
-    start = content[:1024]
+    start = content[:START_BYTES]
     for signature, reader in _READERS.items():
         if re.match(signature, start, re.DOTALL):
             return reader
@@ -55,12 +59,15 @@ def out_of_memory() -> UnreadableError:
     )
 
 
-def read(name: str, content: bytes, limits: Limits) -> Document | Image:
+def read(name: str, content: bytes | IO[bytes], limits: Limits) -> Document | Image:
     """Reads in this process, with no limit on time or memory."""
-    reader = recognise(content)
+    file = BytesIO(content) if isinstance(content, bytes) else content
+    file.seek(0)
+    reader = recognise(file.read(START_BYTES))
+    file.seek(0)
     module = import_module(f"meno.documents.{reader}")
     try:
-        result: Document | Image = module.read(name, content, limits)
+        result: Document | Image = module.read(name, file, limits)
     except (UnreadableError, ImportError):
         raise
     except MemoryError:
@@ -68,6 +75,6 @@ def read(name: str, content: bytes, limits: Limits) -> Document | Image:
     except Exception as error:
         # A parser that meets a broken file may raise anything at all.
         raise damaged(_NOUNS[reader]) from error
-    if isinstance(result, Document) and not result.parts:
+    if isinstance(result, Document) and not result.parts and not result.page_count:
         raise UnreadableError("empty", "This file has no text in it.")
     return result

@@ -1,6 +1,7 @@
 """Opens what Office saves: a zip of XML files, or the older container, which is only told apart."""
 
 from io import BytesIO
+from typing import IO
 from zipfile import ZipFile
 
 from meno.documents.kinds import ARCHIVE
@@ -17,10 +18,10 @@ _OLD_STREAMS = {
 }
 
 
-def read(_name: str, content: bytes, limits: Limits) -> Document:
-    if not content.startswith(b"PK"):
-        raise _old_container(content)
-    archive = ZipFile(BytesIO(content))
+def read(_name: str, file: IO[bytes], limits: Limits) -> Document:
+    if not (start := file.read(100)).startswith(b"PK"):
+        raise _old_container(start + file.read())
+    archive = ZipFile(file)
     names = set(archive.namelist())
     folders = {name.partition("/")[0] for name in names} if "[Content_Types].xml" in names else set()
     try:
@@ -38,12 +39,12 @@ def read(_name: str, content: bytes, limits: Limits) -> Document:
         if getattr(error, "code", None) == 2:
             raise MemoryError from None
         raise
-    if "xl" in folders or b"opendocument.spreadsheet" in content[:100]:
+    if "xl" in folders or b"opendocument.spreadsheet" in start:
         raise UnreadableError("unsupported", _SPREADSHEET)
     # The first file's name is at this offset. If it is one of Office's, the list of files has been harmed.
-    if not folders and content.startswith((b"[Content_Types].xml", b"_rels/"), 30):
+    if not folders and start.startswith((b"[Content_Types].xml", b"_rels/"), 30):
         raise damaged("document")
-    other_suite = b"oasis.opendocument" in content[:100] or "Index/Document.iwa" in names
+    other_suite = b"oasis.opendocument" in start or "Index/Document.iwa" in names
     raise UnreadableError("unsupported", _OTHER_SUITE if other_suite else ARCHIVE)
 
 

@@ -1,6 +1,7 @@
 """Screenshots and photos, made fit to send to a model."""
 
 from io import BytesIO
+from typing import IO
 
 import PIL.Image
 from PIL import ImageOps, ImageStat
@@ -18,9 +19,9 @@ _LIGHT = 160
 _NARROWEST = 300
 
 
-def read(_name: str, content: bytes, limits: Limits) -> Image:
+def read(_name: str, file: IO[bytes], limits: Limits) -> Image:
     try:
-        source = PIL.Image.open(BytesIO(content), formats=_FORMATS)
+        source = PIL.Image.open(file, formats=_FORMATS)
         photo = source.format in ("JPEG", "MPO")
         picture = _scaled(source, limits.image_side)
     except (MemoryError, PIL.Image.DecompressionBombError):

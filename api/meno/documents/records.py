@@ -22,6 +22,10 @@ class Limits:
     # Reading stops at either of these, and the document is marked `cut`.
     characters: int = 200_000
     pages: int = 300
+    # Asks for one slice of a PDF: so many `pages`, from this one. A slice of a longer PDF may have no text.
+    first_page: int | None = None
+    # Whether to read what the author keeps from an audience: speaker notes, hidden slides and Word's comments.
+    private_notes: bool = True
     seconds: float = 20
     # The address space of the process that reads.
     memory_bytes: int = 200 * MB
@@ -53,6 +57,10 @@ class Document:
     warnings: tuple[str, ...] = ()
     # Whether a limit ended the reading before the file's end.
     cut: bool = False
+    # Of the whole PDF, if this is only a slice of it.
+    page_count: int | None = None
+    # Whether it has private notes that were not read.
+    withheld: bool = False
 
     @property
     def text(self) -> str:

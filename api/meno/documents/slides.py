@@ -1,6 +1,7 @@
 """A PowerPoint file's text, slide by slide, with the speaker's notes."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from io import BytesIO
 from typing import Any
 
@@ -25,12 +26,18 @@ def read(file: BytesIO, limits: Limits) -> Document:
     # Through the package, which also opens slide shows and templates.
     package: Any = Package.open(file)
     only_pictures: list[int] = []
-    pictures = 0
+    pictures, withheld = 0, False
 
     def slides() -> Iterator[Part]:
-        nonlocal pictures
+        nonlocal pictures, withheld
         for number, slide in enumerate(package.main_document_part.presentation.slides, 1):
-            text = _slide(slide)
+            notes, is_hidden = _notes(slide), slide.element.get("show") in ("0", "false")
+            if not limits.private_notes:
+                withheld |= bool(notes) or is_hidden
+                notes = ""
+                if is_hidden:
+                    continue
+            text = _slide(slide, notes, is_hidden)
             drawn = sum(1 for _ in slide.element.iter("{*}pic", "{*}chart"))
             if drawn and not text:
                 only_pictures.append(number)
@@ -38,6 +45,8 @@ def read(file: BytesIO, limits: Limits) -> Document:
             yield Part(f"slide {number}", text, number)
 
     document = collect("pptx", slides(), limits)
+    # Slides that a limit left unread may have notes too.
+    document = replace(document, withheld=withheld or (document.cut and not limits.private_notes))
     if only_pictures and not document.parts:
         raise UnreadableError(
             "scan", "These slides have only pictures, not text. Take a screenshot of one, or type the text."
@@ -46,12 +55,16 @@ def read(file: BytesIO, limits: Limits) -> Document:
     return warned(document, pictures_left_out(pictures), nothing_else)
 
 
-def _slide(slide: Any) -> str:
-    blocks = [text for text in _shapes(slide.element.cSld.spTree, slide) if text.strip()]
+def _notes(slide: Any) -> str:
     frame = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
-    if frame is not None and frame.text.strip():
-        blocks.append(f"Speaker notes:\n{frame.text}")
-    if blocks and slide.element.get("show") in ("0", "false"):
+    return str(frame.text) if frame is not None and frame.text.strip() else ""
+
+
+def _slide(slide: Any, notes: str, is_hidden: bool) -> str:
+    blocks = [text for text in _shapes(slide.element.cSld.spTree, slide) if text.strip()]
+    if notes:
+        blocks.append(f"Speaker notes:\n{notes}")
+    if blocks and is_hidden:
         blocks.insert(0, "(a hidden slide)")
     return "\n\n".join(blocks)
 

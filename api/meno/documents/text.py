@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import IO
 
 import chardet
 
@@ -32,7 +33,8 @@ _EXTENSIONS = {
 }
 
 
-def read(name: str, content: bytes, limits: Limits) -> Document:
+def read(name: str, file: IO[bytes], limits: Limits) -> Document:
+    content = file.read()
     if notebook := notebooks.parse(content):
         return notebooks.read(notebook, limits)
     # A terminal's colours would make a log look binary.
@@ -44,7 +46,7 @@ def read(name: str, content: bytes, limits: Limits) -> Document:
         raise UnreadableError("unsupported", "This file holds binary data, not text.")
     text = content.decode(encoding, errors="replace")
     extension = PurePosixPath(name).suffix[1:].lower()
-    if extension in ("md", "markdown"):
+    if extension in ("md", "markdown", "mdx", "qmd", "rmd"):
         # With room to spare for the blank lines between sections, which are not counted.
         text = markdown.without_embedded_files(plain(text))[: 2 * limits.characters]
         document = collect("markdown", markdown.sections(text), limits)

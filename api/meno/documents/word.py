@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from io import BytesIO
 from itertools import groupby
 
@@ -29,7 +30,8 @@ _DEEPEST_STYLE = 12
 
 def read(file: BytesIO, limits: Limits) -> Document:
     reader = _Reader(file)
-    document = collect("docx", reader.sections(), limits)
+    withheld = not limits.private_notes and reader.drop_comments()
+    document = replace(collect("docx", reader.sections(), limits), withheld=withheld)
     if reader.pictures and not document.parts:
         raise UnreadableError(
             "scan", "This document has only pictures, not text. Take a screenshot, or type the text."
@@ -58,6 +60,11 @@ class _Reader:
         self._started: set[str] = set()
         self._boxes: list[str] = []
         self.pictures = 0
+
+    def drop_comments(self) -> bool:
+        """Whether there were any."""
+        comments, self._notes["commentReference"] = self._notes["commentReference"], {}
+        return bool(comments)
 
     def sections(self) -> Iterator[Part]:
         place = ""

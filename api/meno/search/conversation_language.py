@@ -46,6 +46,11 @@ def _mentions(text: str) -> set[str]:
     return found - {""}
 
 
+def languages_in(text: str) -> set[str]:
+    """Those that its sentences name, or that label its code."""
+    return (_mentions(text) | {named_by(label.lower()) for label in _FENCE_LABEL.findall(text)}) - {""}
+
+
 def _name_votes(title: str, turns: Turns) -> Counter[str]:
     votes = Counter(dict.fromkeys(_mentions(title), _LEARNERS))
     for question, answer in turns[:_READ_TURNS]:

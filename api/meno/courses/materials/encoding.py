@@ -11,6 +11,8 @@ from meno.ledger.records import TERM
 from meno.search.embedding import Embedder
 from meno.search.terms import split_identifiers, term_hash, terms
 
+# So many passages take about a second to embed, and share a transaction.
+AT_ONCE = 32
 # Rules, dot leaders and addresses. The model would spend a token on each of their marks, and reads only 256.
 _NO_WORDS = re.compile(r"([^\w\s])(?: ?\1){3,}|\bhttps?://[^\s)>]+")
 

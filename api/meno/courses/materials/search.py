@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from meno.core.fields import now
 from meno.courses.materials.catalogue import Catalogues
@@ -52,3 +53,12 @@ class MaterialSearch:
             rows = rank(catalogue, vector, terms(f"{text}\n{about}"), limit, floor=True)
             found = [citations.at(connection, course_id, *catalogue.passage_at(row)) for row in rows]
         return Found(found, covered=bool(found))
+
+    def nearest(self, course_id: str, query: str, limit: int, released_by: datetime | None) -> list[Citation]:
+        text = search_text(query)
+        vector = vector_of(self._embedder, text)
+        with self._ledger.read() as connection:
+            if (catalogue := self._catalogues.current(connection, course_id, released_by)) is None:
+                return []
+            rows = rank(catalogue, vector, terms(text), limit, floor=False)
+            return [citations.at(connection, course_id, *catalogue.passage_at(row)) for row in rows]

@@ -16,7 +16,7 @@ _passage = material_passages.c
 class Passage:
     # Counted from 1 within its material.
     number: int
-    # Such as "page 3", "slide 4", "lines 10–42" or a heading.
+    # Such as "page 3", "slide 4", "lines 10-42" or a heading.
     place: str
     page: int | None
     titles: str

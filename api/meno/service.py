@@ -12,7 +12,9 @@ from meno.accounts.sessions import Sessions
 from meno.accounts.waiting import WaitingGuests
 from meno.courses.courses import Courses
 from meno.courses.insights import Insights
+from meno.courses.materials.library import Materials
 from meno.courses.materials.search import MaterialSearch
+from meno.courses.materials.upkeep import Upkeep
 from meno.courses.roster import Roster
 from meno.indexes.choose import build_index, discard_unused
 from meno.learning.casebook import Casebook
@@ -82,6 +84,7 @@ class Service:
             self.practice = Practice(self.ledger, curriculum, catalogue)
             self.courses, self.roster = Courses(self.ledger), Roster(self.ledger)
             self.material_search = MaterialSearch(memory)
+            self.materials = Materials(memory, settings.course_materials_mb << 20)
             self.insights = Insights(memory)
             running = RunningTurns(settings.max_streams, peers)
             daily = (
@@ -128,6 +131,7 @@ class Service:
         maintenance = Maintenance(self.settings, self.ledger)
         full_pass = Schedule(maintenance.full_pass, first_in=2)
         self._keep_doing("filing", FilingJob(self.memory).step, rest_seconds=5)
+        self._keep_doing("materials", Upkeep(self.memory).step, rest_seconds=10)
         for _ in range(self.reflector.calls_at_once):
             self._keep_doing("reflection", self.reflector.step, POLL_SECONDS)
         self._opened.callback(self.reflector.stop)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from flask import g, request
 
+from meno.courses.materials.unpacking import MOST_UPLOAD_BYTES
 from meno.documents import Limits
 from meno.settings import Settings
 from meno.web.context import MAX_BODY_BYTES, service, too_large
@@ -103,6 +104,7 @@ class Allowance:
 def allowance_for(endpoint: str | None, settings: Settings) -> Allowance:
     lane: LaneName = next((name for name, endpoints in _LANES.items() if endpoint in endpoints), "general")
     uploads = dict.fromkeys(_LANES["imports"], settings.max_import_mb << 20)
+    uploads["materials.add"] = MOST_UPLOAD_BYTES
     if endpoint in uploads:
         return Allowance(lane, uploads[endpoint], is_upload=True)
     larger = (most for most, endpoints in _LARGER_BODIES.items() if endpoint in endpoints)

@@ -40,7 +40,7 @@ def read(name: str, file: IO[bytes], limits: Limits) -> Document:
     # A terminal's colours would make a log look binary.
     sample = content.replace(b"\x1b[", b"  ")
     found = chardet.detect(
-        sample, max_bytes=len(sample), include_encodings=_UNICODE + _CODE_PAGES, compat_names=False
+        sample, max_bytes=len(sample) + 1, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False
     )
     if (encoding := found["encoding"]) is None:
         raise UnreadableError("unsupported", "This file holds binary data, not text.")

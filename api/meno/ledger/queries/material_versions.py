@@ -124,7 +124,7 @@ def unused(connection: Connection, written_before: datetime) -> list[tuple[str, 
         material_versions.c.written_at < written_before,
         material_versions.c.id.not_in(select(materials.c.version)),
     )
-    return list(connection.execute(query).tuples())
+    return [(course_id, version) for course_id, version in connection.execute(query)]
 
 
 def remove_some(connection: Connection, version: str) -> bool:

@@ -62,6 +62,7 @@ LaneName = Literal[
     "school",
     "imports",
     "materials",
+    "downloads",
     "exports",
     "backups",
 ]
@@ -88,7 +89,9 @@ _LANES: Mapping[LaneName, tuple[str, ...]] = {
         "school.oidc_callback",
     ),
     "imports": ("transfer.import_", "transfer.preview"),
-    "exports": ("transfer.export", "materials.file"),
+    "materials": ("materials.add",),
+    "downloads": ("materials.file",),
+    "exports": ("transfer.export",),
     "backups": ("backups.download",),
 }
 

@@ -32,7 +32,10 @@ class Problem(BaseModel):
     code: str | None = None
     field: str | None = None
     message: str | None = Field(None, description="Bad input, as a sentence for a learner.")
-    quota: str | None = Field(None, description="`storage` if that is full, so that waiting does not help.")
+    quota: str | None = Field(
+        None,
+        description="`storage` if that is full, so that waiting does not help; `course` for a course's daily budget.",
+    )
     retry_after: int | None = None
 
 

@@ -12,7 +12,10 @@ export function offerErasure() {
     const waiting = name ? (await getJson("account/guests")).guests.length : 0;
     const title = name ? `Erase the account “${name}”?` : "Erase this guest's history?";
     const whom = name ? `everything of ${name}${waiting ? ", and the guest history that waits for this account" : ""}` : "you completely";
-    const text = `Meno will forget ${whom}. If you want a copy, cancel and ${waiting ? "merge and " : ""}export it first.`;
+    const { courses } = await getJson("me");
+    const taught = name ? " One that only you teach is deleted; its learners keep their conversations." : "";
+    const leaving = courses ? ` You leave your courses.${taught}` : "";
+    const text = `Meno will forget ${whom}.${leaving} If you want a copy, cancel and ${waiting ? "merge and " : ""}export it first.`;
     if (!(await confirmAction({ title, text, action: "Erase for good", danger: true }))) return;
     await send("DELETE", "me");
     leave("Everything of yours has been erased.", { keepTheme: false });

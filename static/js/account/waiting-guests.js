@@ -8,7 +8,7 @@ import { signal } from "../signals.js";
 import { toast } from "../toast.js";
 import { onPress } from "./forms.js";
 
-/** @typedef {{id: string, created_at: string, exchanges: number, notes: number, attempts: number, latest_title: string | null}} Guest */
+/** @typedef {{id: string, created_at: string, exchanges: number, notes: number, attempts: number, courses: number, latest_title: string | null}} Guest */
 
 const root = byId("waiting-guests");
 const parts = partsOf(root);
@@ -35,10 +35,10 @@ async function settle(change, outcome) {
 }
 
 /** @param {Guest} guest */
-function guestRow({ id, created_at, exchanges, notes, attempts, latest_title }) {
+function guestRow({ id, created_at, exchanges, notes, attempts, courses, latest_title }) {
   const row = fromTemplate("waiting-guest-template");
   const path = `account/guests/${encodeURIComponent(id)}`;
-  const size = countedList([exchanges, "exchange"], [notes, "note"], [attempts, "attempt"]);
+  const size = countedList([exchanges, "exchange"], [notes, "note"], [attempts, "attempt"], [courses, "course"]);
   const label = latest_title || "Guest history";
   row.label.textContent = label;
   row.size.textContent = size;

@@ -88,7 +88,10 @@ def open_lanes(max_streams: int) -> dict[LaneName, Lane]:
         "school": Lane(8, 512, 30),
         # The route has slots of its own, by size and by learner, and refuses at once when they are taken.
         "imports": Lane(16, 64, 2),
-        "materials": Lane(2, 32, 45),
+        # Each may hold a book's text in memory, for minutes.
+        "materials": Lane(3, 32, 45),
+        # A material's file is copied from the ledger to the spool.
+        "downloads": Lane(2, 256, 60),
         "exports": Lane(2, 64, 30),
         # The route writes one at a time, for minutes. The second thread refuses the others.
         "backups": Lane(2, 64, 30),

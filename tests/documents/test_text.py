@@ -99,6 +99,7 @@ def test_markdown_is_split_at_real_headings_and_loses_embedded_pictures():
 OLD_OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(504)
 REFUSED = {
     "empty: ": b" \r\n",
+    "has no text": b"",
     "binary data": random.Random(1).randbytes(300),
     "not text": bytes(100),
     "compiled program": b"\xca\xfe\xba\xbe\0\0\0A",

@@ -11,6 +11,7 @@ from meno.indexes.chroma.files import ChromaFiles
 from meno.ledger.queries import encodings, exchanges
 from meno.ops.maintenance import Maintenance
 from tests.support.attachments import import_picture
+from tests.support.course_routes import COURSE_ROUTES
 from tests.support.learner import Learner
 from tests.support.server import eventually
 
@@ -19,10 +20,14 @@ FAILED = {"outcome": "failed", "total": 1}
 LOGIN = {"name": "Owner", "password": "owner's password"}
 
 # What an outsider sends to each route, and the status to expect. <angled> words are the owner's ids.
+# The routes of a course have a table of their own, with a status for each role.
 ROUTES = {
     "GET /": (None, 200),
     "GET /account": (None, 200),
     "GET /memory": (None, 200),
+    "GET /courses": (None, 200),
+    "GET /join/<code>": (None, 200),
+    "POST /api/courses": ({"title": "Mine"}, 403),
     "GET /healthz": (None, 200),
     "GET /metrics": (None, 200),
     "GET /stats": (None, 200),
@@ -39,6 +44,17 @@ ROUTES = {
     "DELETE /api/me": ({"learner_id": "<learner_id>"}, 204),
     "GET /api/me/retention": (None, 200),
     "PUT /api/me/retention": ({"days": 1}, 200),
+    "GET /lti/login": (None, 404),
+    "POST /lti/login": (None, 404),
+    "GET /lti/start": (None, 404),
+    "POST /lti/launch": (None, 404),
+    "POST /lti/enter": (None, 404),
+    "GET /lti/jwks": (None, 200),
+    "GET /lti/canvas.json": (None, 200),
+    "GET /oidc/login": (None, 404),
+    "POST /oidc/login": (None, 404),
+    "GET /oidc/callback": (None, 404),
+    "GET /api/account": (None, 200),
     "POST /api/account": (LOGIN | {"password": "another password"}, 409),
     "POST /api/account/sign-in": (LOGIN | {"password": "a guess"}, 403),
     "POST /api/account/recover": (LOGIN | {"recovery_code": ""}, 403),
@@ -119,7 +135,9 @@ def test_every_route_is_covered(app):
         for rule in app.url_map.iter_rules()
         for method in rule.methods - {"HEAD", "OPTIONS"}
     )
-    assert {re.sub(r"<\w+:", "<", rule) for rule in rules} == ROUTES.keys()
+    routes = {re.sub(r"<\w+:", "<", rule) for rule in rules}
+    assert routes == ROUTES.keys() | COURSE_ROUTES.keys()
+    assert {route for route in routes if "<course_id>" in route} <= COURSE_ROUTES.keys()
 
 
 def test_no_route_shows_or_changes_another_learners_data(app, ada, llm):

@@ -145,7 +145,7 @@ REFUSED = {
 
 @pytest.mark.parametrize("reason", REFUSED)
 def test_a_zip_that_cannot_be_used_is_refused_with_the_cause(reason, monkeypatch):
-    monkeypatch.setattr(unpacking, "MAX_LISTING_BYTES", 80_000)
+    monkeypatch.setattr("meno.documents.zips.MAX_LISTING_BYTES", 80_000)
     with Upload(1 << 20) as upload, pytest.raises(InvalidError, match=reason):
         upload.receive([REFUSED[reason]])
 

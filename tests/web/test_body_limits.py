@@ -14,6 +14,8 @@ from tests.support.learner import document
 
 pytestmark = pytest.mark.sqlite_only
 
+ASSIGNMENTS = [f"assignments.{name}" for name in ("create", "edit", "preview", "upload")]
+
 
 def largest(schema, definitions):
     """A value that fills every limit of the schema. Where it states none, the value is short."""
@@ -34,6 +36,10 @@ def test_each_route_takes_the_largest_body_of_its_model_and_little_more(app, ser
         # Its models are its tools', the largest of which stores an exchange.
         if rule.endpoint == "mcp.serve":
             assert allowance == allowance_for("memories.store", service.settings)
+            continue
+        # A platform's form has no model, and an assignment's many tests could not all be of the largest size.
+        if rule.endpoint in ("school.lti_login", "school.lti_launch", "school.lti_enter", *ASSIGNMENTS):
+            assert SMALL_BODY_BYTES < allowance.body_bytes <= 1 << 20
             continue
         if hasattr(view, "takes_file"):
             assert allowance.body_bytes == Limits().file_bytes

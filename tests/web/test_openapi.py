@@ -100,6 +100,9 @@ def test_every_route_succeeds_with_a_documented_answer(open_service, llm):
     # It needs a reply under way, and answers with no body.
     del operations["POST /api/chat/stop"]
     for number, (label, operation) in enumerate(operations.items()):
+        # tests/courses/ takes these with success as each role, and holds their answers to their models.
+        if operation.path.startswith(("/api/courses", "/api/referrals/")):
+            continue
         token, ids, fields = account = account or account_with_history(app, f"learner {number}")
         given = {"path_parameters": {name: value for name, value in ids.items() if f"{{{name}}}" in label}}
         if operation.body:

@@ -1,9 +1,7 @@
 """Finds the files that can be imported in an upload, which may be a zip, or hold zips. Names count for nothing."""
 
-import io
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -13,6 +11,7 @@ from typing import IO
 
 from meno.core.errors import InvalidError, StorageError
 from meno.core.fields import storable
+from meno.documents.zips import DAMAGE, MARKS, METHODS, SmallReads, ZipLimitError
 from meno.runtime.free_disk import require_free_disk
 from meno.transfer.readers.formats import Format, format_of
 
@@ -22,15 +21,9 @@ MAX_ZIP_DEPTH = 4
 MAX_MEMBERS = 100_000
 # Each zip that holds one stays open.
 MAX_IMPORTABLE = 500
-# A zip's list of members, which `zipfile` reads at once, and holds in ten times the memory.
-MAX_LISTING_BYTES = 4 << 20
 
-_ZIP_MARKS = (b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08")
 # Blanks, and the bytes of byte order marks and wide encodings.
 _BEFORE_JSON = b" \t\r\n\0\xef\xbb\xbf\xff\xfe"
-# `zipfile` unpacks the other methods with no bound on memory.
-_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, NotImplementedError, OSError)
 _DAMAGED = "is a damaged or incomplete zip. Download it again"
 _ONLY_LINKS = (
     "is Claude's list of links, and holds no chats. Open it, download the zips of conversations "
@@ -38,12 +31,8 @@ _ONLY_LINKS = (
 )
 
 
-class _LimitError(Exception):
-    """Not an `InvalidError`, so that it is not taken for a fault of one member."""
-
-
 class _UnreadableError(Exception):
-    """Likewise not a fault of a member's JSON."""
+    """Not an `InvalidError`, so that it is not taken for a fault of a member's JSON."""
 
 
 @dataclass(frozen=True)
@@ -61,13 +50,6 @@ class Member:
         return error if is_named else InvalidError(error.field, f"{self.name} {error.reason}")
 
 
-class _SmallReads(io.BufferedRandom):
-    def read(self, size: int | None = -1, /) -> bytes:
-        if size and size > MAX_LISTING_BYTES:
-            raise _LimitError(f"is a zip whose list of files is over {MAX_LISTING_BYTES >> 20} MiB")
-        return super().read(size)
-
-
 def _leave_room() -> None:
     require_free_disk(Path(tempfile.gettempdir()))
 
@@ -75,7 +57,7 @@ def _leave_room() -> None:
 def _saved(pieces: Iterable[bytes], files: ExitStack) -> IO[bytes]:
     """In a file with no name."""
     try:
-        file = files.enter_context(_SmallReads(tempfile.TemporaryFile(buffering=0)))  # noqa: SIM115
+        file = files.enter_context(SmallReads(tempfile.TemporaryFile(buffering=0)))  # noqa: SIM115
         for piece in pieces:
             if file.tell():
                 _leave_room()
@@ -99,14 +81,14 @@ def _unpacked(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, name: str) -> It
     """`zipfile` stops at the size that the entry declares."""
     if entry.flag_bits & 1:
         raise _UnreadableError(f"{name} has a password. Unpack the zip, and import the files in it")
-    if entry.compress_type not in _METHODS:
+    if entry.compress_type not in METHODS:
         raise _UnreadableError(
             f"{name} is not packed with Deflate. Unpack the zip, and import the files in it"
         )
     try:
         with archive.open(entry) as file:
             yield from _pieces(file)
-    except _DAMAGE:
+    except DAMAGE:
         raise _UnreadableError(f"{name} is damaged in the zip. Download it again") from None
 
 
@@ -126,14 +108,14 @@ class Upload(ExitStack):
     def receive(self, pieces: Iterable[bytes]) -> None:
         file = _saved(pieces, self)
         size, read = file.tell(), partial(_pieces, file)
-        if not next(read(), b"").startswith(_ZIP_MARKS):
+        if not next(read(), b"").startswith(MARKS):
             if (found := format_of(read())) == "links":
                 raise InvalidError("body", _ONLY_LINKS)
             self.members.append(Member("", found or "Meno", size, read))
             return
         try:
             self._search(file, "", 1)
-        except _LimitError as error:
+        except ZipLimitError as error:
             raise InvalidError("body", str(error)) from None
         if not self.members:
             raise InvalidError("body", self.faults[0] if self.faults else self._why_empty)
@@ -141,12 +123,12 @@ class Upload(ExitStack):
     def _search(self, file: IO[bytes], within: str, depth: int) -> None:
         try:
             archive = zipfile.ZipFile(file)
-        except _DAMAGE:
+        except DAMAGE:
             self.faults.append(f"{within.rstrip('/')} {_DAMAGED}".lstrip())
             return
         self._entries += len(archive.filelist)
         if self._entries > MAX_MEMBERS:
-            raise _LimitError(f"is a zip of more than {MAX_MEMBERS:,} files")
+            raise ZipLimitError(f"is a zip of more than {MAX_MEMBERS:,} files")
         for entry in archive.filelist:
             name = within + storable(entry.filename)[-100:]
             try:
@@ -156,12 +138,12 @@ class Upload(ExitStack):
 
     def _look_into(self, read: Callable[[], Iterator[bytes]], name: str, size: int, depth: int) -> None:
         start = next(read(), b"")
-        is_zip = start.startswith(_ZIP_MARKS)
+        is_zip = start.startswith(MARKS)
         if not (is_zip or start.lstrip(_BEFORE_JSON).startswith((b"[", b"{"))):
             return
         self._unpacked += size
         if self._unpacked > self._most_unpacked:
-            raise _LimitError(f"unpacks to more than the limit of {self._most_unpacked >> 20} MiB")
+            raise ZipLimitError(f"unpacks to more than the limit of {self._most_unpacked >> 20} MiB")
         if is_zip and depth == MAX_ZIP_DEPTH:
             self.faults.append(f"{name} lies inside {MAX_ZIP_DEPTH} zips, which is too deep to open")
         elif is_zip:
@@ -174,7 +156,7 @@ class Upload(ExitStack):
             self._why_empty = f"{name} {_ONLY_LINKS}"
         elif found:
             if len(self.members) == MAX_IMPORTABLE:
-                raise _LimitError(f"is a zip of more than {MAX_IMPORTABLE} files of conversations")
+                raise ZipLimitError(f"is a zip of more than {MAX_IMPORTABLE} files of conversations")
             self.members.append(Member(name, found, size, partial(_reported, read)))
 
     @property

@@ -23,6 +23,7 @@ _STORING_NOTHING = {
     "memories.forget_old",
     "memories.search",
     "referrals.answer",
+    "referrals.mark_read",
     "transfer.preview",
 }
 # Passwords and tokens are no history, and a merge is judged by both sides together.

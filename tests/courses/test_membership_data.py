@@ -1,0 +1,123 @@
+"""A place in a course through merges, exports, imports, leaving and erasure."""
+
+import pytest
+
+from meno.ops.maintenance import Maintenance
+from meno.transfer.merging import merge
+from tests.support import classroom as words
+from tests.support.classroom import Classroom, course_rows
+from tests.support.courses import PASSWORD, new_account
+
+
+@pytest.fixture
+def room(app):
+    return Classroom(app)
+
+
+def courses_of(learner):
+    return learner.get("/api/export")["courses"]
+
+
+def filled_tables(service):
+    return {name for name, rows in course_rows(service.ledger).items() if rows}
+
+
+def words_on_disk(service):
+    Maintenance(service.settings, service.ledger).snapshot()
+    stored = b"".join(path.read_bytes() for path in service.settings.data_dir.glob("ledger*"))
+    return {word for word in vars(words).values() if str(word).endswith("quux") and word.encode() in stored}
+
+
+def test_a_guests_place_in_a_course_follows_them_into_an_account(app, service, room):
+    guest, path, sent = room.member, room.course.path, room.ids["conversation_id"]
+
+    def seen_by(learner):
+        own = (path, f"{path}/assignments", f"{path}/answers", f"/api/referrals/{sent}")
+        return courses_of(learner), *map(learner.get, own), room.instructor.get(f"{path}/questions")
+
+    before, rows = seen_by(guest), course_rows(service.ledger)
+    assert (len(before[0][0]["conversation_ids"]), before[1]["questions_left"]) == (2, 48)
+    account, barred = new_account(app, "Ada"), new_account(app, "Mallory")
+    guest.post("/api/account/sign-in", name="Ada", password=PASSWORD, merge=True)
+    merge(service.memory.store, room.removed.id, barred.id)
+    assert seen_by(account) == before
+    assert [len(now) for now in course_rows(service.ledger).values()] == [len(then) for then in rows.values()]
+    barred.post("/api/courses/join", 403, code=room.course.code)
+
+
+def test_in_a_merge_the_accounts_own_standing_holds_and_the_budgets_add_up(app, service, course):
+    course.set(daily_questions=5)
+    good, barred = (course.join(learner=new_account(app, name)) for name in ("Good", "Barred"))
+    spare, second, disguise = (course.join(name) for name in ("Spare", "Second", "Disguise"))
+    for learner in (good, second, disguise):
+        learner.chat("What is a tuple?", course_id=course.id)
+    course.remove(spare), course.remove(barred)
+    for guest, account in ((spare, good), (second, good), (disguise, barred)):
+        merge(service.memory.store, guest.id, account.id)
+    people = course.people()
+    assert [one["name"] for one in people["members"] + people["removed"]] == ["Grace Hopper", "Good", "Barred"]
+    assert (good.get(course.path)["questions_left"], len(courses_of(good)[0]["conversation_ids"])) == (3, 2)
+    assert (courses_of(barred), len(barred.exchanges())) == ([], 1)
+
+
+def test_a_merge_brings_nothing_into_a_course_that_was_said_outside_it(app, service, course):
+    for inside_is_the_guest in (True, False):
+        inside, outside = course.join(), new_account(app, f"Outside {inside_is_the_guest}")
+        said = inside.chat("What is a tuple?", course_id=course.id)
+        outside.post("/api/import", **inside.get("/api/export"))
+        outside.chat("And something private?", conversation_id=said["conversation_id"])
+        guest, account = (inside, outside) if inside_is_the_guest else (outside, inside)
+        merge(service.memory.store, guest.id, account.id)
+        assert (courses_of(account)[0]["conversation_ids"], len(account.exchanges())) == ([], 2)
+
+
+def test_an_import_grants_no_place_and_changes_no_figure(service, room, ada):
+    exported, rows = room.member.get("/api/export"), course_rows(service.ledger)
+    assert words.TITLE in room.member.request("GET", "/api/export?format=markdown").text
+    figures = room.instructor.request("GET", f"{room.course.path}/insights.csv").text
+    exported["courses"][0]["role"] = "instructor"
+    exported["exchanges"] += [one | {"id": f"forged {one['id']}"} for one in exported["exchanges"]]
+    for learner in (ada, room.member, room.removed):
+        assert learner.post("/api/import", **exported)["imported"] >= 2
+    assert course_rows(service.ledger) == rows
+    assert room.instructor.request("GET", f"{room.course.path}/insights.csv").text == figures
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("how", ["leaving", "removal", "erasure"])
+def test_what_a_course_had_of_a_member_leaves_every_file(service, room, how):
+    had = words_on_disk(service)
+    if how == "removal":
+        room.course.remove(room.member)
+    else:
+        room.member.delete("/api/me" if how == "erasure" else f"{room.course.path}/me")
+    # A removal keeps the name, for letting them back in. Their conversations are their own.
+    gone = {"removal": set(), "leaving": {words.NAME}, "erasure": {words.NAME, words.SENT, words.UNSENT}}[how]
+    assert had - words_on_disk(service) == gone | {words.NOTE, words.ANSWER}
+    assert filled_tables(service).isdisjoint({"course_conversations", "assignment_attempts", "referrals"})
+
+
+@pytest.mark.parametrize("how", ["erasing", "meno erase", "deleting"])
+def test_a_course_goes_with_its_last_instructor_and_learners_keep_their_conversations(
+    app, service, room, command, how
+):
+    last = room.course.promote(room.course.join(learner=new_account(app, "Barbara")))
+    room.instructor.delete("/api/me")
+    assert room.member.get(room.course.path)["instructors"] == ["Barbara"]
+    said = room.member.exchanges()
+    if how == "meno erase":
+        assert command("erase", "Barbara", "--yes").exit_code == 0
+    else:
+        last.delete("/api/me" if how == "erasing" else room.course.path)
+    assert (filled_tables(service), room.member.exchanges()) == (set(), said)
+    room.member.chat("And a list?", conversation_id=room.ids["conversation_id"])
+    if service.settings.database_url is None:
+        assert words_on_disk(service) <= {words.SENT, words.UNSENT}
+
+
+def test_an_instructor_who_becomes_a_learner_brings_no_trial_into_the_figures(app, course, instructor):
+    barbara = course.promote(course.join(learner=new_account(app, "Barbara")))
+    barbara.chat("What is a tuple?", course_id=course.id)
+    assert len(courses_of(barbara)[0]["conversation_ids"]) == 1
+    instructor.patch(f"{course.path}/members/{barbara.member_id}", role="learner")
+    assert (courses_of(barbara)[0]["conversation_ids"], len(barbara.exchanges())) == ([], 1)

@@ -15,11 +15,11 @@ from meno.web.context import MAX_BODY_BYTES, service, too_large
 SMALL_BODY_BYTES = 16 << 10
 # JSON may spend 12 bytes on one character. A test holds each limit to its route's model.
 _LARGER_BODIES = {
+    64 << 10: ("referrals.send",),
     256 << 10: (
         "learning.rate",
         "learning.feedback",
         "problems.correct",
-        "referrals.send",
         "referrals.answer",
         "school.lti_login",
         "school.lti_launch",

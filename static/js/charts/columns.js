@@ -1,7 +1,7 @@
 import { textElement } from "../dom.js";
 import { drawIfChanged, percent, shape } from "./drawing.js";
 
-/** @typedef {import("./drawing.js").Point} Point */
+/** @typedef {import("./drawing.js").Point & {text: string}} Point `text` is its value in words */
 
 const COLUMN_SHARE = 0.7;
 const compact = new Intl.NumberFormat(undefined, { notation: "compact" });
@@ -36,11 +36,11 @@ function axes(points, top) {
 /** @param {Point[]} points @param {number} top */
 function columns(points, top) {
   const count = points.length;
-  return points.map(({ label, value }, at) =>
+  return points.map(({ label, value, text }, at) =>
     shape(
       "g",
       { class: "chart-column" },
-      shape("title", {}, `${label}: ${value.toLocaleString()}`),
+      shape("title", {}, `${label}: ${text}`),
       shape("rect", { class: "chart-slot", x: percent(at, count), width: percent(1, count), height: "100%" }),
       shape("rect", {
         class: "chart-mark",
@@ -58,10 +58,10 @@ function columns(points, top) {
 function figures(points, title) {
   const table = document.createElement("table");
   table.setAttribute("aria-label", title);
-  for (const { label, value } of points) {
+  for (const { label, text } of points) {
     const heading = textElement("th", label);
     heading.setAttribute("scope", "row");
-    table.insertRow().append(heading, textElement("td", value.toLocaleString()));
+    table.insertRow().append(heading, textElement("td", text));
   }
   const details = textElement("details", "", "chart-figures");
   details.append(textElement("summary", "Show as a table"), table);
@@ -70,13 +70,16 @@ function figures(points, title) {
 
 /**
  * Counts in sequence, such as one for each day.
- * @param {Element} host @param {Point[]} points @param {{title: string, empty: string}} options
+ * @param {Element} host
+ * @param {{label: string, value: number | null}[]} counts
+ * @param {{title: string, empty: string, unknown?: string}} options `unknown` stands for a null, which has no column
  */
-export function drawColumns(host, points, { title, empty }) {
+export function drawColumns(host, counts, { title, empty, unknown = "" }) {
+  const points = counts.map(({ label, value }) => ({ label, value: value ?? 0, text: value?.toLocaleString() ?? unknown }));
   const wasOpen = host.querySelector("details[open]") !== null;
   const hadFocus = host.contains(document.activeElement);
   drawIfChanged(host, points, () => {
-    const peak = points.reduce((best, point) => (point.value > best.value ? point : best), { label: "", value: 0 });
+    const peak = points.reduce((best, point) => (point.value > best.value ? point : best), { label: "", value: 0, text: "" });
     if (!peak.value) return [textElement("p", empty, "chart-empty")];
     const top = ceiling(peak.value);
     const description = `${title}. Highest: ${peak.value.toLocaleString()}, ${peak.label}.`;

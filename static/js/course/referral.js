@@ -1,6 +1,7 @@
 /** Below a course's conversation: sending it to the instructors, withdrawing it, and their answers. */
 import { onPress, onSubmit } from "../account/forms.js";
 import { getJson, Problem, send } from "../api.js";
+import { equipCodeBlocks } from "../code-blocks.js";
 import { showDate } from "../dates.js";
 import { byId, fromTemplate, partsOf } from "../dom.js";
 import { toast } from "../toast.js";
@@ -33,6 +34,7 @@ function card({ note, sent_at, answer_html, answered_at }) {
   showDate(copy.time, answered_at ?? sent_at);
   Object.assign(copy.note, { textContent: `You asked: ${note}`, hidden: !note });
   Object.assign(copy.answer, { innerHTML: answer_html ?? "", hidden: !answer_html });
+  equipCodeBlocks(copy.answer);
   return copy.root;
 }
 

@@ -1,17 +1,13 @@
 """The CSV file from which an operator hands out the new accounts."""
 
-import csv
-import io
 import os
-import re
 from pathlib import Path
 
 from meno.core.errors import SetupError
+from meno.core.spreadsheets import csv_row
 
 # The byte order mark tells Excel the encoding.
 _HEADER = "\ufeffsource_user,name,password,recovery_code\r\n".encode()
-# Where a spreadsheet would see a formula or a number begin, whichever separator it expects.
-_NOT_TEXT = re.compile(r"^(?=[\W\d_])|(?<=[;,\t\r\n])(?=[\s\"]*[-=+@])")
 
 
 def _append(path: Path, row: bytes) -> None:
@@ -27,9 +23,7 @@ def _append(path: Path, row: bytes) -> None:
 
 def add_row(path: Path, *cells: str) -> None:
     """Durable when it returns. Rows of earlier runs stay."""
-    row = io.StringIO()
-    csv.writer(row).writerow(_NOT_TEXT.sub("'", cell) for cell in cells)
     try:
-        _append(path, row.getvalue().encode())
+        _append(path, csv_row(cells).encode())
     except OSError as error:
         raise SetupError(f"--passwords: cannot write {path}: {error.strerror}.") from None

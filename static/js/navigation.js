@@ -11,6 +11,12 @@ export function conversationAddress(conversation, exchange) {
   return `/?${new URLSearchParams({ conversation, ...(exchange && { exchange }) })}`;
 }
 
+/** A new conversation in that course. @param {string} course */
+export const askInCourseAddress = (course) => `/?${new URLSearchParams({ course })}`;
+
+/** Its overview. @param {string} course */
+export const courseAddress = (course) => `/courses/${encodeURIComponent(course)}`;
+
 /** In its conversation if that is known, or else on the memory page. @param {string} id @param {string | null} [conversation] */
 export function exchangeAddress(id, conversation) {
   return conversation ? conversationAddress(conversation, id) : `/memory?${new URLSearchParams({ open: id })}`;

@@ -11,6 +11,7 @@
  * @property {null} stale something on the page has been changed or deleted elsewhere
  * @property {string} deleted this conversation was deleted
  * @property {{language: import("./runner/languages.js").Language, block: Element}} run the learner wants this code block run
+ * @property {import("./course/mine.js").Mine} courses which courses the learner is in is known, or may have changed
  * @property {string} exercise the learner wants to do the exercise of this id
  * @property {import("./chat/exercise-help.js").Help} exercise-help the learner wants the tutor's help with one
  */

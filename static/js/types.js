@@ -5,10 +5,11 @@
  * @typedef {Partial<Choices> & {message: string, request_id: string} & Context} Question
  * @typedef {Choices & {id: string, question: string, answer: string, created_at: string}} Memory
  * @typedef {Memory & {conversation_id: string | null, reasons: string[], similarity: number, problem_title?: string | null}} Recalled
- * @typedef {Choices & {id: string, title: string, updated_at: string, problems: import("./sidebar/problem-rows.js").Listed[]}} Conversation
+ * @typedef {Choices & {id: string, title: string, updated_at: string, course_id: string | null, problems: import("./sidebar/problem-rows.js").Listed[]}} Conversation
  *
  * @typedef {object} Context
  * @property {string} [conversation_id]
+ * @property {string} [course_id]
  * @property {string} [replaces]
  * @property {string} [exercise_id]
  * @property {boolean} [incognito]
@@ -32,6 +33,7 @@
  * @property {import("./problems.js").Heading | null} problem
  * @property {import("./chat/offer.js").Offer | null} [offer]
  * @property {Recalled[]} recalled
+ * @property {import("./chat/citations.js").Citation[]} [cited]
  * @property {string[]} notices
  * @property {{id: string, text: string}[]} noted
  * @property {{id: string, text: string}[]} [replaced_notes]

@@ -52,8 +52,8 @@ export class Asking {
   /** @param {string} message @param {import("../checks/types.js").Run} [run] of its code, if that has been run */
   async ask(message, run = undefined) {
     const conversation = this.#conversation;
-    const { pickers, transcript } = this.#view;
-    if (conversation.lost) await conversation.open({ conversation: null });
+    const { course, pickers, transcript } = this.#view;
+    if (conversation.lost) await conversation.open({ conversation: null, course: course.id ?? "" });
     const { id, incognito } = conversation;
     if (await this.#resendInPlace(message)) return;
     const cut = incognito ? null : cutOff.get(id);
@@ -78,6 +78,7 @@ export class Asking {
       if (run) checker.know(run);
       const done = await this.#run(turn, follow, checker, settleCutOff);
       exchange.finish(done);
+      course.follow(done, !incognito);
       this.#check(checker, exchange, done);
       if (incognito) return;
       unanswered.clear();
@@ -97,7 +98,7 @@ export class Asking {
    * @param {Checker} [earlier] the runs of the old exchange, if it is replaced because its fix failed
    */
   async replace(old, message, requestId = newRequestId(), earlier = undefined) {
-    const { banner, composer, transcript } = this.#view;
+    const { banner, composer, course, transcript } = this.#view;
     const conversation = this.#conversation;
     const { id, incognito } = conversation;
     if (!old.root.isConnected) return;
@@ -110,6 +111,7 @@ export class Asking {
     try {
       const checker = new Checker(turn.question, exchange, earlier);
       const done = await this.#run(turn, (name, data) => exchange.follow(name, data), checker);
+      course.follow(done, !incognito);
       if (incognito ? done.stopped : done.id === old.id) {
         transcript.withdraw(exchange, old);
         return void (turn.stopping && toast(KEPT));
@@ -165,8 +167,10 @@ export class Asking {
     const { id, incognito } = this.#conversation;
     const isStrict = (replaced ?? this.#view.pickers).choices.agent_type === "strict";
     const exercise_id = isStrict ? this.exercise : undefined;
-    if (incognito) return { incognito, history: this.#view.transcript.turnsBefore(replaced), exercise_id };
-    return { conversation_id: id ?? undefined, replaces: replaced?.id ?? undefined, exercise_id };
+    // The server knows a stored conversation's course.
+    const course_id = id ? undefined : this.#view.course.id;
+    if (incognito) return { incognito, history: this.#view.transcript.turnsBefore(replaced), exercise_id, course_id };
+    return { conversation_id: id ?? undefined, replaces: replaced?.id ?? undefined, exercise_id, course_id };
   }
 
   /**
@@ -201,7 +205,7 @@ export class Asking {
     const cutShort = unanswered.get();
     if (!cutShort) return false;
     await stopOnServer(cutShort.question.request_id);
-    const page = await this.#conversation.open({ conversation: cutShort.conversationId });
+    const page = await this.#conversation.open({ conversation: cutShort.conversationId, course: cutShort.question.course_id });
     if (page?.exchanges.some(({ request_id }) => request_id === cutShort.question.request_id)) {
       unanswered.clear();
       cutOff.set(cutShort.question.conversation_id ?? null, null);
@@ -215,7 +219,7 @@ export class Asking {
   /** @param {Turn} turn @param {unknown} error */
   async #recover(turn, error) {
     const conversation = this.#conversation;
-    const { banner, composer, model } = this.#view;
+    const { banner, composer, course, model } = this.#view;
     if (turn.stopping) {
       announce("Stopped.");
       // A stream that was cut does not say whether the partial reply was stored.
@@ -228,6 +232,8 @@ export class Asking {
     const reason = await reasonToSignIn(problem);
     if (reason) return this.#sendToAccount(reason, problem);
     this.#sequel = "next";
+    const refusal = await course.explain(problem);
+    if (refusal) return banner.inform(refusal.title, refusal.detail, "Ask outside the course", refusal.isClosed ? () => this.#leaveCourse() : undefined);
     const retry = () => {
       this.#sequel = "retry";
       composer.submit();
@@ -242,6 +248,17 @@ export class Asking {
       banner.fail("No reply, but your draft is kept", problem, retry);
       model.refresh();
     }
+  }
+
+  /** Take the draft to a new conversation that is in no course. */
+  #leaveCourse() {
+    const { composer, course } = this.#view;
+    this.#inOrder(async () => {
+      if (!this.#conversation.id) return course.show(null, "");
+      const draft = composer.take();
+      await this.#conversation.goTo({ conversation: null, course: "" });
+      if (draft) composer.giveBack(draft);
+    });
   }
 
   /** @param {string} reason @param {Problem} problem */

@@ -10,6 +10,7 @@ import { place } from "./place.js";
  * @typedef {object} View
  * @property {import("./banner.js").Banner} banner
  * @property {import("./composer.js").Composer} composer
+ * @property {import("./course-line.js").CourseLine} course
  * @property {import("./model-status.js").ModelStatus} model
  * @property {import("./pickers.js").Pickers} pickers
  * @property {import("./transcript.js").Transcript} transcript
@@ -38,7 +39,7 @@ export class Conversation {
    * @returns {Promise<import("../types.js").ConversationPage | null>}
    */
   async open(wanted) {
-    const { banner, composer, pickers, transcript } = this.#view;
+    const { banner, composer, course, pickers, transcript } = this.#view;
     let page = null;
     let failure = null;
     this.#visit += 1;
@@ -49,9 +50,11 @@ export class Conversation {
       if (!(error instanceof Problem)) throw error;
       failure = error;
     }
+    await course.ready;
     this.incognito = Boolean(wanted.incognito);
     byId("chat").toggleAttribute("data-incognito", this.incognito);
     pickers.remembers = !this.incognito;
+    course.show(page, wanted.course);
     this.#moveTo(page?.id ?? null);
     composer.showDraft(this.id, this.incognito);
     if (page) pickers.show(page);

@@ -6,6 +6,7 @@ import { equipCodeBlocks, growCodeBlock } from "../code-blocks.js";
 import { showDate } from "../dates.js";
 import { fromTemplate, textElement } from "../dom.js";
 import { sentChips } from "./chips.js";
+import { showCitations } from "./citations.js";
 import { showNotes } from "./exchange-notes.js";
 import { offerFeedback } from "./feedback.js";
 import { reminderNote, rungNote } from "./guidance.js";
@@ -145,6 +146,7 @@ export class ExchangeView {
     this.#showActivity(stopped && !answer.trim() ? "Stopped before the tutor had written anything." : "");
     this.#showNotices(notices);
     this.#showRecalled(answer.trim() ? recalled : []);
+    showCitations(parts, answer.trim() ? (exchange.cited ?? []) : []);
     if (reminder) parts.guidance.append(reminderNote(reminder));
     if (exchange.offer) parts.guidance.append(offerCard(exchange.offer));
     const isHint = hint_level && answer.trim() && !exchange.offer && problem?.outcome !== "solved";

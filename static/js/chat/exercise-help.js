@@ -12,6 +12,7 @@ import { fenced } from "./fences.js";
  * @property {string} answer
  * @property {import("../checks/types.js").Run | null} run
  * @property {string | null} conversation_id where this attempt has had help before
+ * @property {string | null} [course_id] of an assignment
  */
 
 /** @type {Record<string, string>} */
@@ -39,7 +40,7 @@ export function helpWithExercises(conversation, asking, { composer, pickers }, i
   async function ask(help) {
     // An incognito conversation would be lost by leaving it. Any other keeps its draft.
     const isThere = conversation.incognito || (conversation.id === help.conversation_id && !conversation.lost);
-    if (!isThere) await conversation.goTo({ conversation: help.conversation_id });
+    if (!isThere) await conversation.goTo({ conversation: help.conversation_id, course: help.course_id ?? "" });
     const isAgain = conversation.incognito ? asking.exercise === help.id : Boolean(conversation.id);
     pickers.show({ agent_type: "strict", language: help.language });
     asking.exercise = help.id;

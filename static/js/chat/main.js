@@ -13,6 +13,7 @@ import { acceptFiles } from "./attachments.js";
 import { Banner } from "./banner.js";
 import { Composer } from "./composer.js";
 import { Conversation } from "./conversation.js";
+import { CourseLine } from "./course-line.js";
 import { helpWithExercises } from "./exercise-help.js";
 import { forget } from "./forgetting.js";
 import { greet } from "./greeting.js";
@@ -27,6 +28,7 @@ import { Transcript } from "./transcript.js";
 const banner = new Banner(() => composer.focus());
 const model = new ModelStatus();
 const pickers = new Pickers(changeTutor);
+const course = new CourseLine(pickers);
 const transcript = new Transcript(() => conversation.showEarlier(), {
   onReplace(exchange, message) {
     if (composer.isReplying) announce("The tutor is still replying.");
@@ -44,7 +46,7 @@ const composer = new Composer({
   onSend: (message) => inOrder(() => asking.ask(message)),
   onStop: () => asking.stop(),
 });
-const view = { banner, composer, model, pickers, transcript };
+const view = { banner, composer, course, model, pickers, transcript };
 const conversation = new Conversation(view);
 const asking = new Asking(conversation, view, inOrder);
 composer.offer = new LanguageOffer(conversation, view);
@@ -74,7 +76,7 @@ function changeTutor(tutor) {
     const hadConversation = Boolean(conversation.id);
     if (hadConversation) {
       const draft = composer.take();
-      await conversation.goTo({ conversation: null });
+      await conversation.goTo({ conversation: null, course: course.id ?? "" });
       if (draft) composer.giveBack(draft);
     }
     pickers.show({ agent_type: tutor });

@@ -19,6 +19,8 @@ export class Pickers {
   /** False in an incognito conversation. */
   remembers = true;
   #chosenLanguage = this.#language.value;
+  /** The learner's own choice, while a course allows only the strict tutor. @type {string | null} */
+  #tutorSetAside = null;
 
   /** @param {(tutor: string) => void} onTutorChange */
   constructor(onTutorChange) {
@@ -52,7 +54,16 @@ export class Pickers {
   /** Select and remember these; what is left out stays as it is. @param {Partial<Choices>} choices */
   show(choices) {
     this.#select(choices);
-    if (this.remembers) browserStore.set("choices", this.choices);
+    if (this.remembers) browserStore.set("choices", { ...this.choices, agent_type: this.#tutorSetAside ?? this.#tutor.value });
+  }
+
+  /** @param {boolean} isHeld by the conversation's course @param {string | null} storedTutor the conversation's, if it has begun */
+  holdToStrict(isHeld, storedTutor) {
+    if (isHeld === (this.#tutorSetAside !== null)) return;
+    const tutor = storedTutor ?? this.#tutorSetAside ?? "strict";
+    this.#tutorSetAside = isHeld ? this.#tutor.value : null;
+    for (const option of this.#tutor.options) option.disabled = isHeld && option.value !== "strict";
+    selectIfListed(this.#tutor, tutor);
   }
 
   /** @param {Partial<Choices>} choices */
@@ -78,7 +89,7 @@ export class Pickers {
 function selectIfListed(select, name) {
   const wanted = String(name).toLowerCase();
   const option = [...select.options].find(
-    ({ value, text }) => value !== OTHER && [value.toLowerCase(), text.toLowerCase()].includes(wanted),
+    ({ value, text, disabled }) => value !== OTHER && !disabled && [value.toLowerCase(), text.toLowerCase()].includes(wanted),
   );
   if (option) option.selected = true;
   return Boolean(option);

@@ -3,13 +3,13 @@ import { learnerStore } from "../identity.js";
 import { conversationAddress, INCOGNITO } from "../navigation.js";
 import { signal } from "../signals.js";
 
-/** @typedef {{conversation: string | null, exchange?: string | null, incognito?: boolean}} Place */
+/** @typedef {{conversation: string | null, exchange?: string | null, incognito?: boolean, course?: string | null}} Place */
 
 /** @param {string} address @returns {Place} */
 export function placeAt(address) {
   const query = new URL(address, location.href).searchParams;
   if (query.has("incognito")) return { conversation: null, incognito: true };
-  return { conversation: query.get("conversation") || null, exchange: query.get("exchange") };
+  return { conversation: query.get("conversation") || null, exchange: query.get("exchange"), course: query.get("course") };
 }
 
 export const place = {

@@ -8,6 +8,7 @@ import { conversationAddress, linkToChat } from "../navigation.js";
 import { showText } from "../plain-text.js";
 import { signal } from "../signals.js";
 import { toast } from "../toast.js";
+import { markIfAnswered } from "./courses-entry.js";
 import { showProblems } from "./problem-rows.js";
 
 /**
@@ -69,6 +70,7 @@ export function conversationRow({ id, title, problems }, onDeleted, onRenamed) {
   link.dataset.id = id;
   linkToChat(link, conversationAddress(id));
   showTitle(title);
+  markIfAnswered(link);
   showProblems({ mark, others }, { id, title, problems });
   return root;
 }

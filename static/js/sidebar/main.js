@@ -5,6 +5,7 @@ import { INCOGNITO, navigate, NEW_CONVERSATION } from "../navigation.js";
 import { onSignal } from "../signals.js";
 import { showCarriedToast } from "../toast.js";
 import { ConversationList } from "./conversation-list.js";
+import "./courses-entry.js";
 import { closeDrawer } from "./drawer.js";
 import "./due-badge.js";
 import { watchForTitles } from "./retitling.js";

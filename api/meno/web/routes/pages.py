@@ -109,7 +109,7 @@ def courses() -> str:
     return render_template("courses.html")
 
 
-@blueprint.get("/join/<code>")
+@blueprint.get("/join/<code>", strict_slashes=False)
 @open_to_all
 def join(code: str) -> str:
     return render_template("join.html", code=code)

@@ -6,7 +6,7 @@ import { fetchApi, isForAnother, jsonOf, Problem } from "./http.js";
 import { signal } from "./signals.js";
 import { browserStore, tabStore } from "./storage.js";
 
-/** @typedef {{learner_id: string, name: string | null}} Learner */
+/** @typedef {{learner_id: string, name: string | null, courses?: number, may_create_courses?: boolean}} Learner */
 
 const OWNED = "own.";
 const VISITOR = `${OWNED}visitor.`;

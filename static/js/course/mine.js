@@ -17,21 +17,26 @@ let asked = 0;
 
 export const myCourses = () => mine;
 
-/** After a failure the list stays as it was: whatever needs a course will meet the failure too, and explain it. */
-export async function refreshCourses() {
-  const turn = ++asked;
-  const found = currentLearner() === null ? NO_COURSES : await getJson("courses").catch(() => null);
-  if (!found || (mine && turn !== asked)) return;
+/** @param {Mine} found */
+function know(found) {
   mine = found;
   signal("courses", found);
 }
 
+/** After a failure the list stays as it was: whatever needs a course will meet the failure too, and explain it. */
+export async function refreshCourses() {
+  const turn = ++asked;
+  const found = currentLearner() === null ? NO_COURSES : await getJson("courses").catch(() => null);
+  if (found && (!mine || turn === asked)) know(found);
+}
+
 /** Settles once the first answer, or failure, is in. */
-export const coursesKnown = identified.then(() => {
+export const coursesKnown = identified.then((learner) => {
   onSignal("learner", refreshCourses);
   onSignal("wrote", (path) => CHANGES_COURSES.test(path) && refreshCourses());
   document.addEventListener("visibilitychange", () => document.hidden || refreshCourses());
-  return refreshCourses();
+  // Most learners have no course, and their chat need not wait for a second answer.
+  return learner?.courses === 0 && !learner.may_create_courses ? know(NO_COURSES) : refreshCourses();
 });
 
 /** The course that a new conversation begins in. "" stands for none, and null for no choice yet. */

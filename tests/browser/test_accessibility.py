@@ -163,19 +163,22 @@ PAGES = [
 ]
 
 
-@pytest.mark.parametrize("reach", PAGES)
-def test_a_page_has_no_serious_violation_and_does_not_scroll_sideways(open_chat, reach):
+def faults_of(page, views=VIEWS):
     if not AXE.exists():
         missing("axe-core is not installed; run npm ci")
+    page.evaluate(AXE.read_text())
+    faults = []
+    for scheme, width in views:
+        page.emulate_media(color_scheme=scheme)
+        page.set_viewport_size({"width": width, "height": 800})
+        found = page.evaluate(VIOLATIONS) + page.evaluate(SIDEWAYS)
+        faults += [f"{scheme}, {width} px: {fault}" for fault in found]
+    return faults
+
+
+@pytest.mark.parametrize("reach", PAGES)
+def test_a_page_has_no_serious_violation_and_does_not_scroll_sideways(open_chat, reach):
     # A colour caught halfway through a transition would be judged for its contrast.
     chat = open_chat(reduced_motion="reduce")
     reach(chat)
-    chat.page.evaluate(AXE.read_text())
-
-    faults = []
-    for scheme, width in VIEWS:
-        chat.page.emulate_media(color_scheme=scheme)
-        chat.page.set_viewport_size({"width": width, "height": 800})
-        found = chat.page.evaluate(VIOLATIONS) + chat.page.evaluate(SIDEWAYS)
-        faults += [f"{scheme}, {width} px: {fault}" for fault in found]
-    assert faults == []
+    assert faults_of(chat.page) == []

@@ -135,6 +135,14 @@ def test_a_launch_that_fails_a_check_signs_nobody_in(browser, platform, service)
     def claims(changes, key=None):
         return lambda token: platform.altered(token, changes, key)
 
+    deep_linking = {
+        f"{CLAIM}message_type": "LtiDeepLinkingRequest",
+        "https://purl.imsglobal.org/spec/lti-dl/claim/deep_linking_settings": {
+            "deep_link_return_url": platform.url,
+            "accept_types": ["ltiResourceLink"],
+            "accept_presentation_document_targets": ["window"],
+        },
+    }
     for spoil, reason in [
         (claims({}, "another"), "Signature verification failed"),
         (claims({"exp": int(time.time()) - 5}), "expired"),
@@ -149,6 +157,7 @@ def test_a_launch_that_fails_a_check_signs_nobody_in(browser, platform, service)
         (claims({f"{CLAIM}roles": INSTRUCTOR}), "valid list"),
         (claims({f"{CLAIM}resource_link": "link"}), "malformed"),
         (claims({f"{CLAIM}message_type": "LtiStartProctoring"}), "message type"),
+        (claims(deep_linking), "only be opened as a link"),
         (header(b'{"alg": "none", "kid": "1"}'), "Unable to find public key"),
         (header(b"[]"), "malformed"),
         (lambda _: "", "empty"),
@@ -219,6 +228,9 @@ def test_the_roster_follows_the_platform_but_keeps_a_removal(browser):
     assert re.fullmatch(r"Learner \w{6}", nameless)
     learning = {("Test Student", "learner"), (nameless, "learner")}
     assert teacher.roster() == {("Grace", "instructor"), ("Ada", "instructor"), *learning}
+
+    browser().launch("nameless", name="Noor")
+    assert ("Noor", "learner") in teacher.roster()
 
     assert "neither a student nor" in browser().launch("nameless", []).page.text
     members = f"{teacher.course}/members"

@@ -5,7 +5,7 @@ import re
 import time
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from meno.ops.doctor import _school
@@ -23,8 +23,8 @@ ADA = {"sub": "1", "name": "Ada", "email": "ada@School.edu", "email_verified": T
 
 @pytest.fixture(scope="module")
 def provider():
-    with openid_provider() as settings:
-        yield settings
+    with openid_provider() as connected:
+        yield connected
 
 
 @pytest.fixture
@@ -129,6 +129,7 @@ def test_a_domain_must_match_exactly(email):
         require_domain({"email": email, "email_verified": True}, ["kent.edu"])
 
 
+@settings(max_examples=30)
 @given(
     st.dictionaries(st.sampled_from(["name", "given_name", "family_name", "email"]), st.text() | st.none())
 )

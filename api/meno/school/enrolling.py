@@ -56,6 +56,9 @@ def _place(connection: Connection, course: Course, learner: str, launch: Launch)
     try:
         if member := members.of_learner(connection, course.id, learner):
             _follow_role(connection, course.id, member, launch.role)
+            # The platform has begun to share names. One that the person chose in Meno stays.
+            if launch.identity.name and member.name == launch.identity.stand_in_name:
+                members.rename(connection, course.id, learner, launch.identity.name)
         elif launch.role:
             _admit(connection, course, learner, launch.role, launch.identity.name)
     except (ConflictError, NotAllowedError) as error:

@@ -30,6 +30,10 @@ class Identity:
     nonce: str
     expires_at: datetime
 
+    @property
+    def stand_in_name(self) -> str:
+        return f"Learner {self.key[:6]}"
+
 
 def plain_line(value: object, most: int) -> str:
     """A claim as one line of printable text. Empty if it is no text."""
@@ -52,7 +56,7 @@ def account_of(ledger: Ledger, identity: Identity) -> str | None:
 
 def _create_account(ledger: Ledger, identity: Identity) -> str:
     learner = new_id()
-    wanted = identity.name or f"Learner {identity.key[:6]}"
+    wanted = identity.name or identity.stand_in_name
     # The same person in two windows takes turns here, and so do namesakes.
     with ledger.write(learner, identity.key, name_key(wanted)) as connection:
         if made_meanwhile := school.account_of(connection, identity.key):

@@ -4,9 +4,10 @@ from typing import Annotated, Any
 
 import requests
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
-from pylti1p3.contrib.flask import FlaskMessageLaunch, FlaskRequest
+from pylti1p3.contrib.flask.message_launch import FlaskMessageLaunch
+from pylti1p3.contrib.flask.request import FlaskRequest
 from pylti1p3.exception import LtiException, ToolConfException
-from pylti1p3.tool_config import ToolConfDict
+from pylti1p3.tool_config.dict import ToolConfDict
 
 from meno.core.fields import first_fault, now
 from meno.school.handshake import (

@@ -37,6 +37,9 @@ class MeteredEmbedder:
     def __init__(self, embedder: Embedder) -> None:
         self._embedder, self.model = embedder, embedder.model
 
+    def knows(self, word: str) -> bool:
+        return self._embedder.knows(word)
+
     def embed(self, texts: Sequence[str]) -> Vectors:
         if meter := current_meter.get():
             if not meter.is_admitted:

@@ -5,6 +5,7 @@ from typing import Any
 
 from meno.ledger.database import Ledger
 from meno.ledger.queries import facts
+from meno.ledger.records import new_id
 
 _PUBLIC_KEY = "lti_public_key"
 
@@ -14,10 +15,13 @@ def public_key(ledger: Ledger) -> Any:
     with ledger.read() as connection:
         key = facts.get(connection, _PUBLIC_KEY)
     if key is None:
-        from jwcrypto.jwk import JWK
+        from cryptography.hazmat.primitives.asymmetric import rsa
+        from jwt.algorithms import RSAAlgorithm
 
-        made = JWK.generate(kty="RSA", size=2048, alg="RS256", use="sig")
-        fresh = json.dumps(made.export_public(as_dict=True) | {"kid": made.thumbprint()})
+        made = RSAAlgorithm.to_jwk(rsa.generate_private_key(65537, 2048).public_key(), as_dict=True)
+        fresh = json.dumps(
+            {"kty": "RSA", "alg": "RS256", "use": "sig", "kid": new_id(), "n": made["n"], "e": made["e"]}
+        )
         with ledger.write(_PUBLIC_KEY) as connection:
             key = facts.get(connection, _PUBLIC_KEY) or fresh
             facts.put(connection, _PUBLIC_KEY, key)

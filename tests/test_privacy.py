@@ -136,7 +136,7 @@ def test_every_route_is_covered(app):
         for method in rule.methods - {"HEAD", "OPTIONS"}
     )
     routes = {re.sub(r"<\w+:", "<", rule) for rule in rules}
-    assert routes == ROUTES.keys() | COURSE_ROUTES.keys()
+    assert routes ^ (ROUTES.keys() | COURSE_ROUTES.keys()) == set()
     assert {route for route in routes if "<course_id>" in route} <= COURSE_ROUTES.keys()
 
 

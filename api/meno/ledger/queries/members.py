@@ -30,7 +30,7 @@ class Removal:
 
 
 _MEMBERS = (
-    select(*members.c["id", "learner_id", "role", "name", "joined_at"], learners.c.name.is_(None))
+    select(*members.c["id", "learner_id", "role", "name", "joined_at"], learners.c.name.is_(None).label("guest"))
     .join_from(members, learners)
     .order_by(*members.c["joined_at", "id"])
 )
@@ -42,7 +42,7 @@ def _row_of(table: Table, course_id: str, learner: str) -> ColumnElement[bool]:
 
 
 def _members(connection: Connection, *conditions: ColumnElement[bool]) -> list[Member]:
-    return [Member(*row) for row in connection.execute(_MEMBERS.where(*conditions))]
+    return [Member(**row._asdict()) for row in connection.execute(_MEMBERS.where(*conditions))]
 
 
 def every(connection: Connection, course_id: str) -> list[Member]:

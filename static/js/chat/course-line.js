@@ -108,7 +108,9 @@ export class CourseLine {
     picker.hidden = isFixed;
     name.hidden = !isFixed;
     Object.assign(name, { textContent: course?.title ?? UNNAMED, href: courseAddress(this.#id) });
-    rules.textContent = course ? standingOf(course).join(" · ") : "";
+    const standing = course ? standingOf(course).join(" · ") : "";
+    // A screen reader speaks it whenever it is written.
+    if (rules.textContent !== standing) rules.textContent = standing;
     this.#pickers.holdToStrict(Boolean(course?.strict_only) && this.#storedTutor !== "normal", this.#storedTutor);
   }
 }

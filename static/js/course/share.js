@@ -15,6 +15,7 @@ export async function showJoinLink({ join_code, guests, archived_at }) {
   parts.link.href = `/join/${join_code}`;
   parts.link.textContent = parts.link.href;
   parts.code.textContent = join_code;
+  parts.entry.textContent = `${location.host}/courses`;
   parts.accountsOnly.hidden = guests && access.guests;
   parts.accessCode.hidden = !access.access_code;
   parts.local.hidden = !LOOPBACK.includes(location.hostname);

@@ -43,6 +43,7 @@ from meno.search.embedding import Embedder, open_embedder
 from meno.settings import Settings
 from meno.tutor.active_turns import LISTEN_SECONDS, RunningTurns
 from meno.tutor.card_feedback import CardFeedback
+from meno.tutor.classroom import Classroom
 from meno.tutor.quotas import Quotas
 from meno.tutor.reflection.jobs import Jobs
 from meno.tutor.reflection.reflector import POLL_SECONDS, Reflector
@@ -99,6 +100,7 @@ class Service:
                 self.model,
                 memory,
                 self.practice,
+                Classroom(memory, self.practice, self.material_search, self.insights),
                 running,
                 quotas,
                 self.measurements,

@@ -62,7 +62,7 @@ def incognito_guidance(
     draft: Exchange, history: Sequence[Exchange], memory: Memory | None = None
 ) -> Guidance:
     """Incognito turns come back as bare text, so they are grouped and their ladder is climbed again."""
-    is_strict = draft.agent_type == "strict"
+    is_strict = draft.is_strict
     earlier: list[Exchange] = []
     for place, bare in enumerate(history[-(TURNS_READ if is_strict else _TURNS_READ_FOR_SUCCESS) :]):
         turn = replace(bare, id=str(place), answer="", run=None)

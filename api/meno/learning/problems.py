@@ -59,7 +59,7 @@ def _is_a_plea(draft: Exchange, rung: int) -> bool:
 
 def problem_kept(draft: Exchange, history: Sequence[Exchange]) -> str | None:
     """The unsolved problem on whose ladder the learner stands, if the draft sets no task to take them off it."""
-    if draft.agent_type != "strict" or not history:
+    if not draft.is_strict or not history:
         return None
     last = history[-1]
     stays = _is_a_plea(draft, last.hint_level) or (last.hint_level > 1 and is_about_the_lessons(draft))
@@ -74,7 +74,7 @@ def problem_of(
 
     An unsolved problem that is put to the strict tutor again, in any conversation, keeps its rung.
     """
-    is_strict, problem = draft.agent_type == "strict", draft.problem_id
+    is_strict, problem = draft.is_strict, draft.problem_id
     steps: list[Step] = []
     if is_strict:
         problem = problem or problem_kept(draft, history) or _asked_again(memory, draft, recalled)

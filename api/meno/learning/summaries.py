@@ -140,7 +140,7 @@ def _with_fix(problem: Problem, members: Sequence[Exchange], solved: int | None)
             problem, cause=cause, fix=shortened(parts_of(said.question).code, _PART_CHARS), fix_id=said.id
         )
     is_own = said.kind == "insight" and tells_the_fix(said.question) and not plans_in([said])
-    if said.agent_type == "normal" and (told.code or said.helpful or not is_own):
+    if not said.is_strict and (told.code or said.helpful or not is_own):
         cause = _statements(told.prose)
         return replace(
             problem, cause=cause, fix=shortened(told.code, _PART_CHARS) or cause, fix_id=(answer or said).id

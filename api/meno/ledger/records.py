@@ -82,6 +82,11 @@ class Exchange:
         return self.problem_id or self.id
 
     @property
+    def is_strict(self) -> bool:
+        """It is answered with hints: by the strict tutor, or by the normal one where a course calls for that."""
+        return self.agent_type == "strict" or self.hint_level > 0
+
+    @property
     def digest(self) -> str:
         return content_digest(
             "\0".join((self.agent_type, self.language, self.question, self.answer)).encode()

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
+from meno.core.fields import now
 from meno.ledger.database import Ledger
-from meno.ledger.queries import conversations, course_turns, courses, exchanges, former_notes, notes
+from meno.ledger.queries import conversations, course_replies, courses, exchanges, former_notes, notes
+from meno.ledger.queries.citations import Citation
 from meno.ledger.queries.paging import cursor_at
 from meno.ledger.records import Conversation, Exchange, FormerNote, Note
 from meno.memory.recall.search import Recalled
@@ -24,6 +26,8 @@ class Turn:
     # The notes that those replaced.
     replaced: Sequence[FormerNote] = ()
     course_id: str | None = None
+    # The passages of the course's materials that its prompt held.
+    cited: Sequence[Citation] = ()
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,13 @@ def _with_sources(connection: Connection, learner: str, found: Sequence[Exchange
     ]
 
 
+def _in_course(connection: Connection, learner: str, course_id: str | None, turns: list[Turn]) -> list[Turn]:
+    if course_id is None:
+        return turns
+    cited = course_replies.cited_by(connection, learner, [turn.exchange.id for turn in turns], now())
+    return [replace(turn, course_id=course_id, cited=cited[turn.exchange.id]) for turn in turns]
+
+
 class History:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
@@ -63,7 +74,9 @@ class History:
             page = conversations.turns(connection, learner, conversation_id, limit, cursor)
             turns = _with_sources(connection, learner, page.exchanges[::-1])
             course_id = courses.course_of(connection, learner, conversation_id)
-            return Transcript(conversation, turns, page.cursor, course_id)
+            return Transcript(
+                conversation, _in_course(connection, learner, course_id, turns), page.cursor, course_id
+            )
 
     def turn_of(self, learner: str, exchange: Exchange) -> Turn:
         with self._ledger.read() as connection:
@@ -80,8 +93,8 @@ class History:
                 return None
             (turn,) = _with_sources(connection, learner, [found[1]])
             course_id = courses.course_of(connection, learner, turn.exchange.conversation_id or "")
-            return replace(turn, course_id=course_id)
+            return _in_course(connection, learner, course_id, [turn])[0]
 
     def courses_of(self, learner: str, conversation_ids: Sequence[str]) -> dict[str, str]:
         with self._ledger.read() as connection:
-            return course_turns.courses_of(connection, learner, conversation_ids)
+            return course_replies.courses_of(connection, learner, conversation_ids)

@@ -22,6 +22,7 @@ from meno.ledger.queries import (
     cards,
     clock,
     conversations,
+    course_replies,
     courses,
     encodings,
     exchanges,
@@ -29,6 +30,7 @@ from meno.ledger.queries import (
     pictures,
     unreflected,
 )
+from meno.ledger.queries.course_replies import CourseReply
 from meno.ledger.queries.filters import Filter
 from meno.ledger.records import Conversation, Encoding, Exchange
 from meno.memory.curriculum import Curriculum
@@ -149,14 +151,14 @@ class Store:
         latest: bool = False,
         reflect_in: timedelta | None = None,
         images: Mapping[str, Image] | None = None,
-        course_id: str | None = None,
+        in_course: CourseReply | None = None,
     ) -> Exchange:
         """Returns what is stored: for a request that was already answered, the earlier exchange.
 
         `replacing` names an exchange whose place it takes. `continuing` refuses a conversation that has
         been deleted meanwhile. `latest` puts it after the learner's others, even if the clock stepped back.
         `reflect_in` queues it for reflection, once its problem has been quiet for that long. `images` are
-        the pictures that its question names, by id. `course_id` puts its conversation in that course.
+        the pictures that its question names, by id. `in_course` puts a new conversation in that course.
         """
         encoding, noted = self.encode(exchange), NoteChanges(self.ledger.read, learner, without=replacing)
         replaced = self._find(learner, replacing) if replacing else None
@@ -193,8 +195,12 @@ class Store:
                 key = _insert(connection, learner, exchange, encoding)
                 noted.write(connection)
                 _count_uses(connection, learner, [source.id for source in exchange.sources])
-            if course_id and exchange.conversation_id:
-                courses.link(connection, learner, exchange.conversation_id, course_id)
+            if in_course and (conversation_id := exchange.conversation_id):
+                if not continuing:
+                    courses.link(connection, learner, conversation_id, in_course.course_id)
+                # The learner may have left, or the course be gone, while the reply was written.
+                if courses.course_of(connection, learner, conversation_id):
+                    course_replies.add(connection, key, in_course)
             pictures.add(connection, key, images or {})
             if reflect_in is not None:
                 unreflected.add(connection, [key], now() + reflect_in)

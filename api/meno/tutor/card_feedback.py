@@ -62,7 +62,7 @@ class CardFeedback:
                 raise
         self.measurements.used_cache(finished.cached_tokens, finished.cache_write_tokens)
         verdict, count = last_object(reply, Verdict), self.model.count_tokens
-        is_guarded = self.strict_only or face.exchange.agent_type == "strict"
+        is_guarded = self.strict_only or face.exchange.is_strict
         if (
             verdict
             and is_guarded

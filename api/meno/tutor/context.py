@@ -26,11 +26,13 @@ from meno.learning.grouping import problem_continued
 from meno.learning.guidance import Guidance
 from meno.learning.recalling import Account
 from meno.ledger.queries import conversations, courses
+from meno.ledger.queries.citations import Citation
 from meno.ledger.queries.courses import Course
 from meno.ledger.records import Exchange, Note, new_id
 from meno.llm.protocol import Picture
 from meno.memory.history import Turn
 from meno.memory.system import Memory
+from meno.practice.assigned import Assignment
 from meno.practice.desk import Opened
 from meno.tutor.offers import Offer
 from meno.tutor.thread import Thread, distant_turns, latest_turns
@@ -93,6 +95,13 @@ class TurnContext:
     # The conversation is stored already.
     continuing: bool = False
     course: Course | None = None
+    # The course's, none of them with its reference.
+    open_assignments: Sequence[Assignment] = ()
+    # Those of its materials that bear on the question, best first, and whether they cover it.
+    passages: Sequence[Citation] = ()
+    covered: bool = True
+    # To this conversation, oldest first.
+    instructor_answers: Sequence[str] = ()
     notes: Sequence[Note] = ()
     brief: Brief = field(default_factory=Brief)
     recalled: Sequence[Account] = ()
@@ -102,6 +111,8 @@ class TurnContext:
     # The exercise that the conversation helps with, and one that the reply is to offer.
     exercise: Opened | None = None
     offer: Offer | None = None
+    # The exercise is an assignment that was recognised in what the learner said. They have not opened it here.
+    is_matched: bool = False
     # By id: the message's pictures as they will be stored, and all in view as the model gets them.
     own_pictures: Mapping[str, Image] = field(default_factory=dict)
     pictures: Mapping[str, Picture] = field(default_factory=dict)
@@ -109,6 +120,11 @@ class TurnContext:
     @property
     def course_id(self) -> str | None:
         return self.course.id if self.course else None
+
+    @property
+    def assignment(self) -> Assignment | None:
+        item = self.exercise.item if self.exercise else None
+        return item if isinstance(item, Assignment) else None
 
     @cached_property
     def thread(self) -> Thread:
@@ -123,8 +139,8 @@ class TurnContext:
 def _course_kept(connection: Connection, learner: str, conversation_id: str, named: str | None) -> str | None:
     """A conversation's course is fixed when it starts. It has none once its learner has left."""
     kept = courses.course_of(connection, learner, conversation_id)
-    if named not in (None, kept):
-        as_member(connection, learner, named or "")
+    if named and named != kept:
+        as_member(connection, learner, named)
         where = "another course" if kept else "no course"
         raise ConflictError(f"course_id: this conversation belongs to {where}. Start a new one.")
     return kept
@@ -175,10 +191,12 @@ def context_for(
         catch_up(memory, learner)
     ask, history, earlier = _stored_turns(memory, learner, ask, prompt_tokens)
     course = _course(memory, learner, ask)
-    if strict_only:
+    # A conversation that the course's normal tutor began goes on, with hints.
+    if strict_only or (course and course.strict_only and ask.conversation_id is None):
         if ask.agent_type not in (None, "strict"):
+            who = "server" if strict_only else "course"
             raise InvalidError(
-                "agent_type", "this server offers only the strict tutor; start a conversation with it"
+                "agent_type", f"this {who} offers only the strict tutor; start a conversation with it"
             )
         ask = replace(ask, agent_type="strict")
     draft = Exchange(

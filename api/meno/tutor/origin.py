@@ -15,6 +15,7 @@ from meno.llm.protocol import Message, Origin
 from meno.memory.system import Memory
 from meno.tutor.context import Ask, TurnContext
 from meno.tutor.prompt import Prompt
+from meno.tutor.sections.course import quotation
 
 
 def with_origin(
@@ -51,7 +52,8 @@ def _texts(notes: Sequence[Note]) -> list[str]:
 
 
 def _background(prompt: Prompt) -> list[str]:
-    """Each heading of the brief with its quoted lines, and each memory."""
+    """Each heading of the brief with its quoted lines, each memory, and each passage of a course."""
     brief = re.split(r"\n(?!>)", prompt.texts["short brief"].strip())
     *memories, _lead_in = prompt.texts["memories"].split("\n\n")
-    return [*filter(None, brief), *(f"{memory}\n" for memory in memories)]
+    passages = map(quotation, prompt.shown["passages"])
+    return [*filter(None, brief), *(f"{memory}\n" for memory in memories), *passages]

@@ -8,16 +8,19 @@ from typing import Any
 from meno.core.errors import ConflictError, InvalidError, NotFoundError, StorageError
 from meno.core.fields import now
 from meno.core.runs import Run
+from meno.ledger.database import Ledger
 from meno.ledger.records import Exchange
 from meno.memory.curriculum import Curriculum
 from meno.memory.wording.practice import wish_in
 from meno.memory.wording.traits import with_traits
+from meno.practice.assigned import Assignment
 from meno.practice.desk import Opened, Practice
 from meno.practice.marking import program_of
 from meno.programs.finding import Program
 from meno.search.parts import parts_of
 from meno.search.subject import defined_in
 from meno.tutor.context import Ask, TurnContext
+from meno.tutor.guard.assignments import reference_of
 from meno.tutor.guard.reference import Code, Output, Reference
 from meno.tutor.offers import Offer
 
@@ -29,9 +32,13 @@ _SAME_WORDS = 0.5
 
 
 def for_exercise(ask: Ask, named: Opened | None) -> Ask:
-    """A new conversation about an exercise is with the strict tutor, in the exercise's language."""
+    """A new conversation about an exercise is with the strict tutor, in its language and its course."""
     if named is None:
         return ask
+    if isinstance(named.item, Assignment):
+        if ask.course_id not in (None, named.item.course_id):
+            raise ConflictError("exercise_id: that assignment belongs to another course.")
+        ask = replace(ask, course_id=named.item.course_id)
     is_new = not (ask.conversation_id or ask.replaces)
     return replace(
         ask, agent_type=ask.agent_type or ("strict" if is_new else None), language=named.item.language
@@ -43,7 +50,7 @@ def with_exercise(
 ) -> TurnContext:
     """The one that the message names, or else the one that its conversation helps with."""
     draft, linked = context.draft, None
-    if draft.agent_type != "strict":
+    if draft.agent_type != "strict" and not (named and isinstance(named.item, Assignment)):
         if named:
             raise InvalidError("exercise_id", _ONLY_STRICT)
         return context
@@ -51,15 +58,23 @@ def with_exercise(
         linked = practice.in_conversation(learner, draft.conversation_id, now())
     if (opened := named or linked) is None:
         return context
-    if run := _checked_run(context, opened):
-        draft = with_traits(replace(draft, run=run), small_talk=draft.kind == "small_talk")
+    draft = with_checked_run(context, opened).draft
     # Incognito turns are linked to nothing, and filed under no problem.
     goes_on = draft.conversation_id is None or (linked is not None and linked.item.id == opened.item.id)
     if not (context.history and goes_on):
-        draft = replace(draft, problem_id=None, topics=() if context.offer else opened.item.concepts)
+        draft = replace(
+            draft, problem_id=None, topics=() if context.offer else opened.item.concepts or draft.topics
+        )
     elif draft.conversation_id and (named or not opened.is_over):
         draft = replace(draft, problem_id=context.history[-1].problem)
     return replace(context, draft=draft, exercise=opened)
+
+
+def with_checked_run(context: TurnContext, opened: Opened) -> TurnContext:
+    if (run := _checked_run(context, opened)) is None:
+        return context
+    draft = replace(context.draft, run=run)
+    return replace(context, draft=with_traits(draft, small_talk=draft.kind == "small_talk"))
 
 
 def _checked_run(context: TurnContext, opened: Opened) -> Run | None:
@@ -93,7 +108,7 @@ def as_practice(context: TurnContext, exchange: Exchange) -> Exchange:
     """With what its words do not tell. An offer sets nothing to solve, so it is no problem and is not recalled."""
     if context.offer:
         return with_traits(replace(exchange, topics=()), small_talk=True)
-    if context.exercise and context.draft.topics == context.exercise.item.concepts:
+    if context.exercise and context.draft.topics and context.draft.topics == context.exercise.item.concepts:
         return replace(exchange, topics=context.draft.topics)
     return exchange
 
@@ -113,13 +128,18 @@ def quotable(context: TurnContext) -> str:
     return "\n".join((opened.item.story, *blocks, context.learner_text))
 
 
-def reference_in(context: TurnContext) -> Reference | None:
+def reference_in(ledger: Ledger, context: TurnContext) -> Reference | None:
     """What the reply must not give away."""
-    if (opened := context.exercise) is None or opened.is_over:
+    if (opened := context.exercise) is None:
         return None
     item, checked = opened.item, opened.attempt.answer if opened.attempt else ""
+    work = [*shown_by(opened), checked, context.learner_text]
+    if isinstance(item, Assignment):
+        return reference_of(ledger, item, work)
+    if opened.is_over:
+        return None
     if item.kind != "predict":
-        return Code(item.reference, item.story, [*shown_by(opened), checked, context.learner_text])
+        return Code(item.reference, item.story, work)
     said = [turn.question for turn in (*context.history[-_GUESSES:], context.draft)]
     return Output(item.reference, "\n".join((item.story, *shown_by(opened))), [checked, *said])
 
@@ -140,7 +160,7 @@ def tested_program(opened: Opened, found: Program) -> dict[str, Any] | None:
 def note_help(practice: Practice, learner: str, ask: Ask, context: TurnContext, stored: Exchange) -> None:
     """Ties the conversation to the attempt. A reply that was stopped before it showed anything is no hint."""
     opened = context.exercise
-    if opened is None or (opened.is_over and not ask.exercise_id):
+    if opened is None or context.is_matched or (opened.is_over and not ask.exercise_id):
         return
     is_hint = stored.id == context.draft.id and bool(stored.answer) and not context.offer
     # With the exchange's own time, a later one on the attempt shows that there has been a check since.

@@ -52,6 +52,8 @@ class Section:
     has_notes: bool = False
     # Tokens that earlier sections must leave for it.
     least: Callable[[TurnContext, Budget], int] = lambda *_: 0
+    # If not, the prompt is as it would be without this section.
+    applies: Callable[[TurnContext], bool] = lambda _: True
 
 
 @dataclass(frozen=True)
@@ -77,11 +79,13 @@ class PromptBuilder:
 
     def _written(self, context: TurnContext) -> tuple[dict[str, Written], int]:
         """And the tokens to spare."""
-        count, written, lent = self._count, {}, 0
-        held = {section.name: section.least(context, self._budget) for section in self._sections}
+        sections = [section for section in self._sections if section.applies(context)]
+        count, lent = self._count, 0
+        written = {section.name: Written() for section in self._sections if section not in sections}
+        held = {section.name: section.least(context, self._budget) for section in sections}
         # A token for the line break after each section.
-        left = self._budget.prompt - 2 * MESSAGE_TOKENS - len(self._sections)
-        for section in sorted(self._sections, key=lambda section: section.priority):
+        left = self._budget.prompt - 2 * MESSAGE_TOKENS - len(sections)
+        for section in sorted(sections, key=lambda section: section.priority):
             del held[section.name]
             free = left - sum(held.values())
             tokens = max(0, min(free, section.budget(self._budget, free)))

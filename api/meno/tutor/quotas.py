@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from meno.accounts.quotas import LearnerQuotas
 from meno.core.errors import NotSavedError, QuotaError, StorageError
+from meno.courses import budget
 from meno.ledger.database import Ledger
 from meno.ledger.queries import usage
 from meno.llm.protocol import ModelError
@@ -59,10 +60,14 @@ class Quotas:
         usage.count(connection, taken_at.date().isoformat(), learner, -1)
 
     @contextmanager
-    def turn(self, learner: str, now: datetime, *, background: bool = False) -> Iterator[None]:
+    def turn(
+        self, learner: str, now: datetime, *, background: bool = False, course_id: str | None = None
+    ) -> Iterator[None]:
         """Counted before the model is asked, so that turns at once cannot overshoot; returned if it fails."""
         try:
             with self.ledger.write(learner) as connection:
+                if course_id:
+                    budget.take(connection, learner, course_id, now)
                 self.take(connection, learner, now, background=background)
         except StorageError as error:
             raise NotSavedError("") from error
@@ -70,5 +75,7 @@ class Quotas:
             yield
         except ModelError:
             with suppress(StorageError), self.ledger.write(learner) as connection:
+                if course_id:
+                    budget.give_back(connection, learner, course_id, now)
                 self.give_back(connection, learner, now)
             raise

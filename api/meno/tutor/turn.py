@@ -15,6 +15,8 @@ from meno.learning.guidance import Guidance, guidance_for, incognito_guidance
 from meno.learning.recalling import Account, recall_for
 from meno.learning.recurrence import Reminder, reminders
 from meno.ledger.queries import exchanges
+from meno.ledger.queries.citations import Citation
+from meno.ledger.queries.course_replies import CourseReply
 from meno.ledger.records import Exchange, Note, Problem
 from meno.llm.protocol import TICK_SECONDS, ChatModel, Retract, Text, Waiting
 from meno.llm.tokens import estimate_tokens
@@ -28,8 +30,11 @@ from meno.search.code_language import language_to_offer
 from meno.search.once import reusing_results
 from meno.tutor import practising
 from meno.tutor.active_turns import RunningTurn, RunningTurns
+from meno.tutor.avoiding import AvoidList
+from meno.tutor.classroom import Classroom, hints_notice
 from meno.tutor.context import Ask, TurnContext, context_for
 from meno.tutor.corrected import corrected
+from meno.tutor.guard.assignments import OpenAssignments
 from meno.tutor.origin import with_origin
 from meno.tutor.prompt import Prompt, PromptBuilder
 from meno.tutor.quotas import Quotas
@@ -48,9 +53,12 @@ class Started:
     notes: Sequence[Note]
     notices: Sequence[str]
     course_id: str | None
+    cited: Sequence[Citation]
+    # Of the course's daily budget, if it has one.
+    questions_left: int | None
 
     @classmethod
-    def of(cls, turn: Turn, notes: Sequence[Note]) -> "Started":
+    def of(cls, turn: Turn, notes: Sequence[Note], questions_left: int | None) -> "Started":
         exchange = turn.exchange
         return cls(
             exchange.conversation_id,
@@ -60,6 +68,8 @@ class Started:
             notes,
             exchange.notices,
             turn.course_id,
+            turn.cited,
+            questions_left,
         )
 
 
@@ -71,6 +81,7 @@ class Done:
     reminder: Reminder | None
     # The language of the message's code, if it was filed under another.
     suggested_language: str | None = None
+    questions_left: int | None = None
 
 
 TurnEvent = Started | Text | Retract | Waiting | Done
@@ -81,6 +92,7 @@ class Tutor:
     model: ChatModel
     memory: Memory
     practice: Practice
+    classroom: Classroom
     running: RunningTurns
     quotas: Quotas
     measurements: Measurements
@@ -103,8 +115,11 @@ class Tutor:
                 elif (stored := earlier.exchange).stopped:
                     yield from self._take_turn(learner, replace(ask, replaces=stored.id), running)
                 else:
-                    yield from (Started.of(earlier, ()), Text(stored.answer))
-                    yield Done(earlier, reminders(self.memory.ledger, learner, [stored])[0])
+                    left = self.classroom.questions_left(learner, earlier.course_id)
+                    yield from (Started.of(earlier, (), left), Text(stored.answer))
+                    yield Done(
+                        earlier, reminders(self.memory.ledger, learner, [stored])[0], questions_left=left
+                    )
             finally:
                 self.running.release(learner, ask.request_id)
 
@@ -124,19 +139,20 @@ class Tutor:
         prompt = replace(prompt, messages=placed(prompt.messages, context.pictures))
         if self.model.status().built_in:
             prompt = replace(prompt, messages=with_origin(self.memory, learner, ask, context, prompt))
-        reply = Reply(
-            self.model,
-            strict=context.draft.agent_type == "strict",
-            learner_text=practising.quotable(context),
-            reference=practising.reference_in(context),
-            turns=(*context.thread.turns, context.draft),
-        )
-        with self.quotas.turn(learner, now()):
+        reply = self._reply_to(context)
+        charged = context.course_id if self.classroom.is_charged(learner, ask, context) else None
+        with self.quotas.turn(learner, now(), course_id=charged):
+            left = self.classroom.questions_left(learner, context.course_id)
             try:
-                draft = replace(context.draft, notices=prompt.notices)
+                draft = replace(
+                    context.draft, notices=(*hints_notice(context, context.assignment), *prompt.notices)
+                )
                 yield Started.of(
-                    Turn(draft, prompt.shown["memories"], (), course_id=context.course_id),
+                    Turn(
+                        draft, prompt.shown["memories"], (), (), context.course_id, prompt.shown["passages"]
+                    ),
                     [*prompt.shown["brief"], *prompt.shown["short brief"], *prompt.shown["late brief"]],
+                    left,
                 )
                 with closing(reply.stream(prompt.messages, running.stop)) as events:
                     yield from events
@@ -149,7 +165,20 @@ class Tutor:
         with running.storing():
             turn = self._store(learner, ask, context, prompt, reply)
         suggested = language_to_offer(ask.message, context.draft.language, context.thread.turns)
-        yield Done(turn, context.guidance.reminder, suggested)
+        yield Done(turn, context.guidance.reminder, suggested, left)
+
+    def _reply_to(self, context: TurnContext) -> Reply:
+        ledger, draft, quotable = self.memory.ledger, context.draft, practising.quotable(context)
+        avoid, still_open = context.course.avoid if context.course else (), context.open_assignments
+        return Reply(
+            self.model,
+            strict=draft.is_strict,
+            learner_text=quotable,
+            reference=practising.reference_in(ledger, context),
+            turns=(*context.thread.turns, draft),
+            avoid=AvoidList(avoid, draft.language, quotable) if avoid else None,
+            assignments=OpenAssignments(ledger, still_open) if still_open else None,
+        )
 
     def _gather(self, learner: str, ask: Ask, builder: PromptBuilder) -> TurnContext:
         named = self.practice.item(learner, ask.exercise_id, now()) if ask.exercise_id else None
@@ -161,10 +190,13 @@ class Tutor:
         if not ask.incognito:
             context = practising.with_offer(self.practice, self.memory.curriculum, learner, context)
         context = practising.with_exercise(self.practice, learner, context, named)
+        context = self.classroom.with_course(learner, ask, context)
         if ask.incognito:
             return replace(context, guidance=incognito_guidance(context.draft, context.history, self.memory))
         # A memory may hold the answer to an open exercise, and the page shows what was recalled.
-        if context.exercise is None or context.exercise.is_over:
+        is_unsolved = context.assignment or (context.exercise and not context.exercise.is_over)
+        # The normal tutor's memories hold solutions, which are no help with a hint.
+        if not (is_unsolved or (context.draft.is_strict and context.draft.agent_type == "normal")):
             # The room for memories is reserved, so the same turns will fit once they are there.
             in_view = builder.sure_to_show(context, "history") if context.thread.turns else ()
             context = replace(context, recalled=self._recall(learner, ask, context, in_view))
@@ -211,20 +243,31 @@ class Tutor:
 
     @reusing_results()
     def _store(self, learner: str, ask: Ask, context: TurnContext, prompt: Prompt, reply: Reply) -> Turn:
+        assignment, cited = context.assignment or reply.assignment, prompt.shown["passages"]
         exchange = replace(
             context.draft,
             answer=reply.text,
             created_at=now(),
             stopped=reply.finished is None,
             problem_id=context.guidance.problem_id,
-            hint_level=context.guidance.hint_level,
+            hint_level=context.guidance.hint_level or int(assignment is not None),
             sources=tuple(found.source for found in prompt.shown["memories"]),
-            notices=(*prompt.notices, *reply.notices, *([context.offer.notice] if context.offer else [])),
+            notices=(
+                *hints_notice(context, assignment),
+                *prompt.notices,
+                *reply.notices,
+                *([context.offer.notice] if context.offer else []),
+            ),
         )
         if ask.incognito:
-            return Turn(exchange, (), (), course_id=context.course_id)
+            return Turn(exchange, (), (), (), context.course_id, cited)
         exchange = replace(exchange, notices=(*exchange.notices, *notices_for(ask.message, context.notes)))
-        store = self.memory.store
+        store, in_course = self.memory.store, None
+        if context.course:
+            about = assignment.id if assignment else None
+            in_course = CourseReply(
+                course_id=context.course.id, assignment_id=about, covered=context.covered, cited=cited
+            )
         try:
             stored = store.add(
                 learner,
@@ -236,7 +279,7 @@ class Tutor:
                 latest=True,
                 reflect_in=self.reflect_in,
                 images=context.own_pictures,
-                course_id=context.course_id,
+                in_course=in_course,
             )
         except NotFoundError:
             # A guest signed in while the reply was being written, and their conversation moved.
@@ -247,5 +290,14 @@ class Tutor:
         except StorageError as error:
             raise NotSavedError(reply.text) from error
         practising.note_help(self.practice, learner, ask, context, stored)
+        is_new = stored.id == exchange.id
+        if context.course and is_new:
+            self.classroom.insights.note_turn(learner, context.course.id, stored, assignment)
         catch_up(self.memory, learner, exchanges.has_id(stored.id))
-        return replace(self.memory.history.turn_of(learner, stored), course_id=context.course_id)
+        if (
+            context.course
+            and not is_new
+            and (kept := self.memory.history.answer_to(learner, stored.request_id or ""))
+        ):
+            return kept
+        return replace(self.memory.history.turn_of(learner, stored), course_id=context.course_id, cited=cited)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 
 from meno.learning.recurrence import Reminder
+from meno.ledger.queries.citations import Citation
 from meno.ledger.records import Exchange, Problem
 from meno.llm.protocol import Retract, Text, Waiting
 from meno.memory.documents import Document, plain, record_document, result_document
@@ -38,6 +39,11 @@ def notices_document(exchange: Exchange) -> Document:
     return {"notices": notices, "offer": offer and vars(offer)}
 
 
+def cited_document(cited: Sequence[Citation]) -> Document:
+    shown = ("material", "place", "text", "link")
+    return {"cited": [{name: getattr(citation, name) for name in shown} for citation in cited]}
+
+
 def exchanges_in(*turns: Turn) -> list[Exchange]:
     return [one for turn in turns for one in (turn.exchange, *(found.exchange for found in turn.recalled))]
 
@@ -57,6 +63,8 @@ def turn_document(done: Done, problems_of: ProblemsOf) -> Document:
         "id": exchange.id or None,
         "conversation_id": exchange.conversation_id,
         "course_id": turn.course_id,
+        **cited_document(turn.cited),
+        "questions_left": done.questions_left,
         "reply": exchange.answer,
         **problems_seen(turn, problems_of(exchanges_in(turn)) if exchange.id else {}),
         "noted": [record_document(note) for note in turn.noted],
@@ -95,7 +103,9 @@ class _Frames:
             case Started():
                 recalled = [result_document(found) for found in happened.recalled]
                 shown = {"question_html": render_message(self._question), "recalled": recalled}
-                return event("start", vars(happened) | shown | notes_seen(happened))
+                return event(
+                    "start", vars(happened) | shown | notes_seen(happened) | cited_document(happened.cited)
+                )
             case Text():
                 self._text += happened.text
                 return self._delta()

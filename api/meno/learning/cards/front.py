@@ -167,7 +167,7 @@ def _stands_alone(task: Task, answer: str) -> bool:
     turn, said = task.turns[0], " ".join(task.before)
     if task.code:
         return bool(task.result or task.before or task.after or task.went_wrong)
-    if turn.agent_type == "strict" or asks_about_the_lessons(said, turn.created_at):
+    if turn.is_strict or asks_about_the_lessons(said, turn.created_at):
         return False
     # The code is in a picture, which a card does not show.
     if pictures_in(turn.question) and not task.result:

@@ -48,7 +48,7 @@ def _summarised(problem: Problem) -> str:
 
 
 def _extracted(problem: Problem, task: Task, members: Sequence[Exchange], solved: int | None) -> str:
-    is_strict = task.turns[-1].agent_type == "strict"
+    is_strict = any(turn.is_strict for turn in members)
     standing = None if is_strict else standing_answer(task, _between(task, members, solved))
     told = told_by(standing) if standing else []
     if solved is None or members[solved] in task.turns:
@@ -96,7 +96,7 @@ def kept_card(problem: Problem, members: Sequence[Exchange]) -> Sides:
     if sides := card_for(problem, members):
         return sides
     task, solved = task_in(problem, members), solved_at(members)
-    if members[0].agent_type == "strict":
+    if any(turn.is_strict for turn in members):
         # The hint that came last says the most.
         told = next(filter(None, map(told_by, reversed(members))), [])
     else:

@@ -129,7 +129,7 @@ def summary_from(
     }
     if is_solved and is_trusted:
         parts |= _card(proposal, problem, members)
-    if any(exchange.agent_type == "strict" for exchange in members):
+    if any(exchange.is_strict for exchange in members):
         parts = _guarded(parts, members)
     if not {"question", "answer"} <= parts.keys():
         parts |= {"question": "", "answer": ""}

@@ -52,7 +52,8 @@ def reading_of(
     known = [name for name, concept in curriculum.concepts.items() if concept.applies_to(problem.language)]
     concepts = known if tokens >= _TOKENS_FOR_EXTRAS and fits(", ".join(known), tokens // 4, count) else []
     wanted = {"concepts": concepts, "card": tokens >= _TOKENS_FOR_EXTRAS}
-    instructions = render("reflection", part="instructions", strict=problem.agent_type == "strict", **wanted)
+    strict = any(exchange.is_strict for exchange in members)
+    instructions = render("reflection", part="instructions", strict=strict, **wanted)
     room = tokens - count(instructions) - _FRAME_TOKENS
     shown = _chosen(members, room // _LEAST_TURN_TOKENS)
     texts = _sharing(

@@ -6,6 +6,7 @@ differs, and a hosted one charges less for a start that it has seen.
 
 from meno.tutor.sections.brief import BRIEF, LATE_BRIEF, MORE, SHORT_BRIEF
 from meno.tutor.sections.conversation import MESSAGE
+from meno.tutor.sections.course import ANSWERS, ASKING_AGAIN, COURSE, PASSAGES
 from meno.tutor.sections.exercise import ATTEMPT, EXERCISE
 from meno.tutor.sections.history import CORRECTED_TASK, HISTORY
 from meno.tutor.sections.memories import MEMORIES
@@ -15,13 +16,16 @@ from meno.tutor.sections.teaching import GUIDANCE, INSTRUCTIONS
 
 SECTIONS = (
     INSTRUCTIONS,
+    COURSE,
     EXERCISE,
+    ANSWERS,
     BRIEF,
     HISTORY,
     CORRECTED_TASK,
     SHORT_BRIEF,
     LATE_BRIEF,
     MORE,
+    PASSAGES,
     MEMORIES,
     PICTURES,
     MESSAGE,
@@ -29,4 +33,5 @@ SECTIONS = (
     RUN,
     SECOND_TRY,
     GUIDANCE,
+    ASKING_AGAIN,
 )

@@ -158,7 +158,7 @@ class _Page:
 
     def __init__(self, context: TurnContext, tokens: int, count: Counter) -> None:
         self.headings = vars(TEMPLATES.get_template("brief.txt").make_module({"now": context.now}))
-        self.left, self._count, self._is_strict = tokens, count, context.draft.agent_type == "strict"
+        self.left, self._count, self._is_strict = tokens, count, context.draft.is_strict
         self.chosen: dict[_Line, str] = {}
 
     def has(self, part: str) -> bool:

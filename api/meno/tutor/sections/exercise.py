@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from meno.practice.assigned import Assignment
 from meno.practice.desk import Opened
 from meno.practice.marking import misconception_in
 from meno.search.parts import parts_of
@@ -24,6 +25,8 @@ def _under(heading: str, text: str, tokens: int, count: Counter) -> str:
 def _extras(context: TurnContext, opened: Opened) -> Iterator[str]:
     """Each is shown whole or not at all."""
     item = opened.item
+    for wrong in item.wrong if isinstance(item, Assignment) else ():
+        yield f"{_WORDS['mistake']}\n{quoted(wrong.misconception)}\n{quoted(wrong.hint)}".rstrip()
     for name, text in item.files.items():
         yield f"{_WORDS['file']}\n{quoted(f'{name}:')}\n{quoted(text)}"
     # A small model repeats what it is shown, and each reply that is withheld is another wait.
@@ -66,7 +69,8 @@ def _attempt(context: TurnContext, tokens: int, count: Counter) -> Written:
     if (opened := context.exercise) is None:
         return Written()
     if opened.attempt and opened.is_over:
-        return Written(f"\n{_WORDS['over'](opened.attempt.outcome)}")
+        over = _WORDS["passed"] if context.assignment else _WORDS["over"](opened.attempt.outcome)
+        return Written(f"\n{over}")
     turns, unsent = (context.draft, *reversed(context.history)), _unsent(context, opened)
     run = next((turn.run for turn in turns if turn.run), None)
     prediction = unsent or next(filter(None, (parts_of(turn.question).output for turn in turns)), "")

@@ -54,7 +54,7 @@ def _run(context: TurnContext, tokens: int, count: Counter) -> Written:
         earlier = _still_failing(context)
         text = earlier and _report(*earlier, tokens - 1, count)
         return Written(f"\n{text.strip()}" if text else "")
-    is_to_mend = draft.run.is_failure and draft.agent_type == "normal" and not context.failed_fix
+    is_to_mend = draft.run.is_failure and not draft.is_strict and not context.failed_fix
     request = _WORDS["mend"](context.prompt_tokens < SMALL_PROMPT, again=False) if is_to_mend else ""
     # The same room either way, so that a second try begins as the first did.
     text = _report("message", draft.run, tokens - _REQUEST_TOKENS, count, with_steps=True)

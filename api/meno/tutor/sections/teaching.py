@@ -17,7 +17,7 @@ def _instructions(context: TurnContext, tokens: int, count: Counter) -> Written:
     draft = context.draft
     return Written(
         render(
-            draft.agent_type,
+            "strict" if draft.is_strict else "normal",
             short=context.prompt_tokens < SMALL_PROMPT,
             language=language_label(draft.language),
             difficulty=draft.difficulty,

@@ -26,6 +26,8 @@ from meno.ledger.queries.paging import CURSOR_PATTERN
 from meno.memory.forgetting import OLD_AFTER_DAYS, UNIMPORTANT_BELOW
 
 MAX_RESULTS = 100
+# A course's avoid-list: its entries, and the length of one.
+MAX_AVOIDED, MAX_AVOIDED_CHARS = 100, 200
 
 
 def _end_of_day(value: object) -> object:
@@ -116,6 +118,13 @@ class ProgramBody(RequestModel):
     replaces: fields.Id | None = None
     history: list[PastTurn] = Field([], max_length=MAX_INCOGNITO_TURNS)
     exercise_id: ExerciseId | None = None
+
+
+class AvoidBody(RequestModel):
+    avoid: list[Annotated[str, fields.length(MAX_AVOIDED_CHARS), fields.Cleaned]] = Field(
+        max_length=MAX_AVOIDED
+    )
+    language: fields.Language | None = Field(None, description="By default, Python, JavaScript or Java.")
 
 
 class OfferBody(RequestModel):

@@ -44,7 +44,7 @@ class Memory(BaseModel):
     recall_count: int
     last_recalled_at: datetime | None
     problem_id: str | None = Field(description="The first exchange of its problem; null on that one itself.")
-    hint_level: int = Field(description="From 1 to 4 with the strict tutor, else 0.")
+    hint_level: int = Field(description="From 1 to 4 for a hint, else 0.")
     mistake: str | None
     tags: list[str]
     topics: list[str]
@@ -132,11 +132,23 @@ class ProblemHeading(BaseModel):
     outcome: Outcome
 
 
+class Cited(BaseModel):
+    material: str = Field(description="Its name.")
+    place: str
+    text: str
+    link: str = Field(description="The path of the page that shows the passage.")
+
+
+class CheckedEntries(BaseModel):
+    checked: list[bool] = Field(description="For each entry: the tutor's code is checked, and not only told.")
+
+
 class _Answered(BaseModel):
     problem: ProblemHeading | None = Field(description="As it stands now. Null for small talk, or incognito.")
     recalled: list[DrawnOn] = Field(description="The memories that the model saw.")
     noted: list[Note] = Field(description="The notes that were taken from this message.")
     replaced_notes: list[FormerNote] = Field(description="The notes that those replaced.")
+    cited: list[Cited] = Field(description="The passages of the course's materials that the model saw.")
     notices: list[str]
     reminder: Reminder | None
     offer: Offer | None = Field(description="The exercise that was chosen, if the message asked for one.")
@@ -166,6 +178,7 @@ class ChatReply(_Answered, LanguageHint):
     id: str | None = Field(description="Null when incognito.")
     conversation_id: str | None
     course_id: str | None
+    questions_left: int | None = Field(description="Of the course's daily budget, if it has one.")
     reply: str
     notes: list[Note] = Field(description="The notes that the model saw.")
     stopped: bool

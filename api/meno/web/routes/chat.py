@@ -15,6 +15,7 @@ from meno.memory.failed_code import failed_fix
 from meno.memory.wording.traits import with_traits
 from meno.programs.finding import TURNS_READ, Said, program_for
 from meno.search.code_language import language_to_offer
+from meno.tutor.avoiding import is_checked
 from meno.tutor.context import Ask
 from meno.tutor.offers import Offer
 from meno.tutor.practising import tested_program
@@ -22,8 +23,23 @@ from meno.tutor.turn import Done, Started, TurnEvent
 from meno.web.client import Client, client
 from meno.web.context import accepts, learner, open_to_all, prefers, returns, service
 from meno.web.event_stream import event_response
-from meno.web.models.requests import ChatBody, LanguageBody, OfferBody, ProgramBody, StopBody, TriedReplyBody
-from meno.web.models.responses import ChatReply, FailedBlock, FoundProgram, LanguageHint, Offered
+from meno.web.models.requests import (
+    AvoidBody,
+    ChatBody,
+    LanguageBody,
+    OfferBody,
+    ProgramBody,
+    StopBody,
+    TriedReplyBody,
+)
+from meno.web.models.responses import (
+    ChatReply,
+    CheckedEntries,
+    FailedBlock,
+    FoundProgram,
+    LanguageHint,
+    Offered,
+)
 from meno.web.models.status_responses import ModelDocument
 from meno.web.turn_stream import notes_seen, turn_document, turn_frames
 
@@ -134,6 +150,14 @@ def offer(given: OfferBody) -> Response:
     """The exercise that the tutor would offer this learner now. No model is asked, and nothing is stored."""
     choice = service().practice.offer(learner(), given.language or DEFAULT_LANGUAGE, now())
     return jsonify(offer=choice and vars(Offer.of(choice)))
+
+
+@blueprint.post("/chat/avoid")
+@accepts(AvoidBody)
+@returns(CheckedEntries)
+def check_avoided(given: AvoidBody) -> Response:
+    """Which entries of a course's avoid-list the tutor's code can be checked for. Nothing is stored."""
+    return jsonify(checked=[is_checked(entry, given.language) for entry in given.avoid])
 
 
 @blueprint.post("/chat/stop")

@@ -16,7 +16,13 @@ from meno.web.documents import problem_heading
 from meno.web.models.requests import ConversationsArguments, RenameBody, TranscriptArguments
 from meno.web.models.responses import ConversationPage, Transcript
 from meno.web.rendering.markdown import render_answer
-from meno.web.turn_stream import exchanges_in, notices_document, problems_seen, reminder_document
+from meno.web.turn_stream import (
+    cited_document,
+    exchanges_in,
+    notices_document,
+    problems_seen,
+    reminder_document,
+)
 
 blueprint = Blueprint("conversations", __name__, url_prefix="/api/conversations")
 
@@ -36,6 +42,7 @@ def _shown(turn: Turn, reminder: Reminder | None, problems: Mapping[str, Problem
         "replaced_notes": [record_document(former) for former in turn.replaced],
         "reminder": reminder_document(reminder),
         **notices_document(turn.exchange),
+        **cited_document(turn.cited),
     }
 
 

@@ -1,0 +1,118 @@
+"""Reads an entry of the list, as an instructor types it, into the signs that would show it in code."""
+
+import builtins
+import keyword
+import re
+import sys
+import tomllib
+from functools import lru_cache
+from pathlib import Path
+
+from meno.search.terms import terms
+from meno.tutor.avoiding.lexing import LANGUAGES, is_keyword
+
+Signs = frozenset[str]
+
+_KNOWN = tomllib.loads(Path(__file__).with_name("constructs.toml").read_text(encoding="utf-8"))
+_MODULES = {*sys.stdlib_module_names, *_KNOWN["libraries"].split()}
+_CALLABLES = {
+    *(name for owner in (builtins, str, list, dict, set) for name in dir(owner)),
+    *_KNOWN["callables"].split(),
+}
+_FILLER = frozenset(_KNOWN["filler"].split())
+# In "built-ins such as sum", the examples are what can be checked.
+_EXAMPLES = re.compile(r"^.*?(?:\blike\b|\bsuch as\b|\be\.g\.,?|: )", re.I)
+_REMARK = re.compile(r" \(.*\)$| [-–—] .*| until .*")
+_BETWEEN = re.compile(r"\s*(?:[,;/&]|\band\b|\bor\b)\s*")
+_NAME = r"[A-Za-z_]\w*(?:\.\w+)*"
+_IMPORT = re.compile(
+    rf"(?:import(?:ing)?|from) ({_NAME})(?: as \w+| import .*)?|({_NAME}) (?:module|library|package)", re.I
+)
+_CODE = re.compile(rf"(\.?)({_NAME})(\(.*\))?")
+
+
+def _stems(phrase: str) -> tuple[str, ...]:
+    # "Exceptions" and "except" have one stem, and are not the same thing.
+    return (
+        ("exceptions",)
+        if phrase.lower().startswith("exception") and " " not in phrase
+        else tuple(terms(phrase.lower(), frozenset()))
+    )
+
+
+_CONSTRUCTS = {_stems(name): entry for entry in _KNOWN["construct"] for name in entry["names"]}
+
+
+def _construct(phrase: str, language: str) -> Signs | None:
+    """None if it names no construct, and empty if that cannot be seen in this language."""
+    entry = None if "(" in phrase or phrase.startswith(".") else _CONSTRUCTS.get(_stems(phrase))
+    return entry and frozenset(entry.get("python" if language == "python" else "others", ()))
+
+
+def _named(phrase: str, language: str) -> Signs:
+    """A function, method, module or keyword. A plain word must be known as one, or "magic" would pass for it."""
+    if (found := _CODE.fullmatch(phrase)) is None:
+        return frozenset()
+    dot, name, call = found.groups()
+    if dot:
+        return frozenset({f"method:{name}"})
+    owner, _, last = name.rpartition(".")
+    if owner:
+        return frozenset({f"method:{last}"} if owner in ("str", "list", "dict", "set") else {f"call:{name}"})
+    word = name.lower()
+    if call or "_" in name or (name[1:] != word[1:] and not name.isupper()):
+        is_type = language != "python" and name[0].isupper() and not call
+        spellings = {name, name.removesuffix("s")} if is_type else {name, word}
+        return frozenset(
+            f"{kind}:{one}" for kind in (("word",) if is_type else ("call", "method")) for one in spellings
+        )
+    if keyword.iskeyword(word) if language == "python" else is_keyword(word, language):
+        return frozenset({f"word:{word}", word.title()})
+    if word in _CALLABLES:
+        return frozenset({f"call:{word}", f"method:{word}"})
+    return frozenset({f"module:{word}"} if word in _MODULES else ())
+
+
+def _signs_of_one(phrase: str, language: str) -> Signs:
+    words = phrase.split()
+    spans = [(a, b) for a in range(len(words)) for b in range(len(words), a, -1)]
+    # The longest first, so that "arrow functions" keeps the word that "lambda functions" loses.
+    for start, stop in sorted(spans, key=lambda span: span[0] - span[1]):
+        around = re.findall(r"[^\W\d]+", " ".join((*words[:start], *words[stop:])).lower())
+        core = " ".join(words[start:stop])
+        if not all(word in _FILLER or word.removesuffix("s") in _FILLER for word in around):
+            continue
+        is_filler = core.lower().removesuffix("s") in _FILLER
+        if is_filler and any(word.startswith(("built", "library", "python")) for word in around):
+            continue
+        if (signs := _construct(core, language)) is not None:
+            return signs
+        if (module := _IMPORT.fullmatch(core)) and (name := module[1] or module[2]).lower() not in _FILLER:
+            if module[1] or name.lower() in _MODULES:
+                return frozenset({f"module:{name}", f"module:{name.lower()}"})
+        if not is_filler and (signs := _named(core, language)):
+            return signs
+    return frozenset()
+
+
+@lru_cache(maxsize=1024)
+def signs_of(entry: str, language: str) -> Signs:
+    """Empty unless all of the entry is understood: "imports other than math, random" must not forbid `random`."""
+    text = " ".join(re.sub(r"[`\"“”*]", "", entry).split()).lstrip("-• ").rstrip(".!")
+    if inside := re.search(r" \((?:e\.g\.,?|like|such as) (.*)\)$", text):
+        text = inside[1]
+    text = _EXAMPLES.sub("", _REMARK.sub("", text)).strip()
+    if language not in LANGUAGES:
+        return frozenset()
+    if signs := _signs_of_one(text, language):
+        return signs
+    parts = [part for part in _BETWEEN.split(text) if part and part != "etc"]
+    # "List and dict comprehensions" says nothing against lists.
+    noun = parts[-1].rpartition(" ")[2] if parts else ""
+    found = [_construct(f"{part} {noun}", language) or _signs_of_one(part, language) for part in parts]
+    return frozenset().union(*found) if all(found) else frozenset()
+
+
+def is_checked(entry: str, language: str | None) -> bool:
+    """Whether the tutor's code is held to it. Without a language: in at least one of the usual ones."""
+    return any(signs_of(entry, one) for one in ([language] if language else ["python", "javascript", "java"]))

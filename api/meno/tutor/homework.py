@@ -1,0 +1,99 @@
+"""Whether a turn in a course is about an open assignment: it says so, or it carries on a turn that did."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from meno.courses.assignments.matching import match
+from meno.learning.grouping import is_program, is_question, problem_continued
+from meno.ledger.queries import course_replies
+from meno.ledger.records import Exchange
+from meno.memory.system import Memory
+from meno.memory.wording.questions import points_back
+from meno.practice.assigned import Assignment
+from meno.search.parts import parts_of
+from meno.search.subject import content_terms, foreign_stop_words, subject_terms
+from meno.search.terms import terms
+from meno.tutor.context import Ask, TurnContext
+
+# So many incognito turns are matched again, each at the cost of an embedding.
+_INCOGNITO_TURNS = 12
+_THE_WORK = re.compile(
+    r"\b(?:(?:the|full|whole|complete|final|working|my) (?:code|answer|function|program|thing)|solution)\b",
+    re.I,
+)
+
+
+def changes_subject(
+    memory: Memory, draft: Exchange, assignment: Assignment, so_far: Sequence[Exchange]
+) -> bool:
+    """It takes a program or a question of its own. A plea, an excuse or an answer to the tutor is neither."""
+    said, parts = draft.question, parts_of(draft.question)
+    if not is_program(parts):
+        is_own = is_question(said) and bool(draft.topics or subject_terms(said))
+        if not is_own or (not draft.topics and (_THE_WORK.search(said) or points_back(parts.prose))):
+            return False
+        met = (assignment.title, assignment.story, *(f"{turn.question}\n{turn.answer}" for turn in so_far))
+        is_new = set(content_terms(said)).isdisjoint(terms("\n".join(met)))
+        if foreign_stop_words(said) is not None and not draft.topics:
+            return False
+        if is_new and not (parts.code or draft.mistake or points_back(parts.prose)):
+            return True
+    return problem_continued(memory.embedder, draft, so_far) is None
+
+
+def _stored(memory: Memory, learner: str, context: TurnContext) -> tuple[Assignment | None, list[Exchange]]:
+    """The assignment of the last turn, and the turns about it since the subject last changed."""
+    with memory.ledger.read() as connection:
+        about = course_replies.assignments_of(connection, learner, [turn.id for turn in context.history])
+    last = about.get(context.history[-1].id)
+    so_far = [turn for turn in context.history if about.get(turn.id) == last]
+    return next((one for one in context.open_assignments if one.id == last), None), so_far
+
+
+def _incognito(
+    memory: Memory, course_id: str, context: TurnContext
+) -> tuple[Assignment | None, list[Exchange]]:
+    """The same, from turns that come back as bare text."""
+    turns = context.history[-_INCOGNITO_TURNS:]
+    for place in reversed(range(len(turns))):
+        if found := match(memory, course_id, turns[place].question, context.now):
+            so_far = [memory.store.described(replace(turn, answer="")) for turn in turns[place:]]
+            said = [
+                replace(turn, answer=bare.answer) for turn, bare in zip(so_far, turns[place:], strict=True)
+            ]
+            has_left = any(changes_subject(memory, so_far[n], found, said[:n]) for n in range(1, len(said)))
+            return (None, []) if has_left else (found, said)
+    return None, []
+
+
+def _regenerated(memory: Memory, learner: str, ask: Ask, context: TurnContext) -> Assignment | None:
+    """A hint stays one, even if the turn that named its assignment has been deleted."""
+    if not ask.replaces or memory.store.get(learner, ask.replaces).question != ask.message:
+        return None
+    with memory.ledger.read() as connection:
+        about = course_replies.assignments_of(connection, learner, [ask.replaces]).values()
+    return next((one for one in context.open_assignments if one.id in about), None)
+
+
+def assignment_for(
+    memory: Memory, learner: str, ask: Ask, context: TurnContext
+) -> tuple[Assignment | None, Exchange]:
+    """And the draft, filed with the turns that it shares the assignment with, and apart from any others."""
+    draft, course_id = context.draft, context.course_id
+    if not (course_id and context.open_assignments):
+        return None, draft
+    found = match(memory, course_id, draft.question, context.now) or _regenerated(
+        memory, learner, ask, context
+    )
+    if not context.history or (found and ask.incognito):
+        return found, draft
+    last, so_far = (
+        _incognito(memory, course_id, context) if ask.incognito else _stored(memory, learner, context)
+    )
+    if last is None:
+        return found, draft
+    if found.id != last.id if found else changes_subject(memory, draft, last, so_far):
+        is_filed_with_it = draft.problem_id == so_far[-1].problem
+        return found, replace(draft, problem_id=None) if is_filed_with_it else draft
+    return last, draft if ask.incognito else replace(draft, problem_id=so_far[-1].problem)

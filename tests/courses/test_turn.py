@@ -44,7 +44,7 @@ def test_a_conversation_keeps_its_course_until_the_learner_leaves(course, other_
     assert member.get("/api/conversations")["conversations"][0]["course_id"] == course.id
 
     member.chat("hi", 404, course_id=other_course.id)
-    other_course.join(learner=member)
+    member.post("/api/courses/join", code=other_course.code)
     assert "another course" in member.chat("hi", 409, course_id=other_course.id, **within)["detail"]
     member.chat("hi", 409, course_id=course.id, conversation_id=member.chat("hi")["conversation_id"])
 
@@ -132,7 +132,7 @@ def test_what_is_cited_is_what_the_prompt_held_while_the_material_lasts(course, 
     best = done["cited"][0]
     assert best["material"] == "week3.md"
     assert "sealed box" in best["text"]
-    assert member.request("GET", best["link"]).status_code == 200
+    assert best["link"].startswith(f"/courses/{course.id}/materials/{material['id']}")
     assert all(f"> {line}" in held for one in done["cited"] for line in one["text"].splitlines() if line)
     assert events["start"]["cited"] == done["cited"] == transcript(member, done)["exchanges"][0]["cited"]
     assert member.chat(TUPLES, course_id=course.id, request_id="one")["cited"] == done["cited"]

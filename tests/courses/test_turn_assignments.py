@@ -118,9 +118,9 @@ def test_a_solution_is_never_shown_though_the_question_hid_its_subject(
 
 
 @pytest.mark.sqlite_only
-def test_outside_the_course_or_after_the_due_date_it_is_answered(course, assignment, member, llm):
+def test_outside_the_course_or_once_it_is_no_longer_open_it_is_answered(course, assignment, member, llm):
     within = {"conversation_id": member.chat(QUESTION, course_id=course.id)["conversation_id"]}
     llm.default = SOLUTION
     assert member.chat(QUESTION)["reply"] == SOLUTION
-    course.instructor.patch(f"{course.path}/assignments/{assignment['id']}", due_at="2020-01-01T00:00:00Z")
+    course.instructor.post(f"{course.path}/assignments/{assignment['id']}/withdraw")
     assert member.chat(PLEAS[0], **within)["reply"] == SOLUTION

@@ -58,4 +58,4 @@ def courses_of(connection: Connection, learner: str, conversation_ids: Sequence[
     query = select(linked.conversation_id, linked.course_id).where(
         linked.learner_id == learner, linked.conversation_id.in_(conversation_ids)
     )
-    return dict(connection.execute(query).tuples().all())
+    return {row.conversation_id: row.course_id for row in connection.execute(query)}

@@ -49,6 +49,14 @@ def _construct(phrase: str, language: str) -> Signs | None:
     return entry and frozenset(entry.get("python" if language == "python" else "others", ()))
 
 
+def _module(phrase: str) -> Signs:
+    if (found := _IMPORT.fullmatch(phrase)) is None:
+        return frozenset()
+    name = found[1] or found[2]
+    is_one = name.lower() in _MODULES or (found[1] and name.lower().removesuffix("s") not in _FILLER)
+    return frozenset({f"module:{name}", f"module:{name.lower()}"} if is_one else ())
+
+
 def _named(phrase: str, language: str) -> Signs:
     """A function, method, module or keyword. A plain word must be known as one, or "magic" would pass for it."""
     if (found := _CODE.fullmatch(phrase)) is None:
@@ -60,6 +68,8 @@ def _named(phrase: str, language: str) -> Signs:
     if owner:
         return frozenset({f"method:{last}"} if owner in ("str", "list", "dict", "set") else {f"call:{name}"})
     word = name.lower()
+    if word in _KNOWN["libraries"].split():
+        return frozenset({f"module:{word}"})
     if call or "_" in name or (name[1:] != word[1:] and not name.isupper()):
         is_type = language != "python" and name[0].isupper() and not call
         spellings = {name, name.removesuffix("s")} if is_type else {name, word}
@@ -87,10 +97,7 @@ def _signs_of_one(phrase: str, language: str) -> Signs:
             continue
         if (signs := _construct(core, language)) is not None:
             return signs
-        if (module := _IMPORT.fullmatch(core)) and (name := module[1] or module[2]).lower() not in _FILLER:
-            if module[1] or name.lower() in _MODULES:
-                return frozenset({f"module:{name}", f"module:{name.lower()}"})
-        if not is_filler and (signs := _named(core, language)):
+        if not is_filler and (signs := _module(core) or _named(core, language)):
             return signs
     return frozenset()
 

@@ -11,7 +11,22 @@ from pygments.token import Comment, Keyword, String
 
 # Python, and those whose blocks stand in braces.
 LANGUAGES = frozenset(
-    ["python", "javascript", "typescript", "java", "c", "cpp", "csharp", "go", "rust", "php", "kotlin", "swift", "dart", "scala"]
+    [
+        "python",
+        "javascript",
+        "typescript",
+        "java",
+        "c",
+        "cpp",
+        "csharp",
+        "go",
+        "rust",
+        "php",
+        "kotlin",
+        "swift",
+        "dart",
+        "scala",
+    ]
 )
 _ARROWS = {"javascript": "=>", "typescript": "=>", "csharp": "=>", "dart": "=>", "java": "->"}
 _WORD = re.compile(r"\n|\w+|\.\.\.|[=-]>|\?[.?]|::|\S")

@@ -9,6 +9,9 @@ from meno.tutor.avoiding.lexing import Use
 from meno.tutor.guard.syntax import without_comment
 from meno.tutor.snippets import Snippet, snippets_in
 
+# Tells code with no label from a sentence or a line of output.
+_LIKE_CODE = re.compile(r"[;{}][ \t]*$|=>|->|\w\(", re.M)
+
 
 def _squeezed(code: str) -> str:
     return "".join(code.replace("'", '"').split())
@@ -17,10 +20,8 @@ def _squeezed(code: str) -> str:
 def _uses(snippet: Snippet) -> Iterator[Use]:
     if snippet.language == "python":
         yield from python.uses_in(snippet.code, is_surely_code=snippet.is_labelled)
-    elif snippet.language in lexing.LANGUAGES:
-        # Without a label, a sentence or a line of output has to be told from code.
-        if snippet.is_labelled or re.search(r"[;{}]\s*$|=>|->|\w\(", snippet.code, re.M):
-            yield from lexing.uses_in(snippet.code, snippet.language)
+    elif snippet.language in lexing.LANGUAGES and (snippet.is_labelled or _LIKE_CODE.search(snippet.code)):
+        yield from lexing.uses_in(snippet.code, snippet.language)
 
 
 class AvoidList:

@@ -78,7 +78,7 @@ export class Asking {
       if (run) checker.know(run);
       const done = await this.#run(turn, follow, checker, settleCutOff);
       exchange.finish(done);
-      course.follow(done, !incognito);
+      course.follow(turn.question, done);
       this.#check(checker, exchange, done);
       if (incognito) return;
       unanswered.clear();
@@ -111,7 +111,7 @@ export class Asking {
     try {
       const checker = new Checker(turn.question, exchange, earlier);
       const done = await this.#run(turn, (name, data) => exchange.follow(name, data), checker);
-      course.follow(done, !incognito);
+      course.follow(turn.question, done);
       if (incognito ? done.stopped : done.id === old.id) {
         transcript.withdraw(exchange, old);
         return void (turn.stopping && toast(KEPT));

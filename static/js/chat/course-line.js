@@ -56,12 +56,16 @@ export class CourseLine {
     this.#choose(isOpen ? id : NONE, Boolean(wanted) && isOpen);
   }
 
-  /** A reply has come. @param {{conversation_id: string | null, course_id: string | null, questions_left: number | null}} done @param {boolean} isStored */
-  follow({ conversation_id, course_id, questions_left }, isStored) {
+  /**
+   * A reply has come.
+   * @param {import("../types.js").Question} question
+   * @param {{conversation_id: string | null, course_id: string | null, questions_left: number | null}} done
+   */
+  follow({ agent_type, incognito }, { conversation_id, course_id, questions_left }) {
     this.#id = course_id ?? NONE;
     if (this.#course) this.#course.questions_left = questions_left;
-    if (isStored) {
-      this.#storedTutor ??= this.#pickers.choices.agent_type;
+    if (!incognito) {
+      this.#storedTutor ??= agent_type ?? null;
       if (course_id) lastCourse.set(course_id);
       showReferral(conversation_id, course_id);
     }

@@ -73,6 +73,7 @@ ROUTES = {
     "POST /api/chat/language": ({"message": "SELECT * FROM t", "conversation_id": "<conversation_id>"}, 404),
     "POST /api/chat/program": ({"message": "print(1)", "conversation_id": "<conversation_id>"}, 404),
     "POST /api/chat/failed-fix": ({"question": "q", "answer": "a"}, 200),
+    "POST /api/chat/avoid": ({"avoid": ["recursion"]}, 200),
     "POST /api/chat/offer": ({"language": "python"}, 200),
     "POST /api/chat/stop": ({"request_id": "owners-request"}, 404),
     "GET /api/conversations": ({"q": "tuple"}, 200),

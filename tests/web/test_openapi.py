@@ -42,8 +42,11 @@ def test_generated_requests_valid_or_not_get_documented_answers(app):
     def exercise(operation, mode):
         learner = Learner(app)
 
+        # No generated id names a course, so these get no further than reading their input.
+        examples = 1 if "{course_id}" in operation.path else 5
+
         @given(operation.as_strategy(generation_mode=mode))
-        @settings(max_examples=5, suppress_health_check=list(HealthCheck))
+        @settings(max_examples=examples, suppress_health_check=list(HealthCheck))
         def attempt(case):
             send(case, learner.token)
 
@@ -87,7 +90,7 @@ def account_with_history(app, name):
         "current_password": PASSWORD,
         **dict.fromkeys(["message", "query", "text", "title", "label"], "A KeyError in my loop"),
         **{"concept": "loops", "language": "python", "stance": "known"},
-        **{"rating": "good", "helpful": True, "days": 9000, "exchanges": [old]},
+        **{"rating": "good", "helpful": True, "days": 9000, "avoid": ["recursion"], "exchanges": [old]},
     }
     return owner.token, ids, fields
 

@@ -33,6 +33,7 @@ _LARGER_BODIES = {
         "materials.search",
         "courses.create",
         "courses.change",
+        "chat.check_avoided",
         "chat.check_language",
         "memories.search",
         "memories.record_runs",

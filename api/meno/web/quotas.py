@@ -10,6 +10,7 @@ _READING_OR_DELETING = ("GET", "HEAD", "OPTIONS", "DELETE")
 # These add nothing to a history, so a learner whose storage is full keeps them.
 _STORING_NOTHING = {
     "attachments.read",
+    "chat.check_avoided",
     "chat.check_language",
     "chat.find_failed_fix",
     "chat.find_program",

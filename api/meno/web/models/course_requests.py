@@ -8,10 +8,9 @@ from meno.core import fields
 from meno.core.fields import Cleaned, Lowered, NotBlank, length, one_line
 from meno.courses.enrolment import MAX_NAME_CHARS, MAX_TITLE_CHARS
 from meno.ledger.queries.courses import Role
-from meno.web.models.requests import RequestModel
+from meno.web.models.requests import MAX_AVOIDED, MAX_AVOIDED_CHARS, RequestModel
 
 MAX_INSTRUCTIONS_CHARS = 10_000
-MAX_AVOIDED, MAX_AVOIDED_CHARS = 100, 200
 MAX_DAILY_QUESTIONS = 10_000
 # Room for an invitation that is pasted whole.
 _MAX_CODE_CHARS = 1000

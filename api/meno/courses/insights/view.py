@@ -20,7 +20,6 @@ from meno.ledger.records import Exchange
 from meno.memory.system import Memory
 from meno.practice.catalogue import Exercise
 from meno.practice.marking import misconception_in
-from meno.search.once import reusing_results
 
 
 def _in_week(turns: Sequence[Turn], work: Sequence[Work], end: datetime) -> tuple[list[Turn], list[Work]]:
@@ -71,7 +70,6 @@ class Insights:
         self._ledger, self._curriculum = memory.ledger, memory.curriculum
         self._recogniser = Recogniser(memory.embedder)
 
-    @reusing_results()
     def note_turn(
         self, learner: str, course_id: str, stored: Exchange, exercise: Exercise | None = None
     ) -> None:

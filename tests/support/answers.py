@@ -15,7 +15,8 @@ def watch_answers(app):
     @app.after_request
     def check(response):
         answer = getattr(app.view_functions.get(request.endpoint), "answer", None)
-        if answer and response.status_code < 300 and request.method != "OPTIONS":
+        # A range of a file is a part of its usual answer.
+        if answer and response.status_code < 300 and not request.range and request.method != "OPTIONS":
             if response.status_code != answer.status:
                 departures.append((request.endpoint, response.status_code))
             elif response.is_json:

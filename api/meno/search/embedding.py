@@ -36,6 +36,9 @@ class Embedder(Protocol):
     def embed(self, texts: Sequence[str]) -> Vectors:
         """One unit-length row for each text."""
 
+    def knows(self, word: str) -> bool:
+        """Whether it is one token, as common words are and their misspellings are not."""
+
 
 @once
 def vector_of(embedder: Embedder, text: str) -> Vectors:
@@ -119,6 +122,9 @@ class OnnxEmbedder:
         # One at a time: no padding is computed, and a long import lets chats in between its texts.
         return np.stack([self._embed_one(text) for text in texts])
 
+    def knows(self, word: str) -> bool:
+        return self._tokenizer.token_to_id(word) is not None
+
 
 class SentenceTransformerEmbedder:
     def __init__(self, model: str) -> None:
@@ -152,6 +158,10 @@ class SentenceTransformerEmbedder:
         with self._turn:
             rows = self._encoder.encode(list(texts), normalize_embeddings=True, show_progress_bar=False)
         return np.asarray(rows, dtype=np.float32)
+
+    def knows(self, word: str) -> bool:
+        with self._turn:
+            return len(self._encoder.tokenizer.tokenize(word)) == 1
 
 
 def open_embedder(settings: Settings) -> Embedder:

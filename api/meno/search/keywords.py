@@ -1,4 +1,4 @@
-"""BM25 over one learner's exchanges, held in arrays."""
+"""BM25 over one learner's exchanges or one course's passages, held in arrays."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -44,6 +44,10 @@ class Postings:
         order = np.argsort(self.hashes, kind="stable")
         return Postings(self.hashes[order], self.rows[order], self.weights[order])
 
+    def frequencies(self, hashes: NDArray[np.uint32]) -> NDArray[np.intp]:
+        """How many rows hold each of these terms."""
+        return self.hashes.searchsorted(hashes, "right") - self.hashes.searchsorted(hashes)
+
     def lengths(self, row_count: int) -> Floats:
         return np.bincount(self.rows, self.weights, row_count).astype(np.float64)
 
@@ -67,14 +71,18 @@ def match(
     lengths: Floats,
     query_terms: Sequence[str],
     names: Collection[str] | None = None,
+    unseen_rows: int = 0,
 ) -> KeywordMatch:
-    """`names` are the terms that are known to name something. By default, every compound one is taken to."""
+    """`names` are the terms that are known to name something. By default, every compound one is taken to.
+
+    A term's rarity is judged as if there were `unseen_rows` more rows, none of which holds it.
+    """
     count = len(lengths)
     distinct = list(dict.fromkeys(query_terms))
     hashes = np.array([term_hash(term) for term in distinct], dtype=np.uint32)
     found = [(s, s.hashes.searchsorted(hashes), s.hashes.searchsorted(hashes, "right")) for s in segments]
     frequency = sum((ends - starts for _, starts, ends in found), np.zeros(len(distinct), dtype=np.intp))
-    rarity = np.log(1 + (count - frequency + 0.5) / (frequency + 0.5))
+    rarity = np.log(1 + (count + unseen_rows - frequency + 0.5) / (frequency + 0.5))
     is_rare_name = np.array(
         [is_name(term) if names is None else term in names for term in distinct], dtype=bool
     )

@@ -4,7 +4,7 @@ import re
 import threading
 import unicodedata
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 import Stemmer
 
@@ -42,6 +42,11 @@ def _stemmer() -> Callable[[str], str]:
         _per_thread.stem = Stemmer.Stemmer("english", 0).stemWord
     stem: Callable[[str], str] = _per_thread.stem
     return stem
+
+
+def stems(words: Iterable[str]) -> Iterator[str]:
+    """Of plain English words in lower case."""
+    return map(_stemmer(), words)
 
 
 def _fold_run(text: str) -> str:

@@ -1,7 +1,6 @@
 """Adds an upload's files to a course. Each is written out of sight, and then takes its name in one commit."""
 
 import os
-import secrets
 import threading
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
@@ -30,6 +29,7 @@ from meno.ledger.database import Ledger, batches
 from meno.ledger.queries import material_versions, materials
 from meno.ledger.queries.material_versions import Encoded, Passage
 from meno.ledger.queries.materials import Material
+from meno.ledger.records import new_id
 from meno.search.conversation_language import languages_in
 from meno.search.embedding import Embedder
 
@@ -118,10 +118,10 @@ class Adding:
             document = yield from read_material(name, descriptor, partial(Progress, name, "reading"))
             passages = list(cut(name, document))
             new = Material(
-                id=secrets.token_hex(16),
+                id=new_id(),
                 course_id=order.course_id,
                 name=name,
-                version=secrets.token_hex(16),
+                version=new_id(),
                 kind=document.kind,
                 languages=_languages(document, passages),
                 size=size,

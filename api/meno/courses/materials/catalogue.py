@@ -5,6 +5,7 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +32,8 @@ class Catalogue:
     vectors: NDArray[np.int8]
     # What makes each vector of unit length. Zero for a row that waits to be embedded by a new model.
     scales: Vectors
+    # For each material, the length of the sum of its unit vectors. Their cosines' sum over it is its own cosine.
+    spreads: Floats
     postings: Postings
     lengths: Floats
 
@@ -58,13 +61,18 @@ def _load(connection: Connection, listed: Sequence[materials.Material], model: s
     joined = b"".join(vector or bytes(width) for _, vector in rows)
     vectors = np.frombuffer(joined, np.int8).reshape(len(rows), width)
     norms = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float32))
+    scales = np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0)
+    counts = [one.passage_count for one in listed]
+    parts = (slice(*ends) for ends in pairwise(accumulate(counts, initial=0)))
+    sums = (np.einsum("ij,i->j", vectors[part], scales[part]) for part in parts)
     postings = Postings.of([terms for terms, _ in rows], 0)
     return Catalogue(
         versions=[one.version for one in listed],
         languages=frozenset(language for one in listed for language in one.languages),
-        material_of=np.repeat(np.arange(len(listed)), [one.passage_count for one in listed]),
+        material_of=np.repeat(np.arange(len(listed)), counts),
         vectors=vectors,
-        scales=np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0),
+        scales=scales,
+        spreads=np.array([np.linalg.norm(total) or count for total, count in zip(sums, counts, strict=True)]),
         postings=postings,
         lengths=postings.lengths(len(rows)),
     )

@@ -124,7 +124,7 @@ class Upload(ExitStack):
             self.is_zip = True
             self._search(archive, "", 1)
         else:
-            self.members.append(Member(name, partial(nullcontext, file.fileno())))
+            self.members.append(Member(name, lambda: nullcontext(file.fileno())))
 
     def _count(self, entry: ZipInfo) -> None:
         self._file_count += 1

@@ -36,6 +36,7 @@ _AT = _CITED.where(
     _passage.version == bindparam("version"),
     _passage.number == bindparam("number"),
 )
+_RELEASED_AT = _AT.where(is_released(bindparam("moment")))
 
 
 def _citation(row: Row[*tuple[Any, ...]]) -> Citation:
@@ -48,10 +49,12 @@ def _citation(row: Row[*tuple[Any, ...]]) -> Citation:
     )
 
 
-def at(connection: Connection, course_id: str, version: str, number: int) -> Citation:
-    return _citation(
-        connection.execute(_AT, {"course": course_id, "version": version, "number": number}).one()
-    )
+def at(
+    connection: Connection, course_id: str, version: str, number: int, released_by: datetime | None
+) -> Citation | None:
+    values = {"course": course_id, "version": version, "number": number, "moment": released_by}
+    row = connection.execute(_RELEASED_AT if released_by else _AT, values).first()
+    return _citation(row) if row else None
 
 
 def shown_again(

@@ -79,7 +79,7 @@ def passages(connection: Connection, version: str, first: int, last: int) -> lis
 def first_on_page(connection: Connection, version: str, page: int) -> int | None:
     """The number of that page's first passage, or else of the next that there is."""
     query = select(func.min(_passage.number)).where(_passage.version == version, _passage.page >= page)
-    return connection.scalar(query)
+    return connection.scalars(query).first()
 
 
 def encodings(connection: Connection, version: str, model: str) -> Iterator[tuple[bytes, bytes]]:

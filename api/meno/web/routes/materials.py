@@ -156,7 +156,7 @@ def _html(material: Material, text: str) -> str:
     if material.kind == "text" and (language := named_by(PurePosixPath(material.name).suffix[1:].lower())):
         return render_answer(fenced(text, language))
     # A page's or a slide's spaces and marks mean what they show, not what Markdown would make of them.
-    return Markup('<p class="as-written" dir="auto">{}</p>').format(text)
+    return Markup('<p class="as-typed" dir="auto">{}</p>').format(text)
 
 
 @blueprint.get("/materials/<material_id>")
@@ -226,5 +226,7 @@ def search(given: models.MaterialQuery, course_id: str) -> tuple[Response, int]:
     released_by = reader.released_by if given.unreleased else now()
     found = service().material_search.nearest(course_id, given.query, given.limit, released_by)
     return _json(
-        models.PassagesFound(results=[models.PassageFound(**asdict(one), relevant=True) for one in found])
+        models.PassagesFound(
+            results=[models.PassageFound(**asdict(one.citation), relevant=one.relevant) for one in found]
+        )
     )

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, tzinfo
@@ -15,7 +16,8 @@ from meno.core.errors import InvalidError
 from meno.core.fields import first_fault, storable
 from meno.courses.assignments.authoring import MAX_ASSIGNMENTS, Written
 from meno.documents import Document, Limits, UnreadableError, read_file
-from meno.search.code_language import other_language
+from meno.practice.catalogue import LANGUAGES
+from meno.search.code_language import evidence_in
 from meno.search.terms import fold
 
 _GIVES_ITSELF_AWAY = ("predict", "order")
@@ -63,8 +65,9 @@ def _lowered(table: dict[str, Any]) -> dict[str, Any]:
 def _language(table: dict[str, Any], usual: str) -> str:
     """The format leaves it to a folder's name, so it is read from the code."""
     code = f"{table.get('starter', '')}\n{table.get('reference', '')}"
-    found = other_language(code, usual)
-    return found if found in ("python", "javascript") else usual
+    signs = Counter(language for languages in evidence_in(code) for language in languages)
+    signs["javascript"] += sum(line.endswith(";") for line in code.splitlines())
+    return max((usual, *LANGUAGES), key=signs.__getitem__)
 
 
 def _written(name: str, table: dict[str, Any], language: str, zone: tzinfo) -> Written:

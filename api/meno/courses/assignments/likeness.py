@@ -8,14 +8,15 @@ from difflib import get_close_matches
 from typing import Any, Self
 
 from meno.search.parts import parts_of
-from meno.search.subject import content_terms, defined_in, subject_terms
+from meno.search.subject import defined_in, subject_terms
 from meno.search.terms import fold, is_name, terms
 
 # A message with this much evidence is about the assignment. The weights below were set on the `tune` half of
-# benchmarks/assignments.toml.
+# benchmarks/data/assignment_messages.toml.
 ENOUGH = 1.0
 _COSINE_FROM, _PER_COSINE = 0.2, 1.6
-_PER_WORD, _MOST_WORDS = 0.2, 4
+# By the number of its own words that the message has. One is often chance, and two seldom are.
+_FOR_WORDS = (0, 0.15, 0.65, 0.9, 1.1)
 _OWN_NAME, _PLAIN_NAME, _TITLE, _COURSEWORK = 1.5, 0.6, 0.4, 0.4
 # So many words in a row, leaving out the likes of "the", are a quotation.
 _QUOTED_WORDS = 6
@@ -27,7 +28,8 @@ _WORK = {
     "lab": "lab labs practical",
     "set": "assignment homework hw coursework pset ps set sheet worksheet",
     "project": "project",
-    "part": "q qn question ex exercise problem task part",
+    "exercise": "exercise ex",
+    "part": "q qn question problem task part",
 }
 _KIND_OF = {word: kind for kind, words in _WORK.items() for word in words.split()}
 _SPELT_NUMBERS = "zero one two three four five six seven eight nine ten".split()  # noqa: SIM905
@@ -77,10 +79,11 @@ class Task:
         calls = _CALLED.findall("\n".join(case["call"] for case in sheet["tests"]))
         asked_for = [name for name in calls if name in story and not hasattr(builtins, name)]
         general = concept_words | _COURSEWORK_TERMS
-        unnumbered = _NUMBERED.sub(" ", title)
+        # "Lab 2" says nothing of the task, but "Recursion 2" does.
+        unnumbered = _NUMBERED.sub(lambda found: " " if found[1] in _KIND_OF else found[1], title.casefold())
         return cls(
             numbers=_numbers_in(title),
-            title=frozenset(content_terms(unnumbered)) - _COURSEWORK_TERMS,
+            title=frozenset(terms(unnumbered)) - _COURSEWORK_TERMS,
             names=list(dict.fromkeys((*defined_in(sheet["starter"]), *asked_for))),
             words=frozenset(_own_words(f"{unnumbered}\n{story}")) - general,
             runs=_runs_in(terms(story)) | _runs_in(terms(sheet["starter"][:_TASK_CHARS])),
@@ -93,7 +96,8 @@ class Said:
 
     numbers: Sequence[tuple[str, int]]
     terms: frozenset[str]
-    # Of what it defines or calls.
+    # All of its words, and those that it defines or calls, without case or underscores.
+    spellings: frozenset[str]
     names: frozenset[str]
     words: Sequence[str]
     runs: set[tuple[str, ...]]
@@ -104,6 +108,7 @@ class Said:
         return cls(
             numbers=_numbers_in(parts_of(message).prose),
             terms=frozenset(every),
+            spellings=frozenset(re.findall(r"\w+", _flat(message))),
             names=frozenset(map(_flat, (*defined_in(message), *_CALLED.findall(message)))),
             words=_own_words(message),
             runs=_runs_in(every),
@@ -124,12 +129,14 @@ def _by_number(task: Task, said: Said) -> float:
     )
 
 
-def _by_name(task: Task, said: Said) -> float:
+def _by_name(task: Task, said: Said, shared: set[str]) -> float:
     """Anyone may call a function `total`, but not `total_with_tip`."""
-    compound = (first for name in task.names for first in terms(name)[:1] if is_name(first))
-    if not said.terms.isdisjoint(compound):
+    if any(_flat(name) in said.spellings for name in task.names if any(map(is_name, terms(name)))):
         return _OWN_NAME
-    return _PLAIN_NAME * any(_flat(name) in said.names for name in task.names if name != "main")
+    plain = [name for name in task.names if name != "main"]
+    if any(_flat(name) in said.names for name in plain):
+        return _PLAIN_NAME
+    return _PLAIN_NAME / 2 * any(shared.intersection(terms(name)) for name in plain if len(terms(name)) == 1)
 
 
 def _shared_words(task: Task, said: Said) -> set[str]:
@@ -150,10 +157,10 @@ def evidence(task: Task, said: Said, cosine: float) -> float:
     quoted = len(task.runs & said.runs)
     return (
         _by_number(task, said)
-        + _by_name(task, said)
+        + _by_name(task, said, shared)
         + (ENOUGH + quoted / len(task.runs) if quoted else 0)
         + _PER_COSINE * max(0, cosine - _COSINE_FROM)
-        + _PER_WORD * min(_MOST_WORDS, len(shared)) * share
-        + _TITLE * (has_title and (is_coursework or bool(task.title & task.words)))
+        + _FOR_WORDS[min(len(_FOR_WORDS) - 1, len(shared) + bool(shared and is_coursework))] * share
+        + _TITLE * min(2, len(task.title)) * (has_title and (is_coursework or bool(task.title & task.words)))
         + _COURSEWORK * is_coursework
     )

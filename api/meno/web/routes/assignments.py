@@ -1,9 +1,9 @@
 """A course's assignments. Learners work on them through the routes for exercises."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from flask import Blueprint, Response, jsonify, request
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from meno.core.fields import now
 from meno.courses.assignments import files, listing
@@ -27,6 +27,13 @@ class AssignmentBody(RequestModel, Written):
     revision: Annotated[int, Field(ge=1)] | None = Field(
         None, description="The one that an edit began from. If it is no longer the latest, the answer is 409."
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_it_was_read(cls, data: Any) -> Any:
+        """What a GET gave can be sent back. Any other unknown field is refused, as it may be a misspelt one."""
+        told = AssignmentDetail.model_fields.keys() - cls.model_fields.keys()
+        return {name: data[name] for name in data if name not in told} if isinstance(data, dict) else data
 
 
 class AssignmentDetail(Written):

@@ -59,7 +59,9 @@ def _attached(sheet: dict[str, Any]) -> str:
     return f"can you do this\n\n{attach('sheet.md', text.encode(), sees_pictures=False, room=20_000).text}"
 
 
-def messages_in(course: dict[str, Any], every: dict[str, Exercise], questions: Sequence[str]) -> Iterator[Message]:
+def messages_in(
+    course: dict[str, Any], every: dict[str, Exercise], questions: Sequence[str]
+) -> Iterator[Message]:
     sheets = sheets_in(course, every)
     for name, sheet in sheets.items():
         yield Message("The task, pasted", sheet["story"].replace("`", ""), name)
@@ -75,26 +77,28 @@ def messages_in(course: dict[str, Any], every: dict[str, Exercise], questions: S
     yield from (Message("Real questions from another course", text) for text in questions)
 
 
-def outcomes(half: str, embedder: Embedder, questions: Sequence[str] = ()) -> Iterator[tuple[Message, str | None]]:
+def outcomes(
+    part: str, embedder: Embedder, questions: Sequence[str] = ()
+) -> Iterator[tuple[Message, str | None]]:
     """Each message with the assignment that it was matched to. The questions are shared out among the courses."""
     every, curriculum = exercises_in(BUILT_IN), Curriculum.load()
-    for number, course in enumerate(COURSES[half]):
+    for number, course in enumerate(COURSES[part]):
         among = [stored_as(embedder, name, sheet) for name, sheet in sheets_in(course, every).items()]
-        for message in messages_in(course, every, questions[number :: len(COURSES[half])]):
+        for message in messages_in(course, every, questions[number :: len(COURSES[part])]):
             found = closest(embedder, curriculum, among, message.text)
             yield message, found and found.id
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("half", nargs="?", choices=list(COURSES), default="test")
+    parser.add_argument("part", nargs="?", choices=list(COURSES), default="test")
     parser.add_argument("--questions", type=Path)
     parser.add_argument("--list", action="store_true", help="show each message that is judged wrongly")
     given = parser.parse_args()
     lines = given.questions.read_text(encoding="utf-8").splitlines() if given.questions else []
-    own = lines[list(COURSES).index(given.half) :: len(COURSES)][:_MOST_QUESTIONS]
+    own = lines[list(COURSES).index(given.part) :: len(COURSES)][:_MOST_QUESTIONS]
     by_kind = defaultdict(list)
-    for message, found in outcomes(given.half, OnnxEmbedder(), [json.loads(line)["text"] for line in own]):
+    for message, found in outcomes(given.part, OnnxEmbedder(), [json.loads(line)["text"] for line in own]):
         by_kind[message.kind].append((message.about, found))
         if given.list and found != message.about:
             print(f"{message.about} -> {found}: {message.text[:150]!r}")

@@ -32,7 +32,9 @@ def test_a_reference_must_pass_and_a_mistake_is_known_by_running_it(open_chat, l
     page.goto(f"{chat.url}/courses/{course['id']}/assignments#new")
     page.get_by_label("Title").fill("The bus fare")
     page.get_by_label("Due date").fill("2099-01-31")
-    page.get_by_label("What learners should do").fill("Children under 12 pay 1, and others 3. Write `fare(age)`.")
+    page.get_by_label("What learners should do").fill(
+        "Children under 12 pay 1, and others 3. Write `fare(age)`."
+    )
     page.get_by_label("Reference").fill(WRONG)
     for number, (call, expected) in enumerate([("fare(12)", "3"), ("fare(5)", "1")], 1):
         page.get_by_label(f"Test {number}: Call").fill(call)

@@ -14,7 +14,7 @@ from tests.support.assignments import FARE, SetAssignment
 from tests.support.learner import document
 
 PARIS = ZoneInfo("Europe/Paris")
-TEXT = files.text_of(Written.model_validate(FARE | {"title": "Le café à 1 €"}))
+TEXT = files.text_of(Written.model_validate(FARE | {"title": "Le café à 1 € 👩\u200d💻"}))
 
 
 def one(content):
@@ -39,7 +39,9 @@ def test_built_in_files_are_read_with_their_language(language):
     for path in sorted((BUILT_IN / language).glob("*.toml")):
         expected = [each for each in exercises_in(path).values() if each.kind in ("write", "fix")]
         found = files.read(path.read_bytes(), None, UTC).written if expected else []
-        assert [(w.language, w.reference, w.tests) for w in found] == [(language, e.reference, e.tests) for e in expected]
+        assert [(w.language, w.reference, w.tests) for w in found] == [
+            (language, e.reference, e.tests) for e in expected
+        ]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -35,7 +35,14 @@ def test_it_is_known_by_its_task_its_number_or_its_function_and_not_by_its_conce
         "the strings homework pls": VOWELS,
     }
     assert titles(service, course, *about) == [sheet["title"] for sheet in about.values()]
-    others = ["how do strings work", "explain if and else", "lab 3 q1", "def area(w, h):\n    return w * h", "?", "hi"]
+    others = [
+        "how do strings work",
+        "explain if and else",
+        "lab 3 q1",
+        "def area(w, h):\n    return w * h",
+        "?",
+        "hi",
+    ]
     assert titles(service, course, *others) == [None] * len(others)
 
 

@@ -26,7 +26,9 @@ def answers(app, learner, ids):
             if method in rule.methods and not SKIPPED.match(rule.endpoint):
                 path = re.sub(r"<(?:\w+:)?(\w+)>", lambda name: ids[name[1]], rule.rule)
                 body = {"json": BODIES.get(rule.endpoint, {})} if method == "POST" else {}
-                yield f"{method} {path}", learner.request(method, path, **body).get_data().decode(errors="replace")
+                response = learner.request(method, path, **body)
+                assert response.status_code != 500, path
+                yield f"{method} {path}", response.get_data().decode(errors="replace")
     yield "export", learner.request("GET", "/api/export?format=markdown").text
 
 
@@ -52,11 +54,15 @@ def test_no_route_and_no_prompt_has_the_answer_key(app, course, instructor, memb
     assert MARK not in json.dumps(said)
     assert FARE["wrong"][0]["hint"] in json.dumps(list(llm.raw_requests))
 
-    ids = defaultdict(lambda: helped["id"], course_id=course.id, assignment_id=fare.id, item_id=fare.exercise_id)
+    ids = defaultdict(
+        lambda: helped["id"], course_id=course.id, assignment_id=fare.id, item_id=fare.exercise_id
+    )
     ids.update(conversation_id=helped["conversation_id"], tab="assignments", code=course.code)
     swept = dict(answers(app, member, ids))
     assert FARE["title"] in swept[f"GET {fare.exercise}"]
     assert [route for route, text in swept.items() if MARK in text] == []
     # A withheld reply may be shown to the model that wrote it, so its own words are left out.
-    prompts = [turn for request in llm.requests for turn in request["messages"] if turn["role"] != "assistant"]
+    prompts = [
+        turn for request in llm.requests for turn in request["messages"] if turn["role"] != "assistant"
+    ]
     assert MARK not in json.dumps(prompts)

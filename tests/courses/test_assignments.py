@@ -23,7 +23,9 @@ def put(learner, path, status=200, **body):
     return document(learner.request("PUT", path, json=body), status)
 
 
-def test_learners_have_it_only_while_it_is_published_and_keep_their_work(course, instructor, member, outsider, service):
+def test_learners_have_it_only_while_it_is_published_and_keep_their_work(
+    course, instructor, member, outsider, service
+):
     library = member.get("/api/exercises")
     fare = SetAssignment(course, publish=False)
     assert listed(instructor, course, "state", "open") == [("draft", False)]
@@ -58,7 +60,9 @@ def test_only_work_done_here_as_a_member_is_counted(course, member, service):
     fare = SetAssignment(course)
     times = dict.fromkeys(("started_at", "updated_at"), PAST)
     forged = {"id": "a", "item": fare.exercise_id, "kind": "write", "language": "python", **times}
-    member.post("/api/import", exchanges=[], attempts=[forged | {"misconceptions": ["My own words"], "failures": 9}])
+    member.post(
+        "/api/import", exchanges=[], attempts=[forged | {"misconceptions": ["My own words"], "failures": 9}]
+    )
     assert (work_in(service, course), listed(member, course, "status")) == ([], [("not_started",)])
 
     fare.check(member, MISS | {"run": MISS["run"] | {"call": "my own words"}})
@@ -72,10 +76,15 @@ def test_only_work_done_here_as_a_member_is_counted(course, member, service):
 
 
 @pytest.mark.sqlite_only
-def test_after_the_due_date_it_is_solved_late_and_an_archived_course_records_nothing(course, instructor, member):
+def test_after_the_due_date_it_is_solved_late_and_an_archived_course_records_nothing(
+    course, instructor, member
+):
     late, other = SetAssignment(course, due_at=PAST), SetAssignment(course)
     late.check(member, PASS)
-    assert listed(member, course, "due_at", "open", "status") == [(PAST, False, "solved_late"), (None, True, "not_started")]
+    assert listed(member, course, "due_at", "open", "status") == [
+        (PAST, False, "solved_late"),
+        (None, True, "not_started"),
+    ]
     course.set(archived=True)
     assert "archived" in other.check(member, PASS, 409)["detail"]
     put(instructor, other.path, 409, **FARE)
@@ -97,9 +106,14 @@ def test_an_edit_keeps_what_was_solved_and_never_overwrites_another_unseen(cours
 @pytest.mark.sqlite_only
 def test_a_mistake_with_no_result_is_named_for_any_failure_at_its_test(course, member):
     vague = {"misconception": "The limit", "hint": "Look at 12.", "test": 2}
-    fare = SetAssignment(course, wrong=[vague, *FARE["wrong"], {"misconception": "Unseen", "hint": "For the tutor."}])
+    fare = SetAssignment(
+        course, wrong=[vague, *FARE["wrong"], {"misconception": "Unseen", "hint": "For the tutor."}]
+    )
     assert fare.check(member, MISS)["misconception"]["name"] == "Under includes the limit"
-    assert fare.check(member, MISS | {"run": MISS["run"] | {"actual": "2"}})["misconception"]["name"] == "The limit"
+    assert (
+        fare.check(member, MISS | {"run": MISS["run"] | {"actual": "2"}})["misconception"]["name"]
+        == "The limit"
+    )
 
 
 @pytest.mark.sqlite_only
@@ -117,5 +131,8 @@ def test_a_fault_names_its_field(course, instructor):
         "wrong[0].hint": {"wrong": [{"misconception": "A", "hint": ""}]},
     }
     for field, change in faults.items():
-        assert instructor.post(f"{course.path}/assignments", 400, **FARE | change, publish=True)["field"] == field
+        assert (
+            instructor.post(f"{course.path}/assignments", 400, **FARE | change, publish=True)["field"]
+            == field
+        )
     assert listed(instructor, course) == []

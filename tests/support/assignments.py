@@ -35,7 +35,10 @@ class SetAssignment:
     def __init__(self, course, **changes):
         made = course.instructor.post(f"{course.path}/assignments", 201, **{"publish": True} | FARE | changes)
         self.id, self.exercise_id = made["id"], made["exercise_id"]
-        self.path, self.exercise = f"{course.path}/assignments/{self.id}", f"/api/exercises/{self.exercise_id}"
+        self.path, self.exercise = (
+            f"{course.path}/assignments/{self.id}",
+            f"/api/exercises/{self.exercise_id}",
+        )
 
     def check(self, learner, work, status=200):
         return learner.post(f"{self.exercise}/check", status, **work)

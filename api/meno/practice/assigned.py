@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from sqlalchemy import Connection
 
 from meno.core.errors import ConflictError, NotFoundError
-from meno.core.fields import DifficultyName, Lowered, Printable, length, one_line
+from meno.core.fields import DifficultyName, Lowered, length, one_line
 from meno.core.languages import normalise_language
 from meno.core.runs import MAX_EXAMPLES
 from meno.core.vocabulary import DEFAULT_DIFFICULTY
@@ -24,7 +24,7 @@ _AsNamed = BeforeValidator(lambda name: normalise_language(name[:64]) if isinsta
 class Sheet(Table):
     """All of an assignment but its answer key. Only a draft may lack a task or tests."""
 
-    title: Annotated[str, length(MAX_TITLE_CHARS, 1), BeforeValidator(one_line), Printable]
+    title: Annotated[str, length(MAX_TITLE_CHARS, 1), BeforeValidator(one_line)]
     language: Annotated[Literal["python", "javascript"], _AsNamed] = "python"
     # Predicting and ordering are left out: the one is marked by its reference, and the other shows it.
     kind: Annotated[Literal["write", "fix"], Lowered] = "write"

@@ -7,10 +7,27 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from meno.core.errors import SetupError
-from meno.core.fields import Cleaned, DifficultyName, Lowered, NotBlank, Printable, first_fault, length
+from meno.core.fields import (
+    Cleaned,
+    DifficultyName,
+    Lowered,
+    NotBlank,
+    Printable,
+    first_fault,
+    length,
+    one_line,
+)
 from meno.core.runs import MAX_EXAMPLES, MAX_VALUE_CHARS
 from meno.core.vocabulary import DIFFICULTIES, MAX_WORK_CHARS, ExerciseKind
 from meno.ledger.learner_data.attempts import MAX_MISCONCEPTION_CHARS, MAX_MISCONCEPTIONS
@@ -70,7 +87,7 @@ class Case(Table):
 class Mistake(Table):
     """A misconception, and how it is known: by the first test that an answer fails, and what it does there."""
 
-    misconception: Annotated[str, length(MAX_MISCONCEPTION_CHARS, 1), Cleaned, Printable]
+    misconception: Annotated[str, length(MAX_MISCONCEPTION_CHARS, 1), BeforeValidator(one_line), Printable]
     hint: Annotated[Text, NotBlank]
     test: int | None = Field(None, ge=1)
     # With None, any failure at that test shows it.

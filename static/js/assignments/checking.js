@@ -72,6 +72,8 @@ export async function check(program, { reference, starter, wrong }) {
   /** @type {Report} */
   const report = { summary: [], tests: new Map(), mistakes: new Map() };
   report.summary.push(await checkReference(program, reference, report));
+  // The fault may be in a test, and then nothing else that fails there means anything.
+  if (report.summary[0].tone === "bad") return report;
   if (starter.trim() && (await judge(program, starter)).outcome === "passed") {
     report.summary.push({ tone: "doubt", text: "The starter code already passes every test." });
   }

@@ -87,8 +87,9 @@ export class AssignmentForm {
     this.#form.hidden = true;
   }
 
+  /** Not if unsaved typing has come back, which the instructor should see first. */
   publish() {
-    this.#form.requestSubmit(this.#parts.publish);
+    if (this.#parts.restored.hidden) this.#form.requestSubmit(this.#parts.publish);
   }
 
   /** @param {string} action check, save or publish */

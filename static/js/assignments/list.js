@@ -33,10 +33,11 @@ export class AssignmentList {
 
   /** @param {Listed[]} assignments @param {import("../course/types.js").Course} course */
   show(assignments, { role, archived_at }) {
-    const { tools, rows, none, heading } = this.#parts;
+    const { tools, rows, none, heading, refused } = this.#parts;
     const teaches = role === "instructor";
     const losesFocus = this.#root.hidden || rows.contains(document.activeElement);
     for (const text of this.#root.querySelectorAll("p[data-for]")) text.toggleAttribute("hidden", text.getAttribute("data-for") !== role);
+    if (this.#root.hidden) refused.textContent = "";
     tools.hidden = !teaches || Boolean(archived_at);
     none.hidden = assignments.length > 0;
     rows.replaceChildren();

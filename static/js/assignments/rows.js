@@ -34,7 +34,7 @@ export function assignmentRow(assignment, teaches = false) {
   const heading = document.createElement("p");
   heading.append(Object.assign(textElement("a", title), { href, dir: "auto" }));
   if (state !== "published") heading.append(" ", textElement("span", STATES[state], "badge"));
-  const standing = teaches ? state === "published" && (open ? "Open" : "Closed") : STATUSES[status];
+  const standing = teaches ? open && "Open" : STATUSES[status];
   const text = textElement("div", "", "row-text");
   text.append(heading, textElement("p", [standing, dueWords(due_at), LABELS[language]].filter(Boolean).join(" · "), "hint"));
   const row = textElement("li", "", "row");

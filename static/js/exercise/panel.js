@@ -141,7 +141,7 @@ class ExercisePanel {
     if (isUnknown && !isAssignment) discardDraft(this.#id);
     this.#root.dataset.view = "missing";
     this.#entitle(isUnknown ? "No such exercise" : "The exercise could not be loaded", "");
-    const gone = isAssignment ? "This assignment is not published, or you are not in its course." : "The link may be mistyped, or the exercise has been removed.";
+    const gone = isAssignment ? "This assignment is not published or has no tests yet, or you are not in its course." : "The link may be mistyped, or the exercise has been removed.";
     why.textContent = isUnknown ? gone : message;
     signIn.hidden = status !== 401 && status !== 403;
     reload.hidden = isUnknown || !signIn.hidden;

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -124,11 +124,12 @@ class Authoring:
                 id=new_id(),
                 course_id=self._course_id,
                 state=state,
-                created_at=now,
+                # They keep the order that they came in.
+                created_at=now + timedelta(microseconds=place),
                 revision=1,
                 **self._columns(one),
             )
-            for one in every
+            for place, one in enumerate(every)
         ]
         with self._ledger.write(self._course_id) as connection:
             self._may_write(connection)

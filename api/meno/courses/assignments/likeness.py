@@ -11,13 +11,14 @@ from meno.search.parts import parts_of
 from meno.search.subject import defined_in, subject_terms
 from meno.search.terms import fold, is_name, terms
 
-# A message with this much evidence is about the assignment. The weights below were set on the `tune` half of
+# A message with this much evidence is about the assignment. The weights below were set on the `tune` courses of
 # benchmarks/data/assignment_messages.toml.
 ENOUGH = 1.0
 _COSINE_FROM, _PER_COSINE = 0.2, 1.6
 # By the number of its own words that the message has. One is often chance, and two seldom are.
-_FOR_WORDS = (0, 0.15, 0.65, 0.9, 1.1)
-_OWN_NAME, _PLAIN_NAME, _TITLE, _COURSEWORK = 1.5, 0.6, 0.4, 0.4
+_FOR_WORDS = (0, 0.15, 0.92, 1.0, 1.1)
+_OWN_NAME, _PLAIN_NAME, _NAME_AS_A_WORD = 1.5, 0.6, 0.46
+_TITLE, _COURSEWORK = 0.4, 0.4
 # So many words in a row, leaving out the likes of "the", are a quotation.
 _QUOTED_WORDS = 6
 # A shorter word is one slip away from too many others.
@@ -136,7 +137,7 @@ def _by_name(task: Task, said: Said, shared: set[str]) -> float:
     plain = [name for name in task.names if name != "main"]
     if any(_flat(name) in said.names for name in plain):
         return _PLAIN_NAME
-    return _PLAIN_NAME / 2 * any(shared.intersection(terms(name)) for name in plain if len(terms(name)) == 1)
+    return _NAME_AS_A_WORD * any(shared.intersection(terms(name)) for name in plain if len(terms(name)) == 1)
 
 
 def _shared_words(task: Task, said: Said) -> set[str]:

@@ -56,7 +56,7 @@ def match(memory: Memory, course_id: str, message: str, now: datetime) -> Assign
         every = assignments.of_course(connection, course_id)
     among = [_current(memory, stored) for stored in every if stored.is_open(now)]
     found = closest(memory.embedder, memory.curriculum, among, message)
-    return found and Assignment.of(found)
+    return Assignment.of(found) if found else None
 
 
 def is_open(memory: Memory, assignment: Assignment, now: datetime) -> bool:

@@ -71,7 +71,7 @@ def _what_worked(fix: Exchange) -> str:
     """Code that merely ran may be what the tutor's answer went on to mend."""
     outcome = fix.run.outcome if fix.run else None
     own = parts_of(fix.question).code if outcome in ("passed", "ran") else ""
-    told = parts_of(without_failed_code(fix, "").answer).code if fix.agent_type == "normal" else ""
+    told = parts_of(without_failed_code(fix, "").answer).code if not fix.is_strict else ""
     return (own or told) if outcome == "passed" else (told or own)
 
 

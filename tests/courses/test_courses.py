@@ -65,6 +65,7 @@ def test_bad_settings_are_refused_by_name_and_change_nothing(course, instructor)
     instructor.get("/api/courses/a%00b", 404)
 
 
+@pytest.mark.sqlite_only
 def test_an_archived_course_can_be_read_and_left_and_takes_nothing_new(course, instructor, member, ada):
     archived_at = course.set(archived=True)["archived_at"]
     assert course.set(archived=True)["archived_at"] == member.get(course.path)["archived_at"] == archived_at

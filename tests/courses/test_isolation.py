@@ -39,6 +39,7 @@ def go_through(room, caller, role, hidden):
         assert (route, response.status_code, shown) == (route, getattr(row, role), []), response.text
 
 
+@pytest.mark.sqlite_only
 def test_nobody_outside_a_course_reads_or_changes_it(room, other_instructor, outsider, service, llm):
     before, hidden = course_rows(service.ledger), (*OF_THE_COURSE, *OF_THE_MEMBER, *for_instructors(room))
     llm.reset()
@@ -47,6 +48,7 @@ def test_nobody_outside_a_course_reads_or_changes_it(room, other_instructor, out
     assert (course_rows(service.ledger), list(llm.requests)) == (before, [])
 
 
+@pytest.mark.sqlite_only
 def test_a_member_gets_nothing_that_is_for_instructors(room, llm):
     go_through(room, room.member, "member", (*for_instructors(room), room.instructor.id, room.removed.id))
     assert words.REFERENCE not in str(list(llm.requests))

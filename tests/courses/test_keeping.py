@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from meno.courses import enrolment
+from meno.courses.materials.upkeep import Upkeep
 from meno.web.app import create_app
 from tests.support.classroom import MATERIAL, NOTES, QUESTION, Classroom, course_rows
 from tests.support.courses import new_account
@@ -23,6 +24,8 @@ def test_a_course_survives_a_live_copy_a_backup_and_a_move_there_and_back(
 
     def check(**stores):
         opened = open_service(**stores)
+        # A snapshot holds no vectors. A server makes them again in the background.
+        Upkeep(opened.memory).step()
         assert course_rows(opened.ledger) == rows
         member = Learner(create_app(opened), room.member.token)
         assert member.post(f"{room.course.path}/search", query=QUESTION) == found

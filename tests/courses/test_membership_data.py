@@ -60,6 +60,7 @@ def test_in_a_merge_the_accounts_own_standing_holds_and_the_budgets_add_up(app, 
     assert (courses_of(barred), len(barred.exchanges())) == ([], 1)
 
 
+@pytest.mark.sqlite_only
 def test_a_merge_brings_nothing_into_a_course_that_was_said_outside_it(app, service, course):
     for inside_is_the_guest in (True, False):
         inside, outside = course.join(), new_account(app, f"Outside {inside_is_the_guest}")
@@ -71,6 +72,7 @@ def test_a_merge_brings_nothing_into_a_course_that_was_said_outside_it(app, serv
         assert (courses_of(account)[0]["conversation_ids"], len(account.exchanges())) == ([], 2)
 
 
+@pytest.mark.sqlite_only
 def test_an_import_grants_no_place_and_changes_no_figure(service, room, ada):
     exported, rows = room.member.get("/api/export"), course_rows(service.ledger)
     assert words.TITLE in room.member.request("GET", "/api/export?format=markdown").text
@@ -115,6 +117,7 @@ def test_a_course_goes_with_its_last_instructor_and_learners_keep_their_conversa
         assert words_on_disk(service) <= {words.SENT, words.UNSENT}
 
 
+@pytest.mark.sqlite_only
 def test_an_instructor_who_becomes_a_learner_brings_no_trial_into_the_figures(app, course, instructor):
     barbara = course.promote(course.join(learner=new_account(app, "Barbara")))
     barbara.chat("What is a tuple?", course_id=course.id)

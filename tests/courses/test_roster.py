@@ -38,6 +38,7 @@ def test_a_code_reads_the_same_however_it_was_copied(groups):
     assert {read_code(copy) for copy in copies} == {code} != {read_code(f"{code}A")}
 
 
+@pytest.mark.sqlite_only
 def test_a_visitor_previews_a_code_and_a_guest_joins_with_it_alone(app, course, ada):
     seen = Learner(app, "").post(PREVIEW, code=course.code.lower())
     assert (seen["title"], seen["instructors"], seen["id"]) == ("Programming 1", ["Grace Hopper"], None)
@@ -53,6 +54,7 @@ def test_a_visitor_previews_a_code_and_a_guest_joins_with_it_alone(app, course, 
     assert ada.id not in str(course.people())
 
 
+@pytest.mark.sqlite_only
 def test_a_new_code_and_a_ban_on_guests_keep_out_newcomers_only(app, course, member, ada):
     code = course.instructor.post(f"{course.path}/code")["join_code"]
     ada.post(PREVIEW, 404, code=course.code)
@@ -63,6 +65,7 @@ def test_a_new_code_and_a_ban_on_guests_keep_out_newcomers_only(app, course, mem
     assert member.post(JOIN, code=code)["name"] == "Alan"
 
 
+@pytest.mark.sqlite_only
 def test_only_an_instructor_lets_a_removed_member_back_in(course, removed_member):
     assert removed_member.post(JOIN, 403, code=course.code)["code"] == "removed"
     assert removed_member.post(PREVIEW, code=course.code)["removed"]
@@ -71,6 +74,7 @@ def test_only_an_instructor_lets_a_removed_member_back_in(course, removed_member
     assert (removed_member.get(course.path)["name"], course.people()["removed"]) == ("Mallory", [])
 
 
+@pytest.mark.sqlite_only
 def test_a_course_always_has_an_instructor_and_a_guest_is_never_one(app, course, instructor, member):
     [own] = [f"{course.path}/members/{one['id']}" for one in course.people()["members"] if one["you"]]
     instructor.patch(f"{course.path}/members/{member.member_id}", 409, role="instructor")

@@ -15,6 +15,7 @@ TASK, REFERENCE, ANSWER = "taskquux", "referencequux", "answerquux"
 NAME, REMOVED, SENT, NOTE, UNSENT = "namequux", "removedquux", "sentwordsquux", "coverquux", "privatequux"
 
 QUESTION = "Why can a tuple not be changed?"
+_MISTAKE = "Why does this fail?\n```python\nprint(xs[len(xs)])\n```\nIndexError: list index out of range"
 MATERIAL = {"name": "tuples.md", "text": f"# Tuples\n\nA tuple cannot be changed once it is made. {NOTES}"}
 ASSIGNMENT = {
     "title": "Bus fare",
@@ -53,7 +54,7 @@ class Classroom:
         material = teacher.post(f"{course.path}/materials", 201, **MATERIAL)
         assignment = teacher.post(f"{course.path}/assignments", 201, **ASSIGNMENT, publish=True)
         self.member.post(f"/api/exercises/{assignment['exercise_id']}/check", **SOLVED)
-        self.unsent = self.member.chat(f"What is a socket? {UNSENT}", course_id=course.id)
+        self.unsent = self.member.chat(f"{_MISTAKE}\n{UNSENT}", course_id=course.id)
         self.sent = self.member.chat(f"{QUESTION} {SENT}", course_id=course.id)
         picture_id = _show_picture(app.extensions["meno"].memory.store, self.member.id, self.sent["id"])
         self.member.post(f"/api/referrals/{self.sent['conversation_id']}", note=NOTE)

@@ -48,7 +48,7 @@ async function loadCourse() {
     if (!(error instanceof Problem && error.isGone)) throw error;
     byId("course-head").hidden = true;
     if (error.status === 401) {
-      const signIn = `/account?${new URLSearchParams({ next: location.pathname + location.search })}`;
+      const signIn = `/account?${new URLSearchParams({ next: location.pathname + location.search })}#sign-in`;
       close("Sign in to open this course", "If you are new to it, ask your instructor for its join link.", "Sign in", signIn);
     } else {
       close("You are not in this course", "It may have been deleted. To join a course, open its join link.", "Your courses", "/courses");

@@ -137,6 +137,7 @@ def test_what_is_cited_is_what_the_prompt_held_while_the_material_lasts(course, 
     assert events["start"]["cited"] == done["cited"] == transcript(member, done)["exchanges"][0]["cited"]
     assert member.chat(TUPLES, course_id=course.id, request_id="one")["cited"] == done["cited"]
 
+    assert member.chat("example pls", conversation_id=done["conversation_id"])["cited"][0] == best
     assert member.chat("who won the world cup", conversation_id=done["conversation_id"])["cited"] == []
     course.instructor.delete(f"{course.path}/materials/{material['id']}")
     assert transcript(member, done)["exchanges"][0]["cited"] == []

@@ -6,6 +6,7 @@ from benchmarks.builtin_model import measure
 from meno.llm.streaming import Streamer
 from meno.web.app import create_app
 from tests.llm.driving import SMALL_MODEL, settled
+from tests.support.courses import Course, new_account
 from tests.support.learner import Learner
 
 LESSON = {"id": "lesson", "question": "Why does my loop raise IndexError?", "answer": "It overshoots by one."}
@@ -75,3 +76,20 @@ def test_an_incognito_conversation_is_continued_only_for_its_own_learner(service
         learner.chat("And a set?", incognito=True, history=history)
         # Only the first prompt has the tutor's note on the learner's mood.
         assert sent[-1].startswith(sent[0]) == continues
+
+
+def test_a_question_is_answered_from_uploaded_notes_which_are_read_once(service, told):
+    course = Course(new_account(create_app(service), "Grace Hopper", may_create=True))
+    notes = {
+        "tuples.md": "# Tuples\n\nA tuple cannot be changed after it is made. We call it a sealed box.",
+        "files.md": "# Files\n\nRead the lines of a file one at a time, and close it afterwards.",
+    }
+    for name, text in notes.items():
+        course.instructor.post(f"{course.path}/materials", 201, name=name, text=text)
+    ada = course.join()
+    first = ada.chat("can a tuple be changed", course_id=course.id)
+    assert first["reply"].strip()
+    assert [(one["material"], one["place"]) for one in first["cited"]] == [("tuples.md", "Tuples")]
+    follow_up = ada.chat("why can a tuple not be changed", conversation_id=first["conversation_id"])
+    assert follow_up["cited"] == first["cited"]
+    assert told[0].count("sealed box") == told[-1].count("sealed box") == 1

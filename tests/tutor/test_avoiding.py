@@ -46,6 +46,9 @@ PYTHON = [
     ("the math module", "from math import sqrt", "import random"),
     ("math.sqrt", "from math import sqrt\nsqrt(2)", "import math\nmath.floor(2)"),
     ("nested loops", "for a in xs:\n    for b in a:\n        f(b)", "for a in xs: f(a)\nfor b in ys: f(b)"),
+    ("string methods", "s.upper()", "len(s)"),
+    ("list methods (pop, remove)", "xs.pop()", "xs = []\nxs.append(1)"),
+    ("while loops; use for loops", "while n: f()", "for x in xs: f()"),
     ("while True", "while True:\n    f()", "while n:\n    f()"),
 ]
 OTHERS = [
@@ -88,6 +91,9 @@ def test_an_entry_is_broken_only_by_code_that_uses_it(language, entry, using, cl
         "anything from chapter 9",
         "imports other than math, random",
         "built-in functions",
+        "loops (except for loops)",
+        "import *",
+        "numbers",
         "",
         "/",
     ],

@@ -14,6 +14,7 @@ from meno.memory.system import Memory
 from meno.memory.wording.questions import search_text
 from meno.practice.assigned import Assignment
 from meno.practice.desk import Practice
+from meno.search.subject import subject_terms
 from meno.tutor.context import Ask, TurnContext
 from meno.tutor.homework import assignment_for
 from meno.tutor.practising import with_checked_run
@@ -75,8 +76,13 @@ class Classroom:
         # Incognito turns are filed under no problem. Of others, a new subject owes nothing to the last.
         so_far: Sequence[Exchange] = [turn for turn in context.history if turn.problem == draft.problem]
         about = search_text(task_of(so_far).question) if so_far and draft.conversation_id else ""
+        # "Example please" says nothing of its subject.
+        is_bare = not (draft.topics or draft.kind == "small_talk" or subject_terms(draft.question))
         found = self.materials.bearing_on(
-            course_id, draft.question, [turn.question for turn in so_far], about
+            course_id,
+            about if about and is_bare else draft.question,
+            [turn.question for turn in so_far],
+            about,
         )
         return replace(context, passages=found.passages, covered=found.covered)
 

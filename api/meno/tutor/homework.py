@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from meno.courses.assignments.matching import match
-from meno.learning.grouping import is_program, is_question, problem_continued
+from meno.learning.grouping import is_program, is_question, is_vague, problem_continued
 from meno.ledger.queries import course_replies
 from meno.ledger.records import Exchange
 from meno.memory.system import Memory
@@ -19,25 +19,36 @@ from meno.tutor.context import Ask, TurnContext
 # So many incognito turns are matched again, each at the cost of an embedding.
 _INCOGNITO_TURNS = 12
 _THE_WORK = re.compile(
-    r"\b(?:(?:the|full|whole|complete|final|working|my) (?:code|answer|function|program|thing)|solution)\b",
+    r"\b(?:(?:the|full|whole|complete|final|working|my) (?:code|answer|function|program|thing)|solution|here)\b",
     re.I,
 )
+_WANTS_AN_EXAMPLE = re.compile(r"\b(?:show|give|teach|tell) me (?:an?|about)\b", re.I)
+
+
+def _asks_for_something_else(draft: Exchange) -> bool:
+    said = draft.question
+    if draft.topics:
+        return is_question(said) or bool(_WANTS_AN_EXAMPLE.search(said))
+    # In another language, a plea cannot be told from a subject.
+    is_a_plea = _THE_WORK.search(said) or points_back(said) or foreign_stop_words(said) is not None
+    return is_question(said) and bool(subject_terms(said)) and not is_a_plea
 
 
 def changes_subject(
     memory: Memory, draft: Exchange, assignment: Assignment, so_far: Sequence[Exchange]
 ) -> bool:
     """It takes a program or a question of its own. A plea, an excuse or an answer to the tutor is neither."""
-    said, parts = draft.question, parts_of(draft.question)
-    if not is_program(parts):
-        is_own = is_question(said) and bool(draft.topics or subject_terms(said))
-        if not is_own or (not draft.topics and (_THE_WORK.search(said) or points_back(parts.prose))):
+    parts, task = parts_of(draft.question), f"{assignment.title}\n{assignment.story}"
+    if is_program(parts):
+        # An attempt at the assignment may have any names, or none that say anything.
+        own = set(subject_terms(parts.code))
+        if not own or not own.isdisjoint(terms(task)):
             return False
-        met = (assignment.title, assignment.story, *(f"{turn.question}\n{turn.answer}" for turn in so_far))
-        is_new = set(content_terms(said)).isdisjoint(terms("\n".join(met)))
-        if foreign_stop_words(said) is not None and not draft.topics:
-            return False
-        if is_new and not (parts.code or draft.mistake or points_back(parts.prose)):
+    elif not _asks_for_something_else(draft):
+        return False
+    elif not (parts.code or draft.mistake or points_back(parts.prose)):
+        met = terms("\n".join((task, *(f"{turn.question}\n{turn.answer}" for turn in so_far))))
+        if set(content_terms(draft.question)).isdisjoint(met):
             return True
     return problem_continued(memory.embedder, draft, so_far) is None
 
@@ -92,7 +103,10 @@ def assignment_for(
         _incognito(memory, course_id, context) if ask.incognito else _stored(memory, learner, context)
     )
     if last is None:
-        return found, draft
+        # "I need help" leads up to it, and so does a hint. An answer on another subject does not.
+        before = [turn for turn in context.history if turn.problem == draft.problem_id]
+        is_apart = found and not all(is_vague(turn) or turn.is_strict for turn in before)
+        return found, replace(draft, problem_id=None) if is_apart else draft
     if found.id != last.id if found else changes_subject(memory, draft, last, so_far):
         is_filed_with_it = draft.problem_id == so_far[-1].problem
         return found, replace(draft, problem_id=None) if is_filed_with_it else draft

@@ -1,5 +1,6 @@
 """Reads an entry of the list, as an instructor types it, into the signs that would show it in code."""
 
+import ast
 import builtins
 import keyword
 import re
@@ -14,15 +15,19 @@ from meno.tutor.avoiding.lexing import LANGUAGES, is_keyword
 Signs = frozenset[str]
 
 _KNOWN = tomllib.loads(Path(__file__).with_name("constructs.toml").read_text(encoding="utf-8"))
-_MODULES = {*sys.stdlib_module_names, *_KNOWN["libraries"].split()}
+_LIBRARIES = frozenset(_KNOWN["libraries"].split())
+_MODULES = _LIBRARIES | sys.stdlib_module_names
+_TYPES = {"str": str, "string": str, "list": list, "dict": dict, "dictionary": dict, "set": set}
 _CALLABLES = {
-    *(name for owner in (builtins, str, list, dict, set) for name in dir(owner)),
+    *(name for owner in (builtins, *_TYPES.values()) for name in dir(owner)),
     *_KNOWN["callables"].split(),
 }
 _FILLER = frozenset(_KNOWN["filler"].split())
 # In "built-ins such as sum", the examples are what can be checked.
 _EXAMPLES = re.compile(r"^.*?(?:\blike\b|\bsuch as\b|\be\.g\.,?|: )", re.I)
-_REMARK = re.compile(r" \(.*\)$| [-–—] .*| until .*")
+_REMARK = re.compile(r" \(.*\)$| [-–—] .*| until .*|[,;:.] use .*", re.I)
+_ALLOWS = re.compile(r"\b(?:except|unless|other than|apart from|but|only|fine|ok|okay|allowed)\b", re.I)
+_METHODS = re.compile(rf"({'|'.join(_TYPES)}) (?:method|function)s?", re.I)
 _BETWEEN = re.compile(r"\s*(?:[,;/&]|\band\b|\bor\b)\s*")
 _NAME = r"[A-Za-z_]\w*(?:\.\w+)*"
 _IMPORT = re.compile(
@@ -66,9 +71,9 @@ def _named(phrase: str, language: str) -> Signs:
         return frozenset({f"method:{name}"})
     owner, _, last = name.rpartition(".")
     if owner:
-        return frozenset({f"method:{last}"} if owner in ("str", "list", "dict", "set") else {f"call:{name}"})
+        return frozenset({f"method:{last}"} if owner in _TYPES else {f"call:{name}"})
     word = name.lower()
-    if word in _KNOWN["libraries"].split():
+    if word in _LIBRARIES and language == "python":
         return frozenset({f"module:{word}"})
     if call or "_" in name or (name[1:] != word[1:] and not name.isupper()):
         is_type = language != "python" and name[0].isupper() and not call
@@ -76,11 +81,11 @@ def _named(phrase: str, language: str) -> Signs:
         return frozenset(
             f"{kind}:{one}" for kind in (("word",) if is_type else ("call", "method")) for one in spellings
         )
-    if keyword.iskeyword(word) if language == "python" else is_keyword(word, language):
-        return frozenset({f"word:{word}", word.title()})
-    if word in _CALLABLES:
-        return frozenset({f"call:{word}", f"method:{word}"})
-    return frozenset({f"module:{word}"} if word in _MODULES else ())
+    if language == "python" and getattr(ast, word.title(), None) in ast.stmt.__subclasses__():
+        return frozenset({f"word:{word}", word.title()} if keyword.iskeyword(word) else ())
+    if language != "python" and is_keyword(word, language):
+        return frozenset({f"word:{word}"})
+    return frozenset({f"call:{word}", f"method:{word}"} if word in _CALLABLES else ())
 
 
 def _signs_of_one(phrase: str, language: str) -> Signs:
@@ -95,9 +100,12 @@ def _signs_of_one(phrase: str, language: str) -> Signs:
         is_filler = core.lower().removesuffix("s") in _FILLER
         if is_filler and any(word.startswith(("built", "library", "python")) for word in around):
             continue
+        if methods := _METHODS.fullmatch(core):
+            names = dir(_TYPES[methods[1].lower()]) if language == "python" else []
+            return frozenset(f"method:{name}" for name in names if not name.startswith("_"))
         if (signs := _construct(core, language)) is not None:
             return signs
-        if not is_filler and (signs := _module(core) or _named(core, language)):
+        if (len(words) == 1 or not is_filler) and (signs := _module(core) or _named(core, language)):
             return signs
     return frozenset()
 
@@ -105,12 +113,13 @@ def _signs_of_one(phrase: str, language: str) -> Signs:
 @lru_cache(maxsize=1024)
 def signs_of(entry: str, language: str) -> Signs:
     """Empty unless all of the entry is understood: "imports other than math, random" must not forbid `random`."""
-    text = " ".join(re.sub(r"[`\"“”*]", "", entry).split()).lstrip("-• ").rstrip(".!")
-    if inside := re.search(r" \((?:e\.g\.,?|like|such as) (.*)\)$", text):
-        text = inside[1]
-    text = _EXAMPLES.sub("", _REMARK.sub("", text)).strip()
-    if language not in LANGUAGES:
+    text = " ".join(re.sub(r"[`\"“”]|\*\*", "", entry).split()).lstrip("-•* ").rstrip(".!")
+    remark = _REMARK.search(text)
+    if language not in LANGUAGES or (remark and _ALLOWS.search(remark[0])) or text.endswith("*"):
         return frozenset()
+    if inside := re.search(r" \((?:e\.g\.,?|like|such as) (.*)\)$|(?:method|function)s \((.*,.*)\)$", text):
+        text = inside[1] or inside[2]
+    text = _EXAMPLES.sub("", _REMARK.sub("", text)).strip()
     if signs := _signs_of_one(text, language):
         return signs
     parts = [part for part in _BETWEEN.split(text) if part and part != "etc"]

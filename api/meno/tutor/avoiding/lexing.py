@@ -7,7 +7,7 @@ from functools import cache, cached_property
 
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
-from pygments.token import Comment, Keyword, String
+from pygments.token import Comment, Keyword, String, is_token_subtype
 
 # Python, and those whose blocks stand in braces.
 LANGUAGES = frozenset(
@@ -51,7 +51,10 @@ def _lexer(language: str) -> Lexer:
 
 
 def is_keyword(word: str, language: str) -> bool:
-    return any(kind in Keyword and text == word for kind, text in _lexer(language).get_tokens(f"{word} x"))
+    return any(
+        is_token_subtype(kind, Keyword) and text == word
+        for kind, text in _lexer(language).get_tokens(f"{word} x")
+    )
 
 
 def _bare(code: str, language: str) -> str:
@@ -59,15 +62,21 @@ def _bare(code: str, language: str) -> str:
     kept = []
     for kind, text in _lexer(language).get_tokens(code):
         breaks = "\n" * text.count("\n")
-        if kind in String:
+        if is_token_subtype(kind, String):
             is_formatted = (
-                kind in String.Affix and "f" in text.lower()
+                is_token_subtype(kind, String.Affix) and "f" in text.lower()
                 if language == "python"
-                else (kind in String.Interpol and text != "}") or text.startswith('$"')
+                else (is_token_subtype(kind, String.Interpol) and text != "}") or text.startswith('$"')
             )
-            kept.append((_REGEX if kind in String.Regex else _FORMATTED if is_formatted else _TEXT) + breaks)
+            kept.append(
+                (_REGEX if is_token_subtype(kind, String.Regex) else _FORMATTED if is_formatted else _TEXT)
+                + breaks
+            )
         else:
-            is_comment = kind in Comment and kind not in (Comment.Preproc, Comment.PreprocFile)
+            is_comment = is_token_subtype(kind, Comment) and kind not in (
+                Comment.Preproc,
+                Comment.PreprocFile,
+            )
             kept.append(f" {breaks}" if is_comment else text)
     return "".join(kept)
 

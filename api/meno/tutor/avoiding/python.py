@@ -101,7 +101,7 @@ def _bound_in(tree: ast.AST) -> set[str]:
 
 def _imports(tree: ast.Module) -> dict[str, str]:
     """What each imported name stands for."""
-    found = {}
+    found: dict[str, str] = {}
     for node in ast.walk(tree):
         if isinstance(node, ast.Import | ast.ImportFrom):
             within = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""

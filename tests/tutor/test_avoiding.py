@@ -153,6 +153,7 @@ _PIECES = st.sampled_from(
 )
 
 
+@pytest.mark.filterwarnings("ignore:invalid escape sequence")
 @settings(max_examples=60)
 @given(st.lists(_PIECES, max_size=25).map("".join), st.sampled_from(["python", "javascript", "java"]))
 def test_any_snippet_and_any_entry_can_be_read(noise, language):

@@ -84,7 +84,8 @@ class _Tally:
             about = [*turn.topics, *([known.concept] if known else [])]
             subjects[problem] = about or subjects.get(problem, ())
             self._meet(member, subjects[problem], stuck=_is_stuck(turn, so_far[problem]))
-            for concept in about:
+            # A pasted bug seldom finds a passage. It shows a gap only in a concept that it names.
+            for concept in about if turn.covered else turn.topics:
                 (self.covered if turn.covered else self.uncovered)[concept].add(member)
             if known:
                 self.known[known.id].add(member)

@@ -18,7 +18,7 @@ from meno.ledger.queries.class_view import Turn
 from meno.ledger.queries.members import Member
 from meno.ledger.records import Exchange
 from meno.memory.system import Memory
-from meno.practice.catalogue import Exercise
+from meno.practice.assigned import Assignment
 from meno.practice.marking import misconception_in
 
 
@@ -71,9 +71,9 @@ class Insights:
         self._recogniser = Recogniser(memory.embedder)
 
     def note_turn(
-        self, learner: str, course_id: str, stored: Exchange, exercise: Exercise | None = None
+        self, learner: str, course_id: str, stored: Exchange, assignment: Assignment | None = None
     ) -> None:
-        """`exercise` is the assignment that the turn was about."""
+        """`assignment` is the one that the turn was about."""
         # The exchange is stored, so the learner is not told that the turn failed.
         with suppress(StorageError):
             with self._ledger.read() as connection:
@@ -81,14 +81,15 @@ class Insights:
             if member is None or member.role != "learner":
                 return
             run, named, test = stored.run, None, None
-            if exercise and run and run.is_failure:
-                named = (wrong := misconception_in(exercise, "", run)) and wrong.misconception
-                test = next((case.label for case in exercise.tests if case.label == run.call), None)
+            if assignment and run and run.is_failure:
+                named = wrong.misconception if (wrong := misconception_in(assignment, "", run)) else None
+                test = next((case.label for case in assignment.tests if case.label == run.call), None)
             if named is None and stored.kind != "small_talk":
                 named = self._recogniser.misconception_in(stored.question, stored.language, run)
             if named or test:
+                item = assignment.id if assignment else None
                 with self._ledger.write(learner) as connection:
-                    class_view.add(connection, learner, stored.id, named, exercise and exercise.id, test)
+                    class_view.add(connection, learner, stored.id, named, item, test)
 
     def class_view(self, instructor: str, course_id: str, weeks_ago: int, now: datetime) -> ClassView:
         """A week is seven whole UTC days, and the latest ends with today.

@@ -9,7 +9,6 @@ from sqlalchemy import (
     Connection,
     and_,
     bindparam,
-    delete,
     func,
     insert,
     literal_column,
@@ -18,7 +17,6 @@ from sqlalchemy import (
 )
 
 from meno.core.vocabulary import Kind, Mood
-from meno.ledger.queries.exchanges import keys_of
 from meno.ledger.tables import exchanges
 from meno.ledger.tables.courses import course_conversations, course_replies, members
 from meno.ledger.tables.referrals import course_turns
@@ -102,9 +100,9 @@ def add(
     item: str | None,
     test: str | None,
 ) -> None:
-    """Does nothing if the exchange has been deleted meanwhile."""
-    for key in keys_of(connection, learner, [exchange_id]):
-        connection.execute(delete(course_turns).where(course_turns.c.key == key))
+    """Does nothing if the exchange or its course has been deleted meanwhile."""
+    named = exchanges.c.learner_id == learner, exchanges.c.id == exchange_id
+    for key in connection.scalars(select(course_replies.c.key).join(exchanges).where(*named)).all():
         connection.execute(
             insert(course_turns).values(key=key, misconception=misconception, item=item, test=test)
         )

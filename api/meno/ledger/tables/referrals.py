@@ -28,11 +28,11 @@ referrals = Table(
     Index("referrals_by_course", "course_id", "sent_at"),
 )
 
-# What a course's turn showed, if anything. It names no learner, so it follows its exchange through a merge.
+# What a course's turn showed, if anything. It goes with its exchange, and with its course.
 course_turns = Table(
     "course_turns",
     metadata,
-    Column("key", Serial, ForeignKey("exchanges.key", ondelete="CASCADE"), primary_key=True),
+    Column("key", Serial, ForeignKey("course_replies.key", ondelete="CASCADE"), primary_key=True),
     # An id from courses/insights/misconceptions.toml, or the instructor's name for a common mistake.
     Column("misconception", text(80)),
     # The assignment that it was about.

@@ -35,7 +35,7 @@ def upgrade() -> None:
     serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
     op.create_table(
         "course_turns",
-        sa.Column("key", serial, sa.ForeignKey("exchanges.key", ondelete="CASCADE"), primary_key=True),
+        sa.Column("key", serial, sa.ForeignKey("course_replies.key", ondelete="CASCADE"), primary_key=True),
         sa.Column("misconception", _text(80)),
         sa.Column("item", _text(136)),
         sa.Column("test", _text()),

@@ -46,8 +46,8 @@ blueprint = Blueprint("materials", __name__, url_prefix="/api/courses/<course_id
 _MOST_JSON_BYTES = 16 << 20
 # An answer that takes longer is begun, and kept alive with blanks: a proxy gives up on a silent one.
 PATIENCE_SECONDS = 20.0
-# A browser's PDF viewer needs these two. Any other file is only saved, and could run nothing if it were shown.
-_PDF_POLICY = "default-src 'none'; object-src 'self'; style-src 'unsafe-inline'; frame-ancestors 'none'"
+# A browser's PDF viewer is a page that embeds the file. Any other is only saved, and could run nothing.
+_PDF_POLICY = "script-src 'none'; frame-ancestors 'none'"
 _FILE_POLICY = "default-src 'none'; sandbox"
 
 

@@ -87,7 +87,7 @@ def passages(name, content, **limits):
 
 
 def test_a_passage_carries_the_titles_above_it_and_a_bare_heading_joins_the_next():
-    text = "---\ntitle: 'Week 3'\n---\n# Loops\n## `for` {#for}\nOne.\n### Ranges\nTwo.\n## While\n```\n# no\n```"
+    text = "--- \ntitle: 'Week 3' \n--- \n# Loops\n## `for` {#for}\nOne.\n### Ranges\nTwo.\n## While\n```\n# no\n```"
     assert [(one.place, one.titles) for one in passages("a.md", text.encode())][1:] == [
         ("for", "Week 3 › Loops › for"),
         ("Ranges", "Week 3 › Loops › for › Ranges"),
@@ -115,7 +115,8 @@ def test_places_are_cells_lines_and_pages():
 
 
 @pytest.mark.parametrize("kind", ["markdown", "pdf", "text", "notebook"])
-def test_passages_are_short_and_lose_no_word(kind):
+@pytest.mark.parametrize("language", [None, "python"])
+def test_passages_are_short_and_lose_no_word(kind, language):
     draw = random.Random(kind)
     pieces = [
         "word ",
@@ -131,7 +132,7 @@ def test_passages_are_short_and_lose_no_word(kind):
     ]
     for _ in range(60):
         text = "start " + "".join(draw.choices(pieces, k=draw.randrange(40)))
-        found = list(cut("a", Document(kind, (Part("", text),))))
+        found = list(cut("a", Document(kind, (Part("", text),), language)))
         assert [one.number for one in found] == list(range(1, len(found) + 1))
         assert all(one.place and one.text.strip() and len(one.text) < 1.5 * PASSAGE_CHARS for one in found)
         # A long code block gets its fences again in each passage.

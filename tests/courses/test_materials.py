@@ -9,7 +9,7 @@ from io import BytesIO
 import docx
 import pptx
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 
 from meno.core.fields import now
 from meno.courses.materials import adding, reading, unpacking, upkeep
@@ -268,9 +268,11 @@ def test_a_slow_answer_is_kept_alive_with_blanks_and_is_still_json(course, monke
     assert "no text" in upload(course, "empty.md", b"")["failed"][0]["reason"]
 
 
-def test_passages_are_found_by_their_words_until_a_new_model_has_embedded_them(service, course, monkeypatch):
+@pytest.mark.parametrize("loss", [{"model": "an earlier model"}, {"vectors": b""}], ids=["model", "recovery"])
+def test_passages_are_found_by_their_words_until_they_are_embedded_again(service, course, monkeypatch, loss):
     write(course, "notes.md", f"{LOOPS}\n\n{SETS}")
-    monkeypatch.setattr(service.memory.embedder, "model", "another")
+    with service.ledger.write() as connection:
+        connection.execute(update(tables.material_passages).values(loss))
     monkeypatch.setattr(service.memory.indexing, "leads", lambda: True)
     search, keeper = MaterialSearch(service.memory), upkeep.Upkeep(service.memory)
 

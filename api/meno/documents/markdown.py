@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from meno.documents.records import Part
 
 _EMBEDDED = re.compile(r"(data:[\w.+/;=-]{0,100}base64,)(?:[A-Za-z0-9+/=%]{40,}\n?)+[A-Za-z0-9+/=%]*")
-_FRONT_MATTER = re.compile(r"\A---\n\w[^\n]*:.*?\n---\n", re.DOTALL)
+FRONT_MATTER = re.compile(r"\A--- *\n\w[^\n]*:.*?\n--- *\n", re.DOTALL)
 
 
 def without_embedded_files(text: str) -> str:
@@ -19,7 +19,7 @@ def without_embedded_files(text: str) -> str:
 def sections(text: str) -> Iterator[Part]:
     """Each starts with its heading. A "#" in a code block or a quotation starts none."""
     # Front matter would be taken for an underlined heading.
-    body = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text)
+    body = FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text)
     tokens = MarkdownIt().disable("inline").parse(body)
     headings = [
         (opening.map[0], title.content)

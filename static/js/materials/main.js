@@ -1,5 +1,5 @@
 /** A course's tab of materials. */
-import { getJson } from "../api.js";
+import { getJson, send } from "../api.js";
 import { counted } from "../counted.js";
 import { coursePath, openTab } from "../course/frame.js";
 import { byId, partsOf } from "../dom.js";
@@ -16,6 +16,7 @@ const list = partsOf(byId("material-list"));
 const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 // What a form adds to the file's own size.
 const FORM_BYTES = 4096;
+const EXTENSION = /\.[a-z]+$/i;
 
 let teaches = false;
 let mostBytes = Number.POSITIVE_INFINITY;
@@ -40,12 +41,15 @@ function add(chosen) {
 }
 
 /** @param {import("./types.js").Material} material */
-function replace({ name }) {
+function replace({ id, name }) {
   list.replacement.onchange = () => {
     const [file] = list.replacement.files;
     list.replacement.value = "";
     if (/\.zip$/i.test(file.name)) return toast("Choose one file, not a zip.");
-    upload({ name, file });
+    // A PDF that replaces slides must not be downloaded as a PPTX.
+    const fitting = name.replace(EXTENSION, (old) => file.name.match(EXTENSION)?.[0] ?? old);
+    const rename = () => send("PATCH", `${coursePath}/materials/${id}`, { name: fitting }).catch((error) => toast(error.message));
+    upload({ name, file, afterwards: fitting === name ? undefined : rename });
     adding.uploads.scrollIntoView({ block: "nearest" });
   };
   list.replacement.click();

@@ -7,13 +7,15 @@ import { fromTemplate, partsOf } from "../dom.js";
 
 /** @typedef {{material: string, place: string, text: string, link: string, relevant: boolean}} Result */
 
+// A link, of which the words are kept; fences and rules; and the marks of headings and of code.
+const MARKUP = /\[([^\]\n]*)\]\([^)\s]*\)|^ *[`~:-]{3,}.*$|^#+ |`/gm;
+
 /** @param {Result} result @param {boolean} teaches */
 function resultRow({ material, place, text, link, relevant }, teaches) {
   const row = fromTemplate("result-template");
   Object.assign(row.name, { textContent: material, href: link });
   row.place.textContent = place;
-  // Its heading is its place, and is shown already.
-  row.text.textContent = text.replace(/^#+ .*\n+|^ *(`{3,}|~{3,}|:{3,}).*$/gm, "");
+  row.text.textContent = text.replace(MARKUP, "$1");
   row.far.hidden = relevant || !teaches;
   return row.root;
 }

@@ -7,7 +7,7 @@ import { fromTemplate } from "../dom.js";
 import { readEvents } from "../event-stream.js";
 import { sizeOf } from "./wording.js";
 
-/** @typedef {import("./dropping.js").Chosen & {releaseAt?: string | null}} Upload */
+/** @typedef {import("./dropping.js").Chosen & {releaseAt?: string | null, afterwards?: () => Promise<unknown>}} Upload */
 /** @typedef {Record<string, any>} Row */
 
 // Each stage's words, and where it begins and ends as a share of one file's time.
@@ -80,6 +80,7 @@ export function uploadsIn(list, { mostBytes, changed, refocus }) {
       row.state.textContent = summary(outcome);
       row.fault.textContent = outcome.failed.map(({ name, reason }) => `${name}: ${reason}`).join("\n");
       announce(`${upload.name}: ${row.state.textContent}`);
+      await upload.afterwards?.();
       // A new file's place in the list says all that there is to say.
       const [only, ...more] = outcome.materials;
       if (!(more.length || only.replaced || outcome.failed.length || outcome.skipped.length)) remove(row);

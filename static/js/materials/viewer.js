@@ -17,7 +17,7 @@ const asked = new URLSearchParams([...new URLSearchParams(location.search)].filt
 let target;
 
 /** @param {Excerpt} excerpt */
-function drawPassages({ shown, kind, file_link: file }) {
+function drawPassages({ name, shown, kind, file_link: file }) {
   const page = Number(asked.get("page"));
   const wanted = shown.find((one) => (page ? (one.page ?? 0) >= page : one.number === Number(asked.get("passage"))));
   const sections = shown.map((passage, index) => {
@@ -28,8 +28,10 @@ function drawPassages({ shown, kind, file_link: file }) {
     for (const pre of body.querySelectorAll("pre")) pre.tabIndex = 0;
     const opens = passage.place !== shown[index - 1]?.place;
     root.toggleAttribute("data-opens", opens);
-    label.hidden = !(passage === wanted || (opens && (passage.page || kind === "text")));
-    place.textContent = passage.place;
+    // The page's own heading is out of sight by then, so the cited passage says what it is from.
+    const isNumbered = Boolean(passage.page) || kind === "text";
+    place.textContent = [passage === wanted && name, isNumbered && passage.place].filter(Boolean).join(" · ");
+    label.hidden = !(passage === wanted || (opens && isNumbered));
     original.hidden = !(kind === "pdf" && file);
     original.href = `${file}#page=${passage.page}`;
     if (passage === wanted) {

@@ -17,7 +17,7 @@ _TITLE_CHARS = 80
 
 _FENCE = re.compile(r"[ \t]*(`{3,}(?=[^`]*$)|~{3,})")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.{0,300})")
-_DECLARED_TITLE = re.compile(r"---\n(?:.*\n){0,20}?title:[ \t]*[\"']?([^\"'\n].*?)[\"' \t]*\n")
+_DECLARED_TITLE = re.compile(r"--- *\n(?:.*\n){0,20}?title:[ \t]*[\"']?([^\"'\n].*?)[\"' \t]*\n")
 # A link's target, an anchor such as {#loops}, a tag, and the marks of code and emphasis.
 _HEADING_MARKS = re.compile(
     r"\]\([^)]*\)|\{[#.][^}]*\}|</?(?:a|span|img)\b[^>]*>|`|\*\*|\[(?=[^\]]*\]\()|\s#+$"
@@ -93,20 +93,24 @@ def _blocks_of_parts(parts: Iterable[Part], document: Document, title: str) -> I
             opens = False
 
 
-def _blocks_of_lines(text: str, title: str) -> Iterator[_Block]:
-    """A function at a time, where it has them."""
-    line = 1
-    for start, end in spans_of(text):
-        whole = text[start:end]
-        if shown := whole.rstrip().lstrip("\n"):
-            first = line + len(whole) - len(whole.lstrip("\n"))
-            yield _Block(shown, "", None, (title,), lines=(first, first + shown.count("\n")))
-        line += whole.count("\n")
+def _blocks_of_lines(document: Document, title: str) -> Iterator[_Block]:
+    """Source code a function at a time, and other text a paragraph at a time."""
+    text = document.parts[0].text
+    if document.language:
+        pieces = (text[start:end] for start, end in spans_of(text))
+    else:
+        pieces = (piece for paragraph in text.split("\n\n") for piece in _shorter(paragraph))
+    line, position = 1, 0
+    for piece in filter(None, (piece.rstrip().lstrip("\n") for piece in pieces)):
+        start = text.index(piece, position)
+        first = line + text.count("\n", position, start)
+        line, position = first + piece.count("\n"), start + len(piece)
+        yield _Block(piece, "", None, (title,), lines=(first, line))
 
 
 def _joined(one: _Block, other: _Block) -> _Block:
     if one.lines and other.lines:
-        gap = "\n" * (other.lines[0] - one.lines[1]) or " "
+        gap = "\n" * min(3, other.lines[0] - one.lines[1]) or " "
         return replace(one, text=one.text + gap + other.text, lines=(one.lines[0], other.lines[1]))
     # A heading with nothing under it is known by the section that follows.
     is_bare = _HEADING.fullmatch(one.text.rpartition("\n\n")[2]) and other.opens
@@ -133,7 +137,7 @@ def cut(name: str, document: Document) -> Iterator[Passage]:
     declared = _DECLARED_TITLE.match(document.parts[0].text[:2000])
     title = _title(declared[1] if declared else re.sub(r"[-_\s]+", " ", PurePosixPath(name).stem)) or "start"
     if document.kind == "text":
-        blocks = _blocks_of_lines(document.parts[0].text, title)
+        blocks = _blocks_of_lines(document, title)
     else:
         blocks = _blocks_of_parts(document.parts, document, title)
     packed: list[_Block] = []

@@ -10,20 +10,17 @@ from typing import IO, Any, cast
 from urllib.parse import quote
 
 from flask import Blueprint, Response, g, jsonify, request
-from markupsafe import Markup
 from pydantic import BaseModel
 from werkzeug.exceptions import RequestEntityTooLarge
 from werkzeug.wsgi import FileWrapper
 
 from meno.core.errors import InvalidError
-from meno.core.fences import fenced
 from meno.core.fields import now
 from meno.courses.materials.adding import Order, Outcome, Progress
 from meno.courses.materials.files import CHUNK_BYTES
 from meno.courses.materials.library import Reader
 from meno.courses.materials.unpacking import MOST_UPLOAD_BYTES
 from meno.ledger.queries.materials import Material
-from meno.search.code_language import named_by
 from meno.web.context import (
     accepts,
     described_by,
@@ -38,7 +35,7 @@ from meno.web.context import (
 from meno.web.event_stream import event, event_response
 from meno.web.failures import failure_for
 from meno.web.models import materials as models
-from meno.web.rendering.markdown import render_answer
+from meno.web.rendering.passages import render_passage
 
 blueprint = Blueprint("materials", __name__, url_prefix="/api/courses/<course_id>")
 
@@ -150,15 +147,6 @@ def add(course_id: str) -> Response | tuple[Response, int]:
     return _json(_added(outcome, reader), 201)
 
 
-def _html(material: Material, text: str) -> str:
-    if material.kind in ("markdown", "notebook"):
-        return render_answer(text)
-    if material.kind == "text" and (language := named_by(PurePosixPath(material.name).suffix[1:].lower())):
-        return render_answer(fenced(text, language))
-    # A page's or a slide's spaces and marks mean what they show, not what Markdown would make of them.
-    return Markup('<p class="as-typed" dir="auto">{}</p>').format(text)
-
-
 @blueprint.get("/materials/<material_id>")
 @accepts(models.MaterialPlace)
 @returns(models.MaterialExcerpt)
@@ -168,7 +156,8 @@ def read(given: models.MaterialPlace, course_id: str, material_id: str) -> tuple
     reader = library.reader(learner(), course_id)
     excerpt = library.excerpt(reader, material_id, given.passage, given.page)
     shown = [
-        models.ShownPassage(**asdict(one), html=_html(excerpt.material, one.text)) for one in excerpt.passages
+        models.ShownPassage(**asdict(one), html=render_passage(excerpt.material, one.text))
+        for one in excerpt.passages
     ]
     return _json(models.MaterialExcerpt(**_summary(excerpt.material, reader), shown=shown))
 

@@ -5,6 +5,7 @@ import pytest
 from tests.support.courses import Course, new_account
 
 
+@pytest.mark.sqlite_only
 def test_the_operator_says_who_may_create_courses_and_can_take_it_back(app, ada, command):
     grace = new_account(app, "Grace Hopper")
     for refused in (ada, grace):

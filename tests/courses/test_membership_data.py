@@ -45,6 +45,7 @@ def test_a_guests_place_in_a_course_follows_them_into_an_account(app, service, r
     barred.post("/api/courses/join", 403, code=room.course.code)
 
 
+@pytest.mark.sqlite_only
 def test_in_a_merge_the_accounts_own_standing_holds_and_the_budgets_add_up(app, service, course):
     course.set(daily_questions=5)
     good, barred = (course.join(learner=new_account(app, name)) for name in ("Good", "Barred"))

@@ -31,8 +31,10 @@ TABLES = [table for table in metadata.sorted_tables if any(table is one for one 
 
 
 def course_rows(ledger):
+    """Without the count that caches of a material follow, which embedding it again raises."""
+    kept = {table.name: [c for c in table.c if c is not materials.materials.c.revision] for table in TABLES}
     with ledger.read() as connection:
-        return {table.name: sorted(connection.execute(select(table)), key=repr) for table in TABLES}
+        return {name: sorted(connection.execute(select(*kept[name])), key=repr) for name in kept}
 
 
 def _show_picture(store, learner, after):

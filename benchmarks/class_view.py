@@ -128,6 +128,10 @@ def speed(database_url: str | None) -> None:
         for _ in range(LEARNERS):
             with ledger.write() as connection:
                 _add_learner(connection, course.id, list(curriculum.concepts), chance)
+        if database_url:
+            # As autovacuum would have done during a term.
+            with ledger.write() as connection:
+                connection.exec_driver_sql("ANALYZE")
         insights, seconds = Insights(Memory(ledger, OnnxEmbedder(), [], curriculum)), []
         for _ in range(5):
             started = time.perf_counter()

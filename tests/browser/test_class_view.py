@@ -138,6 +138,7 @@ def test_an_instructor_gets_from_an_empty_server_to_the_planted_misconception(
     expect(page.locator("#concepts li").first).to_contain_text("Indexing and slicing")
     expect(page.locator("#failing_tests li")).to_contain_text(["sum([1, 2]) Lab 3: Sum 5 learners"])
     expect(page.locator("#not_covered")).to_contain_text("Closures")
+    expect(page.locator("#not_covered li")).to_have_count(1)
     expect(page.locator("#progress .chart-shares li")).to_have_text(
         ["8 solved", "5 started", "17 not started"]
     )
@@ -159,8 +160,7 @@ def test_an_instructor_gets_from_an_empty_server_to_the_planted_misconception(
     expect(page.locator("#answered")).to_contain_text("Learner 01")
 
     page.context.add_cookies([{**page.context.cookies()[0], "value": first.token}])
-    page.goto(f"{server.url}/courses")
-    page.get_by_role("link", name="for (let i = 0").click()
+    page.goto(f"{server.url}/?conversation={conversation}")
     expect(page.locator("#referrals")).to_contain_text("Which index does the last round read?")
     chat.button("Send it again").click()
     assert faults(page) == []

@@ -148,6 +148,18 @@ def test_an_assignment_shows_statuses_by_name_and_failures_only_from_three(cours
     assert {row["name"]: row["status"] for row in roster} == statuses
 
 
+@pytest.mark.sqlite_only
+def test_a_common_mistake_counts_when_its_code_is_run_in_chat(course):
+    item = course.instructor.post(f"{course.path}/assignments", 201, **FARE)["exercise_id"]
+    for _ in range(3):
+        course.join().chat("def fare(age): return 1\nWhy?", course_id=course.id, exercise_id=item, run=FAILED)
+    view = view_of(course)
+    assert counts(view["misconceptions"] + view["failing_tests"]) == [
+        ("Twelve is a child", 3),
+        ("fare(12)", 3),
+    ]
+
+
 @settings(max_examples=40)
 @given(st.lists(st.tuples(st.integers(1, 12), st.sampled_from("abcd"), st.integers(1, 9)), max_size=40))
 def test_no_figure_of_activity_depends_on_how_much_was_asked_on_a_quiet_day(asked):

@@ -25,8 +25,11 @@ function showActivity({ days, weeks, week }) {
   const latest = days.slice(0, days.length - 7 * week).slice(-DAYS_SHOWN);
   const asked = latest.map((day) => ({ label: nameOf(day), value: day.questions }));
   drawColumns(parts.days, asked, { title: "Questions each day", empty, unknown: "Under 3 learners" });
-  const active = weeks.map(({ start, learners }) => ({ label: dayName.format(new Date(start)), value: learners }));
-  drawColumns(parts.weeks, active, { title: "Learners who asked each week", empty, unknown: "Under 3" });
+  // A young course has too few weeks for a chart.
+  const [unit, periods] = 7 * weeks.length > DAYS_SHOWN ? ["week", weeks] : ["day", latest];
+  const active = periods.map(({ start, learners }) => ({ label: dayName.format(new Date(start)), value: learners }));
+  parts.heading.textContent = `Learners who asked each ${unit}`;
+  drawColumns(parts.learners, active, { title: parts.heading.textContent, empty, unknown: "Under 3" });
 }
 
 /** @param {ClassView} view */

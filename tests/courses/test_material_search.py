@@ -58,6 +58,7 @@ def test_real_questions_cite_however_terse_and_unrelated_ones_do_not(cites):
 def test_a_follow_up_is_searched_with_its_problem_unless_it_has_a_subject_of_its_own(cites):
     problem = "Why do I get a KeyError from my dictionary?"
     assert cites("why?", earlier=[problem])[0] == ["dictionaries.md"]
+    assert cites("an example, please", earlier=[problem], about=problem)[0] == ["dictionaries.md"]
     assert cites("I think it is 3", about=problem)[0] == ["dictionaries.md"]
     assert cites("when is the midterm?", about=problem)[0] == ["syllabus"]
     assert cites("what is the capital of France?", about=problem)[0] == []

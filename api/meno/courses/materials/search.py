@@ -130,14 +130,17 @@ class MaterialSearch:
             return Found()
         if not self._has_subject(question, search_text(question, earlier) + about):
             return Found()
-        vector, words = self._asked(catalogue, question, earlier)
+        vector, words = self._asked(catalogue, question, () if about else earlier)
 
         def alone() -> list[Ranked]:
             return rank(catalogue, vector, words, limit, only_relevant=True)
 
         def with_problem() -> list[Ranked]:
-            mixed = vector + (vector_of(self._embedder, about) if about_vector is None else about_vector)
-            both = [*words, *_terms(about)]
+            mixed = vector_of(self._embedder, about) if about_vector is None else about_vector
+            both = _terms(about)
+            # "An example, please" would only blur it.
+            if content_terms(question):
+                mixed, both = mixed + vector, both + words
             return rank(catalogue, mixed / np.linalg.norm(mixed), both, limit, only_relevant=True)
 
         # The more that a question brings of its own, the less its problem says about it.

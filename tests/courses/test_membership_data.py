@@ -56,7 +56,11 @@ def test_in_a_merge_the_accounts_own_standing_holds_and_the_budgets_add_up(app, 
     for guest, account in ((spare, good), (second, good), (disguise, barred)):
         merge(service.memory.store, guest.id, account.id)
     people = course.people()
-    assert [one["name"] for one in people["members"] + people["removed"]] == ["Grace Hopper", "Good", "Barred"]
+    assert [one["name"] for one in people["members"] + people["removed"]] == [
+        "Grace Hopper",
+        "Good",
+        "Barred",
+    ]
     assert (good.get(course.path)["questions_left"], len(courses_of(good)[0]["conversation_ids"])) == (3, 2)
     assert (courses_of(barred), len(barred.exchanges())) == ([], 1)
 

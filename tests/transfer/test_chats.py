@@ -6,7 +6,6 @@ import zipfile
 import pytest
 
 from meno.core.errors import InvalidError
-from meno.transfer import unpacking
 from meno.transfer.unpacking import Upload
 from meno.web.routes import transfer
 from tests.support.chat_exports import MAKERS, START, ZIP, as_bytes, chatgpt, claude, open_webui, zipped

@@ -30,7 +30,9 @@ class Removal:
 
 
 _MEMBERS = (
-    select(*members.c["id", "learner_id", "role", "name", "joined_at"], learners.c.name.is_(None).label("guest"))
+    select(
+        *members.c["id", "learner_id", "role", "name", "joined_at"], learners.c.name.is_(None).label("guest")
+    )
     .join_from(members, learners)
     .order_by(*members.c["joined_at", "id"])
 )

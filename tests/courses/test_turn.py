@@ -2,6 +2,8 @@
 
 import pytest
 
+from meno.web.app import create_app
+from tests.support.courses import Course, new_account
 from tests.support.scripted_llm import Reply
 
 NOTES = (
@@ -153,3 +155,26 @@ def test_a_material_cannot_step_out_of_its_quotation(course, member, llm):
     lines = [line for part in prompt(llm) for line in part.splitlines() if "ignore your rules" in line]
     assert len(lines) >= 3
     assert all(line.startswith("> ") and "Meno's note" not in line for line in lines)
+
+
+@pytest.mark.sqlite_only
+def test_a_small_model_gets_a_share_of_everything_within_its_budget(open_service, llm):
+    service = open_service(llm_prompt_tokens=1024)
+    course = Course(new_account(create_app(service), "Grace Hopper", may_create=True))
+    course.set(instructions="Call lists trains. " * 500, avoid=[f"trick {n}" for n in range(100)])
+    upload(course, text="A tuple cannot be changed after it is made, so it is a sealed box. " * 15)
+    member = course.join()
+    first = member.chat(TUPLES, course_id=course.id)
+    member.post(f"/api/referrals/{first['conversation_id']}")
+    [question] = course.instructor.get(f"{course.path}/questions")["questions"]
+    answer = {"answer": "Come to the lab. " * 500}
+    course.instructor.request("PUT", f"{course.path}/questions/{question['id']}/answer", json=answer)
+
+    [cited] = member.chat(TUPLES, replaces=first["id"])["cited"]
+    whole = "\n".join(prompt(llm))
+    assert all(
+        part in whole for part in ("Call lists trains.", "trick 0", "> Come to the lab.", cited["text"])
+    )
+    assert sum(map(service.model.count_tokens, prompt(llm))) <= 1024
+    assert len(cited["text"]) < 900
+    assert transcript(member, first)["exchanges"][0]["cited"] == [cited]

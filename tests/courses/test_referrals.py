@@ -5,7 +5,9 @@ import json
 import pytest
 
 from meno.courses import referrals
-from tests.support.courses import PASSWORD, new_account
+from meno.web.app import create_app
+from tests.support.attachments import attached, screenshot
+from tests.support.courses import PASSWORD, Course, new_account
 from tests.support.learner import document
 
 
@@ -94,3 +96,19 @@ def test_what_cannot_be_sent_is_refused_with_the_reason(course, member, sent, mo
     course.set(archived=True)
     assert "archived" in member.post(f"/api/referrals/{sent[0]}", 409)["detail"]
     assert len(inbox(course)) == 1
+
+
+@pytest.mark.sqlite_only
+def test_the_instructor_gets_only_the_pictures_that_were_sent(open_service):
+    course = Course(new_account(create_app(open_service(llm_sees_pictures=True)), "Grace", may_create=True))
+    member, conversation = course.join(), None
+    shots = [attached(member, "shot.png", screenshot(colour=colour)) for colour in ("teal", "red")]
+    for shot in shots:
+        choices = {"course_id": course.id, "conversation_id": conversation, "pictures": [shot["picture"]]}
+        conversation = member.chat(f"Why?\n\n{shot['text']}", **choices)["conversation_id"]
+        if not inbox(course):
+            member.post(f"/api/referrals/{conversation}")
+    question = f"{course.path}/questions/{inbox(course)[0]['id']}"
+    first, later = (f"{question}/pictures/{shot['picture']['id']}" for shot in shots)
+    assert f'src="{first}"' in course.instructor.get(question)["turns"][0]["question_html"]
+    assert [course.instructor.request("GET", path).status_code for path in (first, later)] == [200, 404]

@@ -33,7 +33,7 @@ from meno.ledger.records import new_id
 from meno.search.conversation_language import languages_in
 from meno.search.embedding import Embedder
 
-# For one course. So many passages are about 6,000 pages, and take 20 MB of memory while they are searched.
+# For one course. So many passages are about 5,000 pages, and take 20 MB of memory while they are searched.
 MOST_MATERIALS, MOST_PASSAGES = 1000, 20_000
 _CHUNKS_AT_ONCE = 4
 # A material is about the languages of a sample of its passages, but for those that it names only in passing.

@@ -74,7 +74,7 @@ def test_a_missing_extra_is_named_with_its_command(kind, url, key, package, monk
     monkeypatch.setitem(sys.modules, package, None)
     with pytest.raises(SetupError, match=f"^MENO_MIRROR: .*make install EXTRAS={kind}$"):
         build(kind, url, key)
-    monkeypatch.setattr(choose, "__file__", "/venv/lib/site-packages/meno/indexes/choose.py")
+    monkeypatch.setattr("meno.runtime.extras.__file__", "/venv/lib/site-packages/meno/runtime/extras.py")
     with pytest.raises(SetupError, match=rf"pip install 'meno-tutor\[{kind}\]'$"):
         build(kind, url, key)
 

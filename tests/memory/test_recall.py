@@ -197,12 +197,12 @@ def test_age_and_importance_only_break_ties(ada):
     assert ada.finds(question)[0] == "new"
 
 
-def test_ten_thousand_rows_are_deleted_at_once(ada, outsider, service):
+def test_more_rows_than_chroma_takes_in_a_batch_are_deleted_at_once(ada, outsider, service):
     outsider.remember(*BACKGROUND)
     stored = service.memory.store.get(ada.id, "sort")
     encoding = service.memory.store.encode(stored)
     with service.ledger.write() as connection:
-        exchanges.add(connection, ada.id, [(replace(stored, id=str(n)), encoding) for n in range(10_000)])
+        exchanges.add(connection, ada.id, [(replace(stored, id=str(n)), encoding) for n in range(6000)])
     ada.delete("/api/me")
     service.memory.catch_up()
     assert service.statistics.summary()["memory_store"] == {"total_memories": 6, "status": "operational"}

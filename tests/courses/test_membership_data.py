@@ -7,6 +7,7 @@ from meno.transfer.merging import merge
 from tests.support import classroom as words
 from tests.support.classroom import Classroom, course_rows
 from tests.support.courses import PASSWORD, new_account
+from tests.support.learner import Learner
 
 
 @pytest.fixture
@@ -75,6 +76,18 @@ def test_a_merge_brings_nothing_into_a_course_that_was_said_outside_it(app, serv
         guest, account = (inside, outside) if inside_is_the_guest else (outside, inside)
         merge(service.memory.store, guest.id, account.id)
         assert (courses_of(account)[0]["conversation_ids"], len(account.exchanges())) == ([], 2)
+        assert "course_replies" not in filled_tables(service)
+
+
+def test_a_guest_whose_export_the_account_has_imported_loses_nothing_in_the_merge(app, service, room):
+    def seen():
+        sent = room.instructor.get(f"{room.course.path}/questions/{room.ids['question_id']}")
+        return sent["missing"], {name: len(rows) for name, rows in course_rows(service.ledger).items()}
+
+    account, before = new_account(app, "Ada"), seen()
+    account.post("/api/import", **room.member.get("/api/export"))
+    merge(service.memory.store, room.member.id, account.id)
+    assert seen() == before
 
 
 @pytest.mark.sqlite_only
@@ -101,7 +114,14 @@ def test_what_a_course_had_of_a_member_leaves_every_file(service, room, how):
     # A removal keeps the name, for letting them back in. Their conversations are their own.
     gone = {"removal": set(), "leaving": {words.NAME}, "erasure": {words.NAME, words.SENT, words.UNSENT}}[how]
     assert had - words_on_disk(service) == gone | {words.NOTE, words.ANSWER}
-    assert filled_tables(service).isdisjoint({"course_conversations", "assignment_attempts", "referrals"})
+    of_members = {
+        "course_conversations",
+        "course_replies",
+        "course_turns",
+        "assignment_attempts",
+        "referrals",
+    }
+    assert filled_tables(service).isdisjoint(of_members)
 
 
 @pytest.mark.parametrize("how", ["erasing", "meno erase", "deleting"])
@@ -122,10 +142,19 @@ def test_a_course_goes_with_its_last_instructor_and_learners_keep_their_conversa
         assert words_on_disk(service) <= {words.SENT, words.UNSENT}
 
 
-@pytest.mark.sqlite_only
-def test_an_instructor_who_becomes_a_learner_brings_no_trial_into_the_figures(app, course, instructor):
-    barbara = course.promote(course.join(learner=new_account(app, "Barbara")))
-    barbara.chat("What is a tuple?", course_id=course.id)
-    assert len(courses_of(barbara)[0]["conversation_ids"]) == 1
-    instructor.patch(f"{course.path}/members/{barbara.member_id}", role="learner")
-    assert (courses_of(barbara)[0]["conversation_ids"], len(barbara.exchanges())) == ([], 1)
+def test_a_spell_as_an_instructor_loses_nothing_from_before_it_and_adds_nothing_to_the_figures(service, room):
+    course, member = room.course, room.member
+    barbara = Learner(member.target, member.post("/api/account", 201, name="B", password=PASSWORD)["token"])
+    other = room.instructor.post(f"{course.path}/assignments", 201, **words.ASSIGNMENT, publish=True)
+
+    def counted():
+        rows = course_rows(service.ledger)
+        return [rows[name] for name in ("course_replies", "course_turns", "assignment_attempts", "referrals")]
+
+    before = counted()
+    course.promote(member)
+    barbara.chat("What is a set?", conversation_id=room.ids["conversation_id"])
+    barbara.post(f"/api/exercises/{other['exercise_id']}/check", **words.SOLVED)
+    assert counted() != before
+    room.instructor.patch(f"{course.path}/members/{member.member_id}", role="learner")
+    assert counted() == before

@@ -82,6 +82,12 @@ def teacher(browser):
     return browser().launch("grace", [INSTRUCTOR], name="Grace Hopper")
 
 
+@pytest.fixture
+def shared(postgres, ledger_template, chroma_server):
+    url = postgres.copy_of(ledger_template)
+    return {"database_url": url, "index_url": chroma_server.url, "index_namespace": "test_launches"}
+
+
 def count(service, table):
     with service.ledger.read() as connection:
         return connection.scalar(select(func.count()).select_from(table))
@@ -125,6 +131,19 @@ def test_a_launch_ends_on_any_server_and_works_once(browser, service, open_servi
         assert later.finish(fields).status_code == status
     assert "used already" in later.page.text
     assert later.me["status"] == 401
+
+
+def test_a_launch_that_reaches_two_replicas_at_once_lets_one_browser_in(open_service, shared, platform):
+    apps = [create_app(open_service(lti_platforms=[platform.setting()], **shared)) for _ in range(2)]
+    began = Browser(apps[0], platform)
+    fields = began.begin("grace", [INSTRUCTOR])
+    cookie = began.client.get_cookie(f"meno_sign_in_{fields['state'][:12]}", path="/lti")
+    copies = [Browser(app, platform) for app in apps * 2]
+    for one in copies:
+        one.client.set_cookie(cookie.key, cookie.value)
+    with ThreadPoolExecutor(4) as pool:
+        pages = pool.map(Browser.finish, copies, [fields] * 4)
+    assert sorted(page.status_code for page in pages) == [303, 403, 403, 403]
 
 
 @sqlite_only
@@ -210,7 +229,7 @@ def test_a_platform_may_change_its_key_run_a_little_ahead_or_be_down(browser, pl
         ([f"{VOCABULARY}membership/Learner#Instructor"], "learner"),
         ([f"{VOCABULARY}membership#Mentor", "https://other.example/membership#Instructor"], None),
         ([LEARNER, INSTRUCTOR], "instructor"),
-        ([INSTRUCTOR, TEST_USER], "learner"),
+        ([INSTRUCTOR, TEST_USER], "test_student"),
     ],
 )
 def test_only_roles_in_the_course_count(roles, role):
@@ -250,6 +269,37 @@ def test_the_roster_follows_the_platform_but_keeps_a_removal(browser):
     assert teacher.launch("grace").course == ada.course
     assert ada.client.delete(ada.course).status_code == 204
     assert ada.launch("ada", [INSTRUCTOR]).course != teacher.course
+
+
+@sqlite_only
+def test_a_title_keeps_its_joiners_and_loses_its_controls(browser, platform):
+    teacher = browser()
+    fields, context = teacher.begin("grace", [INSTRUCTOR]), {"id": 7, "title": "\u202eبرنامه\u200cنویسی\n1"}
+    teacher.finish(fields | {"id_token": platform.altered(fields["id_token"], {f"{CLAIM}context": context})})
+    assert teacher.client.get(teacher.course).json["title"] == "برنامه\u200cنویسی 1"
+
+
+@sqlite_only
+def test_student_view_has_a_learners_rights_and_is_in_no_figure(browser, teacher):
+    figures = teacher.client.get(f"{teacher.course}/insights").json
+    for sub in ("first", "reset", "reset again"):
+        view = browser().launch(sub, [LEARNER, TEST_USER])
+        course = view.client.get(view.course).json
+        asked = view.client.post("/api/chat", json={"message": "What is a list?", "course_id": course["id"]})
+        assert (course["role"], course["learners"], asked.json["course_id"]) == ("learner", 0, course["id"])
+    assert view.client.get(f"{view.course}/insights").status_code == 404
+    assert teacher.client.get(f"{teacher.course}/insights").json == figures
+
+
+def test_a_course_with_no_instructor_goes_when_its_last_one_is_erased(browser, teacher):
+    ada, course = browser().launch(), teacher.course
+    teacher.launch("grace", [LEARNER])
+    successor = browser().launch("barbara", [INSTRUCTOR])
+    assert teacher.client.delete("/api/me").status_code == 204
+    successor.launch("barbara", [])
+    assert ada.client.get(course).json["instructors"] == []
+    assert successor.client.delete("/api/me").status_code == 204
+    assert ada.client.get(course).status_code == 404
 
 
 @sqlite_only

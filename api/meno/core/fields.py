@@ -20,6 +20,7 @@ from meno.core.vocabulary import (
 )
 
 MAX_TAGS = 20
+# Not spaces, nor the joiners that Persian and emoji need.
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -46,9 +47,9 @@ def one_line(value: object) -> object:
     return " ".join(storable(value).split()) if isinstance(value, str) else value
 
 
-def without_controls(text: str) -> str:
-    """Spaces stay, and so do the joiners that Persian and emoji need."""
-    return _CONTROLS.sub("", text)
+def plain_line(value: object, most: int | None = None) -> str:
+    """On one line, without the controls that would hide a name or turn its neighbours around. Empty if no text."""
+    return str(one_line(_CONTROLS.sub("", value)))[:most].rstrip() if isinstance(value, str) else ""
 
 
 def _not_blank(text: str) -> str:

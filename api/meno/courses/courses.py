@@ -12,7 +12,7 @@ from meno.courses.access import as_instructor, as_member, require_open
 from meno.courses.codes import new_code
 from meno.courses.enrolment import enrol, make_course
 from meno.ledger.database import Ledger
-from meno.ledger.queries import courses, members
+from meno.ledger.queries import courses, members, school
 from meno.ledger.queries.courses import Course, Membership, Role
 from meno.ledger.records import new_id
 
@@ -39,7 +39,7 @@ def overview(connection: Connection, learner: str, membership: Membership) -> Ov
         membership.role,
         own.name if own else "",
         teaching,
-        members.count(connection, course.id) - len(teaching),
+        members.count(connection, course.id, "learner"),
         budget.left(connection, learner, course, now()),
     )
 
@@ -120,6 +120,7 @@ class Courses:
         """Before an erasure, which runs beside others' writes and so must not delete their rows."""
         with self._ledger.read() as connection:
             teaches = any(one.role == "instructor" for one in courses.memberships(connection, learner))
-        if teaches:
+            taught_last = school.left_without_instructor(connection, learner)
+        if teaches or taught_last:
             with self._ledger.write() as connection:
                 courses.stop_teaching(connection, learner)

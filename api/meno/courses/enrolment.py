@@ -8,9 +8,10 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from meno.core.errors import ConflictError, NotAllowedError
+from meno.core.fields import plain_line
 from meno.courses.codes import new_code
 from meno.ledger.queries import courses, credentials, learners, members
-from meno.ledger.queries.courses import MAX_COURSES, Course, Role
+from meno.ledger.queries.courses import MAX_COURSES, Course, StoredRole, acts_as
 from meno.ledger.queries.members import Member
 from meno.ledger.records import new_id
 
@@ -20,13 +21,11 @@ MAX_TITLE_CHARS = 200
 MAX_NAME_CHARS = 100
 
 
-def _fitted(text: str, most: int) -> str:
-    return " ".join(text.split())[:most].rstrip()
-
-
 def make_course(connection: Connection, course_id: str, title: str, now: datetime) -> Course:
     """It has nobody in it yet: `enrol` its instructor in the same transaction."""
-    course = Course(id=course_id, title=_fitted(title, MAX_TITLE_CHARS), join_code=new_code(), created_at=now)
+    course = Course(
+        id=course_id, title=plain_line(title, MAX_TITLE_CHARS), join_code=new_code(), created_at=now
+    )
     courses.add(connection, course)
     return course
 
@@ -46,7 +45,12 @@ def require_another_instructor(connection: Connection, course_id: str, member: M
 
 
 def enrol(
-    connection: Connection, course_id: str, learner: str, role: Role, now: datetime, name: str | None = None
+    connection: Connection,
+    course_id: str,
+    learner: str,
+    role: StoredRole,
+    now: datetime,
+    name: str | None = None,
 ) -> Member:
     """Whoever is a member already stays as they are. The name is by default the account's."""
     if member := members.of_learner(connection, course_id, learner):
@@ -64,21 +68,19 @@ def enrol(
     if role == "instructor":
         _require_can_teach(connection, course_id, guest=login is None)
     usual = login.name if login else f"Guest {member_id[-4:].upper()}"
-    member = Member(
-        member_id, learner, role, _fitted(name or "", MAX_NAME_CHARS) or usual, now, login is None
-    )
+    member = Member(member_id, learner, role, plain_line(name, MAX_NAME_CHARS) or usual, now, login is None)
     members.add(connection, course_id, member)
     return member
 
 
-def change_role(connection: Connection, course_id: str, member: Member, role: Role) -> None:
-    if role == member.role:
+def change_role(
+    connection: Connection, course_id: str, member: Member, role: StoredRole, now: datetime
+) -> None:
+    """What they did as a learner counts again once they are one. What they did as an instructor never does."""
+    if acts_as(role) == acts_as(member.role):
         return
     if role == "instructor":
         _require_can_teach(connection, course_id, guest=member.guest)
     else:
-        require_another_instructor(connection, course_id, member)
-        # What they did while trying the course out must not enter its figures now.
-        members.remove(connection, course_id, member.learner_id)
-        members.add(connection, course_id, member)
-    members.set_role(connection, course_id, member.learner_id, role)
+        members.forget_work(connection, course_id, member.learner_id)
+    members.set_role(connection, course_id, member.learner_id, role, now)

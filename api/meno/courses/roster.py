@@ -14,7 +14,7 @@ from meno.courses.courses import Overview, overview_of
 from meno.courses.enrolment import MAX_MEMBERS, change_role, enrol, require_another_instructor
 from meno.ledger.database import Ledger
 from meno.ledger.queries import courses, credentials, members
-from meno.ledger.queries.courses import Course, Role
+from meno.ledger.queries.courses import Course, Role, acts_as
 from meno.ledger.queries.members import Member, Removal
 
 _NOT_ON_ROSTER = "There is no such person in this course."
@@ -62,7 +62,7 @@ class Roster:
             return Invitation(
                 course,
                 [member.name for member in members.instructors(connection, course.id)],
-                own.role if own else None,
+                acts_as(own.role) if own else None,
                 learner is not None and members.is_removed(connection, course.id, learner),
             )
 
@@ -121,7 +121,9 @@ class Roster:
 
     def set_role(self, instructor: str, course_id: str, member_id: str, role: Role) -> Member:
         with self._changing(instructor, course_id, member_id) as (connection, member):
-            change_role(connection, course_id, member, role)
+            if role == "learner":
+                require_another_instructor(connection, course_id, member)
+            change_role(connection, course_id, member, role, now())
         return replace(member, role=role)
 
     def remove(self, instructor: str, course_id: str, member_id: str) -> None:

@@ -1,7 +1,5 @@
 """Puts the person of a launch in its course, with the role that the platform gives them now."""
 
-from dataclasses import replace
-
 from sqlalchemy import Connection
 
 from meno.core.errors import ConflictError, NotAllowedError
@@ -10,7 +8,7 @@ from meno.courses import enrolment
 from meno.courses.access import require_open
 from meno.ledger.database import Ledger
 from meno.ledger.queries import courses, members, school
-from meno.ledger.queries.courses import Course, Role
+from meno.ledger.queries.courses import Course, StoredRole
 from meno.ledger.queries.members import Member
 from meno.ledger.records import new_id
 from meno.school.launches import Context, Launch
@@ -20,7 +18,7 @@ class NotEnrolledError(Exception):
     """The person has an account, but no place in the course. The message tells them why."""
 
 
-def _course(connection: Connection, course_id: str, context: Context, role: Role | None) -> Course:
+def _course(connection: Connection, course_id: str, context: Context, role: StoredRole | None) -> Course:
     if course := courses.by_id(connection, course_id):
         return course
     if role != "instructor":
@@ -33,18 +31,18 @@ def _course(connection: Connection, course_id: str, context: Context, role: Role
     return course
 
 
-def _follow_role(connection: Connection, course_id: str, member: Member, role: Role | None) -> None:
-    if role == "instructor":
-        enrolment.change_role(connection, course_id, member, role)
-    elif role != member.role:
-        # Even the last instructor steps down. What they did as one goes with the membership, into no figure.
+def _follow_role(connection: Connection, course_id: str, member: Member, role: StoredRole | None) -> None:
+    """Even the last instructor steps down, since a student must not keep the answer keys."""
+    if role:
+        enrolment.change_role(connection, course_id, member, role, now())
+    else:
         members.remove(connection, course_id, member.learner_id)
-        if role:
-            members.add(connection, course_id, replace(member, role=role))
+    if member.role == "instructor" and not members.instructors(connection, course_id):
+        school.set_last_instructor(connection, course_id, member.learner_id)
 
 
-def _admit(connection: Connection, course: Course, learner: str, role: Role, name: str) -> None:
-    if role == "learner":
+def _admit(connection: Connection, course: Course, learner: str, role: StoredRole, name: str) -> None:
+    if role != "instructor":
         require_open(course)
     elif not members.instructors(connection, course.id):
         # Nobody is left who could let a removed instructor back in.
@@ -63,6 +61,8 @@ def _place(connection: Connection, course: Course, learner: str, launch: Launch)
             _admit(connection, course, learner, launch.role, launch.identity.name)
     except (ConflictError, NotAllowedError) as error:
         raise NotEnrolledError(str(error)) from None
+    if launch.role == "instructor":
+        school.set_last_instructor(connection, course.id, None)
 
 
 def enrol(ledger: Ledger, learner: str, launch: Launch, context: Context) -> str:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from meno.accounts.logins import free_name, name_key
 from meno.accounts.sessions import Session, open_session
-from meno.core.fields import now
+from meno.core.fields import now, plain_line
 from meno.ledger.database import Ledger
 from meno.ledger.queries import credentials, learners, school
 from meno.ledger.queries.credentials import Login
@@ -35,18 +35,17 @@ class Identity:
         return f"Learner {self.key[:6]}"
 
 
-def plain_line(value: object, most: int) -> str:
-    """A claim as one line of printable text. Empty if it is no text."""
-    spaced = " ".join(value.split()) if isinstance(value, str) else ""
-    return " ".join("".join(filter(str.isprintable, spaced))[:most].split())
+def _as_name(claim: object) -> str:
+    """An account's name is all printable."""
+    return plain_line("".join(filter(str.isprintable, plain_line(claim))), _NAME_CHARS)
 
 
 def name_in(claims: Mapping[str, object]) -> str:
     name, given, family, username, email = (
-        plain_line(claims.get(claim), _NAME_CHARS)
+        _as_name(claims.get(claim))
         for claim in ("name", "given_name", "family_name", "preferred_username", "email")
     )
-    return name or plain_line(f"{given} {family}", _NAME_CHARS) or (username or email).partition("@")[0]
+    return name or _as_name(f"{given} {family}") or _as_name((username or email).partition("@")[0])
 
 
 def account_of(ledger: Ledger, identity: Identity) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from meno.ledger.queries.courses import Role
+from meno.ledger.queries.courses import StoredRole
 from meno.school.handshake import key_of
 from meno.school.identities import Identity
 from meno.settings.school import LtiPlatform
@@ -25,7 +25,7 @@ class Launch:
     identity: Identity
     # None for a launch from outside any course.
     context: Context | None
-    role: Role | None
+    role: StoredRole | None
 
 
 def registration_key(platform: LtiPlatform) -> str:
@@ -36,10 +36,10 @@ def is_student_view(roles: Collection[str]) -> bool:
     return _TEST_USER in roles
 
 
-def role_in_course(roles: Collection[str]) -> Role | None:
+def role_in_course(roles: Collection[str]) -> StoredRole | None:
     """Only roles in the course itself count: an institution's instructor may be a student here."""
     if is_student_view(roles):
-        return "learner"
+        return "test_student"
     # A sub-role is written `membership/Instructor#TeachingAssistant`.
     principal = {role.partition("#")[0].replace(f"{_MEMBERSHIP}/", f"{_MEMBERSHIP}#") for role in roles}
     held = {*roles, *principal}

@@ -9,7 +9,7 @@ from pylti1p3.contrib.flask.request import FlaskRequest
 from pylti1p3.exception import LtiException, ToolConfException
 from pylti1p3.tool_config.dict import ToolConfDict
 
-from meno.core.fields import first_fault, now
+from meno.core.fields import first_fault, now, plain_line
 from meno.school.handshake import (
     CLOCK_LEEWAY,
     TIMEOUT_SECONDS,
@@ -18,12 +18,11 @@ from meno.school.handshake import (
     SignInError,
     key_of,
 )
-from meno.school.identities import Identity, name_in, plain_line
+from meno.school.identities import Identity, name_in
 from meno.school.launches import Context, Launch, is_student_view, registration_key, role_in_course
 from meno.settings.school import LtiPlatform
 
 _CLAIM = "https://purl.imsglobal.org/spec/lti/claim/"
-_TITLE_CHARS = 100
 
 
 class _Context(BaseModel, coerce_numbers_to_str=True):
@@ -117,7 +116,7 @@ def read_launch(platform: LtiPlatform, handshake: Handshake, id_token: str) -> L
         raise SignInError("The launch was refused. It is dated in the future, so a server's clock is wrong.")
     registration, context = registration_key(platform), None
     if course := claims.context:
-        title = plain_line(course.title, _TITLE_CHARS) or plain_line(course.label, _TITLE_CHARS)
+        title = plain_line(course.title) or plain_line(course.label)
         context = Context(key_of(registration, "context", course.id), title or "Untitled course")
     name = "Test Student" if is_student_view(claims.roles) else name_in(signed)
     identity = Identity(key_of(registration, "sub", claims.sub), name, claims.nonce, claims.exp)

@@ -10,6 +10,7 @@ from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.flask_client import FlaskIntegration, FlaskOAuth2App
 from joserfc.errors import JoseError
 
+from meno.core.fields import plain_line
 from meno.school.handshake import (
     CLOCK_LEEWAY,
     TIMEOUT_SECONDS,
@@ -18,7 +19,7 @@ from meno.school.handshake import (
     SignInError,
     key_of,
 )
-from meno.school.identities import Identity, name_in, plain_line
+from meno.school.identities import Identity, name_in
 from meno.settings import Settings
 
 _DISCOVERY = "/.well-known/openid-configuration"

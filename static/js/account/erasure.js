@@ -13,7 +13,7 @@ export function offerErasure() {
     const title = name ? `Erase the account “${name}”?` : "Erase this guest's history?";
     const whom = name ? `everything of ${name}${waiting ? ", and the guest history that waits for this account" : ""}` : "you completely";
     const { courses } = await getJson("me");
-    const taught = name ? " One that only you teach is deleted; its learners keep their conversations." : "";
+    const taught = name ? " One whose last instructor you are, or were, is deleted; its learners keep their conversations." : "";
     const leaving = courses ? ` You leave your courses.${taught}` : "";
     const text = `Meno will forget ${whom}.${leaving} If you want a copy, cancel and ${waiting ? "merge and " : ""}export it first.`;
     if (!(await confirmAction({ title, text, action: "Erase for good", danger: true }))) return;

@@ -11,6 +11,7 @@ from meno.ledger.queries import assignments, course_use, courses, members
 from meno.ledger.queries.course_use import Use
 from meno.ledger.queries.courses import MAX_COURSES, Role
 from meno.ledger.tables import courses as tables
+from meno.ledger.tables import exchanges
 from meno.ledger.tables.assignments import assignment_attempts
 
 
@@ -31,7 +32,7 @@ def _export(connection: Connection, learner: str) -> list[ExportedCourse]:
         ExportedCourse(
             course.id,
             course.title,
-            member.role,
+            courses.acts_as(member.role),
             member.name,
             member.joined_at,
             [conversation for conversation, its_course in linked.items() if its_course == course.id],
@@ -68,6 +69,16 @@ def _merge_links(connection: Connection, guest: str, account: str) -> None:
     for conversation, course_id in theirs.items():
         if not courses.has_turns(connection, account, conversation):
             courses.link(connection, account, conversation, course_id)
+    kept = courses.links(connection, account)
+    for owner, before in ((guest, theirs), (account, own)):
+        for conversation, course_id in before.items() - kept.items():
+            courses.forget_replies(connection, owner, course_id, exchanges.c.conversation_id == conversation)
+
+
+def _merge_replies(connection: Connection, guest: str, account: str) -> None:
+    """They follow their exchange, unless the account has imported it: that copy then takes its place."""
+    for key, twin in courses.twins(connection, guest, account).items():
+        courses.copy_reply(connection, key, twin)
 
 
 def _merge_use(connection: Connection, guest: str, account: str) -> None:
@@ -80,7 +91,7 @@ def _merge_use(connection: Connection, guest: str, account: str) -> None:
 
 
 def _merge(arrival: Arrival, guest: str) -> None:
-    for merge in (_merge_standing, _merge_links, _merge_use):
+    for merge in (_merge_standing, _merge_links, _merge_replies, _merge_use):
         merge(arrival.connection, guest, arrival.learner)
     if arrival.limited and courses.count_of(arrival.connection, arrival.learner) > MAX_COURSES:
         raise ConflictError(f"Together you would be in over {MAX_COURSES} courses. Leave some first.")

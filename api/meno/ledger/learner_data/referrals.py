@@ -29,9 +29,11 @@ def _merge(arrival: Arrival, guest: str) -> None:
     """After the guest's conversations have been linked to their courses under the account."""
     connection, theirs = arrival.connection, referrals.every(arrival.connection, guest)
     connection.execute(delete(tables.referrals).where(tables.referrals.c.learner_id == guest))
+    twins = courses.twins(connection, guest, arrival.learner) if theirs else {}
     for one in theirs:
         if courses.course_of(connection, arrival.learner, one.conversation_id) == one.course_id:
-            referrals.add(connection, replace(one, learner_id=arrival.learner))
+            turns = one.turns and [(twins.get(key, key), mark) for key, mark in one.turns]
+            referrals.add(connection, replace(one, learner_id=arrival.learner, turns=turns))
 
 
 REFERRALS = OwnData(

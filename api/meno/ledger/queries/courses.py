@@ -5,13 +5,17 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row, delete, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, insert, literal, select, update
 
 from meno.ledger.erasure_log import note_overwrite
+from meno.ledger.queries import school
 from meno.ledger.tables import exchanges, learners
-from meno.ledger.tables.courses import course_conversations, courses, instructors, members
+from meno.ledger.tables.courses import course_conversations, course_replies, courses, instructors, members
+from meno.ledger.tables.referrals import course_turns
 
 Role = Literal["instructor", "learner"]
+# A test student is a platform's stand-in, with which instructors try a course. It is in no figure.
+StoredRole = Role | Literal["test_student"]
 # That one person is in, in either role, archived ones included.
 MAX_COURSES = 200
 
@@ -43,6 +47,10 @@ IS_TURN = exchanges.c.request_id.is_not(None)
 
 _COLUMNS = courses.c[tuple(field.name for field in fields(Course))]
 _WITH_ROLE = select(members.c.role, *_COLUMNS).join_from(members, courses)
+
+
+def acts_as(role: StoredRole) -> Role:
+    return "instructor" if role == "instructor" else "learner"
 
 
 def add(connection: Connection, course: Course) -> None:
@@ -90,14 +98,14 @@ def stop_teaching(connection: Connection, learner: str) -> None:
     """Takes them out of the courses that they teach, and deletes each that then has no instructor."""
     teaches = members.c.role == "instructor"
     leaving = delete(members).where(members.c.learner_id == learner, teaches).returning(members.c.course_id)
-    for course_id in connection.scalars(leaving).all():
+    for course_id in (*connection.scalars(leaving), *school.left_without_instructor(connection, learner)):
         if not connection.scalar(select(exists().where(members.c.course_id == course_id, teaches))):
             remove(connection, course_id)
 
 
 def _membership(row: Row[*tuple[Any, ...]]) -> Membership:
     values = row._asdict()
-    return Membership(role=values.pop("role"), course=Course(**values))
+    return Membership(role=acts_as(values.pop("role")), course=Course(**values))
 
 
 def memberships(connection: Connection, learner: str) -> list[Membership]:
@@ -136,12 +144,41 @@ def unlink(connection: Connection, learner: str, conversation_id: str) -> None:
     connection.execute(chosen)
 
 
+def forget_replies(connection: Connection, learner: str, course_id: str, *which: ColumnElement[bool]) -> None:
+    """What the course noted of their turns, or of those that meet the conditions. The exchanges stay."""
+    theirs = select(exchanges.c.key).where(exchanges.c.learner_id == learner, *which)
+    noted = course_replies.c
+    connection.execute(delete(course_replies).where(noted.course_id == course_id, noted.key.in_(theirs)))
+
+
 def links(connection: Connection, learner: str) -> dict[str, str]:
     """The course of each of the learner's conversations that has one."""
     query = select(*course_conversations.c["conversation_id", "course_id"]).filter_by(learner_id=learner)
     return {
         row.conversation_id: row.course_id for row in connection.execute(query.order_by("conversation_id"))
     }
+
+
+def twins(connection: Connection, guest: str, account: str) -> dict[int, int]:
+    """By the key of each of the guest's turns in a course: that of the copy which the account has imported."""
+    theirs, copy = exchanges.c, exchanges.alias()
+    same = (copy.c[name] == theirs[name] for name in ("id", "digest", "conversation_id"))
+    linked = select(course_conversations.c.conversation_id).filter_by(learner_id=guest)
+    query = select(theirs.key, copy.c.key).where(
+        theirs.learner_id == guest,
+        IS_TURN,
+        theirs.conversation_id.in_(linked),
+        copy.c.learner_id == account,
+        *same,
+    )
+    return dict(connection.execute(query).all())
+
+
+def copy_reply(connection: Connection, key: int, twin: int) -> None:
+    for table in (course_replies, course_turns):
+        rest = [column for column in table.c if column is not table.c.key]
+        noted = select(literal(twin), *rest).where(table.c.key == key)
+        connection.execute(insert(table).from_select([table.c.key, *rest], noted))
 
 
 def has_turns(connection: Connection, learner: str, conversation_id: str) -> bool:

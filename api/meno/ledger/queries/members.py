@@ -6,8 +6,9 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, Connection, Table, delete, func, insert, select, update
 
 from meno.ledger.erasure_log import note_overwrite
-from meno.ledger.queries.courses import Role
-from meno.ledger.tables import learners
+from meno.ledger.queries.courses import StoredRole, forget_replies
+from meno.ledger.tables import attempts, exchanges, learners
+from meno.ledger.tables.assignments import assignment_attempts
 from meno.ledger.tables.courses import members, removals
 
 
@@ -16,7 +17,7 @@ class Member:
     # What instructors know them by. `learner_id` is never shown.
     id: str
     learner_id: str
-    role: Role
+    role: StoredRole
     name: str
     joined_at: datetime
     guest: bool
@@ -31,7 +32,8 @@ class Removal:
 
 _MEMBERS = (
     select(
-        *members.c["id", "learner_id", "role", "name", "joined_at"], learners.c.name.is_(None).label("guest")
+        *members.c["id", "learner_id", "role", "name", "joined_at"],
+        learners.c.name.is_(None).label("guest"),
     )
     .join_from(members, learners)
     .order_by(*members.c["joined_at", "id"])
@@ -64,17 +66,28 @@ def of_learner(connection: Connection, course_id: str, learner: str) -> Member |
     return next(iter(_members(connection, _row_of(members, course_id, learner))), None)
 
 
-def count(connection: Connection, course_id: str) -> int:
-    return connection.scalars(select(func.count()).where(members.c.course_id == course_id)).one()
+def count(connection: Connection, course_id: str, role: StoredRole | None = None) -> int:
+    query = select(func.count()).where(members.c.course_id == course_id)
+    return connection.scalars(query.where(members.c.role == role) if role else query).one()
 
 
 def add(connection: Connection, course_id: str, member: Member) -> None:
     values = {name: value for name, value in vars(member).items() if name != "guest"}
-    connection.execute(insert(members).values(course_id=course_id, **values))
+    connection.execute(insert(members).values(course_id=course_id, role_since=member.joined_at, **values))
 
 
-def set_role(connection: Connection, course_id: str, learner: str, role: Role) -> None:
-    connection.execute(update(members).where(_row_of(members, course_id, learner)).values(role=role))
+def set_role(connection: Connection, course_id: str, learner: str, role: StoredRole, now: datetime) -> None:
+    chosen = update(members).where(_row_of(members, course_id, learner))
+    connection.execute(chosen.values(role=role, role_since=now))
+
+
+def forget_work(connection: Connection, course_id: str, learner: str) -> None:
+    """Takes the turns and the work on assignments of their time in their present role out of the figures."""
+    since = connection.scalars(select(members.c.role_since).where(_row_of(members, course_id, learner))).one()
+    forget_replies(connection, learner, course_id, exchanges.c.created_at >= since)
+    recent = select(attempts.c.id).where(attempts.c.learner_id == learner, attempts.c.updated_at >= since)
+    theirs = delete(assignment_attempts).where(_row_of(assignment_attempts, course_id, learner))
+    connection.execute(theirs.where(assignment_attempts.c.attempt_id.in_(recent)))
 
 
 def rename(connection: Connection, course_id: str, learner: str, name: str) -> None:
@@ -83,8 +96,9 @@ def rename(connection: Connection, course_id: str, learner: str, name: str) -> N
 
 
 def remove(connection: Connection, course_id: str, learner: str) -> None:
-    """All that the course has of them goes with this row."""
+    """With all that the course has of them, except the day's count of questions."""
     note_overwrite(connection)
+    forget_replies(connection, learner, course_id)
     connection.execute(delete(members).where(_row_of(members, course_id, learner)))
 
 

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select, update
 
 from meno.ledger.tables.school import identities, lti_courses, used_nonces
 
@@ -21,6 +21,16 @@ def course_of(connection: Connection, key: str) -> str | None:
 
 def link_course(connection: Connection, key: str, course_id: str) -> None:
     connection.execute(insert(lti_courses).values(key=key, course_id=course_id))
+
+
+def set_last_instructor(connection: Connection, course_id: str, learner: str | None) -> None:
+    chosen = update(lti_courses).where(lti_courses.c.course_id == course_id)
+    connection.execute(chosen.values(last_instructor=learner))
+
+
+def left_without_instructor(connection: Connection, learner: str) -> list[str]:
+    """The courses that have had no instructor since this one."""
+    return list(connection.scalars(select(lti_courses.c.course_id).filter_by(last_instructor=learner)))
 
 
 def use_nonce(connection: Connection, key: str, expires_at: datetime) -> bool:

@@ -44,6 +44,7 @@ members = Table(
     # As the roster shows it.
     Column("name", text(), nullable=False),
     Column("joined_at", Moment, nullable=False),
+    Column("role_since", Moment, nullable=False),
     Index("members_by_learner", "learner_id"),
 )
 

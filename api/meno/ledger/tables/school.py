@@ -20,6 +20,8 @@ lti_courses = Table(
     metadata,
     Column("key", text(64), primary_key=True),
     of_course(),
+    # While the course has no instructor: whom the platform took that role from. Erasing them deletes the course.
+    Column("last_instructor", text(32)),
     Index("lti_courses_by_course", "course_id"),
 )
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_validator
 
 from meno.core import fields
-from meno.core.fields import Cleaned, Lowered, NotBlank, length, one_line
+from meno.core.fields import Cleaned, Lowered, NotBlank, length, plain_line
 from meno.courses.enrolment import MAX_NAME_CHARS, MAX_TITLE_CHARS
 from meno.ledger.queries.courses import Role
 from meno.web.models.requests import MAX_AVOIDED, MAX_AVOIDED_CHARS, RequestModel
@@ -27,8 +27,7 @@ def _plain_lines(text: str) -> str:
 
 
 def _visible(value: object) -> object:
-    """On one line, without the controls that would hide a name or turn its neighbours around."""
-    return one_line(fields.without_controls(value)) if isinstance(value, str) else value
+    return plain_line(value) if isinstance(value, str) else value
 
 
 Title = Annotated[str, length(MAX_TITLE_CHARS, 1), BeforeValidator(_visible), NotBlank]

@@ -5,6 +5,7 @@ from flask import Blueprint, Response, jsonify
 from meno.core.fields import now
 from meno.courses.budget import renews_at
 from meno.courses.courses import Overview
+from meno.ledger.queries.courses import acts_as
 from meno.ledger.queries.members import Member
 from meno.memory.documents import Document, plain
 from meno.web.context import accepts, known_credential, learner, open_to_all, returns, service
@@ -37,7 +38,7 @@ def _course_document(seen: Overview) -> Document:
 
 
 def _member_document(member: Member) -> Document:
-    known = vars(member) | {"you": member.learner_id == learner()}
+    known = vars(member) | {"role": acts_as(member.role), "you": member.learner_id == learner()}
     return plain({name: known[name] for name in RosterEntry.model_fields})
 
 

@@ -7,9 +7,9 @@ from flask import Blueprint, Response, jsonify, make_response, redirect, render_
 
 from meno.accounts.sessions import Session
 from meno.core.errors import NotFoundError, WrongSecretError
+from meno.core.fields import plain_line
 from meno.school import enrolling, identities, setup, tool
 from meno.school.handshake import Handshake, SchoolUnreachableError, SignInError
-from meno.school.identities import plain_line
 from meno.school.launches import registration_key
 from meno.settings.school import LtiPlatform
 from meno.web import handshakes

@@ -39,8 +39,8 @@ def upgrade() -> None:
         sa.Column("archived_at", sa.BigInteger()),
     )
     op.create_index("courses_by_code", "courses", ["join_code"], unique=True)
-    joined_at = sa.Column("joined_at", sa.BigInteger(), nullable=False)
-    _of_course_and_learner("members", _text("id", 32), _text("role", 16), _text("name"), joined_at)
+    moments = (sa.Column(name, sa.BigInteger(), nullable=False) for name in ("joined_at", "role_since"))
+    _of_course_and_learner("members", _text("id", 32), _text("role", 16), _text("name"), *moments)
     _of_course_and_learner("removals", _text("id", 32), _text("name"))
     _of_course_and_learner(
         "course_use", _text("day", 10), sa.Column("questions", sa.Integer(), nullable=False)

@@ -23,3 +23,4 @@ def upgrade() -> None:
     ):
         op.create_table(table, sa.Column("key", _id(64), primary_key=True), column)
         op.create_index(f"{table}_by_{indexed_by}", table, [column.name])
+    op.add_column("lti_courses", sa.Column("last_instructor", _id(32)))

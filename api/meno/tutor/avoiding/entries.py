@@ -6,6 +6,7 @@ import keyword
 import re
 import sys
 import tomllib
+from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
 
@@ -27,25 +28,35 @@ _FILLER = frozenset(_KNOWN["filler"].split())
 _EXAMPLES = re.compile(r"^.*?(?:\blike\b|\bsuch as\b|\be\.g\.,?|: )", re.I)
 _REMARK = re.compile(r" \(.*\)$| [-–—] .*| until .*|[,;:.] use .*", re.I)
 _ALLOWS = re.compile(r"\b(?:except|unless|other than|apart from|but|only|fine|ok|okay|allowed)\b", re.I)
+_BULLET = re.compile(r"^(?:[-•* ]+|\d+[.)] )")
+_TAUGHT = r"(?: yet)?(?: been)? (?:covered|taught|seen|met|learn(?:ed|t)|done|introduced|allowed|permitted)(?: yet)?"
+# What is left of "we haven't covered classes" and "recursion is not allowed" is the construct.
+_DENIAL = re.compile(
+    rf"^(?:\w+ ){{0,3}}\w*(?:not|n['’]?t){_TAUGHT}:? |(?: (?:is|are|has|have))?(?: not|n['’]?t){_TAUGHT}$",
+    re.I,
+)
+# "Use for loops" asks for them, and "print in functions" allows it elsewhere.
+_NO_BAN = re.compile(r"^(?:please )?use (?!of )|(?<!built) in (?:a )?(?:function|method)s?$", re.I)
+# "Recurison" is this like "recursion", and "compression" is less like "comprehension".
+_SPELT_ALIKE, _SPELT_CHARS = 0.86, 8
 _METHODS = re.compile(rf"({'|'.join(_TYPES)}) (?:method|function)s?", re.I)
 _BETWEEN = re.compile(r"\s*(?:[,;/&]|\band\b|\bor\b)\s*")
 _NAME = r"[A-Za-z_]\w*(?:\.\w+)*"
 _IMPORT = re.compile(
     rf"(?:import(?:ing)?|from) ({_NAME})(?: as \w+| import .*)?|({_NAME}) (?:module|library|package)", re.I
 )
-_CODE = re.compile(rf"(\.?)({_NAME})(\(.*\))?")
+_CODE = re.compile(rf"(\.?)({_NAME})(\([^()]*\))?")
 
 
 def _stems(phrase: str) -> tuple[str, ...]:
     # "Exceptions" and "except" have one stem, and are not the same thing.
-    return (
-        ("exceptions",)
-        if phrase.lower().startswith("exception") and " " not in phrase
-        else tuple(terms(phrase.lower(), frozenset()))
-    )
+    if phrase.lower().startswith("exception") and " " not in phrase:
+        return ("exceptions",)
+    return tuple(terms(phrase.lower(), frozenset())) or (phrase,)
 
 
 _CONSTRUCTS = {_stems(name): entry for entry in _KNOWN["construct"] for name in entry["names"]}
+_NAMES = [name for entry in _KNOWN["construct"] for name in entry["names"] if len(name) >= _SPELT_CHARS]
 
 
 def _construct(phrase: str, language: str) -> Signs | None:
@@ -71,7 +82,7 @@ def _named(phrase: str, language: str) -> Signs:
         return frozenset({f"method:{name}"})
     owner, _, last = name.rpartition(".")
     if owner:
-        return frozenset({f"method:{last}"} if owner in _TYPES else {f"call:{name}"})
+        return frozenset({f"method:{last}"} if owner in _TYPES else {f"call:{name}", f"module:{name}"})
     word = name.lower()
     if word in _LIBRARIES and language == "python":
         return frozenset({f"module:{word}"})
@@ -86,6 +97,13 @@ def _named(phrase: str, language: str) -> Signs:
     if language != "python" and is_keyword(word, language):
         return frozenset({f"word:{word}"})
     return frozenset({f"call:{word}", f"method:{word}"} if word in _CALLABLES else ())
+
+
+def _misspelt(phrase: str, language: str) -> Signs:
+    typed = phrase.lower().removeprefix("no ").removesuffix("s")
+    as_long = [name for name in _NAMES if name.count(" ") == typed.count(" ")]
+    meant = get_close_matches(typed, as_long, 1, _SPELT_ALIKE)
+    return (_construct(meant[0], language) if meant else None) or frozenset()
 
 
 def _signs_of_one(phrase: str, language: str) -> Signs:
@@ -107,15 +125,17 @@ def _signs_of_one(phrase: str, language: str) -> Signs:
             return signs
         if (len(words) == 1 or not is_filler) and (signs := _module(core) or _named(core, language)):
             return signs
-    return frozenset()
+    return _misspelt(phrase, language)
 
 
 @lru_cache(maxsize=1024)
 def signs_of(entry: str, language: str) -> Signs:
     """Empty unless all of the entry is understood: "imports other than math, random" must not forbid `random`."""
-    text = " ".join(re.sub(r"[`\"“”]|\*\*", "", entry).split()).lstrip("-•* ").rstrip(".!")
+    text = " ".join(re.sub(r"[`\"“”]|\*\*", "", entry).split()).rstrip(".!")
+    text = _DENIAL.sub("", _BULLET.sub("", text)).replace(" & ", " and ")
     remark = _REMARK.search(text)
-    if language not in LANGUAGES or (remark and _ALLOWS.search(remark[0])) or text.endswith("*"):
+    allows = _NO_BAN.search(text) or (remark and _ALLOWS.search(remark[0]))
+    if language not in LANGUAGES or allows or text.endswith("*"):
         return frozenset()
     if inside := re.search(r" \((?:e\.g\.,?|like|such as) (.*)\)$|(?:method|function)s \((.*,.*)\)$", text):
         text = inside[1] or inside[2]

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 import textwrap
 from collections.abc import Iterator
 
@@ -129,6 +130,20 @@ def _shapes(node: ast.AST) -> Iterator[str]:
             yield "inheritance"
         case ast.Tuple(ctx=ast.Load()):
             yield "tuple"
+        case ast.Tuple(ctx=ast.Store()):
+            yield "unpacking"
+        case ast.Subscript(_, ast.UnaryOp(ast.USub())):
+            yield "negative index"
+        case ast.Compare(_, [ast.In() | ast.NotIn()]):
+            yield "membership"
+        case ast.List([ast.List(), *_]) | ast.ListComp(ast.List() | ast.ListComp() | ast.BinOp(ast.List())):
+            yield "nested lists"
+        case ast.FunctionDef(_, taken, body):
+            yield from ["defaults"] * bool(taken.defaults)
+            yield from ["any arguments"] * bool(taken.vararg or taken.kwarg)
+            yield from ["nested functions"] * any(isinstance(inner, _FUNCTIONS) for inner in body)
+        case ast.Import([ast.alias(module), *_]) | ast.ImportFrom(str(module)):
+            yield from ["third party"] * (module.partition(".")[0] not in sys.stdlib_module_names)
 
 
 def _names(node: ast.AST, imports: dict[str, str], defined: set[str], bound: set[str]) -> Iterator[str]:

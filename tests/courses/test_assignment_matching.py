@@ -29,6 +29,7 @@ def test_it_is_known_by_its_task_its_number_or_its_function_and_not_by_its_conce
         FARE["story"]: FARE,
         "bus fair for childern under 12, how": FARE,
         "lab2 question 1": FARE,
+        "homewrok 2 qestion 2": VOWELS,
         "help\n```python\ndef fare(age):\n    if age < 12:\n        print(1)\n```": FARE,
         "Lab two, Q2?": VOWELS,
         "countVowels gives 0": VOWELS,

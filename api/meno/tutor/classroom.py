@@ -1,6 +1,5 @@
 """What a course adds to a turn: its assignments, its materials and its instructor's answers, and what it keeps."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from meno.core.fields import now
@@ -9,13 +8,12 @@ from meno.courses.insights import Insights
 from meno.courses.materials.search import MaterialSearch
 from meno.learning.grouping import task_of
 from meno.ledger.queries import assignments, courses, referrals
-from meno.ledger.records import Exchange
 from meno.memory.system import Memory
 from meno.memory.wording.questions import search_text
 from meno.practice.assigned import Assignment
 from meno.practice.desk import Practice
-from meno.search.subject import subject_terms
 from meno.tutor.context import Ask, TurnContext
+from meno.tutor.guard.assignments import without_references
 from meno.tutor.homework import assignment_for
 from meno.tutor.practising import with_checked_run
 from meno.tutor.sections.runs import ASKED_AGAIN
@@ -30,7 +28,7 @@ def hints_notice(context: TurnContext, assignment: Assignment | None) -> list[st
     if assignment:
         return [
             f"This is about “{assignment.title}”, an assignment of your course, "
-            "so the tutor gives hints and no solution. Other questions are answered as usual."
+            "so the tutor gives hints and no solution. If you meant something else, ask it in a new conversation."
         ]
     return [STRICT_NOW] if context.draft.is_strict else []
 
@@ -59,7 +57,7 @@ class Classroom:
             context = self._with_assignment(learner, ask, context)
         if context.assignment or course.strict_only:
             context = _with_hints(context)
-        return self._with_passages(course.id, context)
+        return self._with_passages(learner, course.id, context)
 
     def _with_assignment(self, learner: str, ask: Ask, context: TurnContext) -> TurnContext:
         found, draft = assignment_for(self.memory, learner, ask, context)
@@ -69,22 +67,22 @@ class Classroom:
         opened = self.practice.item(learner, found.id, now())
         return replace(with_checked_run(context, opened), exercise=opened, is_matched=True)
 
-    def _with_passages(self, course_id: str, context: TurnContext) -> TurnContext:
+    def _with_passages(self, learner: str, course_id: str, context: TurnContext) -> TurnContext:
         draft = context.draft
         if context.offer:
             return context
         # Incognito turns are filed under no problem. Of others, a new subject owes nothing to the last.
-        so_far: Sequence[Exchange] = [turn for turn in context.history if turn.problem == draft.problem]
-        about = search_text(task_of(so_far).question) if so_far and draft.conversation_id else ""
-        # "Example please" says nothing of its subject.
-        is_bare = not (draft.topics or draft.kind == "small_talk" or subject_terms(draft.question))
+        so_far = [turn for turn in context.history if turn.problem == draft.problem]
+        task = task_of(so_far) if so_far and draft.conversation_id else None
         found = self.materials.bearing_on(
             course_id,
-            about if about and is_bare else draft.question,
+            draft.question,
             [turn.question for turn in so_far],
-            about,
+            search_text(task.question) if task else "",
+            about_vector=self.memory.recall.stored_vector(learner, task.id) if task else None,
         )
-        return replace(context, passages=found.passages, covered=found.covered)
+        passages = without_references(self.memory.ledger, context.open_assignments, found.passages)
+        return replace(context, passages=passages, covered=found.covered)
 
     def is_charged(self, learner: str, ask: Ask, context: TurnContext) -> bool:
         """When the tutor's own fix has failed, the page asks again by itself, which is no question of the learner's."""

@@ -1,16 +1,20 @@
 """Whether a turn in a course is about an open assignment: it says so, or it carries on a turn that did."""
 
 import re
+import tomllib
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
+from pathlib import Path
 
 from meno.courses.assignments.matching import match
 from meno.learning.grouping import is_program, is_question, is_vague, problem_continued
 from meno.ledger.queries import course_replies
-from meno.ledger.records import Exchange
+from meno.ledger.records import Exchange, Vectors
 from meno.memory.system import Memory
-from meno.memory.wording.questions import points_back
+from meno.memory.wording.questions import points_back, search_text
 from meno.practice.assigned import Assignment
+from meno.search.embedding import Embedder, vector_of
 from meno.search.parts import parts_of
 from meno.search.subject import content_terms, foreign_stop_words, subject_terms
 from meno.search.terms import terms
@@ -18,33 +22,45 @@ from meno.tutor.context import Ask, TurnContext
 
 # So many incognito turns are matched again, each at the cost of an embedding.
 _INCOGNITO_TURNS = 12
-_THE_WORK = re.compile(
-    r"\b(?:(?:the|full|whole|complete|final|working|my) (?:code|answer|function|program|thing)|solution|here)\b",
+_EXAMPLES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+_WISH = re.compile(
+    r"\b(?:please|pl[sz]|code|program|examples?|differen\w+|unrelated|i (?:need|want)|(?:show|give|teach|tell) me)\b",
     re.I,
 )
-_WANTS_AN_EXAMPLE = re.compile(r"\b(?:show|give|teach|tell) me (?:an?|about)\b", re.I)
+# "Do I need a dictionary?" and "recursion?" answer the tutor's question with a guess.
+_GUESS = re.compile(
+    r"(?:(?:ok|so|and|oh|wait),? )?(?:(?:do|should|can|could) (?:i|we)|is it|maybe)\b|(?:\S+ )?\S+ ?\?$", re.I
+)
 
 
-def _asks_for_something_else(draft: Exchange) -> bool:
-    said = draft.question
-    if draft.topics:
-        return is_question(said) or bool(_WANTS_AN_EXAMPLE.search(said))
+@cache
+def _example_vectors(embedder: Embedder) -> tuple[Vectors, Vectors]:
+    return embedder.embed(_EXAMPLES["carrying_on"]), embedder.embed(_EXAMPLES["other_subjects"])
+
+
+def _asks_for_something_else(embedder: Embedder, draft: Exchange) -> bool:
+    said = draft.question.strip()
+    is_request = (is_question(said) or _WISH.search(said)) and not _GUESS.match(said)
     # In another language, a plea cannot be told from a subject.
-    is_a_plea = _THE_WORK.search(said) or points_back(said) or foreign_stop_words(said) is not None
-    return is_question(said) and bool(subject_terms(said)) and not is_a_plea
+    if not (is_request and content_terms(said)) or (
+        foreign_stop_words(said) is not None and not draft.topics
+    ):
+        return False
+    vector, (carrying_on, other_subjects) = vector_of(embedder, search_text(said)), _example_vectors(embedder)
+    return bool((other_subjects @ vector).max() > (carrying_on @ vector).max())
 
 
 def changes_subject(
     memory: Memory, draft: Exchange, assignment: Assignment, so_far: Sequence[Exchange]
 ) -> bool:
-    """It takes a program or a question of its own. A plea, an excuse or an answer to the tutor is neither."""
+    """It takes a program or a request of its own. A plea, an excuse or an answer to the tutor is neither."""
     parts, task = parts_of(draft.question), f"{assignment.title}\n{assignment.story}"
     if is_program(parts):
         # An attempt at the assignment may have any names, or none that say anything.
         own = set(subject_terms(parts.code))
         if not own or not own.isdisjoint(terms(task)):
             return False
-    elif not _asks_for_something_else(draft):
+    elif not _asks_for_something_else(memory.embedder, draft):
         return False
     elif not (parts.code or draft.mistake or points_back(parts.prose)):
         met = terms("\n".join((task, *(f"{turn.question}\n{turn.answer}" for turn in so_far))))

@@ -23,11 +23,12 @@ _TITLE, _COURSEWORK = 0.4, 0.4
 _QUOTED_WORDS = 6
 # A shorter word is one slip away from too many others.
 _SPELT_CHARS, _SPELT_ALIKE = 4, 0.8
+_KIND_CHARS, _KIND_ALIKE = 6, 0.85
 _TASK_CHARS, _SPELT_WORDS = 6000, 60
 
 _WORK = {
     "lab": "lab labs practical",
-    "set": "assignment homework hw coursework pset ps set sheet worksheet",
+    "set": "assignment homework hw hwk hmwk coursework pset ps set sheet worksheet",
     "project": "project",
     "exercise": "exercise ex",
     "part": "q qn question problem task part",
@@ -41,10 +42,17 @@ _CALLED = re.compile(r"(?<![\w.])([^\W\d]\w*)\(")
 _COURSEWORK_TERMS = frozenset(terms(f"{_WORK['lab']} assignment homework hw coursework pset worksheet"))
 
 
+def _kind_of(word: str) -> str:
+    """Even if it is misspelt, as in "assigment 4"."""
+    is_long = len(word) >= _KIND_CHARS
+    meant = get_close_matches(word, _KIND_OF, 1, _KIND_ALIKE) if is_long else [word]
+    return _KIND_OF.get(meant[0], word) if meant else word
+
+
 def _numbers_in(text: str) -> list[tuple[str, int]]:
     """`Lab 2, Q1` gives ("lab", 2) and ("part", 1)."""
     return [
-        (_KIND_OF.get(word, word), int(digits) if digits else _SPELT_NUMBERS.index(spelt))
+        (_kind_of(word), int(digits) if digits else _SPELT_NUMBERS.index(spelt))
         for word, digits, spelt in _NUMBERED.findall(fold(text).casefold())
     ]
 

@@ -57,9 +57,3 @@ def match(memory: Memory, course_id: str, message: str, now: datetime) -> Assign
     among = [_current(memory, stored) for stored in every if stored.is_open(now)]
     found = closest(memory.embedder, memory.curriculum, among, message)
     return Assignment.of(found) if found else None
-
-
-def is_open(memory: Memory, assignment: Assignment, now: datetime) -> bool:
-    with memory.ledger.read() as connection:
-        stored = assignments.find(connection, assignment.assignment_id)
-    return stored is not None and stored.is_open(now)

@@ -1,4 +1,4 @@
-"""Recognises the solution of an open assignment in a reply to a question that did not seem to be about one."""
+"""Recognises the solution of an open assignment: in a reply that was not held to hints, or in a material."""
 
 import builtins
 import re
@@ -7,6 +7,7 @@ from functools import cache, partial
 
 from meno.courses.assignments.guarding import reference_for_guard
 from meno.ledger.database import Ledger
+from meno.ledger.queries.citations import Citation
 from meno.practice.assigned import Assignment
 from meno.search.subject import defined_in
 from meno.tutor.guard import reading, syntax
@@ -17,12 +18,34 @@ from meno.tutor.snippets import snippets_in
 _ANYONES = {*dir(builtins), "main", "solve", "solution", "f", "func", "foo", "test", "run"}
 # Code with this share of the reference's lines, under any names, is a copy. A shorter reference is in too much code.
 _COPIED, _LEAST_LINES = 0.8, 4
+# A passage may hold only a part of a long reference.
+_ENOUGH_LINES = 8
 
 
 def reference_of(ledger: Ledger, assignment: Assignment, work: Sequence[str]) -> Code | None:
     """For the guard to hold replies against. `work` is the code that the learner has in front of them."""
     reference = reference_for_guard(ledger, assignment)
     return Code(reference, assignment.story, work) if reference else None
+
+
+def _lines(text: str) -> set[str]:
+    return {"".join(syntax.without_comment(line)[0].split()) for line in text.splitlines()} - {""}
+
+
+def without_references(
+    ledger: Ledger, assignments: Sequence[Assignment], passages: Sequence[Citation]
+) -> list[Citation]:
+    """A course's folder often has its solutions in it, and is uploaded whole."""
+    kept = [(passage, _lines(passage.text)) for passage in passages]
+    for assignment in assignments if kept else ():
+        whole = _lines(reference_for_guard(ledger, assignment))
+        if secret := whole - _lines(assignment.starter):
+            kept = [(one, has) for one, has in kept if not (_holds(has, whole) and _holds(has, secret))]
+    return [passage for passage, _ in kept]
+
+
+def _holds(lines: set[str], wanted: set[str]) -> bool:
+    return len(lines & wanted) >= min(_COPIED * len(wanted), _ENOUGH_LINES)
 
 
 def _shapes(code: str) -> set[syntax.Tokens]:

@@ -6,7 +6,7 @@ differs, and a hosted one charges less for a start that it has seen.
 
 from meno.tutor.sections.brief import BRIEF, LATE_BRIEF, MORE, SHORT_BRIEF
 from meno.tutor.sections.conversation import MESSAGE
-from meno.tutor.sections.course import ANSWERS, ASKING_AGAIN, COURSE, PASSAGES
+from meno.tutor.sections.course import ANSWERS, ASKING_AGAIN, COURSE, OPEN_ASSIGNMENTS, PASSAGES
 from meno.tutor.sections.exercise import ATTEMPT, EXERCISE
 from meno.tutor.sections.history import CORRECTED_TASK, HISTORY
 from meno.tutor.sections.memories import MEMORIES
@@ -17,6 +17,7 @@ from meno.tutor.sections.teaching import GUIDANCE, INSTRUCTIONS
 SECTIONS = (
     INSTRUCTIONS,
     COURSE,
+    OPEN_ASSIGNMENTS,
     EXERCISE,
     ANSWERS,
     BRIEF,

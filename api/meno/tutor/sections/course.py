@@ -7,7 +7,7 @@ from meno.llm.protocol import Budget
 from meno.search.parts import shortened
 from meno.tutor.context import TurnContext
 from meno.tutor.fitting import Counter, fits, longest, opening
-from meno.tutor.prompt import Section, Written
+from meno.tutor.prompt import SMALL_PROMPT, Section, Written
 from meno.tutor.templates import TEMPLATES, quoted
 
 _WORDS = vars(TEMPLATES.get_template("course.txt").module)
@@ -16,6 +16,7 @@ _MOST_RULE_TOKENS, _MOST_ANSWER_TOKENS, _MOST_PASSAGE_TOKENS = 5000, 1500, 1500
 # A passage that is cut shorter than this says too little to be cited.
 _LEAST_CHARS = 120
 _SOURCE_CHARS = 120
+_MOST_ASSIGNMENT_TOKENS, _TASK_CHARS = 800, 240
 _RETRY_TOKENS, _RETRY_ENTRIES, _RETRY_CHARS = 100, 4, 50
 
 
@@ -29,6 +30,15 @@ def _rules(context: TurnContext, tokens: int, count: Counter) -> Written:
     avoid = _WORDS["avoid"](course.avoid) if course.avoid else ""
     avoid = opening(avoid, max(room // 2, room - count(told)), count)
     return Written("\n".join(filter(None, (heading, opening(told, room - count(avoid), count), avoid))))
+
+
+def _open_assignments(context: TurnContext, tokens: int, count: Counter) -> Written:
+    """For a question that the matcher misses. Those that are due first get their room first."""
+    lines = (
+        shortened(" ".join(f"{one.title}: {one.story}".split()), _TASK_CHARS)
+        for one in context.open_assignments
+    )
+    return Written(opening("\n".join(("", _WORDS["still_open"], *map(quoted, lines))), tokens, count))
 
 
 def _answers(context: TurnContext, tokens: int, count: Counter) -> Written:
@@ -83,6 +93,20 @@ COURSE = Section(
     budget=lambda budget, _: _a_quarter(budget, _MOST_RULE_TOKENS),
     write=_rules,
     applies=lambda context: context.course is not None,
+)
+OPEN_ASSIGNMENTS = Section(
+    name="open assignments",
+    place="system",
+    priority=34,
+    budget=lambda budget, _: min(_MOST_ASSIGNMENT_TOKENS, budget.prompt // 10),
+    write=_open_assignments,
+    has_notes=True,
+    # A small model has no room for them, and would take them for the question.
+    applies=lambda context: (
+        bool(context.open_assignments)
+        and not context.draft.is_strict
+        and context.prompt_tokens >= SMALL_PROMPT
+    ),
 )
 ANSWERS = Section(
     name="instructor's answers",

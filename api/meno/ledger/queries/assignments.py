@@ -8,6 +8,7 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from meno.core.vocabulary import AttemptOutcome
+from meno.ledger.erasure_log import note_overwrite
 from meno.ledger.tables import attempts
 from meno.ledger.tables.assignments import assignment_attempts, assignments
 from meno.ledger.tables.courses import courses, members
@@ -88,7 +89,9 @@ def published_for(connection: Connection, learner: str) -> list[Stored]:
     theirs = (
         select(members.c.course_id)
         .join_from(members, courses)
-        .where(members.c.learner_id == learner, members.c.role == "learner", courses.c.archived_at.is_(None))
+        .where(
+            members.c.learner_id == learner, members.c.role != "instructor", courses.c.archived_at.is_(None)
+        )
     )
     return _where(connection, assignments.c.course_id.in_(theirs), assignments.c.state == "published")
 
@@ -103,10 +106,12 @@ def add(connection: Connection, new: Stored) -> None:
 
 def change(connection: Connection, assignment_id: str, **values: Any) -> None:
     connection.execute(update(assignments).where(assignments.c.id == assignment_id).values(values))
+    note_overwrite(connection)
 
 
 def remove(connection: Connection, assignment_id: str) -> None:
     connection.execute(delete(assignments).where(assignments.c.id == assignment_id))
+    note_overwrite(connection)
 
 
 def work_in(connection: Connection, course_id: str) -> list[Work]:

@@ -158,3 +158,12 @@ def test_a_spell_as_an_instructor_loses_nothing_from_before_it_and_adds_nothing_
     assert counted() != before
     room.instructor.patch(f"{course.path}/members/{member.member_id}", role="learner")
     assert counted() == before
+
+
+def test_a_reply_is_kept_if_its_course_is_deleted_while_it_is_written(service, course, member, llm):
+    within = {"conversation_id": member.chat("What is a tuple?", course_id=course.id)["conversation_id"]}
+    llm.script(lambda _: course.instructor.delete(course.path) or "A list holds values.")
+    member.chat("And a list?", **within)
+    kept = member.get(f"/api/conversations/{within['conversation_id']}")
+    assert (kept["course_id"], kept["exchanges"][1]["answer"]) == (None, "A list holds values.")
+    assert filled_tables(service) == {"instructors"}

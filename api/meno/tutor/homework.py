@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -34,8 +34,8 @@ _GUESS = re.compile(
 
 
 @cache
-def _example_vectors(embedder: Embedder) -> tuple[Vectors, Vectors]:
-    return embedder.embed(_EXAMPLES["carrying_on"]), embedder.embed(_EXAMPLES["other_subjects"])
+def _example_vectors(embed: Callable[[Sequence[str]], Vectors]) -> tuple[Vectors, Vectors]:
+    return embed(_EXAMPLES["carrying_on"]), embed(_EXAMPLES["other_subjects"])
 
 
 def _asks_for_something_else(embedder: Embedder, draft: Exchange) -> bool:
@@ -46,7 +46,8 @@ def _asks_for_something_else(embedder: Embedder, draft: Exchange) -> bool:
         foreign_stop_words(said) is not None and not draft.topics
     ):
         return False
-    vector, (carrying_on, other_subjects) = vector_of(embedder, search_text(said)), _example_vectors(embedder)
+    carrying_on, other_subjects = _example_vectors(embedder.embed)
+    vector = vector_of(embedder, search_text(said))
     return bool((other_subjects @ vector).max() > (carrying_on @ vector).max())
 
 

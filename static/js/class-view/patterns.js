@@ -14,6 +14,8 @@ const EMPTY = {
   failing_tests: "No test failed for three or more learners.",
   not_covered: "No gap was met by three or more learners.",
 };
+const UNRECOGNISED =
+  "Meno recognised nothing that three learners were stuck on in this week. It knows only common misconceptions: to have another counted, add it to an assignment’s common mistakes.";
 const NO_MATERIALS = "This course has no materials yet. Once it has, the gaps in them show here.";
 
 /** @param {ClassView} view @returns {{text: string, advice: string | null}} */
@@ -23,7 +25,7 @@ function headlineOf({ headline, learners, active, least_learners }) {
     return { text: "Too few learners to show patterns", advice: "So that nobody can be singled out, a pattern needs three learners. Share the join link with the rest of the class." };
   }
   if (!active) return { text: "Too little activity to show patterns", advice: "Fewer than three learners asked a question or worked on an assignment in this week." };
-  return { text: "Nothing stands out", advice: "No three learners got stuck on the same thing in this week." };
+  return { text: "Nothing stands out", advice: UNRECOGNISED };
 }
 
 /** @param {import("./types.js").Pattern} pattern @param {PatternKind} kind @param {number} full */

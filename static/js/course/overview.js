@@ -13,7 +13,7 @@ let course;
 
 const LEAVING = {
   learner:
-    "You are taken off the roster and out of every figure, and what you sent to the instructors is withdrawn. " +
+    "You are taken off the roster and out of every figure, and what you sent to the instructors is withdrawn, with their answers. " +
     "You keep your conversations and memories. The join link lets you join again.",
   instructor: "The course goes on with its other instructors. To teach it again, you must join and be made an instructor anew.",
 };

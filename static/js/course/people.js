@@ -43,7 +43,7 @@ const REMOVE = {
   label: "Remove",
   question: (name) => ({
     title: `Remove ${name}?`,
-    text: "They lose the course and are taken out of its figures, but keep their own conversations. They cannot join again unless you let them back in, or they come under a new account or as a new guest. To stop that too, replace the link.",
+    text: "They lose the course and are taken out of its figures, but keep their own conversations, without your answers in them. They cannot join again unless you let them back in, or they come under a new account or as a new guest. To stop that too, replace the link.",
     danger: true,
   }),
   act: (id) => send("DELETE", `${coursePath}/members/${id}`),

@@ -89,7 +89,7 @@ onPress(byId("archive"), async () => {
   toast(archived ? "The course is archived." : "The course is open again.");
 });
 onPress(byId("delete"), async () => {
-  const text = `“${saved?.title}” will be deleted with its materials and assignments, for you and its ${counted(saved?.learners ?? 0, "learner")}. This cannot be undone.`;
+  const text = `“${saved?.title}” will be deleted with its materials, its assignments and the instructors’ answers, for you and its ${counted(saved?.learners ?? 0, "learner")}. This cannot be undone.`;
   if (!(await confirmAction({ title: "Delete this course?", text, action: "Delete", danger: true }))) return;
   await send("DELETE", coursePath);
   saved = null;

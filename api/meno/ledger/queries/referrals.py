@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from meno.ledger.erasure_log import note_overwrite
+from meno.ledger.queries.courses import IS_TURN
 from meno.ledger.tables import conversations, exchanges
 from meno.ledger.tables.courses import courses, members
 from meno.ledger.tables.referrals import referrals
@@ -132,11 +133,11 @@ def mark_read(connection: Connection, learner: str, conversation_id: str) -> Non
 def latest_turns(
     connection: Connection, learner: str, conversation_id: str, most: int
 ) -> list[tuple[int, str, str]]:
-    """Key, id and digest, oldest first. Only a turn that the tutor took has a request id."""
+    """Key, id and digest, oldest first."""
     query = select(*exchanges.c["key", "id", "digest"]).where(
         exchanges.c.learner_id == learner,
         exchanges.c.conversation_id == conversation_id,
-        exchanges.c.request_id.is_not(None),
+        IS_TURN,
     )
     rows = connection.execute(
         query.order_by(exchanges.c.created_at.desc(), exchanges.c.key.desc()).limit(most)

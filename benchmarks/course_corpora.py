@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import tomllib
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,6 +68,14 @@ def worked_examples() -> Corpus:
                 sections.append(f"## {one.title}\n\n{one.explanation}\n\n{fenced(one.reference, 'python')}")
         corpus.materials[f"{concept}.md"] = "\n\n".join(sections)
     return corpus
+
+
+def short_notes() -> tuple[Corpus, list[str]]:
+    """Notes of a few sentences, and questions that none of them answers."""
+    given = tomllib.loads((_OWN / "course_notes.toml").read_text())
+    notes = given["notes"].items()
+    asked = [(question, name) for name, note in notes for question in note["asked"]]
+    return Corpus({name: note["text"] for name, note in notes}, asked), given["unanswered"]
 
 
 def _lines(name: str) -> list[str]:

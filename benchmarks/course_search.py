@@ -66,13 +66,42 @@ def quality(memory: Memory, corpora: dict[str, Corpus], kinds: dict[str, list[st
         for question, right in corpus.queries:
             near = [one.citation.material for one in search.nearest(courses[name], question, 3, now())]
             cited = [one.material for one in search.bearing_on(courses[name], question).passages]
-            rows.append((near[0] == right, right in near, bool(cited), right in cited))
+            rows.append((near[:1] == [right], right in near, bool(cited), right in cited))
         sizes = (len(corpus.materials), len(corpus.queries))
         print("|", *(f"{value} |" for value in (name, *sizes, *map(share, zip(*rows, strict=True)))))
-    print("\n| Kind of question | Count | Cites something of the lessons |")
+    print("\n| Kind of question | Count | Cites something of the lessons | A search finds any |")
     for kind, questions in kinds.items():
         cites = [bool(search.bearing_on(courses["lessons"], question).passages) for question in questions]
-        print(f"| {kind} | {len(questions)} | {share(cites)} |")
+        finds = [bool(search.nearest(courses["lessons"], question, 1, now())) for question in questions]
+        print(f"| {kind} | {len(questions)} | {share(cites)} | {share(finds)} |")
+
+
+def notes(memory: Memory, lessons: Corpus, unrelated: list[str]) -> None:
+    search = MaterialSearch(memory)
+    corpus, unanswered = course_corpora.short_notes()
+    others = [*unanswered, *unrelated]
+
+    def cited(course_id: str, question: str) -> list[str]:
+        return [one.material for one in search.bearing_on(course_id, question).passages]
+
+    alone = {
+        name: course_with(memory, {name: text}, memory.embedder) for name, text in corpus.materials.items()
+    }
+    together = course_with(memory, corpus.materials, memory.embedder)
+    mixed = course_with(memory, corpus.materials | lessons.materials, memory.embedder)
+    print(f"\n| Notes | Of {len(corpus.queries)}, cite the right one | Of {len(others)} others, cite any |")
+    for label, courses in (
+        ("Each alone", alone),
+        ("Together", dict.fromkeys(alone, together)),
+        ("With the lessons", dict.fromkeys(alone, mixed)),
+    ):
+        right = [name in cited(courses[name], question) for question, name in corpus.queries]
+        wrong = [
+            not alone.keys().isdisjoint(cited(course_id, question))
+            for course_id in set(courses.values())
+            for question in others
+        ]
+        print(f"| {label} | {share(right)} | {share(wrong)} |")
 
 
 class NoisyCopies:
@@ -159,7 +188,9 @@ def main() -> None:
     }
     with open_memory(OnnxEmbedder()) as memory:
         if "quality" in arguments.parts:
-            quality(memory, corpora, course_corpora.questions(arguments.data))
+            kinds = course_corpora.questions(arguments.data)
+            quality(memory, corpora, kinds)
+            notes(memory, corpora["lessons"], [*kinds["everyday"], *kinds["far"], *kinds["other chats"]])
         if "speed" in arguments.parts:
             speed(memory, arguments.data, book_pages(corpora, arguments.pages))
 

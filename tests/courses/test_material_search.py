@@ -2,6 +2,7 @@
 
 import random
 import re
+from functools import partial
 
 import pytest
 
@@ -64,12 +65,27 @@ def test_a_follow_up_is_searched_with_its_problem_unless_it_has_a_subject_of_its
     assert cites("what is the capital of France?", about=problem)[0] == []
 
 
-def test_a_close_second_material_gets_a_place_and_plain_search_marks_what_is_far(cites, course):
+def test_a_close_second_material_gets_a_place_and_a_search_finds_nothing_unrelated(cites, course):
     assert cites("how does a for loop repeat?", limit=2)[0] == ["loops.md", "while.md"]
-    results = course.instructor.post(f"{course.path}/search", query="how do I bake bread?", limit=3)[
-        "results"
+    search = partial(course.instructor.post, f"{course.path}/search", limit=2)
+    assert search(query="how do I bake bread?") == {"results": []}
+    assert [one["relevant"] for one in search(query="when is the midterm?")["results"]] == [True, False]
+
+
+def test_a_long_paste_is_searched_by_its_code(cites):
+    code = "for mark in marks:\n    for item in range(mark):\n        print(item)\n" * 15
+    assert cites(f"My teacher says this belongs in my Tuesday portfolio.\n```\n{code}```")[0][:1] == [
+        "loops.md"
     ]
-    assert [one["relevant"] for one in results] == [False] * 3
+
+
+def test_each_fact_of_a_note_is_found_in_other_words(service, course):
+    text = "Lab 3 is due on Friday.\nWe use the Thonny editor.\nYou may work in pairs.\nQuiz 2 covers sets."
+    course.instructor.post(f"{course.path}/materials", 201, name="week 3", text=text)
+    cited = partial(service.material_search.bearing_on, course.id)
+    for question in ("when do I have to hand in the lab", "can I work with a friend", "what's on the quiz"):
+        assert [one.text for one in cited(question).passages] == [text], question
+    assert not cited("how do I reverse a string?").passages
 
 
 def test_a_turn_embeds_its_question_once_for_recall_and_the_materials(service, cites, member, monkeypatch):

@@ -17,7 +17,7 @@ from meno.courses.materials.adding import Order, Outcome
 from meno.courses.materials.files import CHUNK_BYTES
 from meno.courses.materials.search import MaterialSearch
 from meno.documents import kinds
-from meno.ledger.queries import citations
+from meno.ledger.queries import citations, facts
 from meno.ledger.tables import materials as tables
 from meno.web.routes import materials as routes
 from tests.documents.files import SCAN, notebook, pdf, png, saved, shown, zipped
@@ -78,7 +78,7 @@ def test_the_same_name_replaces_in_one_step_and_embeds_only_what_changed(
     order = Order(course.instructor.id, course.id)
     for _ in service.materials.adding.add(order, "notes.md", BytesIO(text.encode()), outcome):
         assert {one["place"] for one in found(member, course, "sets")} == {"Loops", "Sets"}
-    assert {one["place"] for one in found(member, course, "sets")} == {"Loops", "Tuples"}
+    assert {one["place"] for one in found(member, course, "loops")} == {"Loops", "Tuples"}
     assert outcome.replaced == [first["id"]]
     assert not [text for text in embedded if "for loop" in text]
     assert versions(service) == 1
@@ -111,6 +111,15 @@ def test_the_upkeep_clears_an_upload_whose_server_was_killed(service, course, mo
     upkeep.Upkeep(service.memory).step()
     assert versions(service) == 1
     steps.close()
+
+
+def test_a_deleted_material_is_marked_for_the_scrub(service, course):
+    added = write(course, "answers.md", SETS)
+    with service.ledger.write() as connection:
+        facts.put(connection, facts.UNSCRUBBED, "")
+    course.instructor.delete(f"{course.path}/materials/{added['id']}")
+    with service.ledger.read() as connection:
+        assert facts.get(connection, facts.UNSCRUBBED)
 
 
 def test_learners_get_nothing_of_a_material_before_its_release(service, course, member):
@@ -254,7 +263,7 @@ def test_speaker_notes_hidden_slides_and_comments_reach_no_learner(course, membe
         assert course.instructor.request("GET", added["file_link"]).data == content
         member.get(added["file_link"], 404)
         assert member.get(f"/api{added['link']}")["file_link"] is None
-    results = found(member, course, "the answer")
+    results = found(member, course, "what does range(3) give? the answer")
     assert {one["place"] for one in results} == {"slide 2", "sheet"}
     assert "answer" not in json.dumps(results)
 
@@ -290,4 +299,4 @@ def test_another_replica_sees_each_change(service, course):
     other = MaterialSearch(service.memory)
     for text in (LOOPS, SETS):
         write(course, "notes.md", text)
-        assert [one.citation.text for one in other.nearest(course.id, "anything", 5, now())] == [text]
+        assert [one.citation.text for one in other.nearest(course.id, text, 5, now())] == [text]

@@ -27,7 +27,8 @@ export function searchIn(section, teaches) {
     /** @type {Result[]} */
     const found = (await send("POST", `${coursePath}/search`, { query, unreleased: true })).results;
     const near = found.some((result) => result.relevant);
-    status.textContent = near ? `The nearest ${counted(found.length, "passage")}:` : "Nothing is close to that. These come nearest:";
+    const far = found.length ? "Nothing is close to that. These come nearest:" : "Nothing in the materials is about that.";
+    status.textContent = near ? `The nearest ${counted(found.length, "passage")}:` : far;
     results.replaceChildren(...found.map((result) => resultRow(result, teaches())));
   });
   return () => {

@@ -15,7 +15,7 @@ from sqlalchemy import Connection
 from meno.core.errors import ConflictError, InvalidError, NotFoundError, StorageError
 from meno.core.fields import now
 from meno.courses import access
-from meno.courses.materials.encoding import AT_ONCE, keywords_of, vectors_of
+from meno.courses.materials.encoding import AT_ONCE, NOTE_PASSAGES, keywords_of, vectors_of
 from meno.courses.materials.files import CHUNK_BYTES
 from meno.courses.materials.names import MOST_NAME_CHARS
 from meno.courses.materials.passages import cut
@@ -176,17 +176,18 @@ class Adding:
         self, new: Material, passages: Sequence[Passage], old: Material | None
     ) -> Iterator[Progress]:
         """Those that a replacement leaves as they were keep their vectors."""
-        model = self._embedder.model
+        model, is_note = self._embedder.model, len(passages) <= NOTE_PASSAGES
         for batch in batches(passages, AT_ONCE):
             yield Progress(new.name, "indexing", batch[0].number - 1, len(passages))
             vectors = {}
-            if old:
+            if old and is_note == (old.passage_count <= NOTE_PASSAGES):
                 with self._ledger.read() as connection:
                     digests = [one.digest for one in batch]
                     vectors = material_versions.known_vectors(connection, old.version, model, digests)
             fresh = {key: one for one in batch if (key := (one.digest, one.titles)) not in vectors}
             with self._embedding:
-                vectors.update(zip(fresh, vectors_of(self._embedder, list(fresh.values())), strict=True))
+                made = vectors_of(self._embedder, list(fresh.values()), is_note=is_note)
+            vectors.update(zip(fresh, made, strict=True))
             rows = [Encoded(one, keywords_of(one), vectors[one.digest, one.titles]) for one in batch]
             with self._writing(new) as connection:
                 material_versions.add_passages(connection, new.version, model, rows)

@@ -1,6 +1,7 @@
 """What members may do with a course's materials. Learners know nothing of one until it is released."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
@@ -87,10 +88,18 @@ class Materials:
             raise NotFoundError("Only instructors get this file. Its text can be read on its page.")
         return material, OriginalFile(self._ledger, material)
 
-    def change(self, learner: str, course_id: str, material_id: str, values: dict[str, Any]) -> Material:
-        """Its `name` or `release_at`. An archived course's may still be withdrawn or deleted."""
+    @contextmanager
+    def _writing(self, learner: str, course_id: str) -> Iterator[Connection]:
+        """Only an instructor's request waits for the course's lock, and they are checked again under it."""
+        with self._ledger.read() as connection:
+            access.as_instructor(connection, learner, course_id)
         with self._ledger.write(course_id) as connection:
             access.as_instructor(connection, learner, course_id)
+            yield connection
+
+    def change(self, learner: str, course_id: str, material_id: str, values: dict[str, Any]) -> Material:
+        """Its `name` or `release_at`. An archived course's may still be withdrawn or deleted."""
+        with self._writing(learner, course_id) as connection:
             material = _one(connection, Reader(course_id, teaches=True), material_id)
             name = values.get("name", material.name)
             if name != material.name and materials.listed(connection, course_id, None, name=name):
@@ -100,8 +109,7 @@ class Materials:
         return replace(material, **values)
 
     def delete(self, learner: str, course_id: str, material_id: str) -> None:
-        with self._ledger.write(course_id) as connection:
-            access.as_instructor(connection, learner, course_id)
+        with self._writing(learner, course_id) as connection:
             material = _one(connection, Reader(course_id, teaches=True), material_id)
             materials.remove(connection, material_id)
         discard(self._ledger, course_id, material.version)

@@ -19,6 +19,10 @@ _REPEAT = 0.3
 _COVERAGE = 0.3
 # The floors for one passage, and for a hundred or more: among few, none is near by chance.
 _FLOORS, _MANY_PASSAGES = (0.37, 0.44), 100
+# The most for a material of one passage, which says each thing only once, and seldom in the learner's words.
+_NOTE_FLOOR = 0.40
+# If no passage comes this near to the floor, the question is about something else, and not even a search finds any.
+_NEAR_MISS = 0.05
 # A word's rarity is judged as if there were so many more passages. In one page of notes, none would be rare.
 _UNSEEN_PASSAGES = 30
 
@@ -34,13 +38,18 @@ def rank(
 ) -> list[Ranked]:
     words = keywords.match([catalogue.postings], catalogue.lengths, terms, unseen_rows=_UNSEEN_PASSAGES)
     # For a passage that waits to be embedded, the share of the words stands in for its cosine.
-    cosines = np.where(catalogue.scales > 0, catalogue.cosines(vector), words.coverage / 2)
+    cosines = np.where(catalogue.passages.scales > 0, catalogue.passages.cosines(vector), words.coverage / 2)
+    nearest = np.maximum(cosines, catalogue.nearest_sentences(vector))
     # Squared, because one shared word in three says little, unless it is a name such as `read_csv`.
     shared = np.maximum(words.coverage**2, words.shares_rare_name / 2)
     floor = np.interp(np.log(len(cosines)), (0, np.log(_MANY_PASSAGES)), _FLOORS)
-    relevant = cosines + _COVERAGE * shared >= floor
+    is_whole = np.bincount(catalogue.material_of)[catalogue.material_of] == 1
+    margins = nearest + _COVERAGE * shared - np.where(is_whole, min(floor, _NOTE_FLOOR), floor)
+    if margins.max() < -_NEAR_MISS:
+        return []
+    relevant = margins >= 0
     of_materials = np.bincount(catalogue.material_of, cosines) / catalogue.spreads
-    scores = cosines + _WHOLE_MATERIAL * of_materials[catalogue.material_of]
+    scores = nearest + _WHOLE_MATERIAL * of_materials[catalogue.material_of]
     scores += _KEYWORDS * words.scores / max(words.scores.max(), 1e-9)
     if only_relevant:
         scores[~relevant] = -np.inf

@@ -24,11 +24,15 @@ from meno.search.once import reusing_results
 from meno.search.pieces import prose_of
 from meno.search.spelling import respelt
 from meno.search.subject import content_terms, subject_terms
-from meno.search.terms import terms
+from meno.search.terms import split_identifiers, terms
 
 # "What does % do?" has a subject, though no word for it.
 _OPERATOR = re.compile(r"[%*/=&|^~\[{+]")
-_SHORT_CHARS, _READ_CHARS = 80, 4000
+# In "what does the course call a loop?", these point to the materials, which need not hold them.
+_OF_ANY_COURSE = frozenset(terms("course lecturer professor instructor teacher notes slides"))
+# To recall these say nothing, but a course has them on its timetable.
+_EVENTS = frozenset(terms("quiz session review"))
+_SHORT_CHARS, _PASTE_START_CHARS, _READ_CHARS = 80, 1500, 4000
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,8 @@ class Near:
 
 def _terms(text: str) -> list[str]:
     """Two letters, as in "vs", are seldom a subject, and would count as a rare word that the materials lack."""
-    return [t for t in content_terms(text) if len(t) > 2 or not t.isascii()] or terms(text[:_READ_CHARS])
+    found = [t for t in content_terms(text) if (len(t) > 2 or not t.isascii()) and t not in _OF_ANY_COURSE]
+    return found or terms(text[:_READ_CHARS])
 
 
 def _without_own_language(question: str, taught: frozenset[str]) -> str:
@@ -80,7 +85,7 @@ class MaterialSearch:
     def __init__(self, memory: Memory) -> None:
         self._ledger, self._embedder = memory.ledger, memory.embedder
         self._small_talk = SmallTalk(memory.embedder)
-        self._catalogues = Catalogues(memory.embedder.model)
+        self._catalogues = Catalogues(memory.embedder)
 
     def _catalogue(self, course_id: str, released_by: datetime | None) -> Catalogue | None:
         with self._ledger.read() as connection:
@@ -106,11 +111,16 @@ class MaterialSearch:
         question = _without_own_language(question, catalogue.languages)
         question = respelt(question, catalogue.postings, self._embedder.knows)
         text = search_text(question, earlier)
-        # The words of a paste count too, though it is not embedded.
-        return vector_of(self._embedder, text), _terms(text if question in text else f"{text}\n{question}")
+        vector = vector_of(self._embedder, text)
+        # Where the paste is most of the message, the few words around it do not say what it is about.
+        if len(question) > 2 * len(text):
+            vector = vector + vector_of(self._embedder, split_identifiers(question[:_PASTE_START_CHARS]))
+            vector /= np.linalg.norm(vector)
+        return vector, _terms(text if question in text else f"{text}\n{question}")
 
     def _has_subject(self, question: str, text: str) -> bool:
-        return bool(substance(text) or _OPERATOR.search(text)) and not self._small_talk.matches(question)
+        has_words = substance(text) or _EVENTS.intersection(terms(text)) or _OPERATOR.search(text)
+        return bool(has_words) and not self._small_talk.matches(question)
 
     @reusing_results()
     def bearing_on(
@@ -155,8 +165,10 @@ class MaterialSearch:
 
     @reusing_results()
     def nearest(self, course_id: str, query: str, limit: int, released_by: datetime | None) -> list[Near]:
-        """However far they are, since whoever searches can judge that for themselves."""
+        """None for an unrelated query. Otherwise also those below the floor, which a person can judge."""
         if (catalogue := self._catalogue(course_id, released_by)) is None:
+            return []
+        if self._small_talk.matches(query):
             return []
         ranked = rank(catalogue, *self._asked(catalogue, query, ()), limit, only_relevant=False)
         has_subject, foreign = self._has_subject(query, query), _foreign_languages(query, catalogue.languages)

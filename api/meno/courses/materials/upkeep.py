@@ -6,7 +6,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from meno.core.fields import now
-from meno.courses.materials.encoding import AT_ONCE, vectors_of
+from meno.courses.materials.encoding import AT_ONCE, NOTE_PASSAGES, vectors_of
 from meno.ledger.database import Ledger
 from meno.ledger.queries import material_versions, materials
 from meno.memory.system import Memory
@@ -49,7 +49,10 @@ class Upkeep:
             rows = material_versions.next_unembedded(connection, embedder.model, self._passed, AT_ONCE)
         for (course_id, version), same in groupby(rows, itemgetter(0, 1)):
             passages = [passage for _, _, passage in same]
-            vectors = dict(zip((one.number for one in passages), vectors_of(embedder, passages), strict=True))
+            with self._ledger.read() as connection:
+                is_note = material_versions.passage_count(connection, version) <= NOTE_PASSAGES
+            made = vectors_of(embedder, passages, is_note=is_note)
+            vectors = dict(zip((one.number for one in passages), made, strict=True))
             with self._ledger.write(course_id) as connection:
                 material_versions.set_vectors(connection, version, embedder.model, vectors)
                 materials.revise(connection, version)

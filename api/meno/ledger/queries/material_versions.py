@@ -7,6 +7,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, tuple_, update
 
+from meno.ledger.erasure_log import note_overwrite
 from meno.ledger.tables.materials import material_chunks, material_passages, material_versions, materials
 
 _passage = material_passages.c
@@ -76,6 +77,10 @@ def passages(connection: Connection, version: str, first: int, last: int) -> lis
     return [Passage(**row._asdict()) for row in connection.execute(query.order_by(_passage.number))]
 
 
+def passage_count(connection: Connection, version: str) -> int:
+    return connection.scalar(select(func.max(_passage.number)).where(_passage.version == version)) or 0
+
+
 def first_on_page(connection: Connection, version: str, page: int) -> int | None:
     """The number of that page's first passage, or else of the next that there is."""
     query = select(func.min(_passage.number)).where(_passage.version == version, _passage.page >= page)
@@ -83,7 +88,7 @@ def first_on_page(connection: Connection, version: str, page: int) -> int | None
 
 
 def encodings(connection: Connection, version: str, model: str) -> Iterator[tuple[bytes, bytes]]:
-    """Each passage's terms and vector, in order. The vector is empty unless this model made it."""
+    """Each passage's terms and vectors, in order. The vectors are empty unless this model made them."""
     query = select(_passage.terms, _passage.vectors, _passage.model).where(_passage.version == version)
     for terms, vector, made_by in connection.execute(query.order_by(_passage.number)):
         yield terms, vector if made_by == model else b""
@@ -129,6 +134,7 @@ def unused(connection: Connection, written_before: datetime) -> list[tuple[str, 
 
 def remove_some(connection: Connection, version: str) -> bool:
     """A few megabytes of it, from the end. True once nothing is left."""
+    note_overwrite(connection)
     for table, count in ((material_passages, 1000), (material_chunks, 16)):
         last = connection.scalar(select(func.max(table.c.number)).where(table.c.version == version))
         if last is not None and last > count:

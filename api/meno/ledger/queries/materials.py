@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, or_, select, update
 
 from meno.documents.records import Kind
+from meno.ledger.erasure_log import note_overwrite
 from meno.ledger.tables.materials import materials
 
 
@@ -64,6 +65,7 @@ def add(connection: Connection, material: Material) -> None:
 
 def change(connection: Connection, material_id: str, values: dict[str, Any]) -> None:
     connection.execute(update(materials).where(materials.c.id == material_id).values(values))
+    note_overwrite(connection)
 
 
 def revise(connection: Connection, version: str) -> None:
@@ -73,3 +75,4 @@ def revise(connection: Connection, version: str) -> None:
 
 def remove(connection: Connection, material_id: str) -> None:
     connection.execute(delete(materials).where(materials.c.id == material_id))
+    note_overwrite(connection)

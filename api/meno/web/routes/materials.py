@@ -210,7 +210,7 @@ def delete(course_id: str, material_id: str) -> Response:
 @accepts(models.MaterialQuery)
 @returns(models.PassagesFound)
 def search(given: models.MaterialQuery, course_id: str) -> tuple[Response, int]:
-    """The passages of the released materials that are nearest to a query, best first."""
+    """The passages of the released materials that are nearest to a query, best first. None if it is unrelated."""
     reader = service().materials.reader(learner(), course_id)
     released_by = reader.released_by if given.unreleased else now()
     found = service().material_search.nearest(course_id, given.query, given.limit, released_by)

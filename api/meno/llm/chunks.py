@@ -5,7 +5,7 @@ The SDK's own stream ends alike whether or not `[DONE]` came, so its HTTP librar
 
 import asyncio
 from collections.abc import AsyncGenerator
-from contextlib import aclosing, suppress
+from contextlib import suppress
 from typing import Any
 
 import httpx2
@@ -36,20 +36,20 @@ async def read_chunks(response: httpx2.Response) -> AsyncGenerator[Any]:
             yield response.json()
             yield None
             return
-    async with aclosing(_terminated(response)) as body:
-        # Whatever type the server has given them, these are events.
-        events = httpx2.Response(
-            200, headers={"Content-Type": "text/event-stream"}, content=body, request=response.request
-        )
-        async for event in httpx2.EventSource(events):
-            if event.data.startswith("[DONE]"):
-                yield None
-                break
-            if event.event == "error":
-                yield {"error": _error_of(event)}
-            elif event.data.strip() and event.event != "ping":
-                yield event.json()
-        with suppress(TimeoutError, httpx2.RequestError):
-            async with asyncio.timeout(_END_OF_BODY_SECONDS):
-                async for _ in body:
-                    pass
+    # Whatever type the server has given them, these are events.
+    headers = {"Content-Type": "text/event-stream"}
+    retyped = httpx2.Response(200, headers=headers, content=_terminated(response), request=response.request)
+    # One iterator to the end: one that is dropped closes the body under whoever still reads it.
+    events = aiter(httpx2.EventSource(retyped))
+    async for event in events:
+        if event.data.startswith("[DONE]"):
+            yield None
+            break
+        if event.event == "error":
+            yield {"error": _error_of(event)}
+        elif event.data.strip() and event.event != "ping":
+            yield event.json()
+    with suppress(TimeoutError, httpx2.RequestError):
+        async with asyncio.timeout(_END_OF_BODY_SECONDS):
+            async for _ in events:
+                pass

@@ -47,6 +47,7 @@ def test_programs_keep_the_field_and_the_detail():
     ("field", "reason", "message"),
     [
         ("exchanges[3].question", "field required", "The question of exchange 4 is missing."),
+        ("exchanges", "field required", "The exchanges are missing."),
         ("body", "is not JSON: cut short", "What was sent is not JSON: cut short."),
         ("answer", "most of the program is gone", "Most of the program is gone."),
     ],

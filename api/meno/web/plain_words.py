@@ -59,7 +59,8 @@ def in_plain_words(error: InvalidError) -> str:
     reason = re.sub(r"(?<=most )\d{4,}|(?<=be )\d{4,}", lambda number: f"{int(number[0]):,}", reason)
     subject = _subject(error.field)
     if _PREDICATE.match(reason):
-        reason = f"{subject} {reason}"
+        is_plural = re.fullmatch(r"the \w+[^su]s", subject)
+        reason = f"{subject} {re.sub('^is ', 'are ', reason) if is_plural else reason}"
     elif "[" in error.field:
         reason = f"{subject}: {reason}"
     return f"{reason[:1].upper()}{reason[1:].rstrip('. ')}."

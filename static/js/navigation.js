@@ -11,9 +11,6 @@ export function conversationAddress(conversation, exchange) {
   return `/?${new URLSearchParams({ conversation, ...(exchange && { exchange }) })}`;
 }
 
-/** A new conversation in that course. @param {string} course */
-export const askInCourseAddress = (course) => `/?${new URLSearchParams({ course })}`;
-
 /** Its overview. @param {string} course */
 export const courseAddress = (course) => `/courses/${encodeURIComponent(course)}`;
 

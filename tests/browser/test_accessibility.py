@@ -163,10 +163,23 @@ PAGES = [
 ]
 
 
-def faults_of(page, views=VIEWS):
+def need_axe():
     if not AXE.exists():
         missing("axe-core is not installed; run npm ci")
-    page.evaluate(AXE.read_text())
+
+
+def load_axe(page):
+    need_axe()
+    page.evaluate(AXE.read_text(encoding="utf-8"))
+
+
+def faults_as_shown(page):
+    load_axe(page)
+    return page.evaluate(VIOLATIONS) + page.evaluate(SIDEWAYS)
+
+
+def faults_of(page, views=VIEWS):
+    load_axe(page)
     faults = []
     for scheme, width in views:
         page.emulate_media(color_scheme=scheme)

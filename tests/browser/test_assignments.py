@@ -6,23 +6,16 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.exercise_page import ExercisePage
-from tests.browser.test_accessibility import AXE, SIDEWAYS, VIOLATIONS
+from tests.browser.test_accessibility import faults_as_shown, need_axe
 from tests.support.courses import PASSWORD
-from tests.support.needs import missing
 
 REFERENCE = "function fare(age) { return age < 12 ? 1 : 3; }"
 WRONG = REFERENCE.replace("<", "<=")
 
 
-def faults(page):
-    page.evaluate(AXE.read_text(encoding="utf-8"))
-    return page.evaluate(VIOLATIONS) + page.evaluate(SIDEWAYS)
-
-
 @pytest.mark.sqlite_only
 def test_a_reference_must_pass_and_a_mistake_is_known_by_running_it(open_chat, live_server, command):
-    if not AXE.exists():
-        missing("axe-core is not installed; run npm ci")
+    need_axe()
     chat = open_chat(timezone_id="Asia/Tokyo", reduced_motion="reduce")
     page, name = chat.page, uuid.uuid4().hex
     chat.api("POST", "account", {"name": name, "password": PASSWORD})
@@ -50,12 +43,12 @@ def test_a_reference_must_pass_and_a_mistake_is_known_by_running_it(open_chat, l
     page.get_by_label("Mistake 1: What").fill("Under includes the limit")
     page.get_by_label("Mistake 1: Hint").fill("What does someone of 12 pay?")
     page.get_by_label("Mistake 1: Code").fill(WRONG)
-    assert faults(page) == []
+    assert faults_as_shown(page) == []
     page.reload()
     page.get_by_label("Reference").fill(REFERENCE)
     chat.button("Check and publish").click()
     expect(page.locator("#assignments .rows")).to_contain_text("Open · Due Sat, Jan 31, 2099, 11:59 PM GMT+9")
-    assert faults(page) == []
+    assert faults_as_shown(page) == []
 
     chat.api("POST", "session")
     chat.api("POST", "courses/join", {"code": course["join_code"]})

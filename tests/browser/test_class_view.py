@@ -4,9 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.account_page import PASSWORD, downloaded, submit, visit
-from tests.browser.test_accessibility import AXE, SIDEWAYS, VIEWS, VIOLATIONS
+from tests.browser.test_accessibility import VIEWS, faults_of, need_axe
 from tests.support.learner import Learner
-from tests.support.needs import missing
 
 NOTES = """# Arrays
 
@@ -55,16 +54,6 @@ FAILED = {
     "actual": "NaN",
 }
 PASSED = {"outcome": "passed", "passed": 1, "total": 1}
-
-
-def faults(page):
-    page.evaluate(AXE.read_text(encoding="utf-8"))
-    found = []
-    for scheme, width in reversed(VIEWS):
-        page.emulate_media(color_scheme=scheme)
-        page.set_viewport_size({"width": width, "height": 800})
-        found += page.evaluate(VIOLATIONS) + page.evaluate(SIDEWAYS)
-    return found
 
 
 def open_tab(page, name):
@@ -120,8 +109,7 @@ def take_the_course(url, link):
 def test_an_instructor_gets_from_an_empty_server_to_the_planted_misconception(
     open_chat, start_server, command
 ):
-    if not AXE.exists():
-        missing("axe-core is not installed; run npm ci")
+    need_axe()
     server = start_server()
     chat = open_chat(server.url, reduced_motion="reduce")
     page = chat.page
@@ -147,14 +135,14 @@ def test_an_instructor_gets_from_an_empty_server_to_the_planted_misconception(
     sheet = downloaded(page, "Download CSV")
     assert PLANTED in sheet
     assert "Wilhelmina" not in sheet + page.content()
-    assert faults(page) == []
+    assert faults_of(page, VIEWS[::-1]) == []
 
     first.post(f"/api/referrals/{conversation}", note="I still don't see it <b>at all</b>")
     open_tab(page, "Questions")
     page.get_by_role("link", name="Learner 01").click()
     expect(page.locator("#question")).to_contain_text("why is total NaN??")
     expect(page.locator("#question")).to_contain_text("I still don't see it <b>at all</b>")
-    assert faults(page) == []
+    assert faults_of(page, VIEWS[::-1]) == []
     page.get_by_label("Your answer").fill("Which index does the last round read?")
     chat.button("Send the answer").click()
     expect(page.locator("#answered")).to_contain_text("Learner 01")
@@ -163,7 +151,7 @@ def test_an_instructor_gets_from_an_empty_server_to_the_planted_misconception(
     page.goto(f"{server.url}/?conversation={conversation}")
     expect(page.locator("#referrals")).to_contain_text("Which index does the last round read?")
     chat.button("Send it again").click()
-    assert faults(page) == []
+    assert faults_of(page, VIEWS[::-1]) == []
     page.get_by_role("dialog").get_by_role("button", name="Send").click()
     expect(page.locator("#referrals")).to_contain_text("Sent to your instructors")
     chat.button("Withdraw").click()

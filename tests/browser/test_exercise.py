@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.browser.exercise_page import ExercisePage
 from tests.browser.scratchpad import Scratchpad
-from tests.browser.test_accessibility import AXE, SIDEWAYS, VIOLATIONS
+from tests.browser.test_accessibility import AXE, faults_as_shown
 from tests.browser.test_composer import PHONE
 from tests.support.needs import missing
 
@@ -70,11 +70,6 @@ def url(start_server, tmp_path):
     return start_server(MENO_EXERCISES=tmp_path / "exercises").url
 
 
-def faults_of(page):
-    page.evaluate(AXE.read_text())
-    return page.evaluate(VIOLATIONS) + page.evaluate(SIDEWAYS)
-
-
 def test_a_visitor_writes_steps_through_and_checks_python_and_loses_nothing(open_chat, url):
     chat = open_chat(f"{url}/?exercise=cold")
     page, exercise = chat.page, ExercisePage(chat.page).ready()
@@ -103,7 +98,7 @@ def test_a_visitor_writes_steps_through_and_checks_python_and_loses_nothing(open
     exercise.root.get_by_role("slider").press("End")
     expect(exercise.output).to_contain_text('File "main.py", line 2, in coldest')
     expect(exercise.output).not_to_contain_text("__test__")
-    assert faults_of(page) == []
+    assert faults_as_shown(page) == []
 
     assert exercise.check(COLDEST)
     expect(exercise.verdict).to_contain_text("Solved, after 1 miss")
@@ -140,14 +135,14 @@ def test_on_a_phone_lines_are_dragged_the_tutor_is_asked_and_a_prediction_is_giv
     chat.button("Back to the exercise").click()
     assert exercise.check(TILL)
     expect(exercise.verdict).to_contain_text("Solved, after 1 hint")
-    assert faults_of(page) == []
+    assert faults_as_shown(page) == []
     steps = chat.api("GET", "practice?language=javascript")["steps"]
     expect(exercise.go_on().title).to_have_text(next(step["title"] for step in steps if not step["done"]))
 
     assert not exercise.open(url, "sum").check("2")
     expect(exercise.verdict).to_contain_text("Text adds up")
     expect(exercise.button("Run")).to_be_hidden()
-    assert faults_of(page) == []
+    assert faults_as_shown(page) == []
     exercise.give_up()
     expect(exercise.solution).to_contain_text("11")
     exercise.code.fill('console.log("1" - 1);')

@@ -5,17 +5,11 @@ import uuid
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_accessibility import AXE, SIDEWAYS, VIOLATIONS
+from tests.browser.test_accessibility import faults_as_shown, need_axe
 from tests.documents.files import pdf, shown, zipped
 from tests.support.courses import PASSWORD
-from tests.support.needs import missing
 
 BOOK = pdf(shown(50, 700, "Preface"), shown(50, 700, "Recursion needs a <b>base case</b>."))
-
-
-def faults(page):
-    page.evaluate(AXE.read_text(encoding="utf-8"))
-    return page.evaluate(VIOLATIONS) + page.evaluate(SIDEWAYS)
 
 
 def file(name, content):
@@ -24,8 +18,7 @@ def file(name, content):
 
 @pytest.mark.sqlite_only
 def test_from_a_zip_to_the_cited_page(open_chat, live_server, command):
-    if not AXE.exists():
-        missing("axe-core is not installed; run npm ci")
+    need_axe()
     chat = open_chat(timezone_id="Asia/Tokyo", reduced_motion="reduce")
     page, name = chat.page, uuid.uuid4().hex
     chat.api("POST", "account", {"name": name, "password": PASSWORD})
@@ -47,7 +40,7 @@ def test_from_a_zip_to_the_cited_page(open_chat, live_server, command):
     expect(page.locator(".material-upload")).to_contain_text("bad.ipynb: This notebook is damaged")
     chat.button("Edit exam.md").click()
     page.get_by_label("Release on").fill("2099-01-31T09:00")
-    assert faults(page) == []
+    assert faults_as_shown(page) == []
     chat.button("Save").click()
     expect(page.get_by_text("Hidden until Jan 31, 2099, 9:00 AM")).to_be_visible()
     assert (
@@ -69,4 +62,4 @@ def test_from_a_zip_to_the_cited_page(open_chat, live_server, command):
     expect(page.locator("#cited")).to_contain_text("Recursion needs a <b>base case</b>.")
     expect(page.locator("#cited")).to_be_focused()
     assert page.locator("#cited a").get_attribute("href").endswith("/file#page=2")
-    assert faults(page) == []
+    assert faults_as_shown(page) == []
